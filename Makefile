@@ -1,0 +1,46 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+EXAMPLE := --config examples/hexdlt.yaml
+
+export DAGSTER_DISABLE_TELEMETRY := 1
+
+.PHONY: run dev test test-browser check lint format
+
+run: $(INSTALLED) ## Trace the example company into the store
+	@$(BIN)/hexdlt sync $(EXAMPLE)
+	@echo
+	@echo "Try next:"
+	@echo "  $(BIN)/hexdlt trace examples $(EXAMPLE)   every column, and the findings"
+	@echo "  $(BIN)/hexdlt export $(EXAMPLE)           the stored graph as JSON"
+	@echo "  $(BIN)/hexdlt trace YOUR_FOLDER                               your own exports and pipelines"
+	@echo "  make dev                                                         the Dagster UI"
+
+dev: $(INSTALLED) ## Open the Dagster UI on the same state
+	$(BIN)/hexdlt dev $(EXAMPLE)
+
+test: $(INSTALLED) ## Everything that needs only Python
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+test-browser: $(INSTALLED) ## The Dagster UI, in a Chromium that is on PATH
+	$(BIN)/pytest -m browser
+
+check: lint test
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(INSTALLED)
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hexdlt needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
+	@echo "Installing into $(VENV). This takes a minute or two, once."
+	@$(PYTHON) -m venv $(VENV)
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	@touch $@

@@ -1,0 +1,46 @@
+schemaVersion: 3
+meta:
+  projectId: 2d11e2a3-5fd0-5ef5-95c6-492c4e8aac27
+  title: Member retention
+  hexType: PROJECT
+  codeLanguage: PYTHON
+projectAssets:
+  envVars: []
+sharedAssets:
+  dataConnections:
+    - dataConnectionId: a352b3b4-6c9c-5b00-8b6f-381c7c95259f # Lakehouse (databricks)
+cells:
+  - cellType: SQL
+    cellId: 7156e4d0-d6c1-5811-997c-b82a66ac08ac
+    cellLabel: Members at risk
+    config:
+      source: |-
+        SELECT member_id, plan, lifetime_value, datediff(current_date, last_ride) AS idle_days
+        FROM member_value
+        WHERE last_ride < current_date - INTERVAL 30 DAYS
+      dataFrameCell: false
+      dataConnectionId: a352b3b4-6c9c-5b00-8b6f-381c7c95259f
+      resultVariableName: at_risk
+  - cellType: SQL
+    cellId: c845435e-cc11-5282-a310-30cecfa55012
+    cellLabel: Value at risk by plan
+    config:
+      source: |-
+        SELECT plan, COUNT(*) AS members, SUM(lifetime_value) AS value_at_risk
+        FROM at_risk
+        GROUP BY plan
+      dataFrameCell: false
+      dataConnectionId: a352b3b4-6c9c-5b00-8b6f-381c7c95259f
+      resultVariableName: by_plan
+  - cellType: SQL
+    cellId: 5f9d415d-9aea-595f-af89-7587a6d4a622
+    cellLabel: Survey scores
+    config:
+      source: |-
+        -- Deliberate: nothing defines this table (unknown-table).
+        SELECT r.plan, AVG(s.score) AS average_score
+        FROM at_risk r JOIN marketing.survey_answers s ON s.member_id = r.member_id
+        GROUP BY r.plan
+      dataFrameCell: false
+      dataConnectionId: a352b3b4-6c9c-5b00-8b6f-381c7c95259f
+      resultVariableName: scores

@@ -1,0 +1,1 @@
+"""Known tables, and the rules that match a name to one."""

@@ -1,0 +1,56 @@
+"""Records what an analysis asks of the catalog, so that it is repeated only when an answer changes."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from typing import TypeVar
+
+from hexdlt.catalog.names import Connection, TableName
+from hexdlt.catalog.resolution import Catalog
+from hexdlt.catalog.tables import Table
+
+Answer = TypeVar("Answer")
+
+
+class Lookups:
+    """The only way that an analysis sees the world outside its own source."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self.asked: dict[str, str] = {}
+        """Each question, misses included, with a hash of its answer."""
+
+    def find(self, name: TableName) -> list[Table]:
+        return self._record("find", name, self._catalog.find(name))
+
+    def place(self, name: TableName) -> Table:
+        return self._record("place", name, self._catalog.place(name))
+
+    def connection(self, reported: Connection) -> Connection:
+        return self._record("connection", reported, self._catalog.connection(reported))
+
+    def _record(self, verb: str, subject: tuple[str | None, ...], answer: Answer) -> Answer:
+        self.asked[json.dumps([verb, *subject])] = _digest(answer)
+        return answer
+
+
+def current_answer(catalog: Catalog, question: str) -> str:
+    """The hash of today's answer to a recorded question."""
+    verb, *subject = json.loads(question)
+    if verb == "connection":
+        return _digest(catalog.connection(Connection(*subject)))
+    name = TableName(*subject)
+    return _digest(catalog.find(name) if verb == "find" else catalog.place(name))
+
+
+def producers_asked_about(catalog: Catalog, asked: Mapping[str, str]) -> Iterator[str]:
+    """The projects and pipelines whose tables answer these questions today."""
+    for question in asked:
+        verb, *subject = json.loads(question)
+        if verb == "find":
+            for table in catalog.find(TableName(*subject)):
+                yield from catalog.producers(table)
+
+
+def _digest(answer: object) -> str:
+    return hashlib.blake2b(ascii(answer).encode(), digest_size=8).hexdigest()

@@ -1,0 +1,93 @@
+"""Table names, and the connections and prefixes that complete them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+DATABRICKS = "databricks"
+
+_PLATFORMS = {
+    "alloydb": "postgres",
+    "postgresql": "postgres",
+    "mariadb": "mysql",
+    "motherduck": "duckdb",
+    "mssql": "sqlserver",
+    "tsql": "sqlserver",
+    "presto": "trino",
+    "prestodb": "trino",
+    "starburst": "trino",
+    "spark": DATABRICKS,
+    "sparksql": DATABRICKS,
+}
+_PART = re.compile(r'"([^"]*)"|`([^`]*)`|([^.]+)')
+
+
+class TableName(NamedTuple):
+    """A name with as many parts as are known."""
+
+    database: str | None
+    schema: str | None
+    table: str
+    service: str | None = None
+    platform: str | None = None
+
+    @property
+    def dotted(self) -> str:
+        """The name without its service. A missing schema shows as `database..table`."""
+        return f"{self.database or ''}.{self.schema or ''}.{self.table}".lstrip(".")
+
+
+class Namespace(NamedTuple):
+    """Where short names point: a connection's or a pipeline's defaults."""
+
+    database: str | None = None
+    schema: str | None = None
+    service: str | None = None
+    platform: str | None = None
+
+    def complete(self, parts: Sequence[str]) -> TableName:
+        """Fills in the parts that are left out. Any before the schema (a linked server) count as the database."""
+        *qualifiers, table = parts
+        schema = qualifiers.pop() if qualifiers else None
+        database = ".".join(qualifiers)
+        return TableName(database or self.database, schema or self.schema, table, self.service, self.platform)
+
+
+class Prefix(NamedTuple):
+    """`service[.database[.schema]]`: narrows the search for a table, and fills in missing parts."""
+
+    service: str
+    database: str | None = None
+    schema: str | None = None
+
+
+class Connection(NamedTuple):
+    """A Hex data connection. Whatever is not known is None."""
+
+    id: str | None = None
+    name: str | None = None
+    type: str | None = None
+    service: str | None = None
+    database: str | None = None
+    schema: str | None = None
+
+    @property
+    def platform(self) -> str | None:
+        """The kind of database, under one name for all of its hosted variants."""
+        if not self.type:
+            return None
+        kind = self.type.lower().removeprefix("cloudsql__")
+        return _PLATFORMS.get(kind, kind)
+
+    @property
+    def namespace(self) -> Namespace:
+        if self.platform in ("mysql", "clickhouse") and not self.schema:
+            # What these call a database stands where others have the schema.
+            return Namespace(None, self.database, self.service, self.platform)
+        return Namespace(self.database, self.schema, self.service, self.platform)
+
+
+def split_name(dotted: str) -> list[str]:
+    """Splits at dots outside quotes, and drops whitespace and stray dots."""
+    parts = ("".join(match).strip() for match in _PART.findall(dotted.strip()))
+    return [part for part in parts if part]

@@ -1,0 +1,56 @@
+"""A table as the catalog knows it: its name and columns, with no edges."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from hexdlt.catalog.names import TableName
+from hexdlt.graph import Kind, Node, NodeColumn
+from hexdlt.relation import Opening
+
+
+class Table(NamedTuple):
+    id: str
+    name: TableName
+    columns: tuple[tuple[str, str | None], ...] = ()
+    """Names and types."""
+    complete: bool = True
+    failed: bool = False
+
+    @classmethod
+    def listed(cls, name: TableName, columns: Iterable[tuple[str, str | None]]) -> "Table":
+        """A catalog entry. One without columns says only that the table exists."""
+        known = tuple(columns)
+        return cls(table_id(name), name, known, complete=bool(known))
+
+    def shaped_like(self, node: Node) -> "Table":
+        columns = tuple((column.name, column.type) for column in node.columns)
+        return self._replace(columns=columns, complete=node.complete, failed=node.failed)
+
+    def node(self) -> Node:
+        return Node(
+            self.id,
+            Kind.TABLE,
+            self.name.dotted,
+            service=self.name.service,
+            failed=self.failed,
+            columns=tuple(NodeColumn(name, type_) for name, type_ in self.columns),
+            openings=() if self.complete or self.failed else (Opening(),),
+        )
+
+
+def table_id(name: TableName) -> str:
+    return f"table:{name.service or ''}:{name.dotted}"
+
+
+def merge_definitions(definitions: Sequence[Table]) -> Table:
+    """One table with the columns of all its producers."""
+    columns: dict[str, tuple[str, str | None]] = {}
+    for table in definitions:
+        for name, type_ in table.columns:
+            first_name, first_type = columns.get(name.lower(), (name, None))
+            columns[name.lower()] = (first_name, first_type or type_)
+    return definitions[0]._replace(
+        columns=tuple(columns.values()),
+        complete=all(table.complete for table in definitions),
+        failed=all(table.failed for table in definitions),
+    )

@@ -1,0 +1,83 @@
+"""The datasets of one pipeline, and the names by which they find each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from hexdlt.catalog.names import DATABRICKS, Namespace, TableName
+from hexdlt.derivation import Derivation
+from hexdlt.dlt.column_lists import DeclaredColumn
+from hexdlt.dlt.pipeline import Spec, Statement
+
+
+class Place(NamedTuple):
+    """Where short names point at one statement."""
+
+    writes: Namespace
+    reads: Namespace
+
+    @classmethod
+    def of(cls, spec: Spec) -> "Place":
+        own = Namespace(spec.catalog, spec.schema, platform=DATABRICKS)
+        # In legacy mode other short names take the workspace's defaults, which the source does not tell.
+        return cls(own, Namespace(platform=DATABRICKS) if spec.legacy else own)
+
+    def using(self, database: str | None, schema: str | None) -> "Place":
+        return Place(*(n._replace(database=database or n.database, schema=schema or n.schema) for n in self))
+
+
+@dataclass(slots=True)
+class Flow:
+    """One query that fills a dataset."""
+
+    statement: Statement
+    place: Place
+    problems: Derivation
+    """What went wrong while the statement was read."""
+    query: exp.Expr | None = None
+    uses_own: exp.Expr | None = None
+    by_name: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Dataset:
+    name: TableName
+    temporary: bool
+    statement: Statement
+    columns: list[DeclaredColumn] = field(default_factory=list)
+    flows: list[Flow] = field(default_factory=list)
+
+
+class Datasets:
+    def __init__(self, spec: Spec) -> None:
+        self._home = Place.of(spec).writes
+        self._publishes = spec.publishes
+        self._temporary: dict[str, Dataset] = {}
+        self._published: dict[str, Dataset] = {}
+
+    def all(self) -> list[Dataset]:
+        return [*self._temporary.values(), *self._published.values()]
+
+    def declare(self, parts: Sequence[str], temporary: bool, place: Place, statement: Statement) -> Dataset:
+        """The dataset of that name. Declaring it again adds to the first declaration."""
+        parts = without_live(parts)
+        if temporary or not (self._publishes or len(parts) > 1):
+            name = TableName(None, None, ".".join(parts))
+            return self._temporary.setdefault(name.table.lower(), Dataset(name, True, statement))
+        name = place.writes.complete(parts)
+        return self._published.setdefault(name.dotted.lower(), Dataset(name, False, statement))
+
+    def find(self, parts: Sequence[str], place: Place) -> Dataset | None:
+        """A temporary dataset hides a table of its name."""
+        short = without_live(parts)
+        found = self._temporary.get(".".join(short).lower())
+        found = found or self._published.get(place.writes.complete(short).dotted.lower())
+        if found is None and len(short) < len(parts):
+            return self._published.get(self._home.complete(short).dotted.lower())
+        return found
+
+
+def without_live(parts: Sequence[str]) -> Sequence[str]:
+    return parts[1:] if len(parts) == 2 and parts[0].upper() == "LIVE" else parts

@@ -1,0 +1,66 @@
+"""Splits a source file into the cells that a pipeline runs."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from hexdlt.dlt.pipeline import SourceFile, Statement
+from hexdlt.errors import SourceError
+from hexdlt.findings import Code
+from hexdlt.text.secrets import mask_secrets
+from hexdlt.text.yaml_loading import mapping, sequence
+
+SUFFIXES = (".sql", ".py", ".ipynb")
+
+_DIVIDER = re.compile(r"^[ \t]*(?:--|#) COMMAND -{6,}[ \t]*$", re.MULTILINE)
+_HEADER = re.compile(r"\s*(--|#) Databricks notebook source")
+_MAGIC = re.compile(r"\s*%(\w+)")
+
+
+def stored_form(path: str, text: str) -> SourceFile:
+    """A file without its secrets. Of a Jupyter notebook only the code is kept: its outputs hold data."""
+    if not path.lower().endswith(".ipynb"):
+        return SourceFile(path, mask_secrets(text))
+    language, cells = _jupyter_cells(text)
+    code = [{"cell_type": "code", "source": mask_secrets(cell)} for cell in cells]
+    return SourceFile(path, json.dumps({"metadata": {"language_info": {"name": language}}, "cells": code}))
+
+
+def cells_of(file: SourceFile) -> Iterator[Statement]:
+    """A plain file is one cell. In a source notebook, cells of other languages are comments already."""
+    if file.path.lower().endswith(".ipynb"):
+        language, cells = _jupyter_cells(file.text)
+        yield from (Statement(file.path, 1, cell, language, lines_match=False) for cell in cells)
+        return
+    header = _HEADER.match(file.text)
+    is_sql = header[1] == "--" if header else not file.path.lower().endswith(".py")
+    line = 1
+    for cell in _DIVIDER.split(file.text):
+        yield Statement(file.path, line, cell, "sql" if is_sql else "python")
+        line += cell.count("\n")
+
+
+def _jupyter_cells(text: str) -> tuple[str, list[str]]:
+    try:
+        notebook = mapping(json.loads(text))
+    except json.JSONDecodeError as error:
+        raise SourceError(Code.UNREADABLE_FILE, f"The notebook is not valid JSON: {error.msg}.", error.lineno) from None
+    except (RecursionError, ValueError):
+        raise SourceError(Code.TOO_LARGE, "The notebook's JSON nests too deeply or holds too long a number.") from None
+    if not isinstance(notebook.get("cells"), list):
+        raise SourceError(Code.UNREADABLE_FILE, "The notebook has no list of cells.", 1)
+    metadata = mapping(notebook.get("metadata"))
+    language = str(
+        mapping(metadata.get("application/vnd.databricks.v1+notebook")).get("language")
+        or mapping(metadata.get("language_info")).get("name")
+        or mapping(metadata.get("kernelspec")).get("language")
+        or "python"
+    ).lower()
+    cells = []
+    for cell in map(mapping, notebook["cells"]):
+        source = cell.get("source")
+        code = source if isinstance(source, str) else "".join(map(str, sequence(source)))
+        magic = _MAGIC.match(code)
+        if cell.get("cell_type") == "code" and (magic is None or magic[1] == language):
+            cells.append(code[magic.end() :] if magic else code)
+    return language, cells

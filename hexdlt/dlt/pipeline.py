@@ -1,0 +1,70 @@
+"""A pipeline as text: its settings and files, and the statements that they split into."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from hexdlt.findings import Finding
+from hexdlt.text.blanks import Reason, blank
+from hexdlt.text.secrets import is_secret
+
+
+@dataclass(frozen=True, slots=True)
+class Spec:
+    """The settings of a pipeline that bear on its names. What cannot be known offline is a blank."""
+
+    key: str
+    name: str
+    file: str | None = None
+    """Where the pipeline is declared."""
+    catalog: str | None = None
+    schema: str | None = None
+    legacy: bool = False
+    """Legacy publishing mode, in which only `LIVE.` and the pipeline's own names point at its schema."""
+    publishes: bool = True
+    configuration: dict[str, str] = field(default_factory=dict)
+    parameters: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFile:
+    path: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class PipelineSource:
+    """What a source gave, with secrets removed."""
+
+    spec: Spec
+    files: tuple[SourceFile, ...]
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    file: str
+    line: int
+    text: str
+    """As written: parameters are filled in only while it is analysed."""
+    language: str = "sql"
+    lines_match: bool = True
+
+    def locate(self, line: int) -> int:
+        return self.line + line - 1 if self.lines_match else self.line
+
+
+@dataclass(frozen=True, slots=True)
+class Pipeline:
+    spec: Spec
+    statements: tuple[Statement, ...]
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def unit(self) -> str:
+        """Its key among all projects and pipelines."""
+        return f"dlt/{self.spec.key}"
+
+
+def without_secrets(settings: Mapping[str, str]) -> dict[str, str]:
+    """A secret-looking setting keeps its name, and counts as unset."""
+    return {name: blank(Reason.UNSET, name) if is_secret(name, value) else value for name, value in settings.items()}

@@ -1,0 +1,52 @@
+"""Tells pipeline source from the other SQL and Python in a folder."""
+
+import re
+from enum import IntEnum
+
+from hexdlt.dlt.notebooks import cells_of
+from hexdlt.dlt.pipeline import SourceFile
+from hexdlt.dlt.splitting import statements_of
+
+_COMMENT = r"(?:\s|--[^\n]*\n|/\*.*?\*/)"
+_CREATE = rf"CREATE{_COMMENT}+(?:OR{_COMMENT}+(?:REFRESH|REPLACE){_COMMENT}+)?"
+_FLAGS = re.IGNORECASE | re.DOTALL
+_DECLARATION = re.compile(
+    rf"{_CREATE}(?:(?:PRIVATE|TEMPORARY|TEMP){_COMMENT}+)?(?:MATERIALIZED|STREAMING|INCREMENTAL|LIVE|FLOW)\b"
+    rf"|CREATE{_COMMENT}+OR{_COMMENT}+REFRESH\b|APPLY{_COMMENT}+CHANGES\b",
+    _FLAGS,
+)
+_TEMPORARY_VIEW = re.compile(rf"{_CREATE}TEMP(?:ORARY)?{_COMMENT}+VIEW\b", _FLAGS)
+_VIEW = re.compile(rf"{_CREATE}VIEW\b", _FLAGS)
+_SETTING = re.compile(r"(?:SET|USE)\b", _FLAGS)
+_HINT = re.compile(r"\b(?:CREATE|APPLY)\s", _FLAGS)
+_PIPELINE_IMPORT = re.compile(
+    r"^[ \t]*(?:import[ \t]+(?:[\w., ]*,[ \t]*)?(?:dlt|(?:pyspark|databricks)\.pipelines)\b"
+    r"|from[ \t]+(?:dlt|(?:pyspark|databricks)\.pipelines)[ \t]+import"
+    r"|from[ \t]+(?:pyspark|databricks)[ \t]+import[ \t(][\w, ]*\bpipelines\b)",
+    re.MULTILINE,
+)
+
+
+class Likeness(IntEnum):
+    OTHER = 0
+    VIEWS_ONLY = 1
+    """Plain views, which are a pipeline's only if there is a pipeline beside them."""
+    PIPELINE = 2
+
+
+def imports_pipelines(python: str) -> bool:
+    return _PIPELINE_IMPORT.search(python) is not None
+
+
+def likeness(file: SourceFile) -> Likeness:
+    if any(cell.language == "python" and imports_pipelines(cell.text) for cell in cells_of(file)):
+        return Likeness.PIPELINE
+    if not _HINT.search(file.text):
+        return Likeness.OTHER
+    statements = [statement.text for statement in statements_of(file) if statement.language == "sql"]
+    if any(_DECLARATION.match(text) for text in statements):
+        return Likeness.PIPELINE
+    rest = [text for text in statements if not _SETTING.match(text)]
+    if not rest or not all(_VIEW.match(text) or _TEMPORARY_VIEW.match(text) for text in rest):
+        return Likeness.OTHER
+    return Likeness.PIPELINE if any(_TEMPORARY_VIEW.match(text) for text in rest) else Likeness.VIEWS_ONLY

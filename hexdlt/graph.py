@@ -1,0 +1,64 @@
+"""The lineage graph: nodes, their columns, and edges of one hop."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from hexdlt.findings import Finding
+from hexdlt.relation import Opening, Ref
+
+
+class Kind(StrEnum):
+    TABLE = "table"
+    TEMPORARY = "temporary"
+    TOPIC = "topic"
+    PATH = "path"
+    CELL = "cell"
+    PROJECT = "project"
+
+
+class NodeColumn(NamedTuple):
+    name: str
+    type: str | None = None
+    inputs: tuple[Ref, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    id: str
+    kind: Kind
+    name: str
+    label: str | None = None
+    service: str | None = None
+    resolved: bool = True
+    """Whether the catalog holds this table or something defines it."""
+    failed: bool = False
+    """Whether it has no columns because its source, or source that it reads, does not parse."""
+    columns: tuple[NodeColumn, ...] = ()
+    openings: tuple[Opening, ...] = ()
+    """Where the columns that are not listed would come from."""
+    inputs: tuple[str, ...] = ()
+    uses: tuple[Ref, ...] = ()
+    file: str | None = None
+    line: int | None = None
+
+    @property
+    def complete(self) -> bool:
+        return not self.openings and not self.failed
+
+
+@dataclass(frozen=True, slots=True)
+class Fragment:
+    """The part of the graph that one project or pipeline contributes."""
+
+    nodes: tuple[Node, ...] = ()
+    """What it makes or writes to."""
+    externals: tuple[Node, ...] = ()
+    """What it reads from outside, as it saw them, without their edges."""
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Graph:
+    nodes: dict[str, Node]
+    findings: tuple[Finding, ...]

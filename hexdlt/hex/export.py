@@ -1,0 +1,111 @@
+"""Reads Hex's export format."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from hexdlt.catalog.names import Connection
+from hexdlt.errors import SourceError
+from hexdlt.findings import Code
+from hexdlt.hex.project import Cell, Export, Project
+from hexdlt.hex.recognition import checked, id_of
+from hexdlt.hex.redaction import redact
+from hexdlt.text.yaml_loading import load_yaml, mapping, scalar, sequence
+
+# The type of a connection is written nowhere but in this comment. The name may hold brackets too.
+_CONNECTION = re.compile(
+    r"""^ *- dataConnectionId: *["']?([^\s"']+)["']? +# *(.*?)(?: *\((\w+)\))?[ \t]*$""", re.MULTILINE
+)
+_CELLS = re.compile(r"^cells:", re.MULTILINE)
+_LANDMARK = re.compile(r"""\n[ -]*+(?:cellId: *["']?([^\s"']+)|source: *(\S?))""")
+_RESULT_KEY = re.compile(r"(?i)(result|output)\w*Variable(Name)?s?$")
+
+
+def read_export(text: str, file: str) -> Export:
+    """Checks an export and takes its secrets out."""
+    document = checked(load_yaml(text))
+    _flattened(sequence(document.get("cells")))
+    return Export(id_of(document, file), file, redact(text))
+
+
+def parse_export(export: Export) -> Project:
+    document = checked(load_yaml(export.content))
+    places = _cell_places(export.content)
+    cells: dict[str, Cell] = {}
+    for position, raw in enumerate(_flattened(sequence(document.get("cells")))):
+        written_id = cell_id = scalar(raw.get("cellId")) or f"cell-{position}"
+        while cell_id in cells:
+            cell_id = f"{cell_id}-{position}"
+        cells[cell_id] = _cell(raw, cell_id, *places.get(written_id, (None, False)))
+    connections = (
+        Connection(id_, name or None, type_ or None) for id_, name, type_ in _CONNECTION.findall(export.content)
+    )
+    title = scalar(document["meta"].get("title"))
+    return Project(export.id, title, export.file, tuple(dict.fromkeys(connections)), tuple(cells.values()))
+
+
+def _flattened(cells: list[Any]) -> list[dict[str, Any]]:
+    flat = []
+    pending = cells[::-1]
+    while pending:
+        cell = pending.pop()
+        if cell is None:
+            continue
+        if not isinstance(cell, dict):
+            raise SourceError(
+                Code.UNREADABLE_FILE, "An entry of the export's `cells` is not a cell. Export it again.", 1
+            )
+        flat.append(cell)
+        pending += sequence(mapping(cell.get("config")).get("cells") or cell.get("cells"))[::-1]
+    return flat
+
+
+def _cell(raw: dict[str, Any], cell_id: str, line: int | None, lines_match: bool) -> Cell:
+    config = mapping(raw.get("config"))
+    cell_type = (scalar(raw.get("cellType")) or "").upper()
+    connection_id = scalar(config.get("dataConnectionId"))
+    return Cell(
+        id=cell_id,
+        type=cell_type,
+        label=scalar(raw.get("cellLabel")),
+        line=line,
+        lines_match=lines_match,
+        source=(scalar(config.get("source")) or "") if cell_type in ("SQL", "CODE") else "",
+        connection_id=connection_id,
+        dataframe_sql=config.get("dataFrameCell", connection_id is None) is True,
+        variables=tuple(_variables(cell_type, config)),
+        default=config.get("defaultValue")
+        if cell_type == "INPUT" and config.get("outputType") != "DATA_FRAME"
+        else None,
+    )
+
+
+def _variables(cell_type: str, config: dict[Any, Any]) -> Iterator[str]:
+    if cell_type == "SQL":
+        yield scalar(config.get("resultVariableName")) or "query_result"
+    elif cell_type == "INPUT":
+        if name := scalar(config.get("name")):
+            is_range = "RANGE" in str(config.get("outputType")) or mapping(config.get("options")).get("useDateRange")
+            yield from (f"{name}_start", f"{name}_end") if is_range else (name,)
+    elif config.get("outputResult") is not False:
+        for key, value in config.items():
+            if value and _RESULT_KEY.search(str(key)):
+                entries = (mapping(entry).get("name", entry) for entry in sequence(value) or [value])
+                yield from (entry for entry in entries if isinstance(entry, str))
+
+
+def _cell_places(text: str) -> dict[str, tuple[int, bool]]:
+    """The line of each cell's source. The fast YAML loader keeps no positions, so they are found in the text."""
+    start = _CELLS.search(text)
+    places: dict[str, tuple[int, bool]] = {}
+    line, counted, current = 1, 0, None
+    for landmark in _LANDMARK.finditer(text, start.start() if start else 0):
+        line += text.count("\n", counted, landmark.start() + 1)
+        counted = landmark.start() + 1
+        if landmark[1]:
+            current = None if landmark[1] in places else landmark[1]
+            places.setdefault(landmark[1], (line, False))
+        elif current:
+            is_block = landmark[2] == "|"
+            places[current], current = (line + is_block, is_block), None
+    return places

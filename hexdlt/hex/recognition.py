@@ -1,0 +1,62 @@
+"""Tells Hex exports from other YAML, and finds out whose they are."""
+
+import re
+import uuid
+from typing import Any
+
+from hexdlt.errors import SourceError
+from hexdlt.findings import Code
+from hexdlt.text.yaml_loading import load_yaml, mapping, scalar
+
+_SIGNS = re.compile(r"""\b(?:cellType|hexType|sourceVersionId)["']?\s*:""")
+_META = re.compile(r"^meta:[ \t]*(?:#.*)?\n((?P<indent> +).*\n?(?:(?: .*|#.*|)\n)*+)", re.MULTILINE)
+_VERSION = re.compile(r"^schemaVersion:", re.MULTILINE)
+_TEMPLATE = re.compile(r"\{\{|\{%|<%")
+
+
+def claimed_id(text: str) -> str | None:
+    """The project id that a file shows at a glance. It is found in a damaged export too."""
+    meta = _META.search(text) if _VERSION.search(text) else None
+    if meta is None:
+        return None
+    # Only a word that YAML cannot take for a number, a boolean or null.
+    line = rf"""^{meta["indent"]}projectId: +(["']?)(\w[\w.]*-[\w.-]*-[\w.-]+)\1[ \t]*(?: #.*)?\n"""
+    match = re.search(line, meta[1], re.MULTILINE)
+    return match[2] if match else None
+
+
+def identify(text: str, file: str) -> str | None:
+    """The id of the project in `text`, or None for YAML of another kind."""
+    if project_id := claimed_id(text):
+        return project_id
+    if not text.strip():
+        raise SourceError(Code.UNREADABLE_FILE, "The file is empty. Export it again, or delete it.", 1)
+    marked = file.lower().endswith((".hex.yaml", ".hex.yml")) or _SIGNS.search(text) is not None
+    try:
+        document = load_yaml(text)
+    except SourceError:
+        if not marked and _TEMPLATE.search(text):
+            return None
+        raise
+    top = mapping(document)
+    if "schemaVersion" in top and ("meta" in top or "cells" in top or len(top) == 1):
+        if marked or "cells" in top or "meta" not in top or mapping(top["meta"]).keys() & {"projectId", "title"}:
+            return id_of(checked(document), file)
+    elif marked and (top.keys() & {"meta", "cells"} or file.lower().endswith((".hex.yaml", ".hex.yml"))):
+        return id_of(checked(document), file)
+    return None
+
+
+def checked(document: object) -> dict[str, Any]:
+    """The document, if it has the outline of an export."""
+    top = mapping(document)
+    if not isinstance(top.get("meta"), dict):
+        raise SourceError(Code.UNREADABLE_FILE, "The export has no `meta` section. Export it again.", 1)
+    if not isinstance(top.get("cells"), list | None):
+        raise SourceError(Code.UNREADABLE_FILE, "The export's `cells` is not a list. Export it again.", 1)
+    return top
+
+
+def id_of(document: dict[str, Any], file: str) -> str:
+    """An export may lack an id. Its place then stands in for one."""
+    return scalar(document["meta"].get("projectId")) or str(uuid.uuid5(uuid.NAMESPACE_URL, file))

@@ -1,0 +1,71 @@
+"""Removes the values of environment variables from an export, leaving every other line where it is."""
+
+import re
+from collections.abc import Iterator
+
+import yaml
+
+from hexdlt.errors import SourceError
+from hexdlt.findings import Code
+
+_HOLDERS = frozenset({"envVars", "secrets"})
+_FILLED = re.compile(r"""\b(?:envVars|secrets)\b(?!["']?: \[\][ \t]*(?:\n|$))""")
+_NOT_SECRET = frozenset({"name", "id", "secretId"})
+_ANCHOR = re.compile(r"(?:!\S*\s+)?(&\S+\s)")
+
+
+def redact(text: str) -> str:
+    """`text` must be valid YAML."""
+    if not _FILLED.search(text):
+        return text
+    try:
+        spans = sorted(set(_secret_spans(text)))
+    except yaml.YAMLError:
+        raise SourceError(Code.UNREADABLE_FILE, "The export's secrets cannot be told from the rest.") from None
+    pieces, done = [], 0
+    for start, end in spans:
+        value = text[start:end]
+        anchor = _ANCHOR.match(value)
+        pieces += [text[done:start], anchor[1].rstrip() + " " if anchor else "", '""', "\n" * value.count("\n")]
+        # A block scalar ends where the next line's indentation does.
+        pieces.append(value[len(value.rstrip(" ")) :] if "\n" in value else "")
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Reads events, not values: they carry positions, and nesting costs them no stack."""
+    # One entry for each open collection: the key that awaits its value, or the place of the next key.
+    keys: list[str | None] = []
+    in_mapping: list[bool] = []
+    values: list[tuple[int, int]] = []
+    anchored: dict[str, list[tuple[int, int]]] = {}
+    open_anchors: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            keys.append(None)
+            in_mapping.append(isinstance(event, yaml.MappingStartEvent))
+            open_anchors.append((event.anchor, len(values)))
+            continue
+        if isinstance(event, yaml.CollectionEndEvent):
+            del keys[-1], in_mapping[-1]
+            anchor, first = open_anchors.pop()
+            if anchor:
+                anchored[anchor] = values[first:]
+        elif not isinstance(event, yaml.NodeEvent):
+            continue
+        elif keys and in_mapping[-1] and keys[-1] is None:
+            keys[-1] = getattr(event, "value", "")
+            continue
+        elif keys and keys[-1] not in _NOT_SECRET:
+            if isinstance(event, yaml.ScalarEvent):
+                spans = [(event.start_mark.index, event.end_mark.index)] if event.value else []  # type: ignore[union-attr]
+                values += spans
+                if event.anchor:
+                    anchored[event.anchor] = spans
+            else:
+                spans = anchored.get(event.anchor or "", [])
+            if not _HOLDERS.isdisjoint(keys):
+                yield from spans
+        if keys:
+            keys[-1] = None

@@ -1,0 +1,50 @@
+"""The variables of a notebook, as they stand below the cells read so far."""
+
+from dataclasses import dataclass
+
+from hexdlt.derivation import Readable
+from hexdlt.hex.jinja_values import Value
+from hexdlt.hex.project import Cell
+from hexdlt.text.blanks import Reason
+
+
+@dataclass(slots=True)
+class Variable:
+    name: str
+    cell: Cell
+    result: Readable | None = None
+    """None until a cell reads it, for the kinds of cell that become nodes only then."""
+    changes: "Variable | None" = None
+    """The definition that this one changed in place."""
+
+    def query_on(self, connection_id: str | None) -> Readable | None:
+        """The result of the warehouse query that Hex would put in front of a cell on that connection."""
+        variable = self
+        while variable.changes is not None:
+            variable = variable.changes
+        cell = variable.cell
+        chains = cell.type == "SQL" and not cell.dataframe_sql and cell.connection_id == connection_id
+        return variable.result if chains else None
+
+
+class Variables:
+    def __init__(self) -> None:
+        self._exact: dict[str, Variable] = {}
+        self._folded: dict[str, Variable] = {}
+
+    def define(self, variable: Variable) -> None:
+        self._exact[variable.name] = self._folded[variable.name.lower()] = variable
+
+    def exactly(self, name: str) -> Variable | None:
+        return self._exact.get(name)
+
+    def in_sql(self, name: str) -> Variable | None:
+        return self._exact.get(name) or self._folded.get(name.lower())
+
+    def in_jinja(self, name: str) -> Value:
+        variable = self._exact.get(name)
+        if variable is not None and variable.cell.type != "INPUT":
+            return Value.unknown(Reason.COMPUTED, name)
+        if variable is None or variable.cell.default in (None, ""):
+            return Value.unknown(Reason.UNSET, name)
+        return Value(variable.cell.default, fixed=False)

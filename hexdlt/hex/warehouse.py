@@ -1,0 +1,107 @@
+"""What a SQL cell can read and write: earlier cells, and its connection's tables."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from hexdlt.analysis import AnalysisBuilder
+from hexdlt.catalog.names import Connection, TableName
+from hexdlt.derivation import Derivation, Readable
+from hexdlt.findings import Code
+from hexdlt.graph import Kind
+from hexdlt.hex.variables import Variable, Variables
+from hexdlt.relation import OPAQUE, Column, Relation
+from hexdlt.text.blanks import explain, has_blank
+
+
+class _Write(NamedTuple):
+    name: TableName
+    derivation: Derivation
+    relation: Relation
+    creates: bool
+
+
+class _Workspace:
+    def __init__(self, builder: AnalysisBuilder, variables: Variables) -> None:
+        self._builder = builder
+        self._variables = variables
+
+    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
+        return derivation.read(self._builder.storage(kind, name))
+
+
+class Dataframes(_Workspace):
+    """Dataframe SQL runs in DuckDB over the notebook's variables. None of its names is a warehouse table."""
+
+    def __init__(
+        self, builder: AnalysisBuilder, variables: Variables, result_of: Callable[[Variable], Readable], origin: str
+    ) -> None:
+        super().__init__(builder, variables)
+        self._result_of = result_of
+        self._origin = origin
+
+    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
+        name = ".".join(parts)
+        if (variable := self._variables.in_sql(name)) is not None:
+            return derivation.read(self._result_of(variable), line)
+        message = f"No cell above defines {name}, and dataframe SQL cannot read tables. Check the name or the order."
+        derivation.report(Code.UNKNOWN_TABLE, message, line)
+        return derivation.read(self._builder.unresolved(name, self._origin))
+
+    def use(self, database: str | None, schema: str | None) -> None:
+        """Variables are in no schema."""
+
+    def columns(self, parts: Sequence[str]) -> Relation:
+        return OPAQUE
+
+    def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, creates: bool) -> bool:
+        return False
+
+    def commit(self) -> None:
+        """Nothing outlives the cell."""
+
+
+class ConnectedTables(_Workspace):
+    def __init__(self, builder: AnalysisBuilder, variables: Variables, connection: Connection) -> None:
+        super().__init__(builder, variables)
+        self._connection = connection
+        self._namespace = connection.namespace
+        self._origin = connection.id or ""
+        self._writes: list[_Write] = []
+
+    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
+        variable = self._variables.in_sql(parts[0]) if len(parts) == 1 else None
+        if variable is not None and (chained := variable.query_on(self._connection.id)) is not None:
+            return derivation.read(chained, line)
+        name = self._namespace.complete(parts)
+        if has_blank(name.dotted):
+            derivation.report(*explain(name.dotted), line)
+            return OPAQUE
+        return derivation.read(self._builder.table(name, derivation, line, self._origin), line)
+
+    def use(self, database: str | None, schema: str | None) -> None:
+        self._namespace = self._namespace._replace(database=database or self._namespace.database, schema=schema or None)
+
+    def columns(self, parts: Sequence[str]) -> Relation:
+        matches = self._builder.lookups.find(self._namespace.complete(parts))
+        if len(matches) != 1 or not matches[0].complete:
+            return OPAQUE
+        return Relation([Column(name, type_) for name, type_ in matches[0].columns])
+
+    def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, creates: bool) -> bool:
+        name = self._namespace.complete(parts)
+        if not name.schema or has_blank(name.dotted):
+            # Nothing else could be sure to mean this table, so it is followed within the cell alone.
+            return False
+        self._writes.append(_Write(name, derivation, relation, creates))
+        return True
+
+    def commit(self) -> None:
+        """Adds the tables that the cell writes, once the whole cell is known to parse."""
+        builder = self._builder
+        for name, derivation, relation, creates in self._writes:
+            if creates:
+                builder.define(builder.lookups.place(name), derivation, relation)
+            else:
+                target = builder.table(name, derivation, derivation.line, self._origin)
+                builder.add_edges(replace(target.node, columns=()), derivation, relation)

@@ -1,0 +1,182 @@
+"""The relation: what tables, CTEs, subqueries, cells and datasets all are.
+
+A relation's columns point straight at columns of graph nodes. Whatever lies between (a CTE, a
+subquery) has been folded in already, so nothing is ever analysed twice.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+Ref = tuple[str, str]
+"""A node's id and the name of one of its columns."""
+
+Inputs = frozenset[Ref]
+NO_INPUTS: Inputs = frozenset()
+
+
+class Shape(NamedTuple):
+    """How a value nests. A star over a struct, and the unnesting of an array, need to know."""
+
+    kind: Literal["scalar", "struct", "array", "map"]
+    fields: tuple[tuple[str, "Shape | None"], ...] = ()
+    element: "Shape | None" = None
+
+
+class Column(NamedTuple):
+    name: str
+    type: str | None = None
+    inputs: Inputs = NO_INPUTS
+    shape: Shape | None = None
+    """Set for a value that is built in a query, and so has no declared type to tell it."""
+    engine_name: str | None = None
+    """What the database calls an unnamed expression, such as `count`. Later queries may use it."""
+
+    def renamed(self, name: str) -> "Column":
+        return Column(name, self.type, self.inputs, self.shape)
+
+
+class Opening(NamedTuple):
+    """Stands for columns that may exist but are not known, such as `*` over a table with no schema."""
+
+    nodes: tuple[str, ...] = ()
+    """A column found here is the column of the same name in each of these nodes..."""
+    inputs: tuple[Ref, ...] = ()
+    """...and derives from these, as the fields of a struct derive from the struct."""
+    without: tuple[str, ...] = ()
+    """Lower-case names that are known not to be here."""
+
+    def column(self, name: str) -> Column:
+        return Column(name, None, frozenset([*self.inputs, *((node, name) for node in self.nodes)]))
+
+    def excluding(self, keys: Iterable[str]) -> "Opening":
+        return self._replace(without=tuple(sorted({*self.without, *keys})))
+
+
+Slot = Column | Opening
+
+
+class Relation:
+    """Ordered columns. An opening among them marks where unknown ones would stand."""
+
+    __slots__ = ("_index", "columns", "openings", "slots")
+
+    def __init__(self, slots: Sequence[Slot]) -> None:
+        self.slots = slots
+        self.columns = [slot for slot in slots if type(slot) is Column]
+        self.openings: tuple[Opening, ...] = ()
+        if len(self.columns) < len(slots):
+            self.openings = tuple(dict.fromkeys(slot for slot in slots if type(slot) is Opening))
+        self._index: dict[str, Column] | None = None
+
+    @classmethod
+    def unordered(cls, columns: Sequence[Column], openings: Sequence[Opening]) -> "Relation":
+        """A relation in which unknown columns may stand anywhere, so no position is certain."""
+        return cls([*openings, *columns, *openings])
+
+    @property
+    def complete(self) -> bool:
+        return not self.openings
+
+    @property
+    def index(self) -> dict[str, Column]:
+        """The columns by lower-case name. The first of a repeated name wins."""
+        if self._index is None:
+            backwards = self.columns[::-1]
+            self._index = {column.engine_name: column for column in backwards if column.engine_name}
+            self._index.update({column.name.lower(): column for column in backwards})
+        return self._index
+
+    def find(self, name: str) -> Column | None:
+        """The listed column of that name, ignoring case. An exact match wins a tie."""
+        column = self.index.get(name.lower())
+        if column is not None and column.name != name and len(self.index) < len(self.columns):
+            return next((twin for twin in self.columns if twin.name == name), column)
+        return column
+
+    def holders(self, name: str) -> list[Opening]:
+        """The openings that could hold a column that is not listed."""
+        return holders(self.openings, name)
+
+    def get(self, name: str) -> Column | None:
+        """The listed column, else that of the only opening that could hold it."""
+        if (column := self.find(name)) is not None:
+            return column
+        candidates = self.holders(name)
+        return candidates[0].column(name) if len(candidates) == 1 else None
+
+    def leading(self) -> list[Column]:
+        """The columns whose position, counted from the start, is certain."""
+        if self.complete:
+            return self.columns
+        return self.columns[: self.slots.index(self.openings[0])]
+
+    def all_inputs(self) -> Inputs:
+        hidden = (opening.inputs for opening in self.openings)
+        return NO_INPUTS.union(*[column.inputs for column in self.columns], *hidden)
+
+
+OPAQUE = Relation([Opening()])
+"""A relation of which nothing is known."""
+
+
+def holders(openings: Iterable[Opening], name: str) -> list[Opening]:
+    key = name.lower()
+    return [opening for opening in openings if key not in opening.without]
+
+
+def merge_columns(columns: Sequence[Column]) -> Column:
+    """One column fed by all of `columns`, named like the first. It keeps a type that they all share."""
+    first = columns[0]
+    if len(columns) == 1:
+        return first
+    return Column(
+        first.name,
+        first.type if all(column.type == first.type for column in columns) else None,
+        NO_INPUTS.union(*[column.inputs for column in columns]),
+        first.shape,
+        first.engine_name,
+    )
+
+
+def union_by_name(relations: Sequence[Relation]) -> Relation:
+    """Stacks relations by column name. A column may be missing from some, so openings stay apart."""
+    if len(relations) == 1:
+        return relations[0]
+    groups: dict[str, list[Column]] = {}
+    for relation in relations:
+        for column in numbered(relation.columns):
+            groups.setdefault(column.name.lower(), []).append(column)
+    openings = list(dict.fromkeys(opening for relation in relations for opening in relation.openings))
+    return Relation.unordered([merge_columns(group) for group in groups.values()], openings)
+
+
+def either_of(relations: Sequence[Relation]) -> Relation:
+    """The union of the paths that one piece of source can take. Its readers read it on every path."""
+    merged = union_by_name(relations)
+    if len(merged.openings) < 2 or any(len(relation.openings) > 1 for relation in relations):
+        return merged
+    shared = Opening(
+        nodes=tuple(sorted({node for opening in merged.openings for node in opening.nodes})),
+        inputs=tuple(sorted({ref for opening in merged.openings for ref in opening.inputs})),
+        without=tuple(sorted({key for opening in merged.openings for key in opening.without})),
+    )
+    return Relation.unordered(merged.columns, [shared])
+
+
+def numbered(columns: list[Column]) -> list[Column]:
+    """Makes names unique, ignoring case: repeats become `name_2`, `name_3`."""
+    taken = {column.name.lower() for column in columns}
+    if len(taken) == len(columns):
+        return columns
+    counts: dict[str, int] = {}
+    result = []
+    for column in columns:
+        key = column.name.lower()
+        count = counts.get(key, 0) + 1
+        while count > 1 and f"{key}_{count}" in taken:
+            count += 1
+        counts[key] = count
+        if count > 1:
+            taken.add(f"{key}_{count}")
+        result.append(column.renamed(f"{column.name}_{count}") if count > 1 else column)
+    return result

@@ -1,0 +1,1 @@
+"""The graph, written out for programs and for people."""

@@ -1,0 +1,151 @@
+"""Each database's scoping rules, as data."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+
+class Clause(Enum):
+    SELECT = auto()
+    WHERE = auto()
+    GROUP = auto()
+    HAVING = auto()
+    QUALIFY = auto()
+    ORDER = auto()
+    """An expression in ORDER BY. A bare name there is an output column everywhere."""
+
+
+_EVERYWHERE = frozenset(Clause)
+_AFTER_WHERE = _EVERYWHERE - {Clause.SELECT, Clause.WHERE}
+_NILADIC = frozenset(
+    "current_user session_user system_user user current_role current_schema current_catalog current_database "
+    "current_date current_time current_timestamp localtime localtimestamp default".split()
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    dialect: str
+    """sqlglot's name for the dialect."""
+    aliases_in: frozenset[Clause] = _EVERYWHERE
+    """Where a name that is no column may be an alias from the select list."""
+    aliases_win_in: frozenset[Clause] = frozenset()
+    """Where an alias hides a column of the same name."""
+    global_aliases: bool = False
+    """An alias holds throughout its query, even before it is written and inside aggregates."""
+    struct_access: bool = False
+    """`a.b` may be field b of column a."""
+    row_values: bool = False
+    """A table's alias is a value: the whole row."""
+    row_values_win: bool = False
+    implicit_unnest: bool = False
+    """`FROM t, t.items` unnests the array."""
+    implicit_lateral: bool = False
+    """A subquery in FROM may read the tables to its left without LATERAL."""
+    implicit_recursion: bool = False
+    """A CTE may read itself without RECURSIVE."""
+    join_keys_first: bool = True
+    """`*` puts the keys of USING first, rather than where the left side has them."""
+    leftmost_wins: bool = False
+    """A name that both sides of a join have is the left side's, and no error."""
+    lambdas: bool = False
+    method_calls: bool = False
+    date_part_keywords: bool = True
+    """`day` in `DATE_TRUNC(day, x)` is a keyword and not a column."""
+    first_statement_is_result: bool = False
+    values_column: tuple[str, int] = ("column{}", 1)
+    """How the columns of VALUES are named, and the first one's number."""
+    pseudo_columns: frozenset[str] = _NILADIC
+    """Names that read like columns, but that no table lists."""
+
+
+GENERIC = Rules("", struct_access=True, lambdas=True)
+SNOWFLAKE = Rules(
+    "snowflake",
+    implicit_lateral=True,
+    implicit_recursion=True,
+    lambdas=True,
+    pseudo_columns=_NILADIC
+    | {f"metadata${name}" for name in ("filename", "file_row_number", "action", "isupdate", "row_id")},
+)
+BIGQUERY = Rules(
+    "bigquery",
+    aliases_in=_AFTER_WHERE,
+    aliases_win_in=_AFTER_WHERE,
+    struct_access=True,
+    row_values=True,
+    row_values_win=True,
+    implicit_unnest=True,
+    pseudo_columns=_NILADIC - {"user"} | {"_partitiontime", "_partitiondate", "_table_suffix", "_file_name"},
+)
+DATABRICKS = Rules(
+    "databricks",
+    aliases_in=_EVERYWHERE - {Clause.WHERE},
+    aliases_win_in=frozenset({Clause.HAVING, Clause.ORDER}),
+    struct_access=True,
+    lambdas=True,
+    values_column=("col{}", 1),
+    pseudo_columns=_NILADIC - {"user"} | {"_metadata"},
+)
+POSTGRES = Rules(
+    "postgres",
+    aliases_in=frozenset({Clause.GROUP}),
+    row_values=True,
+    date_part_keywords=False,
+    pseudo_columns=_NILADIC | {"ctid", "xmin", "xmax", "tableoid"},
+)
+REDSHIFT = Rules("redshift", struct_access=True, implicit_unnest=True, pseudo_columns=_NILADIC | {"$path", "$size"})
+DUCKDB = Rules(
+    "duckdb",
+    aliases_win_in=frozenset({Clause.HAVING}),
+    struct_access=True,
+    row_values=True,
+    implicit_lateral=True,
+    join_keys_first=False,
+    lambdas=True,
+    method_calls=True,
+    date_part_keywords=False,
+    values_column=("col{}", 0),
+    pseudo_columns=_NILADIC - {"user"} | {"rowid"},
+)
+TRINO = Rules(
+    "trino",
+    aliases_in=frozenset({Clause.ORDER}),
+    aliases_win_in=frozenset({Clause.ORDER}),
+    struct_access=True,
+    lambdas=True,
+    date_part_keywords=False,
+    values_column=("_col{}", 0),
+    pseudo_columns=_NILADIC - {"user"} | {"$path", "$file_size", "$file_modified_time", "$partition", "$bucket"},
+)
+SQLSERVER = Rules("tsql", aliases_in=frozenset(), implicit_recursion=True, first_statement_is_result=True)
+MYSQL = Rules(
+    "mysql",
+    aliases_in=_AFTER_WHERE,
+    aliases_win_in=frozenset({Clause.HAVING}),
+    values_column=("column_{}", 0),
+    pseudo_columns=_NILADIC - {"user"} | {"utc_date", "utc_time", "utc_timestamp"},
+)
+CLICKHOUSE = replace(
+    GENERIC,
+    dialect="clickhouse",
+    aliases_win_in=_EVERYWHERE,
+    global_aliases=True,
+    join_keys_first=False,
+    leftmost_wins=True,
+    values_column=("c{}", 1),
+    pseudo_columns=_NILADIC - {"user"} | {"_part", "_partition_id", "_table", "_path", "_file", "_shard_num"},
+)
+
+BY_PLATFORM = {
+    "athena": TRINO,
+    "bigquery": BIGQUERY,
+    "clickhouse": CLICKHOUSE,
+    "databricks": DATABRICKS,
+    "duckdb": DUCKDB,
+    "mysql": MYSQL,
+    "postgres": POSTGRES,
+    "redshift": REDSHIFT,
+    "snowflake": SNOWFLAKE,
+    "sqlserver": SQLSERVER,
+    "trino": TRINO,
+}

@@ -1,0 +1,23 @@
+"""Keeps the failure of one statement from costing any other."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from hexdlt.derivation import Derivation
+from hexdlt.errors import SourceError
+from hexdlt.findings import Code
+
+
+@contextmanager
+def contained(derivation: Derivation, locate: Callable[[int], int | None]) -> Iterator[None]:
+    """Turns an error into the derivation's failure, with a finding that says what happened."""
+    try:
+        yield
+    except SourceError as error:
+        derivation.fail(error.code, str(error), locate(error.line) if error.line else None)
+    except RecursionError:
+        derivation.fail(Code.TOO_LARGE, "The source nests too deeply to follow. Split it up.")
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        # sqlglot accepts a good deal that no database does, and builds trees for it with parts missing.
+        message = f"The SQL parses into a form that hexdlt cannot follow ({type(error).__name__}). Check its syntax."
+        derivation.fail(Code.PARSE_ERROR, message)

@@ -1,0 +1,61 @@
+"""USING and NATURAL joins, whose keys become one column."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from hexdlt.findings import Code
+from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns
+from hexdlt.sql.references import spelling
+from hexdlt.sql.scope import Scope
+
+
+def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope) -> list[Slot]:
+    """The joined row. Its keys are also entered in the scope, for unqualified names to find."""
+    context = scope.context
+    if using := join.args.get("using"):
+        names = [spelling(key.this if type(key) is exp.Column else key) for key in using]
+    else:
+        names = [column.name for column in left.columns if right.find(column.name)]
+        if left.openings or right.openings:
+            message = "A NATURAL JOIN's keys depend on columns that are not known. Add its tables to the catalog."
+            context.report(Code.UNKNOWN_COLUMNS, message, join)
+    side = join.text("side").upper()
+    keys: dict[str, Column] = {}
+    for name in names:
+        ours, theirs = _key(name, left, join, scope), _key(name, right, join, scope)
+        context.derivation.uses |= ours.inputs | theirs.inputs
+        keys[name.lower()] = merge_columns([ours, theirs]) if side == "FULL" else theirs if side == "RIGHT" else ours
+    scope.shared.update(keys)
+    rest = _less(right.slots, keys)
+    if context.rules.join_keys_first:
+        ordered = list(keys.values())
+        if context.rules.dialect == "mysql":
+            # MySQL orders the keys, and the sides, as the leading table has them.
+            first, second = (right, left) if side == "RIGHT" else (left, right)
+            places = {column.name.lower(): at for at, column in enumerate(first.columns)}
+            ordered.sort(key=lambda column: places.get(column.name.lower(), 0))
+            return [*ordered, *_less(first.slots, keys), *_less(second.slots, keys)]
+        return [*ordered, *_less(left.slots, keys), *rest]
+    in_place = [keys.get(slot.name.lower(), slot) if type(slot) is Column else slot for slot in left.slots]
+    unlisted = [column for key, column in keys.items() if key not in left.index]
+    if unlisted:
+        # The keys stand somewhere among the left side's unknown columns.
+        in_place = [*left.openings, *unlisted, *in_place]
+    return [slot.excluding(keys) if type(slot) is Opening else slot for slot in in_place] + rest
+
+
+def _key(name: str, side: Relation, join: exp.Expr, scope: Scope) -> Column:
+    column = side.get(name)
+    if column is None:
+        message = f"Join key {name} cannot be placed on one side of its join. Check the name, or update the catalog."
+        scope.context.report(Code.UNKNOWN_COLUMN, message, join)
+    return column or Column(name)
+
+
+def _less(slots: Sequence[Slot], keys: dict[str, Column]) -> list[Slot]:
+    return [
+        slot.excluding(keys) if isinstance(slot, Opening) else slot
+        for slot in slots
+        if isinstance(slot, Opening) or slot.name.lower() not in keys
+    ]

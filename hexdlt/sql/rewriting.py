@@ -1,0 +1,143 @@
+"""Rewrites valid syntax that sqlglot does not parse into SQL with the same lineage.
+
+It runs only after a statement has failed to parse.
+"""
+
+from collections.abc import Callable
+
+from sqlglot.tokens import Token, TokenType
+
+from hexdlt.sql.dialects import BIGQUERY, DATABRICKS, Rules
+from hexdlt.sql.tokens import CLOSERS, OPENERS, closing, cut_at, synthetic, top_level, word
+
+Edit = tuple[int, int, list[Token]]
+"""Replaces the tokens from one position up to another."""
+
+_NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
+_BEFORE_SOURCE = (TokenType.FROM, TokenType.JOIN, TokenType.COMMA)
+_AFTER_TABLE = frozenset("AS WHERE JOIN LEFT RIGHT FULL INNER CROSS ON USING UNION LIMIT QUALIFY".split()) | {
+    "GROUP BY",
+    "ORDER BY",
+}
+_BEFORE_QUERY = frozenset({"(", "UNION", "ALL", "DISTINCT", "EXCEPT", "INTERSECT", "AS"})
+
+
+def rewrite_unparsed_syntax(tokens: list[Token], rules: Rules) -> list[Token]:
+    tokens = list(tokens)
+    # Backwards, so that an edit moves nothing that is still to be looked at.
+    position = len(tokens) - 1
+    while position >= 0:
+        rewrite = _REWRITES.get(word(tokens[position]))
+        if (
+            rewrite
+            and (position + 1 < len(tokens) or rewrite is _stray_dot)
+            and (edit := rewrite(tokens, position, rules))
+        ):
+            start, end, replacement = edit
+            tokens[start:end] = replacement
+        position -= 1
+    return tokens
+
+
+def _watermark(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
+    """`s WATERMARK e AS c DELAY OF INTERVAL 1 HOUR` becomes `(SELECT *, e AS c FROM s ORDER BY e) s`."""
+    delay = next((p for p in top_level(tokens, at) if word(tokens[p]) == "DELAY"), None)
+    if (
+        rules is not DATABRICKS
+        or delay is None
+        or [word(t) for t in tokens[delay + 1 : delay + 3]] != ["OF", "INTERVAL"]
+    ):
+        return None
+    end = delay + 4
+    while end < len(tokens) and (word(tokens[end]).rstrip("S") in _UNITS or tokens[end].text.isdigit()):
+        end += 1
+    start = _start_of_source(tokens, at)
+    source, event_time = tokens[start:at], tokens[at + 1 : delay]
+
+    def sql(text: str) -> list[Token]:
+        return synthetic(text, rules, tokens[at])
+
+    added = []
+    if len(event_time) > 2 and word(event_time[-2]) == "AS":
+        added, event_time = [*sql(","), *event_time], event_time[:-2]
+    query = [*sql("(SELECT *"), *added, *sql("FROM"), *source, *sql("ORDER BY"), *event_time, *sql(")")]
+    has_alias = end < len(tokens) and tokens[end].token_type in (*_NAMES, TokenType.ALIAS)
+    own_name = [token for token in source if token.token_type in _NAMES][-1:]
+    return start, end, query if has_alias else query + own_name
+
+
+_UNITS = frozenset({"MICROSECOND", "MILLISECOND", "SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "YEAR"})
+
+
+def _start_of_source(tokens: list[Token], end: int) -> int:
+    depth = 0
+    for position in range(end - 1, -1, -1):
+        kind = tokens[position].token_type
+        depth += (kind in CLOSERS) - (kind in OPENERS)
+        if depth < 0 or (depth == 0 and kind in _BEFORE_SOURCE):
+            return position + 1
+    return 0
+
+
+def _stray_dot(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
+    """A dot with no name before or after it, as an empty parameter leaves in `${catalog}.sales.orders`."""
+    following = tokens[at + 1] if at + 1 < len(tokens) else None
+    leads = tokens[at - 1].token_type in (*_BEFORE_SOURCE, TokenType.L_PAREN, TokenType.STREAM)
+    trails = (
+        following is None
+        or word(following) == ")"
+        or (following.start > tokens[at].end + 1 and word(following) in _AFTER_TABLE)
+    )
+    return (at, at + 1, []) if rules is DATABRICKS and (leads or trails) else None
+
+
+def _struct_aliases(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
+    """`struct(a, b c)` becomes `struct(a, b AS c)`."""
+    if rules is not DATABRICKS or tokens[at + 1].token_type is not TokenType.L_PAREN:
+        return None
+    result: list[Token] = []
+    for field in _arguments(tokens, at + 1):
+        ends_value = len(field) > 1 and (
+            field[-2].token_type in (*_NAMES, *CLOSERS, TokenType.STRING, TokenType.NUMBER, TokenType.END)
+            or (len(field) == 2 and field[0].text.isidentifier())
+        )
+        if ends_value and field[-1].token_type in _NAMES:
+            field.insert(-1, *synthetic("AS", rules, field[-1]))
+        result += [*field, *synthetic(",", rules, field[-1])]
+    return at + 2, closing(tokens, at + 1), result[:-1]
+
+
+def _table_query(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
+    """`TABLE t`, as a query, becomes `SELECT * FROM t`."""
+    if (at == 0 or word(tokens[at - 1]) in _BEFORE_QUERY) and tokens[at + 1].token_type in _NAMES:
+        return at, at + 1, synthetic("SELECT * FROM", rules, tokens[at])
+    return None
+
+
+def _with_expression(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
+    """`WITH(a AS x, a + 1)` becomes `(SELECT a + 1 FROM (SELECT x AS a))`."""
+    if rules is not BIGQUERY or tokens[at + 1].token_type is not TokenType.L_PAREN:
+        return None
+    *variables, result = _arguments(tokens, at + 1) or [[]]
+
+    def sql(text: str) -> list[Token]:
+        return synthetic(text, rules, tokens[at])
+
+    source = sql("(SELECT 1)")
+    for variable in variables:
+        source = [*sql("(SELECT *,"), *variable[2:], *sql("AS"), variable[0], *sql("FROM"), *source, *sql(")")]
+    return at, closing(tokens, at + 1) + 1, [*sql("(SELECT"), *result, *sql("FROM"), *source, *sql(")")]
+
+
+def _arguments(tokens: list[Token], opening: int) -> list[list[Token]]:
+    inside = tokens[opening + 1 : closing(tokens, opening)]
+    return cut_at(inside, [p for p in top_level(inside) if inside[p].token_type is TokenType.COMMA])
+
+
+_REWRITES: dict[str, Callable[[list[Token], int, Rules], Edit | None]] = {
+    ".": _stray_dot,
+    "WATERMARK": _watermark,
+    "STRUCT": _struct_aliases,
+    "TABLE": _table_query,
+    "WITH": _with_expression,
+}

@@ -1,0 +1,117 @@
+"""Turns text into tokens, and tokens into statements."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from sqlglot import Dialect
+from sqlglot.errors import TokenError
+from sqlglot.tokens import Token, TokenType
+
+from hexdlt.errors import SourceError
+from hexdlt.findings import Code
+from hexdlt.sql.dialects import SQLSERVER, Rules
+
+MAX_CHARACTERS = 2_000_000
+
+OPENERS = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE})
+CLOSERS = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE})
+STRINGS = frozenset(
+    {TokenType.STRING, TokenType.RAW_STRING, TokenType.NATIONAL_STRING, TokenType.HEREDOC_STRING, TokenType.BYTE_STRING}
+)
+
+_TSQL_STARTS = frozenset("SELECT INSERT UPDATE DELETE MERGE DECLARE SET CREATE DROP TRUNCATE USE".split())
+_TSQL_CONTINUES = frozenset(["UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "THEN", "FOR"])
+
+
+class UnclosedTextError(SourceError):
+    """A quote or comment never ends. `tokens` are those before it."""
+
+    def __init__(self, tokens: list[Token]) -> None:
+        line = tokens[-1].line if tokens else 1
+        super().__init__(Code.PARSE_ERROR, "The SQL does not parse: a quote or comment is never closed.", line)
+        self.tokens = tokens
+
+
+@cache
+def dialect_of(name: str) -> Dialect:
+    return Dialect.get_or_raise(name)
+
+
+def tokenize(text: str, rules: Rules) -> list[Token]:
+    if len(text) > MAX_CHARACTERS:
+        raise SourceError(Code.TOO_LARGE, f"The SQL is longer than {MAX_CHARACTERS:,} characters. Split it up.")
+    tokenizer = dialect_of(rules.dialect).tokenizer()
+    try:
+        return tokenizer.tokenize(text)
+    except TokenError:
+        raise UnclosedTextError(tokenizer.tokens) from None
+
+
+def synthetic(text: str, rules: Rules, at: Token) -> list[Token]:
+    """Tokens that are not in the source, placed where `at` is so that findings point somewhere true."""
+    return [Token(t.token_type, t.text, at.line, at.col, at.start, at.end) for t in tokenize(text, rules)]
+
+
+def word(token: Token) -> str:
+    """A token's text in upper case, or nothing if it is quoted and so cannot be a keyword."""
+    return "" if token.token_type is TokenType.IDENTIFIER or token.token_type in STRINGS else token.text.upper()
+
+
+def top_level(tokens: Sequence[Token], start: int = 0) -> Iterator[int]:
+    """The positions outside any brackets, up to the bracket that closes the level of `start`."""
+    depth = 0
+    for position in range(start, len(tokens)):
+        kind = tokens[position].token_type
+        if kind in CLOSERS:
+            depth -= 1
+            if depth < 0:
+                return
+        elif depth == 0:
+            yield position
+        if kind in OPENERS:
+            depth += 1
+
+
+def closing(tokens: Sequence[Token], opening: int) -> int:
+    """The position of the bracket that closes the one at `opening`."""
+    depth = 0
+    for position in range(opening, len(tokens)):
+        kind = tokens[position].token_type
+        depth += (kind in OPENERS) - (kind in CLOSERS)
+        if depth == 0:
+            return position
+    raise SourceError(Code.PARSE_ERROR, "The SQL does not parse: a bracket is never closed.", tokens[opening].line)
+
+
+def cut_at(tokens: list[Token], separators: Sequence[int]) -> list[list[Token]]:
+    """The non-empty runs between separators."""
+    bounds = zip([-1, *separators], [*separators, len(tokens)], strict=True)
+    return [tokens[after + 1 : before] for after, before in bounds if before > after + 1]
+
+
+def split_statements(tokens: list[Token], rules: Rules) -> list[list[Token]]:
+    semicolon = TokenType.SEMICOLON
+    statements = cut_at(tokens, [position for position, token in enumerate(tokens) if token.token_type is semicolon])
+    if rules is SQLSERVER:
+        return [part for statement in statements for part in _split_without_semicolons(statement)]
+    return statements
+
+
+def _split_without_semicolons(tokens: list[Token]) -> Iterator[list[Token]]:
+    start, verb = 0, word(tokens[0])
+    for position in top_level(tokens):
+        keyword = word(tokens[position])
+        if keyword == "VALUES" and verb == "INSERT":
+            verb = keyword
+        if position == 0 or keyword not in _TSQL_STARTS:
+            continue
+        belongs = (
+            word(tokens[position - 1]) in _TSQL_CONTINUES
+            or verb in ("WITH", "MERGE", "IF")
+            or (verb, keyword) in (("INSERT", "SELECT"), ("UPDATE", "SET"))
+        )
+        if not belongs:
+            yield tokens[start:position]
+            start = position
+        verb = verb if verb == "MERGE" else keyword
+    yield tokens[start:]

@@ -1,0 +1,22 @@
+"""Keys for projects and pipelines that are safe as partition keys, whatever the source calls them."""
+
+import hashlib
+import re
+
+_SAFE = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_-]|\.(?!\.)){0,127}")
+
+
+def safe_key(name: str) -> str:
+    """The name itself if it is plain. Otherwise its plain part and a hash, so that keys stay distinct."""
+    if _SAFE.fullmatch(name):
+        return name
+    plain = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:64]
+    return f"{plain}-{short_hash(name)}".lstrip("-")
+
+
+def content_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
+
+
+def short_hash(text: str) -> str:
+    return content_hash(text)[:10]

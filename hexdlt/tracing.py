@@ -1,0 +1,40 @@
+"""From parsed projects and pipelines to the graph."""
+
+from collections.abc import Iterable
+
+from hexdlt.analysis import Analysis, Footprint
+from hexdlt.assembly import assemble
+from hexdlt.catalog.lookups import Lookups
+from hexdlt.catalog.resolution import Catalog
+from hexdlt.dlt.analysis import analyse_pipeline
+from hexdlt.dlt.pipeline import Pipeline
+from hexdlt.findings import Finding
+from hexdlt.graph import Graph
+from hexdlt.hex.analysis import analyse_project
+from hexdlt.hex.project import Project
+from hexdlt.settling import settle
+
+Parsed = Project | Pipeline
+
+
+def analyse(parsed: Parsed, catalog: Catalog) -> Analysis:
+    lookups = Lookups(catalog)
+    return analyse_project(parsed, lookups) if isinstance(parsed, Project) else analyse_pipeline(parsed, lookups)
+
+
+def trace(sources: Iterable[Parsed], catalog: Catalog, findings: Iterable[Finding] = ()) -> Graph:
+    """Analyses everything in memory. What the sources define is added to `catalog`."""
+    by_key = {source.unit: source for source in sources}
+    analyses: dict[str, Analysis] = {}
+
+    def keep(key: str) -> Footprint:
+        analyses[key] = analyse(by_key[key], catalog)
+        return analyses[key].footprint
+
+    # Pipelines settle first, so that the projects that read them are analysed only once.
+    for kind in (Pipeline, Project):
+        for key in sorted(key for key, source in by_key.items() if isinstance(source, kind)):
+            catalog.define(key, keep(key).definitions)
+        if any(analysis.footprint.definitions for analysis in analyses.values()):
+            settle(catalog, {key: analysis.footprint for key, analysis in analyses.items()}, keep)
+    return assemble((analyses[key].fragment for key in sorted(analyses)), findings)

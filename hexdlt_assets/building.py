@@ -1,0 +1,40 @@
+"""Gathers the assets and jobs. It reads no source and opens no store."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import dagster as dg
+
+from hexdlt_assets.discovery import discovery_job
+from hexdlt_assets.naming import Names
+from hexdlt_assets.stages import stage_assets
+from hexdlt_resources.settings import Settings, load_settings
+from hexdlt_resources.stages import Outcome
+from hexdlt_resources.workspace import configured_sides
+
+
+def build_definitions(settings: Settings | Path | str, key_prefix: str | Sequence[str] | None = None) -> dg.Definitions:
+    """hexdlt's assets and jobs, to load alone or to merge with `Definitions.merge`.
+
+    Args:
+        settings: The settings, or the path of their file.
+        key_prefix: Goes in front of every asset key, and of the names of jobs and partitions.
+    """
+    loaded = settings if isinstance(settings, Settings) else load_settings(settings)
+    return observed_definitions(loaded, Names.under(key_prefix), lambda outcome: None)
+
+
+def observed_definitions(settings: Settings, names: Names, observe: Callable[[Outcome], None]) -> dg.Definitions:
+    """`observe` is told of each outcome, in the process that runs the step."""
+    assets = {side: stage_assets(settings, side, names, observe) for side in configured_sides(settings)}
+    jobs = [
+        # A process for each step would cost a second, and there is only one step.
+        dg.define_asset_job(
+            names.job(side),
+            [stages],
+            description=f"Reads and traces {side.noun}s.",
+            executor_def=dg.in_process_executor,
+        )
+        for side, stages in assets.items()
+    ]
+    return dg.Definitions(assets=list(assets.values()), jobs=[discovery_job(settings, names), *jobs])

@@ -1,0 +1,8 @@
+"""The code location that `dagster dev` loads. HEXDLT_CONFIG names the settings, if not ./hexdlt.yaml."""
+
+import os
+
+from hexdlt_assets import build_definitions, load_settings
+from hexdlt_resources.settings import DEFAULT_FILE
+
+defs = build_definitions(load_settings(os.environ.get("HEXDLT_CONFIG") or DEFAULT_FILE))

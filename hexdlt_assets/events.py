@@ -1,0 +1,101 @@
+"""Turns an outcome into the Dagster event that shows it."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+import dagster as dg
+
+from hexdlt.analysis import Analysis
+from hexdlt.assembly import assemble
+from hexdlt.dlt.pipeline import Pipeline, PipelineSource
+from hexdlt.graph import Graph, Kind
+from hexdlt.hex.project import Export, Project
+from hexdlt.reports.summary import count, display_name, is_derived
+from hexdlt.text.blanks import readable
+from hexdlt_assets.naming import Names
+from hexdlt_resources.stages import Done, Failed, Outcome
+from hexdlt_resources.store.documents import Stage
+
+MAX_ROWS = 200
+"""Tables are cut to this, so that one large project does not swell the event log."""
+
+Metadata = dict[str, dg.MetadataValue[Any] | str | int]
+
+
+def event_for(outcome: Outcome, names: Names) -> dg.AssetMaterialization | dg.AssetObservation:
+    if isinstance(outcome, Failed):
+        asset = names.asset(outcome.side, outcome.failure.stage)
+        return dg.AssetObservation(asset, partition=outcome.key, metadata={"error": outcome.failure.message})
+    return dg.AssetMaterialization(
+        names.asset(outcome.side, outcome.stage),
+        description=None if outcome.requested else "Traced again because something that it reads has changed.",
+        partition=outcome.key,
+        metadata=_metadata(outcome),
+        tags={"dagster/data_version": outcome.digest},
+    )
+
+
+def _metadata(done: Done) -> Metadata:
+    match done.result:
+        case Export(file=file, content=content):
+            return {"file": file, "characters": len(content)}
+        case PipelineSource(spec=spec, files=files):
+            rows = ((file.path, file.text.count("\n")) for file in files)
+            return {"pipeline": readable(spec.name), "file count": len(files), "files": _table(("file", "lines"), rows)}
+        case Project(title=title, cells=cells):
+            described = ((cell.label or "", cell.type, ", ".join(cell.variables), cell.line) for cell in cells)
+            table = _table(("label", "type", "defines", "line"), described)
+            return {"project": title or "", "cell count": len(cells), "cells": table}
+        case Pipeline(spec=spec, statements=statements):
+            starts = ((f"{s.file}:{s.line}", s.text.strip().partition("\n")[0][:100]) for s in statements)
+            table = _table(("place", "begins"), starts)
+            return {"pipeline": readable(spec.name), "statement count": len(statements), "statements": table}
+        case Analysis() as analysis:
+            return _of_analysis(analysis, done.stage)
+
+
+def _of_analysis(analysis: Analysis, stage: Stage) -> Metadata:
+    if stage is Stage.TABLES:
+        unresolved = sum(resolution.problem is not None for resolution in analysis.resolutions)
+        rows = ((resolution.name, resolution.problem or "resolved") for resolution in analysis.resolutions)
+        return {
+            "resolved": len(analysis.resolutions) - unresolved,
+            "unresolved": unresolved,
+            "tables": _table(("name", "outcome"), rows),
+        }
+    graph = assemble([analysis.fragment])
+    counts = count(graph.nodes.values())
+    project = next((node for node in graph.nodes.values() if node.kind is Kind.PROJECT), None)
+    title: Metadata = {"project": display_name(project)} if project else {}
+    if stage is Stage.MODELS:
+        return title | {
+            "models": counts.cells + counts.datasets,
+            "columns": counts.columns,
+            "dagster/column_schema": _schema(graph),
+        }
+    findings = (
+        (f.code.value, f.place, display_name(graph.nodes[f.node]) if f.node in graph.nodes else "", f.message)
+        for f in graph.findings
+    )
+    return title | {
+        "table edges": counts.table_edges,
+        "column edges": counts.column_edges,
+        "finding count": len(graph.findings),
+        **({"findings": _table(("code", "place", "in", "message"), findings)} if graph.findings else {}),
+    }
+
+
+def _schema(graph: Graph) -> dg.MetadataValue[Any]:
+    nodes = sorted(filter(is_derived, graph.nodes.values()), key=lambda node: (node.file, node.line or 0))
+    columns = (
+        dg.TableColumn(f"{display_name(node)}.{column.name}", column.type or "unknown")
+        for node in nodes
+        for column in node.columns
+    )
+    return dg.MetadataValue.table_schema(dg.TableSchema(list(islice(columns, 5 * MAX_ROWS))))
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str | int | None]]) -> dg.MetadataValue[Any]:
+    records = [dg.TableRecord(dict(zip(headings, row, strict=True))) for row in islice(rows, MAX_ROWS)]
+    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(heading) for heading in headings]))

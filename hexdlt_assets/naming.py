@@ -1,0 +1,39 @@
+"""The names of everything in Dagster, under one prefix so that they clash with nothing of a team's own."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import dagster as dg
+
+from hexdlt_resources.sources import Side
+from hexdlt_resources.store.documents import Stage
+
+
+@dataclass(frozen=True, slots=True)
+class Names:
+    prefix: tuple[str, ...] = ()
+
+    @classmethod
+    def under(cls, key_prefix: str | Sequence[str] | None) -> "Names":
+        parts = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix or ()
+        return cls(tuple(filter(None, parts)))
+
+    def of(self, *words: str) -> str:
+        return re.sub(r"\W", "_", "_".join([*(self.prefix or ["hexdlt"]), *words]), flags=re.ASCII)
+
+    def asset(self, side: Side, stage: Stage) -> dg.AssetKey:
+        return dg.AssetKey([*self.prefix, side.value, stage.value])
+
+    def partitions(self, side: Side) -> str:
+        return self.of(side, f"{side.noun}s")
+
+    def step(self, side: Side) -> str:
+        return self.of(side, "stages")
+
+    def job(self, side: Side) -> str:
+        return self.of(side, "lineage")
+
+    @property
+    def discovery_job(self) -> str:
+        return self.of("discovery")

@@ -1,0 +1,150 @@
+"""Discovery and materialization in one process, without the UI or the daemon."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import dagster as dg
+
+from hexdlt_assets.building import observed_definitions
+from hexdlt_assets.discovery import discover_and_register
+from hexdlt_assets.events import event_for
+from hexdlt_assets.home import dagster_home
+from hexdlt_assets.naming import Names
+from hexdlt_assets.stages import BATCH_SIZE
+from hexdlt_resources.catalog import load_catalog
+from hexdlt_resources.discovery import outdated
+from hexdlt_resources.settings import Settings
+from hexdlt_resources.sources import ReadError, Side
+from hexdlt_resources.stages import Failed, Outcome, analyse_and_settle
+from hexdlt_resources.store.documents import Stage
+from hexdlt_resources.workspace import Workspace, configured_sides, open_workspace
+
+MAX_SINGLE_RETRIES = 10
+
+
+class Progress(Protocol):
+    def start(self, side: Side, total: int) -> None: ...
+
+    def reached(self, side: Side, stage_count: int) -> None:
+        """How many stages, over all of the side's keys, are over."""
+
+
+@dataclass(slots=True)
+class SideReport:
+    total: int = 0
+    retired: int = 0
+    traced: set[str] = field(default_factory=set)
+    failed: dict[str, str] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)
+
+
+def sync(settings: Settings, progress: Progress, full: bool = False) -> dict[Side, SideReport]:
+    reports = {side: SideReport() for side in configured_sides(settings)}
+    # A catalog that cannot be read is bad settings, and better said once than for every batch.
+    load_catalog(settings)
+    with open_workspace(settings) as workspace, _instance(workspace) as instance:
+        _Sync(workspace, instance, progress, reports).run(full)
+    return reports
+
+
+@contextmanager
+def _instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
+    # Capturing a step's output would start processes that write over the progress bar.
+    no_capture = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+    home = str(dagster_home(workspace.settings))
+    # Dagster creates its tables on first use, which two processes cannot do at once.
+    with workspace.store.lock("dagster"):
+        instance = dg.DagsterInstance.local_temp(home, overrides={"compute_logs": no_capture})
+    with instance:
+        yield instance
+
+
+class _Sync:
+    def __init__(
+        self, workspace: Workspace, instance: dg.DagsterInstance, progress: Progress, reports: dict[Side, SideReport]
+    ) -> None:
+        self._workspace = workspace
+        self._instance = instance
+        self._progress = progress
+        self._reports = reports
+        self._names = Names()
+        self._definitions = observed_definitions(workspace.settings, self._names, self._observe)
+        self._over: dict[Side, set[tuple[str, Stage]]] = {side: set() for side in Side}
+
+    def run(self, full: bool) -> None:
+        # Both are listed first, so that nothing is traced against a table that is about to be retired.
+        due = {side: self._discover(side, full) for side in self._reports}
+        for side, keys in due.items():
+            if keys:
+                self._materialize(side, keys, full)
+        for outcome in analyse_and_settle(self._workspace):
+            self._observe(outcome)
+            self._instance.report_runless_asset_event(event_for(outcome, self._names))
+
+    def _discover(self, side: Side, full: bool) -> list[str]:
+        report = self._reports[side]
+        known = set(self._instance.get_dynamic_partitions(self._names.partitions(side)))
+        try:
+            discovery = discover_and_register(self._workspace, side, self._instance, self._names)
+        except ReadError as error:
+            report.total = len(self._workspace.store.entries(side))
+            report.errors.append(str(error))
+            return []
+        report.total, report.retired = len(discovery.entries), len(discovery.retired)
+        report.errors += discovery.errors
+        listed = {entry.key for entry in discovery.listing.entries}
+        # A partition that is new to Dagster is run even if the store is current, or it would show as missing.
+        return sorted(
+            {*(listed if full else listed - known), *outdated(self._workspace.store, side, discovery.entries)}
+        )
+
+    def _materialize(self, side: Side, keys: Sequence[str], reread: bool) -> None:
+        report = self._reports[side]
+        failed_before = self._workspace.store.failures(side)
+        self._progress.start(side, len(keys))
+        for start in range(0, len(keys), BATCH_SIZE):
+            batch = list(keys[start : start + BATCH_SIZE])
+            error = self._run(side, {"keys": batch, "reread": reread})
+            if (error and report.failed.keys().isdisjoint(batch)) or any(
+                k not in report.traced and k not in report.failed for k in batch
+            ):
+                # The step itself broke, as it does when the store cannot be written. The next would too.
+                report.errors.append(error or "A run ended early.")
+                return
+        # Only a run of its own can turn a partition red.
+        for key in [key for key in report.failed if key not in failed_before][:MAX_SINGLE_RETRIES]:
+            del report.failed[key]
+            self._run(side, {"reread": reread}, key)
+
+    def _run(self, side: Side, config: dict[str, object], partition: str | None = None) -> str | None:
+        """Returns the error of a run that fails."""
+        result = self._definitions.resolve_job_def(self._names.job(side)).execute_in_process(
+            instance=self._instance,
+            partition_key=partition,
+            raise_on_error=False,
+            run_config={
+                "ops": {self._names.step(side): {"config": config}},
+                "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+            },
+        )
+        for event in result.get_step_failure_events():
+            error = event.step_failure_data.error
+            while error and error.cause:
+                error = error.cause
+            return error.message.strip().split(": ", 1)[-1] if error else "A run failed."
+        return None
+
+    def _observe(self, outcome: Outcome) -> None:
+        report = self._reports.get(outcome.side, SideReport())
+        over = self._over[outcome.side]
+        if isinstance(outcome, Failed):
+            report.failed.setdefault(outcome.key, outcome.failure.message)
+            over.update((outcome.key, stage) for stage in Stage)
+        else:
+            if outcome.stage is Stage.EDGES:
+                report.traced.add(outcome.key)
+            if outcome.requested:
+                over.add((outcome.key, outcome.stage))
+        self._progress.reached(outcome.side, len(over))

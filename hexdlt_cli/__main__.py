@@ -1,0 +1,3 @@
+from hexdlt_cli.main import main
+
+main()

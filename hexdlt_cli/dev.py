@@ -1,0 +1,18 @@
+"""`hexdlt dev`: hands the process over to Dagster's own development server."""
+
+import os
+import sys
+from pathlib import Path
+
+from hexdlt_assets.home import dagster_home
+from hexdlt_resources.settings import Settings
+from hexdlt_resources.workspace import configured_sides
+
+
+def run_dev(settings: Settings, file: Path, port: int) -> None:
+    configured_sides(settings)
+    environment = os.environ | {"DAGSTER_HOME": str(dagster_home(settings)), "HEXDLT_CONFIG": str(file.absolute())}
+    # From the home folder, so that Dagster does not warn of a dagster.yaml that it finds here and ignores.
+    os.chdir(environment["DAGSTER_HOME"])
+    command = [sys.executable, "-m", "dagster", "dev", "--module-name", "hexdlt_assets.definitions"]
+    os.execve(sys.executable, [*command, "--host", "127.0.0.1", "--port", str(port)], environment)

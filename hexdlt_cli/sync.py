@@ -1,0 +1,97 @@
+"""`hexdlt sync`: a progress bar while it runs, and a summary after."""
+
+from collections import Counter
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from hexdlt.graph import Graph
+from hexdlt.reports.summary import count, plural
+from hexdlt_cli.terminal import printable
+from hexdlt_resources.discovery import discover, outdated
+from hexdlt_resources.settings import Settings
+from hexdlt_resources.sources import Side
+from hexdlt_resources.store.documents import Stage
+from hexdlt_resources.store.graph import stored_graph
+from hexdlt_resources.workspace import configured_sides, open_workspace
+
+_MAX_ERRORS_SHOWN = 20
+
+
+class _Bars:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._tasks: dict[Side, TaskID] = {}
+
+    def start(self, side: Side, total: int) -> None:
+        self._tasks[side] = self._progress.add_task(plural(total, side.noun), total=total * len(Stage))
+
+    def reached(self, side: Side, stage_count: int) -> None:
+        if side in self._tasks:
+            self._progress.update(self._tasks[side], completed=stage_count)
+
+
+def run_sync(settings: Settings, full: bool) -> bool:
+    """Whether everything could be read and stored."""
+    from hexdlt_assets.syncing import sync
+
+    console = Console(stderr=True)
+    columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        reports = sync(settings, _Bars(progress), full)
+    errors = []
+    for side, report in reports.items():
+        traced = len(report.traced - report.failed.keys())
+        unchanged = report.total - traced - len(report.failed)
+        counts = {
+            "traced": traced,
+            "left as stored" if report.errors else "unchanged": unchanged,
+            "failed": len(report.failed),
+            "retired": report.retired,
+        }
+        details = ", ".join(f"{number:,} {state}" for state, number in counts.items() if number)
+        _row(f"{side.noun.capitalize()}s", report.total, details)
+        errors += [*report.errors, *(f"{side.noun} {key}: {message}" for key, message in report.failed.items())]
+    _graph_rows(stored_graph(settings))
+    _print_errors(errors)
+    return not errors
+
+
+def print_plan(settings: Settings, full: bool) -> bool:
+    errors = []
+    sides = configured_sides(settings)
+    with open_workspace(settings) as workspace:
+        for side in sides:
+            discovery = discover(workspace, side)
+            due = sorted(discovery.entries) if full else outdated(workspace.store, side, discovery.entries)
+            _row(
+                f"{side.noun.capitalize()}s",
+                len(discovery.entries),
+                f"{len(due):,} to trace, {len(discovery.retired):,} to retire",
+            )
+            for verb, entries in (("trace", [discovery.entries[key] for key in due]), ("retire", discovery.retired)):
+                for entry in entries:
+                    click.echo(printable(f"  {verb:6} {entry.key}  {entry.title}"))
+            errors += discovery.errors
+    _print_errors(errors)
+    return not errors
+
+
+def _graph_rows(graph: Graph) -> None:
+    counts = count(graph.nodes.values())
+    where = f"{plural(counts.datasets, 'dataset')} and {plural(counts.cells, 'cell')}"
+    _row("Columns traced", counts.columns, f"in {where}, with {plural(counts.column_edges, 'edge')}")
+    codes = Counter(finding.code for finding in graph.findings)
+    _row("Findings", len(graph.findings), ", ".join(f"{number:,} {code}" for code, number in codes.most_common()))
+
+
+def _row(label: str, number: int, details: str) -> None:
+    click.echo(f"{click.style(f'{label:15}', bold=True)}{number:>7,}  {details}".rstrip())
+
+
+def _print_errors(errors: list[str]) -> None:
+    for error in errors[:_MAX_ERRORS_SHOWN]:
+        click.echo(f"{click.style('Failed:', fg='red')} {printable(error)}", err=True)
+    if len(errors) > _MAX_ERRORS_SHOWN:
+        click.echo(f"...and {len(errors) - _MAX_ERRORS_SHOWN:,} more.", err=True)

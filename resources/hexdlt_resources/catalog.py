@@ -1,0 +1,35 @@
+"""Builds the catalog that the settings describe."""
+
+import json
+
+from hexdlt.catalog.file import parse_catalog
+from hexdlt.catalog.names import Connection, Prefix, split_name
+from hexdlt.catalog.resolution import Catalog
+from hexdlt.catalog.tables import Table
+from hexdlt.errors import SettingsError, SourceError
+from hexdlt_resources.folders.files import read_text
+from hexdlt_resources.settings import Settings, load_document
+
+
+def load_catalog(settings: Settings) -> Catalog:
+    connections = {
+        key: Connection(None, None, connection.type, connection.service, connection.database, connection.schema_name)
+        for key, connection in settings.hex.connections.items()
+    }
+    prefixes = [Prefix(*split_name(prefix)) for prefix in settings.catalog.prefixes]
+    return Catalog(_listed_tables(settings), prefixes, connections, settings.databricks.service)
+
+
+def _listed_tables(settings: Settings) -> list[Table]:
+    if settings.catalog.file is None:
+        return []
+    file = settings.path(settings.catalog.file)
+    try:
+        document = json.loads(read_text(file))
+    except (SourceError, ValueError, RecursionError):
+        # Then it is YAML, or the YAML loader says what is wrong with it.
+        document = load_document(file)
+    try:
+        return parse_catalog(document)
+    except SettingsError as error:
+        raise SettingsError(f"{file}: {error}") from None

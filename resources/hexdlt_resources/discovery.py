@@ -1,0 +1,80 @@
+"""Compares a source's listing with the store: what is new, what changed, and what is gone."""
+
+from dataclasses import dataclass
+
+from hexdlt import __version__
+from hexdlt.reports.summary import plural
+from hexdlt_resources.sources import Entry, Listing, Problem, Side
+from hexdlt_resources.store.documents import FOOTPRINT, Stage
+from hexdlt_resources.store.records import Store
+from hexdlt_resources.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Discovery:
+    side: Side
+    entries: dict[str, Entry]
+    """All that there are now, with those that cannot be read and so are kept."""
+    changed: list[Entry]
+    retired: list[Entry]
+    errors: list[str]
+    """What went wrong outside any entry."""
+    listing: Listing
+
+
+def discover(workspace: Workspace, side: Side) -> Discovery:
+    """Lists the source, and changes nothing."""
+    listing = workspace.sources[side].list()
+    stored = workspace.store.entries(side)
+    entries = {entry.key: entry for entry in listing.entries}
+    retired = []
+    for key in sorted(stored.keys() - entries.keys()):
+        if any(_covers(problem, stored[key]) for problem in listing.problems):
+            # No version matches this one, so it is tried again, and fails in its own partition.
+            entries[key] = stored[key]._replace(version="")
+        else:
+            retired.append(stored[key])
+    locations = {entry.location for entry in entries.values()}
+    errors = [f"{p.finding.place}: {p.finding.message}" for p in listing.problems if p.location not in locations]
+    share = workspace.settings.max_retired_share
+    if len(retired) > max(share * len(stored), 1 if share else 0):
+        errors.append(
+            f"{plural(len(retired), side.noun)} of {len(stored):,} are no longer listed, so none is retired. "
+            "If they are really gone, raise max_retired_share for one sync."
+        )
+        entries, retired = stored | entries, []
+    changed = [entry for key, entry in entries.items() if stored.get(key) != entry]
+    return Discovery(side, entries, changed, retired, errors, listing)
+
+
+def record(store: Store, discovery: Discovery) -> None:
+    listing = discovery.listing
+    findings = [*listing.findings, *(problem.finding for problem in listing.problems)]
+    store.save_listing(discovery.side, discovery.changed, [entry.key for entry in discovery.retired], findings)
+
+
+def basis_of(upstream_digest: str) -> str:
+    """A stage is made from the one before it, by one version of hexdlt."""
+    return f"{__version__}:{upstream_digest}"
+
+
+def outdated(store: Store, side: Side, entries: dict[str, Entry]) -> list[str]:
+    """The keys that have a stage missing, failed, or made from something older."""
+    stamps = store.stamps(side)
+    failures = store.failures(side)
+
+    def is_current(key: str) -> bool:
+        raw, parsed, analysed = (stamps.get((key, stage)) for stage in (Stage.RAW, Stage.PARSED, FOOTPRINT))
+        if key in failures or not (raw and parsed and analysed):
+            return False
+        return (raw.basis, parsed.basis, analysed.basis) == (
+            entries[key].version,
+            basis_of(raw.digest),
+            basis_of(parsed.digest),
+        )
+
+    return [key for key in sorted(entries) if not is_current(key)]
+
+
+def _covers(problem: Problem, entry: Entry) -> bool:
+    return problem.location in (entry.location, ".") or entry.location.startswith(problem.location + "/")

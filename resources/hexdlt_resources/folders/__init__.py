@@ -1,0 +1,1 @@
+"""Exports, bundles and loose pipeline files on disk."""

@@ -1,0 +1,63 @@
+"""Hex exports on disk, as Hex's Git sync and its export button write them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from hexdlt.dlt.bundle import FILE_NAMES
+from hexdlt.errors import SourceError
+from hexdlt.findings import Code, Finding
+from hexdlt.hex.export import read_export
+from hexdlt.hex.project import Export
+from hexdlt.hex.recognition import identify
+from hexdlt.text.keys import content_hash, safe_key
+from hexdlt_resources.folders.files import Folders
+from hexdlt_resources.sources import Entry, Fetched, Listing, Problem, ReadError
+
+_SUFFIXES = (".yaml", ".yml")
+
+
+class HexFolder:
+    def __init__(self, folders: Folders, roots: Sequence[Path]) -> None:
+        self._folders = folders
+        self._roots = roots
+
+    def list(self) -> Listing:
+        listing = Listing()
+        first_seen: dict[str, tuple[str, str]] = {}
+        for root in self._roots:
+            if not root.exists():
+                raise ReadError(f"The folder of Hex exports, {root}, does not exist. Check hex.folder.")
+            files, unlisted = self._folders.walk(root)
+            listing.problems += (Problem(finding.file or "", finding) for finding in unlisted)
+            for path in files:
+                if path.suffix.lower() in _SUFFIXES and path.name not in FILE_NAMES:
+                    self._add(path, listing, first_seen)
+        return listing
+
+    def _add(self, path: Path, listing: Listing, first_seen: dict[str, tuple[str, str]]) -> None:
+        file = self._folders.label(path)
+        try:
+            text = self._folders.read(path)
+            project_id = identify(text, file)
+        except SourceError as error:
+            listing.problems.append(Problem(file, error.finding(file)))
+            return
+        if project_id is None:
+            return
+        digest = content_hash(text)
+        first_file, first_digest = first_seen.setdefault(project_id, (file, digest))
+        if first_file == file:
+            listing.entries.append(Entry(safe_key(project_id), path.name, file, content_hash(file + digest)))
+        elif first_digest != digest:
+            message = f"Project {project_id} is also in {first_file}, which is read instead. Keep one of the two."
+            listing.findings.append(Finding(Code.UNREADABLE_FILE, message, file=file, line=1))
+
+    def read(self, entry: Entry, stored: Export | None) -> Fetched[Export]:
+        try:
+            text = self._folders.read(self._folders.path(entry.location))
+            project_id = identify(text, entry.location)
+            if project_id is None or safe_key(project_id) != entry.key:
+                raise SourceError(Code.UNREADABLE_FILE, f"The file no longer holds project {entry.key}.", 1)
+            return Fetched(read_export(text, entry.location), content_hash(entry.location + content_hash(text)))
+        except SourceError as error:
+            raise ReadError.of(error.finding(entry.location)) from None

@@ -1,0 +1,43 @@
+"""Traces files straight from disk, with no store."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from hexdlt.dlt.splitting import parse_pipeline
+from hexdlt.errors import HexdltError
+from hexdlt.findings import Finding
+from hexdlt.graph import Graph
+from hexdlt.hex.export import parse_export
+from hexdlt.tracing import Parsed, trace
+from hexdlt_resources.catalog import load_catalog
+from hexdlt_resources.folders.files import Folders
+from hexdlt_resources.folders.hex_exports import HexFolder
+from hexdlt_resources.folders.pipelines import PipelineFolder
+from hexdlt_resources.settings import Settings
+from hexdlt_resources.sources import Raw, ReadError, Source
+
+
+def trace_paths(paths: Sequence[Path], settings: Settings) -> Graph:
+    catalog = load_catalog(settings)
+    folders = Folders(paths, settings.base)
+    findings: list[Finding] = []
+    parsed = [
+        *_read_all(PipelineFolder(folders, folders.roots, settings.databricks), parse_pipeline, findings),
+        *_read_all(HexFolder(folders, folders.roots), parse_export, findings),
+    ]
+    if not parsed:
+        causes = "".join(f"\n  {finding.place}: {finding.message}" for finding in findings)
+        raise HexdltError(f"No Hex export or DLT pipeline could be read in {', '.join(map(str, paths))}.{causes}")
+    return trace(parsed, catalog, findings)
+
+
+def _read_all(source: Source[Raw], parse: Callable[[Raw], Parsed], findings: list[Finding]) -> Iterator[Parsed]:
+    listing = source.list()
+    findings += [*listing.findings, *(problem.finding for problem in listing.problems)]
+    for entry in listing.entries:
+        try:
+            yield parse(source.read(entry, None).raw)
+        except ReadError as error:
+            if error.finding is None:
+                raise
+            findings.append(error.finding)

@@ -1,0 +1,200 @@
+"""Runs the five stages for a batch of projects or pipelines. One key's failure never costs another."""
+
+import logging
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from hexdlt.analysis import Analysis, Footprint
+from hexdlt.catalog.resolution import Catalog
+from hexdlt.dlt.pipeline import Pipeline, PipelineSource
+from hexdlt.dlt.splitting import parse_pipeline
+from hexdlt.errors import HexdltError
+from hexdlt.hex.export import parse_export
+from hexdlt.hex.project import Export, Project
+from hexdlt.settling import settle
+from hexdlt.tracing import Parsed, analyse
+from hexdlt_resources.catalog import load_catalog
+from hexdlt_resources.discovery import basis_of
+from hexdlt_resources.sources import Entry, ReadError, Side
+from hexdlt_resources.store.database import StoreError
+from hexdlt_resources.store.documents import ANALYSED, Document, Failure, Stage, analysis_documents, dump, load
+from hexdlt_resources.workspace import Workspace
+
+_log = logging.getLogger(__name__)
+
+
+class _Forms(NamedTuple):
+    raw: type
+    parsed: type[Project] | type[Pipeline]
+    parse: Callable[[Any], Parsed]
+
+
+_FORMS = {Side.HEX: _Forms(Export, Project, parse_export), Side.DLT: _Forms(PipelineSource, Pipeline, parse_pipeline)}
+
+
+@dataclass(frozen=True, slots=True)
+class Done:
+    side: Side
+    key: str
+    stage: Stage
+    digest: str
+    result: Export | PipelineSource | Parsed | Analysis
+    requested: bool = True
+    """False if it was analysed again only because something that it reads had changed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    side: Side
+    key: str
+    failure: Failure
+
+
+Outcome = Done | Failed
+
+
+class Batch:
+    def __init__(self, workspace: Workspace, side: Side, stages: Collection[Stage], reread: bool = True) -> None:
+        """Without `reread`, an entry whose version is stored already is not read from its source again."""
+        self._workspace = workspace
+        self._store = workspace.store
+        self._side = side
+        self._stages = stages
+        self._reread = reread
+        self._failures = workspace.store.failures(side)
+
+    def run(self, keys: Sequence[str]) -> Iterator[Outcome]:
+        entries = self._store.entries(self._side)
+        ready = []
+        for key in keys:
+            if key not in entries:
+                message = f"The source lists no {self._side.noun} {key}."
+                yield Failed(self._side, key, Failure(min(self._stages, key=list(Stage).index), message))
+            elif (yield from self._prepare(entries[key])):
+                ready.append(key)
+        if ready and any(stage in self._stages for stage in ANALYSED):
+            for outcome in analyse_and_settle(self._workspace, [f"{self._side}/{key}" for key in ready]):
+                if isinstance(outcome, Failed) or not outcome.requested or outcome.stage in self._stages:
+                    yield outcome
+
+    def _prepare(self, entry: Entry) -> Generator[Outcome, None, bool]:
+        """The stages before analysis, which depend on no other entry. Returns whether to go on."""
+        for stage, make in ((Stage.RAW, self._read), (Stage.PARSED, self._parse)):
+            if stage not in self._stages:
+                continue
+            try:
+                outcome = make(entry)
+            except StoreError:
+                raise
+            except Exception as error:  # noqa: BLE001 - reported as this key's failure
+                yield _failed(self._workspace, self._side, entry.key, stage, error)
+                return False
+            if isinstance(outcome, Failure):
+                self._store.save_failure(self._side, entry.key, outcome)
+                yield Failed(self._side, entry.key, outcome)
+                continue
+            if entry.key in self._failures and self._failures[entry.key].stage is stage:
+                self._store.save_failure(self._side, entry.key, None)
+            yield outcome
+        return True
+
+    def _read(self, entry: Entry) -> Done | Failure:
+        """A failure that is returned, not raised, is a part that is missing. The rest goes on."""
+        before = self._store.document(self._side, entry.key, Stage.RAW)
+        stored: Any = load(before.content, _FORMS[self._side].raw) if before else None
+        if before and before.basis == entry.version and not self._reread and entry.key not in self._failures:
+            return Done(self._side, entry.key, Stage.RAW, before.digest, stored)
+        fetched = self._workspace.sources[self._side].read(entry, stored)
+        # With no basis, a part read is tried again even if the failure is never recorded.
+        document = Document("partial" if fetched.shortfall else fetched.version, dump(fetched.raw))
+        self._store.save(self._side, entry.key, {Stage.RAW: document})
+        if fetched.shortfall:
+            return Failure(Stage.RAW, fetched.shortfall)
+        return Done(self._side, entry.key, Stage.RAW, document.digest, fetched.raw)
+
+    def _parse(self, entry: Entry) -> Done:
+        forms = _FORMS[self._side]
+        raw = _stored(self._workspace, self._side, entry.key, Stage.RAW)
+        parsed = forms.parse(load(raw.content, forms.raw))
+        document = Document(basis_of(raw.digest), dump(parsed))
+        self._store.save(self._side, entry.key, {Stage.PARSED: document})
+        return Done(self._side, entry.key, Stage.PARSED, document.digest, parsed)
+
+
+def analyse_and_settle(workspace: Workspace, units: Sequence[str] = ()) -> list[Outcome]:
+    """Analyses `units` from the store, then whatever else has been answered differently since it asked."""
+    with workspace.store.lock("analysis"):
+        return _Analyser(workspace, load_catalog(workspace.settings)).run(units)
+
+
+class _Analyser:
+    def __init__(self, workspace: Workspace, catalog: Catalog) -> None:
+        self._workspace = workspace
+        self._catalog = catalog
+        self._footprints = workspace.store.footprints()
+        self._latest: dict[str, tuple[Analysis, str] | Failed] = {}
+
+    def run(self, units: Sequence[str]) -> list[Outcome]:
+        for unit, footprint in self._footprints.items():
+            self._catalog.define(unit, footprint.definitions)
+        for unit in units:
+            self._catalog.define(unit, self._analyse(unit).definitions)
+        settle(self._catalog, self._footprints, self._analyse)
+        # Only final results are stored, so the store never shows a cycle halfway through its rounds.
+        failures = {side: self._workspace.store.failures(side) for side in Side}
+        requested = set(units)
+        return [outcome for unit in self._latest for outcome in self._save(unit, unit in requested, failures)]
+
+    def _analyse(self, unit: str) -> Footprint:
+        side, key = _split(unit)
+        try:
+            document = _stored(self._workspace, side, key, Stage.PARSED)
+            analysis = analyse(load(document.content, _FORMS[side].parsed), self._catalog)
+        except StoreError:
+            raise
+        except Exception as error:  # noqa: BLE001 - reported as this key's failure
+            self._latest[unit] = _failed(self._workspace, side, key, Stage.TABLES, error)
+            return self._footprints.get(unit) or Footprint((), {})
+        self._latest[unit] = (analysis, basis_of(document.digest))
+        self._footprints[unit] = analysis.footprint
+        return analysis.footprint
+
+    def _save(self, unit: str, requested: bool, failures: dict[Side, dict[str, Failure]]) -> Iterator[Outcome]:
+        latest = self._latest[unit]
+        if isinstance(latest, Failed):
+            yield latest
+            return
+        side, key = _split(unit)
+        documents = analysis_documents(*latest)
+        changed = self._workspace.store.save(side, key, documents)
+        failure = failures[side].get(key)
+        if failure and failure.stage in ANALYSED:
+            self._workspace.store.save_failure(side, key, failure := None)
+        # One that cannot be read is kept true to its old source, but must not turn green by that.
+        if requested or (changed and not failure):
+            yield from (Done(side, key, stage, documents[stage].digest, latest[0], requested) for stage in ANALYSED)
+
+
+def _split(unit: str) -> tuple[Side, str]:
+    side, _, key = unit.partition("/")
+    return Side(side), key
+
+
+def _stored(workspace: Workspace, side: Side, key: str, stage: Stage) -> Document:
+    document = workspace.store.document(side, key, stage)
+    if document is None:
+        raise HexdltError(f"The store has no {stage} for {key}. Materialize that stage first.")
+    return document
+
+
+def _failed(workspace: Workspace, side: Side, key: str, stage: Stage, error: Exception) -> Failed:
+    if isinstance(error, HexdltError):
+        failure = Failure(stage, str(error), error.finding if isinstance(error, ReadError) else None)
+    else:
+        _log.exception("%s of %s %s failed", stage, side.noun, key)
+        failure = Failure(stage, f"hexdlt stopped with {type(error).__name__}, which is a bug in it. See the log.")
+    earlier = workspace.store.failures(side).get(key)
+    if earlier is None or list(Stage).index(earlier.stage) >= list(Stage).index(stage):
+        workspace.store.save_failure(side, key, failure)
+    return Failed(side, key, failure)

@@ -1,0 +1,1 @@
+"""The store: what each stage made of each project and pipeline."""

@@ -1,0 +1,146 @@
+"""Connects to the store's database, keeps its schema current, and locks it between processes."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock, Timeout
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from hexdlt.errors import HexdltError, SettingsError
+from hexdlt_resources.settings import Settings
+from hexdlt_resources.store.schema import VERSION, VERSION_TABLE
+
+BUSY_SECONDS = 30
+LOCK_SECONDS = 1800
+
+
+class StoreError(HexdltError):
+    """The store cannot be read or written. Nothing in it is lost."""
+
+
+def store_url(settings: Settings) -> sa.URL:
+    if settings.store_url is None:
+        return sa.URL.create("sqlite", database=str(settings.path(settings.state) / "store.db"))
+    try:
+        url = sa.make_url(settings.store_url)
+    except (ArgumentError, ValueError):
+        raise SettingsError("store_url is not a database URL, such as postgresql://host/database.") from None
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url.set(database=str(settings.path(Path(url.database or ""))))
+    if url.get_backend_name() != "postgresql":
+        raise SettingsError("store_url must name a PostgreSQL database or a SQLite file.")
+    return url
+
+
+def sqlite_file(url: sa.URL) -> Path | None:
+    return Path(url.database or "") if url.get_backend_name() == "sqlite" else None
+
+
+class Database:
+    def __init__(self, url: sa.URL) -> None:
+        self._file = sqlite_file(url)
+        self._name = str(self._file or url.set(query={}).render_as_string(hide_password=True))
+        with self._explained():
+            self._engine = _sqlite_engine(url, self._file) if self._file else _server_engine(url)
+        if self._version() != VERSION:
+            self._migrate()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """Sees the store as it was at one moment."""
+        with self._explained(), self._engine.connect() as connection:
+            if not self._file:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """One transaction."""
+        with self._explained(), self._engine.connect() as connection, connection.execution_options(writes=True).begin():
+            yield connection
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Held by one process at a time, and let go if that process dies."""
+        if self._file:
+            lock = FileLock(f"{self._file}.{name}.lock", timeout=LOCK_SECONDS)
+            with self._explained():
+                lock.acquire()
+            try:
+                yield
+            finally:
+                lock.release()
+            return
+        with self.writing() as connection:
+            connection.execute(sa.select(sa.func.set_config("lock_timeout", f"{LOCK_SECONDS}s", True)))
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(zlib.crc32(f"hexdlt.{name}".encode()))))
+            yield
+
+    def _version(self) -> str | None:
+        with self.reading() as connection:
+            if not sa.inspect(connection).has_table(VERSION_TABLE):
+                return None
+            version: str | None = connection.scalar(
+                sa.select(sa.column("version_num")).select_from(sa.table(VERSION_TABLE))
+            )
+        if version is not None and version > VERSION:
+            message = f"The store {self._name} has format {version}, and this hexdlt reads up to {VERSION}."
+            raise StoreError(f"{message} Upgrade hexdlt.")
+        return version
+
+    def _migrate(self) -> None:
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config()
+        config.set_main_option("script_location", "hexdlt_resources.store:migrations")
+        with self.lock("migration"), self.writing() as connection:
+            config.attributes["connection"] = connection
+            command.upgrade(config, VERSION)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Timeout:
+            raise StoreError(f"Another run has held the store {self._name} for over {LOCK_SECONDS} s.") from None
+        except (DBAPIError, sqlite3.Error, OSError) as error:
+            # Only the driver's first line: SQLAlchemy's own message quotes the data.
+            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            raise StoreError(f"The store {self._name} cannot be used: {cause}.") from None
+
+
+def _server_engine(url: sa.URL) -> sa.Engine:
+    try:
+        return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True)
+    except (ImportError, ArgumentError) as error:
+        raise SettingsError(f"store_url needs a database driver that is not installed: {error}.") from None
+
+
+def _sqlite_engine(url: sa.URL, file: Path) -> sa.Engine:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    engine = sa.create_engine(
+        url, connect_args={"timeout": BUSY_SECONDS, "isolation_level": None}, hide_parameters=True
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, record: Any) -> None:
+        # Two processes that switch a new file at once do not wait for each other.
+        with FileLock(f"{file}.open.lock", timeout=BUSY_SECONDS):
+            connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = NORMAL")
+
+    @sa.event.listens_for(engine, "begin")
+    def begin(connection: sa.Connection) -> None:
+        # A writer takes its lock at once. Taking it midway fails, without waiting, if another has written since.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+    return engine

@@ -1,0 +1,69 @@
+"""The stages, and the JSON document that each one stores."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import TypeAdapter
+
+from hexdlt.analysis import Analysis
+from hexdlt.findings import Finding
+from hexdlt.text.keys import content_hash
+
+T = TypeVar("T")
+
+
+class Stage(StrEnum):
+    RAW = "raw_exports"
+    PARSED = "parsed_cells"
+    TABLES = "resolved_tables"
+    MODELS = "data_models"
+    EDGES = "lineage_edges"
+
+
+ANALYSED = (Stage.TABLES, Stage.MODELS, Stage.EDGES)
+"""Three views of one analysis. They are always written together, with the footprint."""
+FOOTPRINT = "footprint"
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    stage: Stage
+    message: str
+    finding: Finding | None = None
+
+
+class Document(NamedTuple):
+    basis: str
+    content: str
+
+    @property
+    def digest(self) -> str:
+        return content_hash(self.content)
+
+
+def dump(value: object, kind: Any = None) -> str:
+    # Through `json`, which escapes what a database would refuse: NUL, and half of a surrogate pair.
+    return json.dumps(_adapter(kind or type(value)).dump_python(value), separators=(",", ":"), default=str)
+
+
+def load(content: str, kind: type[T]) -> T:
+    value: T = _adapter(kind).validate_python(json.loads(content))
+    return value
+
+
+def analysis_documents(analysis: Analysis, basis: str) -> dict[str, Document]:
+    models = {node.id: [[column.name, column.type] for column in node.columns] for node in analysis.fragment.nodes}
+    contents = {
+        Stage.TABLES: dump(analysis.resolutions, tuple[Any, ...]),
+        Stage.MODELS: dump(models),
+        Stage.EDGES: dump(analysis.fragment),
+        FOOTPRINT: dump(analysis.footprint),
+    }
+    return {stage: Document(basis, content) for stage, content in contents.items()}
+
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

@@ -1,0 +1,134 @@
+"""Reads and writes the store's records."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from hexdlt.analysis import Footprint
+from hexdlt.assembly import assemble
+from hexdlt.findings import Finding
+from hexdlt.graph import Fragment, Graph
+from hexdlt_resources.sources import Entry, Side
+from hexdlt_resources.store.database import Database
+from hexdlt_resources.store.documents import FOOTPRINT, Document, Failure, Stage, dump, load
+from hexdlt_resources.store.schema import documents, entries, listing_findings
+
+
+class Stamp(NamedTuple):
+    """A document without its content."""
+
+    basis: str
+    digest: str
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def lock(self, name: str) -> AbstractContextManager[None]:
+        return self._database.lock(name)
+
+    def entries(self, side: Side) -> dict[str, Entry]:
+        query = sa.select(*(entries.c[name] for name in Entry._fields)).where(entries.c.side == side)
+        return {row.key: Entry(*row) for row in sorted(self._rows(query))}
+
+    def failures(self, side: Side) -> dict[str, Failure]:
+        query = sa.select(entries.c.key, entries.c.failure).where(
+            entries.c.side == side, entries.c.failure.is_not(None)
+        )
+        return {key: load(failure, Failure) for key, failure in sorted(self._rows(query))}
+
+    def save_listing(
+        self, side: Side, listed: Sequence[Entry], retired: Collection[str], findings: Sequence[Finding]
+    ) -> None:
+        """`listed` are the entries that are new or changed."""
+        with self._database.writing() as connection:
+            known = set(connection.scalars(sa.select(entries.c.key).where(entries.c.side == side)))
+            if new := [{"side": side, **entry._asdict()} for entry in listed if entry.key not in known]:
+                connection.execute(entries.insert(), new)
+            for entry in listed:
+                if entry.key in known:
+                    connection.execute(entries.update().where(_is(entries, side, entry.key)), entry._asdict())
+            for key in retired:
+                connection.execute(entries.delete().where(_is(entries, side, key)))
+                connection.execute(documents.delete().where(_is(documents, side, key)))
+            of_side = listing_findings.c.side == side
+            contents = [dump(finding) for finding in findings]
+            if sorted(contents) != sorted(connection.scalars(sa.select(listing_findings.c.content).where(of_side))):
+                connection.execute(listing_findings.delete().where(of_side))
+                for position, content in enumerate(contents):
+                    connection.execute(
+                        listing_findings.insert(), {"side": side, "position": position, "content": content}
+                    )
+
+    def save_failure(self, side: Side, key: str, failure: Failure | None) -> None:
+        with self._database.writing() as connection:
+            connection.execute(entries.update().where(_is(entries, side, key)), {"failure": failure and dump(failure)})
+
+    def document(self, side: Side, key: str, stage: str) -> Document | None:
+        query = sa.select(documents.c.basis, documents.c.content).where(
+            _is(documents, side, key), documents.c.stage == stage
+        )
+        return next((Document(*row) for row in self._rows(query)), None)
+
+    def stamps(self, side: Side) -> dict[tuple[str, str], Stamp]:
+        """By key and stage."""
+        columns = (documents.c.key, documents.c.stage, documents.c.basis, documents.c.digest)
+        rows = self._rows(sa.select(*columns).where(documents.c.side == side))
+        return {(key, stage): Stamp(basis, digest) for key, stage, basis, digest in rows}
+
+    def save(self, side: Side, key: str, stages: Mapping[str, Document]) -> bool:
+        """Writes all of the documents or none, and says whether any differed from what was there."""
+        own = _is(documents, side, key)
+        with self._database.writing() as connection:
+            # Locking the entry keeps a run that is under way from bringing back one that was just retired.
+            if connection.scalar(sa.select(entries.c.key).where(_is(entries, side, key)).with_for_update()) is None:
+                return False
+            rows = connection.execute(sa.select(documents.c.stage, documents.c.basis, documents.c.digest).where(own))
+            stored = {stage: Stamp(basis, digest) for stage, basis, digest in rows}
+            changed = [
+                {
+                    "side": side,
+                    "key": key,
+                    "stage": stage,
+                    "basis": document.basis,
+                    "digest": digest,
+                    "content": document.content,
+                }
+                for stage, document in stages.items()
+                if stored.get(stage) != (document.basis, digest := document.digest)
+            ]
+            if changed:
+                connection.execute(
+                    documents.delete().where(own, documents.c.stage.in_([row["stage"] for row in changed]))
+                )
+                connection.execute(documents.insert(), changed)
+        return bool(changed)
+
+    def footprints(self) -> dict[str, Footprint]:
+        """By unit: `side/key`."""
+        with self._database.reading() as connection:
+            return {unit: load(content, Footprint) for unit, content in _by_unit(connection, FOOTPRINT)}
+
+    def graph(self) -> Graph:
+        with self._database.reading() as connection:
+            findings = [load(content, Finding) for content in connection.scalars(sa.select(listing_findings.c.content))]
+            failures = connection.scalars(sa.select(entries.c.failure).where(entries.c.failure.is_not(None)))
+            findings += filter(None, (load(failure, Failure).finding for failure in failures))
+            return assemble((load(content, Fragment) for _, content in _by_unit(connection, Stage.EDGES)), findings)
+
+    def _rows(self, query: sa.Executable) -> Sequence[Any]:
+        with self._database.reading() as connection:
+            return connection.execute(query).all()
+
+
+def _is(table: sa.Table, side: Side, key: str) -> sa.ColumnElement[bool]:
+    return (table.c.side == side) & (table.c.key == key)
+
+
+def _by_unit(connection: sa.Connection, stage: str) -> Iterator[tuple[str, str]]:
+    query = sa.select(documents.c.side, documents.c.key, documents.c.content).where(documents.c.stage == stage)
+    # Sorted here: a database's collation would order keys differently from `hexdlt trace`.
+    return iter(sorted((f"{side}/{key}", content) for side, key, content in connection.execute(query)))
