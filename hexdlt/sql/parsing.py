@@ -14,7 +14,7 @@ from hexdlt.derivation import Derivation
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
 from hexdlt.sql.dialects import Rules
-from hexdlt.sql.rewriting import rewrite_unparsed_syntax
+from hexdlt.sql.rewriting import rewrite_misread_syntax, rewrite_unparsed_syntax
 from hexdlt.sql.tokens import CLOSERS, OPENERS, STRINGS, dialect_of, synthetic
 from hexdlt.text.blanks import MARK, explain, has_blank, is_bound_value, readable
 
@@ -43,6 +43,7 @@ class _RejectedError(Exception):
 
 def parse_statement(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
     """`text` is what the tokens were read from."""
+    tokens = rewrite_misread_syntax(tokens, text, rules)
     try:
         return _parse(tokens, text, rules)
     except _RejectedError as first:

@@ -1,25 +1,52 @@
-"""Rewrites valid syntax that sqlglot does not parse into SQL with the same lineage.
-
-It runs only after a statement has failed to parse.
-"""
+"""Rewrites valid syntax that sqlglot refuses or misreads into SQL with the same lineage."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from sqlglot.tokens import Token, TokenType
 
 from hexdlt.sql.dialects import BIGQUERY, DATABRICKS, Rules
 from hexdlt.sql.tokens import CLOSERS, OPENERS, closing, cut_at, synthetic, top_level, word
+from hexdlt.text.blanks import MARK, has_blank
 
 Edit = tuple[int, int, list[Token]]
 """Replaces the tokens from one position up to another."""
 
 _NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
 _BEFORE_SOURCE = (TokenType.FROM, TokenType.JOIN, TokenType.COMMA)
-_AFTER_TABLE = frozenset("AS WHERE JOIN LEFT RIGHT FULL INNER CROSS ON USING UNION LIMIT QUALIFY".split()) | {
+_AFTER_TABLE = frozenset(
+    "AS WHERE JOIN LEFT RIGHT FULL INNER CROSS ON USING UNION LIMIT QUALIFY NATURAL SEMI ANTI LATERAL HAVING".split()
+) | {
     "GROUP BY",
     "ORDER BY",
 }
+_BEFORE_LITERAL = frozenset({TokenType.INTERVAL, TokenType.DATE, TokenType.TIMESTAMP, TokenType.TIMESTAMPTZ})
 _BEFORE_QUERY = frozenset({"(", "UNION", "ALL", "DISTINCT", "EXCEPT", "INTERSECT", "AS"})
+
+
+def rewrite_misread_syntax(tokens: list[Token], text: str, rules: Rules) -> list[Token]:
+    """For what parses, but into the wrong tree. This runs for every statement, so it looks before it loops."""
+    if tokens[0].token_type is TokenType.TABLE:
+        tokens = rewrite_unparsed_syntax(tokens, rules)
+    if rules is not DATABRICKS and MARK not in text:
+        return tokens
+    result = list(tokens)
+    for position, (token, following) in enumerate(pairwise(tokens)):
+        if token.token_type is TokenType.STREAM and word(following) in _AFTER_TABLE:
+            # In `FROM stream LEFT JOIN t` it is a table's name.
+            result[position] = _retyped(token, TokenType.VAR)
+        elif token.token_type is TokenType.WINDOW and word(following) in ("(", ".", ","):
+            # Spark's function, and the struct that it gives, rather than the WINDOW clause.
+            result[position] = _retyped(token, TokenType.VAR)
+        elif (
+            token.token_type in _BEFORE_LITERAL and following.token_type is TokenType.VAR and has_blank(following.text)
+        ):
+            result[position + 1] = _retyped(following, TokenType.STRING)
+    return result
+
+
+def _retyped(token: Token, kind: TokenType) -> Token:
+    return Token(kind, token.text, token.line, token.col, token.start, token.end)
 
 
 def rewrite_unparsed_syntax(tokens: list[Token], rules: Rules) -> list[Token]:

@@ -13,9 +13,12 @@ _SECRET_NAME = re.compile(
 )
 # `secret_scope` and `token_table` say where something is, and table names are built from such settings.
 _POINTER_NAME = re.compile(r"[^a-z](?:scope|table|schema|catalog|database|column|col|path|topic|volume)$")
+_IN_CONNECTION_STRING = "|".join(
+    rf"(?<=[;?&'\"]{name}=)" for name in "password pwd secret token accountkey sharedaccesskey sig".split()
+)
 _SECRET_VALUE = re.compile(
     r"(?<=://)[^\s/:@'\"]+:[^\s/@'\"]+(?=@)"
-    r"|(?:(?<=password=)|(?<=pwd=)|(?<=secret=)|(?<=token=)|(?<=accountkey=)|(?<=accesskey=)|(?<=[?&]sig=))[^\s;&'\"`]+"
+    rf"|(?:{_IN_CONNECTION_STRING})[^\s;&'\"`]+"
     r"|\bdapi[0-9a-f]{32}\b|\bhxt[pw]_\w{16,}|\b(?-i:AKIA[0-9A-Z]{16})\b|\bgh[pousr]_\w{30,}|\bxox[abprs]-[\w-]{10,}"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^'\"]*",
     re.IGNORECASE,

@@ -1,0 +1,58 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from hexdlt_resources.sources import Entry, Side
+from hexdlt_resources.store.database import Database, StoreError, store_url
+from hexdlt_resources.store.documents import Document
+from hexdlt_resources.store.schema import VERSION_TABLE, metadata
+from hexdlt_resources.workspace import open_workspace
+
+
+def execute(company, statement):
+    with closing(sqlite3.connect(company.folder / ".hexdlt/store.db")) as connection, connection:
+        connection.execute(statement)
+
+
+@pytest.fixture
+def store(company):
+    with open_workspace(company.settings) as workspace:
+        workspace.store.save_listing(Side.HEX, [Entry("p", "P", "p.yaml", "1")], [], [])
+        yield workspace.store
+
+
+def test_the_migrations_build_the_schema(company):
+    with closing(Database(store_url(company.settings))) as database, database.reading() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_a_store_from_a_newer_version_is_refused(company, store):
+    execute(company, f"UPDATE {VERSION_TABLE} SET version_num = '9999'")
+    with pytest.raises(StoreError, match="Upgrade hexdlt"):
+        Database(store_url(company.settings))
+
+
+def test_a_file_that_is_no_database_is_left_alone(company):
+    file = company.write(".hexdlt/store.db", "not a database, but somebody's notes")
+    with pytest.raises(StoreError, match="not a database"):
+        Database(store_url(company.settings))
+    assert file.read_text() == "not a database, but somebody's notes"
+
+
+def test_a_write_that_fails_midway_changes_nothing(company, store):
+    store.save(Side.HEX, "p", {"a": Document("1", "old"), "b": Document("1", "old")})
+    refuse = "SELECT RAISE(ABORT, 'disk is full')"
+    execute(company, f"CREATE TRIGGER t BEFORE INSERT ON hexdlt_documents WHEN NEW.stage = 'b' BEGIN {refuse}; END")
+    with pytest.raises(StoreError, match="disk is full"):
+        store.save(Side.HEX, "p", {"a": Document("2", "new"), "b": Document("2", "new")})
+    assert [store.document(Side.HEX, "p", stage).content for stage in "ab"] == ["old", "old"]
+
+
+def test_a_retired_entry_is_not_brought_back(store):
+    store.save_listing(Side.HEX, [], ["p"], [])
+    assert not store.save(Side.HEX, "p", {"a": Document("1", "late")})
+    assert store.stamps(Side.HEX) == {}

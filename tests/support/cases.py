@@ -1,0 +1,78 @@
+"""Runs the lineage cases in tests/cases.
+
+A file has `tables` (the catalog), `config` (more settings) and `cases`; a case may replace either.
+
+A case's input is `dialect` with `sql` (one cell), `cells` (one project), `projects`, or `files`.
+It expects `columns` (of its one cell) or `expect`, by node name, with any of: `columns` (all, in order
+unless `any_order`; case counts with `exact_names`), `from`, `uses` (at least), `types`, `kind`, `complete`.
+`findings` must all appear, and no failure that is not listed; without the key there must be none.
+`absent` names nodes that must not exist. An unresolved table's name starts with `?`.
+"""
+
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support import exports
+
+FAILURES = {"parse-error", "upstream-failed", "unreadable-file", "too-large", "ambiguous-table"}
+
+
+def load_cases():
+    for path in sorted((Path(__file__).parents[1] / "cases").glob("*.yaml")):
+        document = yaml.load(path.read_text(encoding="utf-8"), yaml.CSafeLoader)
+        for case in document["cases"]:
+            shared = {"tables": document.get("tables", {}), "config": document.get("config", {})}
+            if "sql" in case:
+                case["cells"] = [{"id": "query", "sql": case["sql"], "connection": case["dialect"]}]
+                case["expect"] = {"query": {"columns": case["columns"]}}
+            yield pytest.param(shared | case, id=case["id"])
+
+
+def set_up(case, company):
+    company.catalog(case["tables"])
+    company.configure(**{"databricks": {"defaults": {}}} | case["config"])
+    projects = case.get("projects") or ({"project": case} if "cells" in case else {})
+    for name, project in projects.items():
+        company.project(name, *map(_cell, project["cells"]))
+    for path, text in case.get("files", {}).items():
+        company.write(f"pipelines/{path}", text)
+
+
+def _cell(cell):
+    if "sql" in cell:
+        return exports.sql(cell["id"], cell["sql"], cell.get("connection"), cell.get("result"))
+    if "python" in cell:
+        return exports.python(cell["id"], cell["python"])
+    nested = cell.get("config", {}).get("cells")
+    return cell | {"config": cell["config"] | {"cells": list(map(_cell, nested))}} if nested else cell
+
+
+def check(case, lineage):
+    for name, wanted in case.get("expect", {}).items():
+        _check_node(lineage, name, wanted)
+    assert not _lower(case.get("absent", [])) & lineage.names
+    listed = set(case.get("findings", []))
+    assert listed <= lineage.codes
+    assert not (lineage.codes & FAILURES if "findings" in case else lineage.codes) - listed, lineage.findings
+
+
+def _check_node(lineage, name, wanted):
+    if "columns" in wanted:
+        spell = str if wanted.get("exact_names") else str.lower
+        arrange = dict if wanted.get("any_order") else list
+        found = arrange((spell(column), sources) for column, sources in lineage.columns(name).items())
+        assert found == arrange((spell(column), _lower(sources)) for column, sources in wanted["columns"].items())
+    types = {column.lower(): type_ and type_.replace(" ", "") for column, type_ in lineage.types(name).items()}
+    for column, type_ in wanted.get("types", {}).items():
+        assert types[column.lower()] == (type_ and type_.replace(" ", ""))
+    if "from" in wanted:
+        assert lineage.reads(name) == _lower(wanted["from"])
+    assert _lower(wanted.get("uses", [])) <= lineage.uses(name)
+    for key in wanted.keys() & {"kind", "complete"}:
+        assert lineage.node(name)[key] == wanted[key]
+
+
+def _lower(names):
+    return {name.lower() for name in names}

@@ -1,0 +1,73 @@
+"""Asks questions of a graph document."""
+
+STORED = ("table", "topic", "path")
+
+
+class Lineage:
+    def __init__(self, document):
+        self.document = document
+        self.nodes = {node["id"]: node for node in document["nodes"]}
+        self.findings = document["findings"]
+        self.codes = {finding["code"] for finding in self.findings}
+        self.names = {node["name"].lower() for node in document["nodes"]}
+        self._columns = {(n["id"], column["name"]): column for n in document["nodes"] for column in n["columns"]}
+        self._check_well_formed()
+
+    def _check_well_formed(self):
+        for node in self.nodes.values():
+            names = [column["name"] for column in node["columns"]]
+            assert len(set(names)) == len(names)
+            assert set(node["inputs"]) <= self.nodes.keys()
+            for references in (node["uses"], *(column["inputs"] for column in node["columns"])):
+                pairs = list(map(tuple, references))
+                assert len(set(pairs)) == len(pairs)
+                assert set(pairs) <= self._columns.keys()
+                assert {node_id for node_id, _ in pairs} <= set(node["inputs"])
+        assert {finding["node"] for finding in self.findings} <= {None, *self.nodes}
+        assert "__hexdlt_" not in str(self.document)
+
+    def node(self, name):
+        matches = [node for node in self.nodes.values() if node["name"].lower() == name.lower()]
+        assert len(matches) == 1, f"{name} among {sorted(self.names)}"
+        return matches[0]
+
+    def columns(self, name):
+        """Each column's sources, followed to the nearest table."""
+        return {column["name"]: self._sources(column["inputs"]) for column in self.node(name)["columns"]}
+
+    def types(self, name):
+        return {column["name"]: column["type"] for column in self.node(name)["columns"]}
+
+    def reads(self, name):
+        return {self._label(node) for node in self._upstream(name) if node["kind"] in STORED}
+
+    def uses(self, name):
+        between = [node for node in self._upstream(name) if node["kind"] not in STORED]
+        return self._sources([use for node in (self.node(name), *between) for use in node["uses"]])
+
+    def _upstream(self, name):
+        found, pending = {}, list(self.node(name)["inputs"])
+        while pending:
+            node = self.nodes[pending.pop()]
+            if node["id"] not in found:
+                found[node["id"]] = node
+                pending += node["inputs"] if node["kind"] not in STORED else []
+        return found.values()
+
+    def _sources(self, references):
+        found, seen, pending = set(), set(), list(references)
+        while pending:
+            reference = node_id, column = tuple(pending.pop())
+            node = self.nodes[node_id]
+            if node["kind"] == "table":
+                found.add(f"{self._label(node)}.{column.lower()}")
+            elif node["kind"] not in STORED and reference not in seen:
+                seen.add(reference)
+                pending += self._columns[reference]["inputs"]
+        return found
+
+    @staticmethod
+    def _label(node):
+        if node["kind"] != "table":
+            return f"{node['kind']}:{node['name']}".lower()
+        return ("" if node["resolved"] else "?") + ".".join(filter(None, [node["service"], node["name"]])).lower()
