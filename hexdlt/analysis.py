@@ -1,5 +1,6 @@
 """The result of analysing one project or pipeline, and the builder that front ends fill."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from hexdlt.catalog.lookups import Lookups
@@ -75,10 +76,15 @@ class AnalysisBuilder:
         self._definitions.setdefault(table.id, []).append(table.shaped_like(readable.node))
         return readable
 
-    def table(self, name: TableName, derivation: Derivation, line: int | None, origin: str = "") -> Readable:
-        """Looks a table up. `origin` tells apart names that are too short to mean one table everywhere."""
+    def table(
+        self, name: TableName, derivation: Derivation, line: int | None, origin: str, foreign: Collection[str] = ()
+    ) -> Readable:
+        """Looks a table up, outside the `foreign` services.
+
+        `origin` tells apart names that are too short to mean one table everywhere.
+        """
         if (name, origin) not in self._found:
-            matches = self.lookups.find(name)
+            matches = [table for table in self.lookups.find(name) if (table.name.service or "").lower() not in foreign]
             if len(matches) == 1:
                 self._found[name, origin] = (self._external(matches[0].node()), None)
             else:
@@ -138,5 +144,5 @@ def _problem(name: TableName, matches: list[Table]) -> tuple[Code, str]:
     if not name.schema:
         fix = "Write it, or set a default schema for the connection or pipeline."
         return Code.UNKNOWN_TABLE, f"Table {name.dotted} has no schema. {fix}"
-    fix = "Check the name, or add the table to the catalog."
-    return Code.UNKNOWN_TABLE, f"Table {name.dotted} is not in the catalog, and nothing defines it. {fix}"
+    fix = "Check the name, or add it to the catalog, under this platform's service and any catalog.prefixes."
+    return Code.UNKNOWN_TABLE, f"Table {name.dotted} matches no known table. {fix}"

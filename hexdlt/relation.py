@@ -82,7 +82,7 @@ class Relation:
         """The columns by lower-case name. The first of a repeated name wins."""
         if self._index is None:
             backwards = self.columns[::-1]
-            self._index = {column.engine_name: column for column in backwards if column.engine_name}
+            self._index = {c.engine_name: c.renamed(c.engine_name) for c in backwards if c.engine_name}
             self._index.update({column.name.lower(): column for column in backwards})
         return self._index
 

@@ -1,5 +1,6 @@
 """Turns an outcome into the Dagster event that shows it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
@@ -48,7 +49,7 @@ def _metadata(done: Done) -> Metadata:
             table = _table(("label", "type", "defines", "line"), described)
             return {"project": title or "", "cell count": len(cells), "cells": table}
         case Pipeline(spec=spec, statements=statements):
-            starts = ((f"{s.file}:{s.line}", s.text.strip().partition("\n")[0][:100]) for s in statements)
+            starts = ((f"{s.file}:{s.line}", re.split(r"[\n('\"=]", s.text.strip()[:100])[0]) for s in statements)
             table = _table(("place", "begins"), starts)
             return {"pipeline": readable(spec.name), "statement count": len(statements), "statements": table}
         case Analysis() as analysis:

@@ -8,7 +8,9 @@ from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextC
 
 from hexdlt.graph import Graph
 from hexdlt.reports.summary import count, plural
+from hexdlt.settling import stale_units
 from hexdlt_cli.terminal import printable
+from hexdlt_resources.catalog import load_catalog
 from hexdlt_resources.discovery import discover, outdated
 from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import Side
@@ -61,10 +63,16 @@ def run_sync(settings: Settings, full: bool) -> bool:
 def print_plan(settings: Settings, full: bool) -> bool:
     errors = []
     sides = configured_sides(settings)
-    with open_workspace(settings) as workspace:
+    with open_workspace(settings, create=False) as workspace:
+        answered_differently = stale_units(load_catalog(settings), workspace.store.footprints())
         for side in sides:
             discovery = discover(workspace, side)
-            due = sorted(discovery.entries) if full else outdated(workspace.store, side, discovery.entries)
+            changed = set(outdated(workspace.store, side, discovery.entries))
+            due = [
+                key
+                for key in sorted(discovery.entries)
+                if full or key in changed or f"{side}/{key}" in answered_differently
+            ]
             _row(
                 f"{side.noun.capitalize()}s",
                 len(discovery.entries),

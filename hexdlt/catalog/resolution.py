@@ -79,7 +79,8 @@ class Catalog:
             and (table.name.service is None or _same(table.name.service, name.service))
         ]
         if not listed:
-            lowered = TableName((name.database or "").lower(), *_key(name), service=name.service)
+            # With no service to go by, the platform keeps two databases' tables of one name apart.
+            lowered = TableName((name.database or "").lower(), *_key(name), name.service or f"({name.platform})")
             return Table(table_id(lowered), name, complete=False)
         table = _best(listed, name)[0]
         placed = table.name._replace(service=table.name.service or name.service, platform=name.platform)

@@ -103,6 +103,8 @@ class _Pipeline:
         if table is None:
             self._results[dataset] = self._builder.add(node, derivation, relation)
         else:
+            if table.complete and not dataset.declared:
+                relation = Relation([*relation.slots, *([Opening()] if relation.complete else [])])
             self._results[dataset] = self._builder.define(table, derivation, relation)
 
     def _merge_flows(self, dataset: Dataset, derivation: Derivation) -> Relation:

@@ -124,8 +124,8 @@ class _Resolver:
             # Entered first, so that a variable that refers to itself ends as a blank.
             self._texts[path] = blank(Reason.UNSET, path)
             text = self.text(self._at(path, depth), depth + 1) if depth < _MAX_DEPTH else None
-            if text is not None and len(text) < _MAX_TEXT and not is_secret(path.rsplit(".", 1)[-1], text):
-                self._texts[path] = text
+            if text is not None and len(text) < _MAX_TEXT:
+                self._texts[path] = blank(Reason.SECRET, path) if is_secret(path, text) else text
         return self._texts[path]
 
     def _at(self, path: str, depth: int) -> Any:

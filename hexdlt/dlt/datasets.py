@@ -46,6 +46,8 @@ class Dataset:
     name: TableName
     temporary: bool
     statement: Statement
+    declared: bool = False
+    """False for a table that flows write to, but that is made elsewhere."""
     columns: list[DeclaredColumn] = field(default_factory=list)
     flows: list[Flow] = field(default_factory=list)
 

@@ -20,7 +20,7 @@ from hexdlt.sql.constants import constant_text
 from hexdlt.sql.dialects import DATABRICKS
 from hexdlt.sql.guard import contained
 from hexdlt.sql.parsing import parse_statement, report_blanks
-from hexdlt.sql.tokens import UnclosedTextError, synthetic, tokenize
+from hexdlt.sql.tokens import UnclosedTextError, synthetic, tokenize, word
 
 # Harmless in a notebook, and they declare nothing.
 _OTHER_STATEMENTS = frozenset(
@@ -41,6 +41,7 @@ def read_declarations(pipeline: Pipeline) -> tuple[Datasets, list[Finding]]:
                 continue
             if header.declares:
                 dataset = datasets.declare(header.name, header.temporary, flow.place, flow.statement)
+                dataset.declared = True
                 dataset.columns = dataset.columns or header.columns
                 if flow.query is not None or flow.problems.findings:
                     dataset.flows.append(flow)
@@ -93,6 +94,10 @@ def _read_statement(text: str, header: Header, flow: Flow, spec: Spec) -> Place:
         raise unclosed
     if not is_declaration and tokens and Cursor(tokens, text).word() not in _OTHER_STATEMENTS:
         raise cursor.error("CREATE, APPLY CHANGES, SET or USE")
+    verbs = [word(token) for token in tokens] if not is_declaration else []
+    if verbs[:1] in (["INSERT"], ["MERGE"], ["CREATE"]) and "SELECT" in verbs and "FUNCTION" not in verbs:
+        message = "A pipeline does not run this statement, so it is not traced. Declare a dataset or a flow instead."
+        flow.problems.report(Code.NO_DATASETS, message)
     flow.by_name = header.is_flow
     if header.query is not None:
         report_blanks(header.query, text, flow.problems, flow.statement.locate)

@@ -7,7 +7,7 @@ from sqlglot.tokens import Token
 from hexdlt.dlt.column_lists import DeclaredColumn, read_column_list
 from hexdlt.dlt.cursor import Cursor
 from hexdlt.sql.dialects import DATABRICKS
-from hexdlt.sql.tokens import synthetic, word
+from hexdlt.sql.tokens import STRINGS, synthetic, word
 
 _KINDS = (
     "MATERIALIZED VIEW",
@@ -22,10 +22,11 @@ _KINDS = (
     "LIVE VIEW",
     "VIEW",
 )
+_OTHER_OBJECTS = frozenset("TABLE EXTERNAL GLOBAL FUNCTION SCHEMA DATABASE CATALOG VOLUME WIDGET CONNECTION".split())
 _QUERY_STARTS = frozenset({"SELECT", "FROM", "VALUES", "TABLE"})
 _AFTER_NAME = frozenset("AS COMMENT TBLPROPERTIES FLOW SELECT FROM BY USING LOCATION WITH".split())
 _CLAUSES = frozenset(
-    "COMMENT TBLPROPERTIES LOCATION USING WITH SCHEDULE TRIGGER REFRESH DEFAULT OPTIONS PARTITIONED CLUSTER".split()
+    "COMMENT TBLPROPERTIES LOCATION USING WITH SCHEDULE AT TRIGGER REFRESH DEFAULT OPTIONS PARTITIONED CLUSTER".split()
 ) | {"PARTITIONED BY", "PARTITION BY", "CLUSTER BY"}
 _TAKE_A_LIST = frozenset({"TBLPROPERTIES", "OPTIONS", "ON", "BY", "PARTITIONED BY", "PARTITION BY", "CLUSTER BY"})
 _CHANGE_CLAUSES = (
@@ -72,8 +73,8 @@ def read_header(cursor: Cursor, header: Header) -> bool:
         return True
     kind = cursor.take(*_KINDS)
     if kind is None:
-        if refreshes:
-            raise cursor.error("MATERIALIZED VIEW or STREAMING TABLE")
+        if refreshes or cursor.word() not in _OTHER_OBJECTS:
+            raise cursor.error("MATERIALIZED VIEW, STREAMING TABLE, VIEW or FLOW")
         return False
     header.declares = True
     header.temporary |= kind.endswith("VIEW") and kind not in ("VIEW", "MATERIALIZED VIEW")
@@ -97,7 +98,7 @@ def _body(cursor: Cursor, header: Header) -> None:
     """The column list and the clauses come in any order, and AS may be left out."""
     previous = ""
     while not cursor.done:
-        current = cursor.word()
+        current, is_string = cursor.word(), cursor.tokens[cursor.position].token_type in STRINGS
         if cursor.take("FLOW"):
             _inline_flow(cursor, header)
             return
@@ -106,11 +107,11 @@ def _body(cursor: Cursor, header: Header) -> None:
             return
         if current == "(" and previous not in _TAKE_A_LIST and not header.columns:
             header.columns = read_column_list(cursor.bracketed(), cursor.text)
-        elif not previous and current not in _CLAUSES:
+        elif current and current not in _CLAUSES and previous in ("", "a string"):
             raise cursor.error("a clause, or AS and a query")
         elif not cursor.take("WITH ROW FILTER"):
             cursor.skip()
-        previous = current or "a string"
+        previous = current or ("a string" if is_string else "a name")
 
 
 def _at_query(cursor: Cursor) -> bool:

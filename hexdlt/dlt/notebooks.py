@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 
+from hexdlt.dlt.masking import mask_secrets
 from hexdlt.dlt.pipeline import SourceFile, Statement
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
-from hexdlt.text.secrets import mask_secrets
 from hexdlt.text.yaml_loading import mapping, sequence
 
 SUFFIXES = (".sql", ".py", ".ipynb")
@@ -20,9 +20,9 @@ _MAGIC = re.compile(r"\s*%(\w+)")
 def stored_form(path: str, text: str) -> SourceFile:
     """A file without its secrets. Of a Jupyter notebook only the code is kept: its outputs hold data."""
     if not path.lower().endswith(".ipynb"):
-        return SourceFile(path, mask_secrets(text))
+        return SourceFile(path, mask_secrets(text, _language(path, text)))
     language, cells = _jupyter_cells(text)
-    code = [{"cell_type": "code", "source": mask_secrets(cell)} for cell in cells]
+    code = [{"cell_type": "code", "source": mask_secrets(cell, language)} for cell in cells]
     return SourceFile(path, json.dumps({"metadata": {"language_info": {"name": language}}, "cells": code}))
 
 
@@ -32,12 +32,16 @@ def cells_of(file: SourceFile) -> Iterator[Statement]:
         language, cells = _jupyter_cells(file.text)
         yield from (Statement(file.path, 1, cell, language, lines_match=False) for cell in cells)
         return
-    header = _HEADER.match(file.text)
-    is_sql = header[1] == "--" if header else not file.path.lower().endswith(".py")
+    language = _language(file.path, file.text)
     line = 1
     for cell in _DIVIDER.split(file.text):
-        yield Statement(file.path, line, cell, "sql" if is_sql else "python")
+        yield Statement(file.path, line, cell, language)
         line += cell.count("\n")
+
+
+def _language(path: str, text: str) -> str:
+    header = _HEADER.match(text)
+    return "sql" if (header[1] == "--" if header else not path.lower().endswith(".py")) else "python"
 
 
 def _jupyter_cells(text: str) -> tuple[str, list[str]]:

@@ -29,7 +29,7 @@ class Parameters:
         if match := _SET.fullmatch(filled):
             name, value = match[1].strip("`'\""), match[2].strip()
             value = value if _QUOTED.fullmatch(value) else _TRAILING_COMMENT.sub("", value)
-            self._values[name] = blank(Reason.UNSET, name) if MASK in value or len(value) > _MAX_VALUE else value
+            self._values[name] = blank(Reason.SECRET, name) if MASK in value else value[:_MAX_VALUE]
         return filled[:3].upper() == "SET" and not filled[3:4].isalnum()
 
     def _replacement(self, match: re.Match[str]) -> str:

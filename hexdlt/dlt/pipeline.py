@@ -67,4 +67,4 @@ class Pipeline:
 
 def without_secrets(settings: Mapping[str, str]) -> dict[str, str]:
     """A secret-looking setting keeps its name, and counts as unset."""
-    return {name: blank(Reason.UNSET, name) if is_secret(name, value) else value for name, value in settings.items()}
+    return {name: blank(Reason.SECRET, name) if is_secret(name, value) else value for name, value in settings.items()}

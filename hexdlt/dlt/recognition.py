@@ -18,6 +18,7 @@ _DECLARATION = re.compile(
 _TEMPORARY_VIEW = re.compile(rf"{_CREATE}TEMP(?:ORARY)?{_COMMENT}+VIEW\b", _FLAGS)
 _VIEW = re.compile(rf"{_CREATE}VIEW\b", _FLAGS)
 _SETTING = re.compile(r"(?:SET|USE)\b", _FLAGS)
+_POSTGRES_ENDING = re.compile(r"\bWITH\s+(?:NO\s+)?DATA\s*$", _FLAGS)
 _HINT = re.compile(r"\b(?:CREATE|APPLY)\s", _FLAGS)
 _PIPELINE_IMPORT = re.compile(
     r"^[ \t]*(?:import[ \t]+(?:[\w., ]*,[ \t]*)?(?:dlt|(?:pyspark|databricks)\.pipelines)\b"
@@ -38,13 +39,18 @@ def imports_pipelines(python: str) -> bool:
     return _PIPELINE_IMPORT.search(python) is not None
 
 
+def hints_at_pipeline(text: str) -> bool:
+    """For a file that cannot be read properly."""
+    return imports_pipelines(text) or _DECLARATION.search(text) is not None
+
+
 def likeness(file: SourceFile) -> Likeness:
     if any(cell.language == "python" and imports_pipelines(cell.text) for cell in cells_of(file)):
         return Likeness.PIPELINE
     if not _HINT.search(file.text):
         return Likeness.OTHER
     statements = [statement.text for statement in statements_of(file) if statement.language == "sql"]
-    if any(_DECLARATION.match(text) for text in statements):
+    if any(_DECLARATION.match(text) and not _POSTGRES_ENDING.search(text[-40:]) for text in statements):
         return Likeness.PIPELINE
     rest = [text for text in statements if not _SETTING.match(text)]
     if not rest or not all(_VIEW.match(text) or _TEMPORARY_VIEW.match(text) for text in rest):

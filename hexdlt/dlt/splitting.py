@@ -66,9 +66,13 @@ def _token_spans(tokens: list[Token], offset: int) -> Iterator[tuple[int, int]]:
 def _begins_statement(tokens: list[Token], position: int) -> bool:
     """Whether a declaration starts a line here, so that a forgotten semicolon costs nothing."""
     token = tokens[position]
-    if token.token_type is not TokenType.CREATE or token.line == tokens[position - 1].line:
+    if token.line == tokens[position - 1].line or position + 1 == len(tokens):
         return False
-    return position + 1 < len(tokens) and word(tokens[position + 1]) in _SECOND_WORDS
+    first, second = word(token), word(tokens[position + 1])
+    if first == "SET":
+        return word(tokens[position - 2]) == "=" and any(word(t) == "=" for t in tokens[position : position + 20])
+    applies = (first, second) == ("APPLY", "CHANGES") and word(tokens[position - 1]) != "AS"
+    return applies or (first == "CREATE" and second in _SECOND_WORDS)
 
 
 _DECLARATION_LINE = re.compile(r"^(?=[ \t]*(?:CREATE\s|APPLY\s+CHANGES\s))", re.IGNORECASE | re.MULTILINE)

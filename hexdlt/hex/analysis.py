@@ -54,6 +54,7 @@ class _Notebook:
         self._variables = Variables()
         self._reported = {connection.id: connection for connection in project.connections}
         self._connections: dict[str | None, Connection] = {}
+        self._siblings = [self._connection(connection_id) for connection_id in self._reported]
         self._cell_ids: list[str] = []
 
     def analyse(self) -> Analysis:
@@ -140,7 +141,9 @@ class _Notebook:
             warehouse = (
                 Dataframes(self._builder, self._variables, self._result_of, self._id)
                 if cell.dataframe_sql
-                else ConnectedTables(self._builder, self._variables, self._connection(cell.connection_id))
+                else ConnectedTables(
+                    self._builder, self._variables, self._connection(cell.connection_id), self._siblings
+                )
             )
             derivation = Derivation(node_id, self._project.file, cell.line)
             session = Session(rules, warehouse, derivation, lambda line: cell.locate(path.template_line(line)))
@@ -164,12 +167,8 @@ def _merge(attempts: list[_Attempt], derivation: Derivation) -> Relation:
         attempt.warehouse.commit()
     relations = [attempt.relation for attempt in sound]
     # Branches that cannot go together give broken SQL. That costs nothing if each parses on another path.
-    covered = {choice for attempt in sound for choice in attempt.path.choices.items()}
-    lost = [
-        a
-        for a in attempts
-        if not a.parsed and any(way and (c, way) not in covered for c, way in a.path.choices.items())
-    ]
+    covered = set().union(*(attempt.path.parts for attempt in sound))
+    lost = [attempt for attempt in attempts if not attempt.path.parts <= covered]
     if lost:
         derivation.absorb(lost[0].derivation)
         relations.append(OPAQUE)

@@ -25,7 +25,8 @@ Choice = tuple[str, bool]
 @dataclass(slots=True)
 class Path:
     text: str = ""
-    choices: dict[str, bool] = field(default_factory=dict)
+    parts: set[int] = field(default_factory=set)
+    """Identifies the parts of the template that gave text."""
     starts: list[int] = field(default_factory=list)
     """The lines of `text` at which a new piece of the template begins..."""
     shifts: list[int] = field(default_factory=list)
@@ -86,6 +87,7 @@ class _Walk:
         self._equal_to: dict[str, object] = {}
         self._macros: dict[str, nodes.Macro] = {}
         self._pieces: list[tuple[str, int]] = []
+        self._parts: set[int] = set()
         self._size = 0
 
     def run(self, template: nodes.Template) -> Path:
@@ -93,7 +95,7 @@ class _Walk:
             self._block(template.body, ChainMap())
         except _LoopExitError:
             raise SourceError(Code.PARSE_ERROR, "The Jinja has a break or continue outside a loop.") from None
-        path, line = Path("".join(text for text, _ in self._pieces), self.choices), 1
+        path, line = Path("".join(text for text, _ in self._pieces), self._parts), 1
         for text, template_line in self._pieces:
             path.starts.append(line + text.startswith("\n"))
             path.shifts.append(template_line - line)
@@ -142,6 +144,8 @@ class _Walk:
         self._size += len(text)
         if self._size > MAX_TEXT:
             raise SourceError(Code.TOO_LARGE, f"The Jinja gives more than {MAX_TEXT:,} characters of SQL.", node.lineno)
+        if text.strip():
+            self._parts.add(id(node))
         self._pieces.append((text, node.lineno))
 
     def _step(self) -> None:
@@ -160,7 +164,9 @@ class _Walk:
         else:
             # One pass stands for any number.
             items = [
-                iterable._replace(raw=False) if not iterable.known else Value.unknown(Reason.UNSET, "a loop's list")
+                iterable._replace(raw=False)
+                if not iterable.known
+                else Value.unknown(Reason.NO_DEFAULT, "a loop's list")
             ]
         scopes = []
         for item in items:

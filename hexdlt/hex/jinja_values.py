@@ -124,7 +124,7 @@ class Evaluator:
                 return self.value(subject, names)._replace(raw=True)
             case nodes.Filter(name="default" | "d", node=nodes.Node() as subject, args=[fallback, *_]):
                 given = self.value(subject, names)
-                unset = not given.known and given.content.startswith(blank(Reason.UNSET, "")[:-2])
+                unset = not given.known and given.content.startswith(blank(Reason.NO_DEFAULT, "")[:-2])
                 return self.value(fallback, names)._replace(fixed=False) if unset else given
             case nodes.Concat():
                 # The known pieces still parse around a blank.

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 
 _MAGIC = re.compile(r"^([ \t]*)[%!].*$", re.MULTILINE)
-_ASSIGNMENT = re.compile(r"^[ \t]*([A-Za-z_][\w.]*)[ \t]*(?:=(?!=)|<<?-)", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"^[ \t]*([A-Za-z_][\w.]*)(?:\[.*\]|\$\w+)?[ \t]*(?:=(?!=)|<<?-)", re.MULTILINE)
 _OWN_SCOPE = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension)
 _CHANGES_COLUMNS = frozenset({"insert", "pop", "update"})
 
@@ -17,10 +17,12 @@ def variables_of(source: str) -> dict[str, bool]:
     if tree is None:
         # R, or Python that does not parse.
         return dict.fromkeys(_ASSIGNMENT.findall(source), False)
-    variables: dict[str, bool] = {}
+    variables = {name: False for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names}
     for node in _module_level(tree):
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             variables[node.id] = False
+        elif isinstance(node, ast.alias):
+            variables[node.asname or node.name] = False
         elif (changed := _changed_in_place(node)) is not None:
             variables.setdefault(changed, True)
     return variables

@@ -8,6 +8,7 @@ from hexdlt.errors import SourceError
 from hexdlt.findings import Code
 from hexdlt.text.yaml_loading import load_yaml, mapping, scalar
 
+_OWN_SUFFIXES = (".hex.yaml", ".hex.yml")
 _SIGNS = re.compile(r"""\b(?:cellType|hexType|sourceVersionId)["']?\s*:""")
 _META = re.compile(r"^meta:[ \t]*(?:#.*)?\n((?P<indent> +).*\n?(?:(?: .*|#.*|)\n)*+)", re.MULTILINE)
 _VERSION = re.compile(r"^schemaVersion:", re.MULTILINE)
@@ -25,13 +26,18 @@ def claimed_id(text: str) -> str | None:
     return match[2] if match else None
 
 
+def hints_at_export(text: str, file: str) -> bool:
+    """For a file that cannot be read properly."""
+    return file.lower().endswith(_OWN_SUFFIXES) or "schemaVersion" in text or _SIGNS.search(text) is not None
+
+
 def identify(text: str, file: str) -> str | None:
     """The id of the project in `text`, or None for YAML of another kind."""
     if project_id := claimed_id(text):
         return project_id
     if not text.strip():
         raise SourceError(Code.UNREADABLE_FILE, "The file is empty. Export it again, or delete it.", 1)
-    marked = file.lower().endswith((".hex.yaml", ".hex.yml")) or _SIGNS.search(text) is not None
+    marked = file.lower().endswith(_OWN_SUFFIXES) or _SIGNS.search(text) is not None
     try:
         document = load_yaml(text)
     except SourceError:
@@ -42,7 +48,7 @@ def identify(text: str, file: str) -> str | None:
     if "schemaVersion" in top and ("meta" in top or "cells" in top or len(top) == 1):
         if marked or "cells" in top or "meta" not in top or mapping(top["meta"]).keys() & {"projectId", "title"}:
             return id_of(checked(document), file)
-    elif marked and (top.keys() & {"meta", "cells"} or file.lower().endswith((".hex.yaml", ".hex.yml"))):
+    elif marked and (top.keys() & {"meta", "cells"} or file.lower().endswith(_OWN_SUFFIXES)):
         return id_of(checked(document), file)
     return None
 

@@ -11,6 +11,7 @@ from hexdlt.findings import Code
 _HOLDERS = frozenset({"envVars", "secrets"})
 _FILLED = re.compile(r"""\b(?:envVars|secrets)\b(?!["']?: \[\][ \t]*(?:\n|$))""")
 _NOT_SECRET = frozenset({"name", "id", "secretId"})
+_TRAILING_COMMENT = re.compile(r"[ \t]+#.*")
 _ANCHOR = re.compile(r"(?:!\S*\s+)?(&\S+\s)")
 
 
@@ -29,7 +30,8 @@ def redact(text: str) -> str:
         pieces += [text[done:start], anchor[1].rstrip() + " " if anchor else "", '""', "\n" * value.count("\n")]
         # A block scalar ends where the next line's indentation does.
         pieces.append(value[len(value.rstrip(" ")) :] if "\n" in value else "")
-        done = end
+        comment = None if value.rstrip(" ").endswith("\n") else _TRAILING_COMMENT.match(text, end)
+        done = comment.end() if comment else end
     return "".join([*pieces, text[done:]])
 
 

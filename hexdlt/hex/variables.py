@@ -46,5 +46,5 @@ class Variables:
         if variable is not None and variable.cell.type != "INPUT":
             return Value.unknown(Reason.COMPUTED, name)
         if variable is None or variable.cell.default in (None, ""):
-            return Value.unknown(Reason.UNSET, name)
+            return Value.unknown(Reason.NO_DEFAULT, name)
         return Value(variable.cell.default, fixed=False)

@@ -11,6 +11,7 @@ from hexdlt.findings import Code
 from hexdlt.graph import Kind
 from hexdlt.hex.variables import Variable, Variables
 from hexdlt.relation import OPAQUE, Column, Relation
+from hexdlt.sql.writes import Mode
 from hexdlt.text.blanks import explain, has_blank
 
 
@@ -18,7 +19,7 @@ class _Write(NamedTuple):
     name: TableName
     derivation: Derivation
     relation: Relation
-    creates: bool
+    mode: Mode
 
 
 class _Workspace:
@@ -54,7 +55,7 @@ class Dataframes(_Workspace):
     def columns(self, parts: Sequence[str]) -> Relation:
         return OPAQUE
 
-    def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, creates: bool) -> bool:
+    def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, mode: Mode) -> bool:
         return False
 
     def commit(self) -> None:
@@ -62,11 +63,17 @@ class Dataframes(_Workspace):
 
 
 class ConnectedTables(_Workspace):
-    def __init__(self, builder: AnalysisBuilder, variables: Variables, connection: Connection) -> None:
+    def __init__(
+        self, builder: AnalysisBuilder, variables: Variables, connection: Connection, siblings: Sequence[Connection]
+    ) -> None:
+        """`siblings` are all of the project's connections. Their types tell the platforms of their services."""
         super().__init__(builder, variables)
         self._connection = connection
         self._namespace = connection.namespace
         self._origin = connection.id or ""
+        ours = {other.service for other in siblings if other.platform in (connection.platform, None)}
+        theirs = {other.service for other in siblings if connection.platform} - ours
+        self._foreign = frozenset(service.lower() for service in theirs if service)
         self._writes: list[_Write] = []
 
     def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
@@ -77,7 +84,7 @@ class ConnectedTables(_Workspace):
         if has_blank(name.dotted):
             derivation.report(*explain(name.dotted), line)
             return OPAQUE
-        return derivation.read(self._builder.table(name, derivation, line, self._origin), line)
+        return derivation.read(self._builder.table(name, derivation, line, self._origin, self._foreign), line)
 
     def use(self, database: str | None, schema: str | None) -> None:
         self._namespace = self._namespace._replace(database=database or self._namespace.database, schema=schema or None)
@@ -88,20 +95,21 @@ class ConnectedTables(_Workspace):
             return OPAQUE
         return Relation([Column(name, type_) for name, type_ in matches[0].columns])
 
-    def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, creates: bool) -> bool:
+    def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, mode: Mode) -> bool:
         name = self._namespace.complete(parts)
         if not name.schema or has_blank(name.dotted):
             # Nothing else could be sure to mean this table, so it is followed within the cell alone.
             return False
-        self._writes.append(_Write(name, derivation, relation, creates))
+        self._writes.append(_Write(name, derivation, relation, mode))
         return True
 
     def commit(self) -> None:
         """Adds the tables that the cell writes, once the whole cell is known to parse."""
         builder = self._builder
-        for name, derivation, relation, creates in self._writes:
-            if creates:
-                builder.define(builder.lookups.place(name), derivation, relation)
+        for name, derivation, relation, mode in self._writes:
+            table = None if mode is Mode.CHANGE else builder.lookups.place(name)
+            if table and (mode is Mode.CREATE or not table.complete):
+                builder.define(table, derivation, relation)
             else:
-                target = builder.table(name, derivation, derivation.line, self._origin)
+                target = builder.table(name, derivation, derivation.line, self._origin, self._foreign)
                 builder.add_edges(replace(target.node, columns=()), derivation, relation)

@@ -3,8 +3,8 @@
 import logging
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache
 
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
@@ -14,19 +14,11 @@ from hexdlt.derivation import Derivation
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
 from hexdlt.sql.dialects import Rules
+from hexdlt.sql.preparing import prepare, too_deep
 from hexdlt.sql.rewriting import rewrite_misread_syntax, rewrite_unparsed_syntax
-from hexdlt.sql.tokens import CLOSERS, OPENERS, STRINGS, dialect_of, synthetic
+from hexdlt.sql.tokens import STRINGS, dialect_of, synthetic
 from hexdlt.text.blanks import MARK, explain, has_blank, is_bound_value, readable
 
-MAX_NESTING = 100
-MAX_TOKENS = 500_000
-
-# The parser recurses on these too. Compiled, it overflows the C stack rather than raise an error.
-_PREFIXES = frozenset(
-    TokenType[name] for name in "NOT DASH PLUS TILDE STREAM INTERVAL FROM DESCRIBE LATERAL SELECT PARAMETER".split()
-)
-_WATCHED = OPENERS | CLOSERS | _PREFIXES | {TokenType.CASE, TokenType.END}
-_BUILT_BY_SQLGLOT = frozenset({"COLUMNS", "STRUCT", "ARRAY", "MAP", "UNNEST", "IDENTIFIER", "VALUES", "TABLE"})
 _FILLERS = ("", "0", "+", "'x'")
 _MAX_REPAIRS = 50
 
@@ -54,6 +46,9 @@ def parse_statement(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
             return _parse(tokens, text, rules)
         except _RejectedError as second:
             rejection = second
+    with suppress(_RejectedError):
+        # A little syntax, such as Redshift's APPROXIMATE COUNT, needs the calls that sqlglot builds.
+        return _parse([_without_comments(token) for token in tokens], text, rules, plain_calls=False)
     if (repaired := _parse_around_blanks(tokens, text, rules, rejection.position)) is not None:
         return repaired
     culprit = tokens[rejection.position]
@@ -69,15 +64,20 @@ def report_blanks(tokens: list[Token], text: str, derivation: Derivation, locate
                 derivation.report(*explain(token.text), locate(token.line))
 
 
-def _parse(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
-    _prepare(tokens, rules)
+def _without_comments(token: Token) -> Token:
+    return Token(token.token_type, token.text, token.line, token.col, token.start, token.end)
+
+
+def _parse(tokens: list[Token], text: str, rules: Rules, plain_calls: bool = True) -> exp.Expr:
+    if plain_calls:
+        prepare(tokens, rules)
     # Some shapes make the parser backtrack exponentially; a budget of nodes ends that.
-    parser = dialect_of(rules.dialect).parser(max_nodes=10_000 + 20 * len(tokens))
+    parser = dialect_of(rules.dialect).parser(max_nodes=50_000 + 4 * len(tokens))
     marker = _parsing.set(True)
     try:
         statement = parser.parse(tokens, text)[0]
     except RecursionError:
-        raise _too_deep(tokens[0]) from None
+        raise too_deep(tokens[0]) from None
     except ParseError as error:
         raise _rejection(error, tokens) from None
     except (SqlglotError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
@@ -87,45 +87,6 @@ def _parse(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
     if statement is None:
         raise _RejectedError("this is no statement", 0)
     return statement
-
-
-def _prepare(tokens: list[Token], rules: Rules) -> None:
-    """Checks the limits, and has sqlglot leave function calls as they are written.
-
-    Its builders reorder, drop and reject arguments in order to translate calls. Lineage wants them all.
-    """
-    if len(tokens) > MAX_TOKENS:
-        raise SourceError(Code.TOO_LARGE, f"The statement has more than {MAX_TOKENS:,} tokens. Split it up.")
-    functions = _functions_to_keep_plain(rules.dialect)
-    open_calls: list[bool] = []
-    cases = run = last_prefix = 0
-    for position, token in enumerate(tokens):
-        kind = token.token_type
-        if kind not in _WATCHED:
-            continue
-        if kind in OPENERS:
-            open_calls.append(tokens[position - 1].text.upper() in functions)
-        elif kind in CLOSERS:
-            if open_calls and open_calls.pop():
-                token.comments = [exp.SQLGLOT_ANONYMOUS]
-        elif kind is TokenType.CASE:
-            cases += 1
-        elif kind is TokenType.END:
-            cases = max(cases - 1, 0)
-        else:
-            run = run + 1 if last_prefix == position - 1 else 0
-            last_prefix = position
-        if len(open_calls) + cases + run > MAX_NESTING:
-            raise _too_deep(token)
-
-
-@cache
-def _functions_to_keep_plain(dialect: str) -> frozenset[str]:
-    return frozenset(dialect_of(dialect).parser_class.FUNCTIONS) - _BUILT_BY_SQLGLOT
-
-
-def _too_deep(token: Token) -> SourceError:
-    return SourceError(Code.TOO_LARGE, f"The SQL nests more than {MAX_NESTING} levels deep. Use CTEs.", token.line)
 
 
 def _rejection(error: ParseError, tokens: list[Token]) -> Exception:

@@ -132,13 +132,12 @@ def _unqualified(identifier: exp.Expr, scope: Scope, required: bool) -> Column |
         if found is None and level.aliases_visible and key not in level.inferred:
             found = _alias(key, level, scope)
         if found is not None:
-            return _ambiguous(identifier, scope, required) if maybe else found
+            is_variable = level.parent is None
+            return _ambiguous(identifier, scope, required) if maybe and not is_variable else found
         for source in level.sources:
             if source.relation.openings:
                 maybe += source.relation.holders(key)
-        if maybe and scope.projecting:
-            break
-        level = level.parent
+        level = scope.root() if maybe and scope.projecting and level.parent else level.parent
     return _unlisted(identifier, list(dict.fromkeys(maybe)), scope) if required else None
 
 

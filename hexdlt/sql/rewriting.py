@@ -1,17 +1,19 @@
 """Rewrites valid syntax that sqlglot refuses or misreads into SQL with the same lineage."""
 
+import re
 from collections.abc import Callable
 from itertools import pairwise
 
 from sqlglot.tokens import Token, TokenType
 
-from hexdlt.sql.dialects import BIGQUERY, DATABRICKS, Rules
+from hexdlt.sql.dialects import BIGQUERY, DATABRICKS, DUCKDB, Rules
 from hexdlt.sql.tokens import CLOSERS, OPENERS, closing, cut_at, synthetic, top_level, word
 from hexdlt.text.blanks import MARK, has_blank
 
 Edit = tuple[int, int, list[Token]]
 """Replaces the tokens from one position up to another."""
 
+_CHAINED_CALL = re.compile(r"[)\]}]\s*+(?:\.\s*+\w++\s*+)++\(")
 _NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
 _BEFORE_SOURCE = (TokenType.FROM, TokenType.JOIN, TokenType.COMMA)
 _AFTER_TABLE = frozenset(
@@ -28,12 +30,16 @@ def rewrite_misread_syntax(tokens: list[Token], text: str, rules: Rules) -> list
     """For what parses, but into the wrong tree. This runs for every statement, so it looks before it loops."""
     if tokens[0].token_type is TokenType.TABLE:
         tokens = rewrite_unparsed_syntax(tokens, rules)
+    if _CHAINED_CALL.search(text):
+        tokens = _without_chained_calls(tokens, rules)
     if rules is not DATABRICKS and MARK not in text:
         return tokens
     result = list(tokens)
     for position, (token, following) in enumerate(pairwise(tokens)):
-        if token.token_type is TokenType.STREAM and word(following) in _AFTER_TABLE:
-            # In `FROM stream LEFT JOIN t` it is a table's name.
+        if token.token_type is TokenType.STREAM and (
+            word(following) in _AFTER_TABLE or text[token.end + 1 : token.end + 2] == "."
+        ):
+            # In `FROM stream LEFT JOIN t` and `FROM stream.t` it is a name.
             result[position] = _retyped(token, TokenType.VAR)
         elif token.token_type is TokenType.WINDOW and word(following) in ("(", ".", ","):
             # Spark's function, and the struct that it gives, rather than the WINDOW clause.
@@ -42,6 +48,21 @@ def rewrite_misread_syntax(tokens: list[Token], text: str, rules: Rules) -> list
             token.token_type in _BEFORE_LITERAL and following.token_type is TokenType.VAR and has_blank(following.text)
         ):
             result[position + 1] = _retyped(following, TokenType.STRING)
+    return result
+
+
+def _without_chained_calls(tokens: list[Token], rules: Rules) -> list[Token]:
+    """`(a + b).round(2)` becomes `(a + b) + round_method(2)`: the parser takes a and b for the names of schemas."""
+    result = list(tokens)
+    after_value = False
+    for position, token in enumerate(tokens[:-2]):
+        if token.token_type is TokenType.DOT:
+            if after_value and tokens[position + 2].token_type is TokenType.L_PAREN:
+                method = _retyped(tokens[position + 1], TokenType.VAR)
+                method.text += "_method"
+                result[position : position + 2] = [*synthetic("+", rules, token), method]
+        elif tokens[position - 1].token_type is not TokenType.DOT:
+            after_value = token.token_type in CLOSERS
     return result
 
 
@@ -122,16 +143,15 @@ def _struct_aliases(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
     """`struct(a, b c)` becomes `struct(a, b AS c)`."""
     if rules is not DATABRICKS or tokens[at + 1].token_type is not TokenType.L_PAREN:
         return None
-    result: list[Token] = []
-    for field in _arguments(tokens, at + 1):
+    fields = _arguments(tokens, at + 1)
+    for field in fields:
         ends_value = len(field) > 1 and (
             field[-2].token_type in (*_NAMES, *CLOSERS, TokenType.STRING, TokenType.NUMBER, TokenType.END)
             or (len(field) == 2 and field[0].text.isidentifier())
         )
         if ends_value and field[-1].token_type in _NAMES:
             field.insert(-1, *synthetic("AS", rules, field[-1]))
-        result += [*field, *synthetic(",", rules, field[-1])]
-    return at + 2, closing(tokens, at + 1), result[:-1]
+    return at + 2, closing(tokens, at + 1), _listed(fields, rules)
 
 
 def _table_query(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
@@ -142,7 +162,9 @@ def _table_query(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
 
 
 def _with_expression(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
-    """`WITH(a AS x, a + 1)` becomes `(SELECT a + 1 FROM (SELECT x AS a))`."""
+    """`WITH(a AS x, a + 1)` becomes `(SELECT a + 1 FROM (SELECT x AS a))`. A read's `WITH (options)` goes."""
+    if rules is DATABRICKS and word(tokens[at + 1]) == "(":
+        return at, closing(tokens, at + 1) + 1, []
     if rules is not BIGQUERY or tokens[at + 1].token_type is not TokenType.L_PAREN:
         return None
     *variables, result = _arguments(tokens, at + 1) or [[]]
@@ -156,14 +178,61 @@ def _with_expression(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
     return at, closing(tokens, at + 1) + 1, [*sql("(SELECT"), *result, *sql("FROM"), *source, *sql(")")]
 
 
+def _named_pivot_values(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
+    """In DuckDB's PIVOT statement, `IN (1 AS low)` becomes `IN (low)`. Only the heading matters."""
+    if rules is not DUCKDB or word(tokens[at + 1]) != "(":
+        return None
+    values = _arguments(tokens, at + 1)
+    literals = (TokenType.STRING, TokenType.NUMBER)
+    named = [len(value) == 3 and word(value[1]) == "AS" and value[0].token_type in literals for value in values]
+    kept = [value[2:] if is_named else value for value, is_named in zip(values, named, strict=True)]
+    return (at + 2, closing(tokens, at + 1), _listed(kept, rules)) if any(named) else None
+
+
+def _pipe_operator(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
+    """`|> SET a = x`, `|> DROP a` and `|> RENAME a AS b` become a SELECT with the star modifier that does the same."""
+    modifier = {"SET": "REPLACE", "DROP": "EXCEPT", "RENAME": "RENAME"}.get(word(tokens[at + 1]))
+    if modifier is None:
+        return None
+    end = at + 2
+    while end < len(tokens) and word(tokens[end]) not in ("|>", ")"):
+        end = (closing(tokens, end) if tokens[end].token_type in OPENERS else end) + 1
+
+    def sql(text: str) -> list[Token]:
+        return synthetic(text, rules, tokens[at])
+
+    items = _arguments([*sql("("), *tokens[at + 2 : end], *sql(")")], 0)
+    if modifier == "REPLACE":
+        items = [[*item[2:], *sql("AS"), item[0]] for item in items]
+    return at + 1, end, [*sql(f"SELECT * {modifier} ("), *_listed(items, rules), *sql(")")]
+
+
+def _except_after_replace(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
+    """ClickHouse takes star modifiers in any order: `* REPLACE (...) EXCEPT (...)`."""
+    if word(tokens[at - 1]) != "*" or word(tokens[at + 1]) != "(":
+        return None
+    middle = closing(tokens, at + 1) + 1
+    if [word(token) for token in tokens[middle : middle + 2]] != ["EXCEPT", "("]:
+        return None
+    end = closing(tokens, middle + 1) + 1
+    return at, end, [*tokens[middle:end], *tokens[at:middle]]
+
+
 def _arguments(tokens: list[Token], opening: int) -> list[list[Token]]:
     inside = tokens[opening + 1 : closing(tokens, opening)]
     return cut_at(inside, [p for p in top_level(inside) if inside[p].token_type is TokenType.COMMA])
 
 
+def _listed(items: list[list[Token]], rules: Rules) -> list[Token]:
+    return [token for item in items for token in (*synthetic(",", rules, item[0]), *item)][1:]
+
+
 _REWRITES: dict[str, Callable[[list[Token], int, Rules], Edit | None]] = {
     ".": _stray_dot,
     "WATERMARK": _watermark,
+    "IN": _named_pivot_values,
+    "|>": _pipe_operator,
+    "REPLACE": _except_after_replace,
     "STRUCT": _struct_aliases,
     "TABLE": _table_query,
     "WITH": _with_expression,

@@ -61,6 +61,11 @@ def _declare_aliases(select: exp.Select, scope: Scope) -> None:
         for part in clause.walk(prune=lambda node: isinstance(node, exp.Query | exp.Star)):
             if type(part) is exp.Alias:
                 scope.alias_definitions.setdefault(part.alias.lower(), part.this)
+    # An expression that WITH names is resolved in the query that reads it.
+    outer = scope.parent
+    while outer is not None and not outer.sources:
+        scope.alias_definitions = outer.alias_definitions | scope.alias_definitions
+        outer = outer.parent
 
 
 def _outputs(item: exp.Expr, scope: Scope, position: int) -> Sequence[Slot]:

@@ -20,7 +20,7 @@ from hexdlt.sql.parsing import parse_statement, report_blanks
 from hexdlt.sql.queries import resolve_query, statement_scope
 from hexdlt.sql.scope import Scope, World
 from hexdlt.sql.tokens import split_statements, tokenize, word
-from hexdlt.sql.writes import Write, select_into, write_of
+from hexdlt.sql.writes import Mode, Write, select_into, write_of
 from hexdlt.text.blanks import has_blank, readable
 
 _WITHOUT_LINEAGE = frozenset("BEGIN START COMMIT ROLLBACK END GRANT REVOKE ANALYZE VACUUM OPTIMIZE COMMENT GO".split())
@@ -37,7 +37,7 @@ class Warehouse(World, Protocol):
     def columns(self, parts: Sequence[str]) -> Relation:
         """A table's present columns, with no inputs, without reading it."""
 
-    def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, creates: bool) -> bool:
+    def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, mode: Mode) -> bool:
         """Whether the table is one that others can read. If not, the script follows it as a temporary one."""
 
 
@@ -78,7 +78,8 @@ class Session:
 
     def _parse(self, tokens: list[Token], text: str) -> exp.Expr | None:
         verb = word(tokens[0])
-        if verb in _WITHOUT_LINEAGE and len(tokens) < 50 and not any(word(token) == "SELECT" for token in tokens):
+        # BEGIN may open a block whose first statement follows with no semicolon.
+        if verb in _WITHOUT_LINEAGE and (verb != "BEGIN" or not any(word(token) == "SELECT" for token in tokens)):
             return None
         if verb == "SET" and (
             (self._rules is SQLSERVER and len(tokens) == 3) or _SEARCH_PATH.match(text, tokens[0].start)
@@ -116,16 +117,16 @@ class Session:
         if parts is None:
             return False
         key = self._temporary_key(parts)
-        if key is not None and not write.creates:
+        if key is not None and write.mode is Mode.CHANGE:
             before, makers = self._temporary[key]
             merged = union_by_name([before, write.relation])
             typed = [c._replace(type=old.type) if (old := before.find(c.name)) else c for c in merged.columns]
             self._temporary[key] = (Relation.unordered(typed, before.openings), [*makers, derivation])
             return False
         temporary = write.temporary or parts[-1].startswith(("#", "@"))
-        if not temporary and self._warehouse.write(parts, derivation, write.relation, write.creates):
+        if not temporary and self._warehouse.write(parts, derivation, write.relation, write.mode):
             return True
-        if write.creates:
+        if write.mode is not Mode.CHANGE:
             self._temporary[".".join(parts).lower()] = (write.relation, [derivation])
         else:
             message = f"Cannot tell which table {readable('.'.join(parts))} is, so what is written to it is not traced."

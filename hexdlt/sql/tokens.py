@@ -1,7 +1,9 @@
 """Turns text into tokens, and tokens into statements."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 
 from sqlglot import Dialect
 from sqlglot.errors import TokenError
@@ -11,7 +13,8 @@ from hexdlt.errors import SourceError
 from hexdlt.findings import Code
 from hexdlt.sql.dialects import SQLSERVER, Rules
 
-MAX_CHARACTERS = 2_000_000
+MAX_CHARACTERS = 5_000_000
+MAX_TOKENS = 500_000
 
 OPENERS = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE})
 CLOSERS = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE})
@@ -19,8 +22,9 @@ STRINGS = frozenset(
     {TokenType.STRING, TokenType.RAW_STRING, TokenType.NATIONAL_STRING, TokenType.HEREDOC_STRING, TokenType.BYTE_STRING}
 )
 
+_ROUGH_TOKEN = re.compile(r"'[^']*'|--.*|[\w.]+|\S")
 _TSQL_STARTS = frozenset("SELECT INSERT UPDATE DELETE MERGE DECLARE SET CREATE DROP TRUNCATE USE".split())
-_TSQL_CONTINUES = frozenset(["UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "THEN", "FOR"])
+_TSQL_CONTINUES = frozenset(["UNION", "ALL", "DISTINCT", "EXCEPT", "INTERSECT", "AS", "THEN", "FOR"])
 
 
 class UnclosedTextError(SourceError):
@@ -40,6 +44,9 @@ def dialect_of(name: str) -> Dialect:
 def tokenize(text: str, rules: Rules) -> list[Token]:
     if len(text) > MAX_CHARACTERS:
         raise SourceError(Code.TOO_LARGE, f"The SQL is longer than {MAX_CHARACTERS:,} characters. Split it up.")
+    # A rough count, ten times quicker than tokenizing, lets the refusal come at once.
+    if len(text) > MAX_TOKENS and next(islice(_ROUGH_TOKEN.finditer(text), MAX_TOKENS, None), None):
+        raise SourceError(Code.TOO_LARGE, f"The SQL has more than {MAX_TOKENS:,} words and signs. Split it up.")
     tokenizer = dialect_of(rules.dialect).tokenizer()
     try:
         return tokenizer.tokenize(text)
@@ -107,6 +114,7 @@ def _split_without_semicolons(tokens: list[Token]) -> Iterator[list[Token]]:
             continue
         belongs = (
             word(tokens[position - 1]) in _TSQL_CONTINUES
+            or [word(token) for token in tokens[position : position + 2]] == ["MERGE", "JOIN"]
             or verb in ("WITH", "MERGE", "IF")
             or (verb, keyword) in (("INSERT", "SELECT"), ("UPDATE", "SET"))
         )

@@ -7,7 +7,7 @@ from hexdlt.relation import NO_INPUTS, Column, Opening, Relation, Slot
 from hexdlt.sql.aliasing import alias_columns, as_source
 from hexdlt.sql.dialects import BIGQUERY, POSTGRES, TRINO
 from hexdlt.sql.generators import element_of, literal_structs
-from hexdlt.sql.references import spelling
+from hexdlt.sql.references import name_parts, spelling
 from hexdlt.sql.scope import Scope, Source
 from hexdlt.sql.stars import fields_of
 from hexdlt.sql.types import SCALAR, shape_of_column
@@ -44,11 +44,19 @@ def element_source(array: Column, alias: exp.Expr | None, scope: Scope, written:
     slots: list[Slot] | None = literal_structs(written, scope) if written is not None else None
     if slots is not None:
         element = element._replace(shape=None)
-    elif (shape is not None and shape.kind == "struct") or (shape is None and scope.context.rules is BIGQUERY):
-        slots = fields_of(element)
+    elif shape is None:
+        may_have_fields = scope.context.rules is BIGQUERY and not (alias and _is_used_as_scalar(alias))
+        slots = fields_of(element) if may_have_fields else [element]
     else:
-        slots = [element]
+        slots = fields_of(element) if shape.kind == "struct" else [element]
     return Source(Relation(slots), (name.lower(),) if name else (), value=element)
+
+
+def _is_used_as_scalar(alias: exp.Expr) -> bool:
+    """With no type to go by, the query itself shows it: the alias is read as a value, and never for a field."""
+    select = alias.find_ancestor(exp.Select)
+    names = (name_parts(column) for column in (select.find_all(exp.Column) if select else ()))
+    return {len(parts) for parts in names if parts[0].name.lower() == alias.name.lower()} == {1}
 
 
 def _zipped(node: exp.Expr, arrays: list[Column], names: int, named_by: exp.Expr, scope: Scope) -> list[Slot]:

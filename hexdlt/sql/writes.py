@@ -1,6 +1,7 @@
 """Statements that write a table: what each column of the target receives."""
 
 from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -18,23 +19,29 @@ Existing = Callable[[exp.Expr], Relation]
 """Gives a target's present columns, without counting that as a read."""
 
 
+class Mode(Enum):
+    CREATE = auto()
+    CREATE_IF_MISSING = auto()
+    CHANGE = auto()
+
+
 class Write(NamedTuple):
     target: exp.Expr
     relation: Relation
-    creates: bool = False
+    mode: Mode = Mode.CHANGE
     temporary: bool = False
 
 
 def write_of(statement: exp.Expr, scope: Scope, existing: Existing) -> Write | None:
     """None for a statement that writes no table."""
     if (into := select_into(statement)) is not None:
-        return Write(into.this, resolve_query(statement, scope), True, bool(into.args.get("temporary")))
+        return Write(into.this, resolve_query(statement, scope), Mode.CREATE, bool(into.args.get("temporary")))
     if statement.args.get("with_"):
         scope = with_ctes(statement.args["with_"], scope)
     if type(statement) is exp.Create and statement.text("kind").upper() in ("TABLE", "VIEW"):
         return _create(statement, scope)
     if type(statement) is exp.Cache and statement.expression:
-        return Write(statement.this, resolve_query(statement.expression, scope), True, True)
+        return Write(statement.this, resolve_query(statement.expression, scope), Mode.CREATE, True)
     if type(statement) is exp.Insert and isinstance(statement.this, exp.Table | exp.Schema):
         return _insert(statement, scope, existing)
     if isinstance(statement, exp.Update | exp.Merge | exp.Delete) and type(statement.this) is exp.Table:
@@ -69,7 +76,8 @@ def _create(statement: exp.Expr, scope: Scope) -> Write:
             )
     else:
         relation = Relation([declared(name, Column(""), scope) for name in names]) if names else OPAQUE
-    return Write(target, relation, True, bool(properties.find(exp.TemporaryProperty, exp.VolatileProperty)))
+    mode = Mode.CREATE_IF_MISSING if statement.args.get("exists") else Mode.CREATE
+    return Write(target, relation, mode, bool(properties.find(exp.TemporaryProperty, exp.VolatileProperty)))
 
 
 def _insert(statement: exp.Expr, scope: Scope, existing: Existing) -> Write:
@@ -133,7 +141,7 @@ def _merge_action(action: exp.Expr, incoming: Relation, table: Relation, scope: 
     assignments = action.args.get("expressions")
     if type(action) is exp.Update and isinstance(assignments, list) and assignments and type(assignments[0]) is exp.EQ:
         return _assignments(assignments, scope)
-    if type(action) is exp.Update or action.expression is None:
+    if type(action) is exp.Update or not action.expression:
         # UPDATE SET *, INSERT * and INSERT ROW.
         return incoming
     # A row that is not matched has no counterpart in the target, so bare names are the source's.

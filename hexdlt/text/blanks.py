@@ -10,16 +10,28 @@ from enum import StrEnum
 from hexdlt.findings import Code
 
 MARK = "__hexdlt_"
-_BLANK = re.compile(rf"{MARK}([pdv])((?:[0-9a-f]{{2}})*)__", re.IGNORECASE)
+_BLANK = re.compile(rf"{MARK}([pisdv])((?:[0-9a-f]{{2}})*)__", re.IGNORECASE)
 
 
 class Reason(StrEnum):
     UNSET = "p"
-    """Raw text from a parameter that has no known value."""
+    """A pipeline's parameter that has no known value."""
+    NO_DEFAULT = "i"
+    """Raw text from a Hex input that has no default."""
+    SECRET = "s"
     COMPUTED = "d"
     """Raw text that code computes."""
     BOUND = "v"
     """A bound value, which can never be a column."""
+
+
+_EXPLANATIONS = {
+    Reason.UNSET: "has no known value. Set it in the pipeline's configuration, or pick a bundle target that does.",
+    Reason.NO_DEFAULT: "has no known value. Define it by an input with a default.",
+    Reason.SECRET: "is withheld because it looks like a secret. If it is none, rename the setting.",
+    Reason.COMPUTED: "only a run can tell. Write the name out.",
+    Reason.BOUND: "Hex binds as a value and not as text. Write the name out, or use sqlsafe on an input.",
+}
 
 
 def blank(reason: Reason, name: str) -> str:
@@ -40,11 +52,9 @@ def explain(text: str) -> tuple[Code, str]:
     match = _BLANK.search(text)
     if match is None:
         raise ValueError(f"no blank in {text!r}")
-    name = _name(match)
-    if match[1].lower() == Reason.COMPUTED:
-        return Code.DYNAMIC_CODE, f"A name depends on {name}, which only a run can tell. Write the name out."
-    fix = "Set it in the pipeline's configuration or bundle target, or give the Hex input a default and use sqlsafe."
-    return Code.UNRESOLVED_PARAMETER, f"A name depends on {name}, which has no known value. {fix}"
+    reason = Reason(match[1].lower())
+    code = Code.DYNAMIC_CODE if reason is Reason.COMPUTED else Code.UNRESOLVED_PARAMETER
+    return code, f"A name depends on {_name(match)}, which {_EXPLANATIONS[reason]}"
 
 
 def readable(text: str) -> str:

@@ -6,54 +6,40 @@ MASK = "***"
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _SECRET_NAME = re.compile(
-    r"password|passwd|passphrase|secret|credential|apikey|accesskey"
-    r"|(?<![a-z])(?:pwd|pass|token|sas|jaas|pat|auth|authorization|bearer|webhook)(?![a-z])"
+    r"password|passwd|passphrase|secret|credential|(?<![a-z])(?:jaas|sas)(?![a-z])|conn(?:ection)?[^a-z]?str"
     r"|(?:api|access|account|private|signing|encryption|license|storage|ssh|client|shared|app)[^a-z]?key"
-    r"|conn(?:ection)?[^a-z]?str"
+    # These words also name ordinary things, as in `token_events`, so they count only at the end.
+    r"|(?:token|(?<![a-z])(?:pw|pwd|pass|pat|auth|authorization|bearer|webhook))"
+    r"(?:[^a-z](?:key|value|url|header|prod|dev|test|staging|\d+))*$"
 )
-# `secret_scope` and `token_table` say where something is, and table names are built from such settings.
-_POINTER_NAME = re.compile(r"[^a-z](?:scope|table|schema|catalog|database|column|col|path|topic|volume)$")
-_IN_CONNECTION_STRING = "|".join(
-    rf"(?<=[;?&'\"]{name}=)" for name in "password pwd secret token accountkey sharedaccesskey sig".split()
-)
-_SECRET_VALUE = re.compile(
-    r"(?<=://)[^\s/:@'\"]+:[^\s/@'\"]+(?=@)"
-    rf"|(?:{_IN_CONNECTION_STRING})[^\s;&'\"`]+"
-    r"|\bdapi[0-9a-f]{32}\b|\bhxt[pw]_\w{16,}|\b(?-i:AKIA[0-9A-Z]{16})\b|\bgh[pousr]_\w{30,}|\bxox[abprs]-[\w-]{10,}"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^'\"]*",
+# `secret_scope` says where something is, and table names are built from such settings.
+_POINTER_NAME = re.compile(r"[^a-z](?:scope|table|schema|catalog|database|db|column|col|path|topic|volume|src|source)$")
+_RANDOM_TEXT = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z0-9+/=-]{20,}")
+_KEY_IN_TEXT = r"(?:password|pwd|secret|token|(?:api|account|access)[_-]?key|signature|(?<![a-z])sig)"
+_SECRET_IN_TEXT = re.compile(
+    rf"""(?P<kept>://[^\s/:@'"]{{1,200}}:(?=[^\s/@'"]{{1,500}}@))[^\s/@'"]+"""
+    rf"""|(?P<key>{_KEY_IN_TEXT}(?:=(?:\\?['"])?|\\?['"]\s*:\s*\\?['"]))[^\s;&'"`\\*]+"""
+    r"|\b(?:dapi[0-9a-f]{32}|hxt[pw]_\w{16,}|(?-i:AKIA[0-9A-Z]{16})|gh[pousr]_\w{30,}|(?:xox[abprs]|sk)-[\w-]{16,})"
+    r"""|-----BEGIN [A-Z ]*PRIVATE KEY-----[^'"]*""",
     re.IGNORECASE,
-)
-_STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
-_SETTINGS_IN_SOURCE = (
-    re.compile(
-        rf"\bSET[ \t]+(?P<name>[\w.`\"'-]{{1,200}})[ \t]*=[ \t]*(?P<value>{_STRING}|[^\n;]+)", re.IGNORECASE | re.DOTALL
-    ),
-    re.compile(rf"(?<![\w.])(?P<name>[\w.]{{1,200}}+)`?\s*=>\s*(?P<value>{_STRING})", re.DOTALL),
-    re.compile(rf"""['"](?P<name>[\w-]+\.[\w.-]{{1,200}})['"]\s*[=,]\s*(?P<value>{_STRING})""", re.DOTALL),
 )
 
 
 def is_secret_name(name: str) -> bool:
-    words = _CAMEL_HUMP.sub("_", name).lower()
+    words = _CAMEL_HUMP.sub("_", name[-200:]).lower()
     return _SECRET_NAME.search(words) is not None and _POINTER_NAME.search(words) is None
 
 
 def is_secret(name: str, value: str) -> bool:
-    return is_secret_name(name) or _SECRET_VALUE.search(value) is not None
+    is_random_key = name.lower().endswith("key") and _RANDOM_TEXT.fullmatch(value) is not None
+    return is_random_key or is_secret_name(name) or _SECRET_IN_TEXT.search(value) is not None
 
 
-def mask_secrets(source: str) -> str:
-    """Masks the values of secret-looking settings and options in pipeline source. Lines keep their numbers."""
-    for pattern in _SETTINGS_IN_SOURCE:
-        source = pattern.sub(_mask_setting, source)
-    return _SECRET_VALUE.sub(lambda match: _masked(match[0]), source)
+def mask_within(text: str) -> str:
+    """Masks what gives itself away inside a text: a password in a URL or connection string, a known kind of token."""
+    return _SECRET_IN_TEXT.sub(lambda match: (match["kept"] or match["key"] or "") + masked(match[0]), text)
 
 
-def _mask_setting(match: re.Match[str]) -> str:
-    if not is_secret_name(match["name"].strip("`'\"")):
-        return match[0]
-    return f"{match[0].removesuffix(match['value'])}'{_masked(match['value'])}'"
-
-
-def _masked(value: str) -> str:
+def masked(value: str) -> str:
+    """Lines keep their numbers."""
     return MASK + "\n" * value.count("\n")

@@ -29,7 +29,9 @@ def discover(workspace: Workspace, side: Side) -> Discovery:
     entries = {entry.key: entry for entry in listing.entries}
     retired = []
     for key in sorted(stored.keys() - entries.keys()):
-        if any(_covers(problem, stored[key]) for problem in listing.problems):
+        if stored[key].location in listing.passed_over or any(
+            _covers(problem, stored[key]) for problem in listing.problems
+        ):
             # No version matches this one, so it is tried again, and fails in its own partition.
             entries[key] = stored[key]._replace(version="")
         else:
@@ -37,9 +39,11 @@ def discover(workspace: Workspace, side: Side) -> Discovery:
     locations = {entry.location for entry in entries.values()}
     errors = [f"{p.finding.place}: {p.finding.message}" for p in listing.problems if p.location not in locations]
     share = workspace.settings.max_retired_share
-    if len(retired) > max(share * len(stored), 1 if share else 0):
+    # One whose file is still there, and lists something else, was renamed or replaced on purpose.
+    vanished = [entry for entry in retired if entry.location not in locations]
+    if len(vanished) > max(share * len(stored), 1 if share else 0):
         errors.append(
-            f"{plural(len(retired), side.noun)} of {len(stored):,} are no longer listed, so none is retired. "
+            f"{plural(len(vanished), side.noun)} of {len(stored):,} are no longer listed, so none is retired. "
             "If they are really gone, raise max_retired_share for one sync."
         )
         entries, retired = stored | entries, []

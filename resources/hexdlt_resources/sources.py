@@ -56,6 +56,8 @@ class Listing:
     problems: list[Problem] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     """Worth saying, but no failure."""
+    passed_over: set[str] = field(default_factory=set)
+    """Files that hold no entry. If one of them once did, it is damaged, and its entry is not gone."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,9 @@
 """The sources and the store that the settings describe, for the length of one run."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from hexdlt.errors import SettingsError
@@ -11,7 +12,7 @@ from hexdlt_resources.folders.hex_exports import HexFolder
 from hexdlt_resources.folders.pipelines import PipelineFolder
 from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import Side, Source
-from hexdlt_resources.store.database import Database, store_url
+from hexdlt_resources.store.database import Database, sqlite_file, store_url
 from hexdlt_resources.store.records import Store
 
 
@@ -32,9 +33,13 @@ def configured_sides(settings: Settings) -> list[Side]:
 
 
 @contextmanager
-def open_workspace(settings: Settings) -> Iterator[Workspace]:
-    with closing(Database(store_url(settings))) as database:
-        yield Workspace(settings, Store(database), _sources(settings))
+def open_workspace(settings: Settings, create: bool = True) -> Iterator[Workspace]:
+    """Without `create`, an empty store that is thrown away stands in for a missing one."""
+    url = store_url(settings)
+    with ExitStack() as stack:
+        if not create and (file := sqlite_file(url)) and not file.exists():
+            url = url.set(database=f"{stack.enter_context(TemporaryDirectory())}/store.db")
+        yield Workspace(settings, Store(stack.enter_context(closing(Database(url)))), _sources(settings))
 
 
 def _sources(settings: Settings) -> dict[Side, Source[Any]]:

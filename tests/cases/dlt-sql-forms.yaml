@@ -291,3 +291,32 @@ cases:
     databricks.yml: |
       resources: {pipelines: {p: {schema: s, libraries: null}}}
   findings: [no-datasets]
+
+- id: apostrophes_in_comments_do_not_cross_wires
+  files:
+    a.sql: |
+      CREATE MATERIALIZED VIEW a COMMENT 'Today's orders' AS SELECT amount FROM erp.sales.orders;
+      CREATE MATERIALIZED VIEW b COMMENT 'Today's people' AS SELECT email FROM erp.sales.changes;
+  expect:
+    main.retail.a: {from: [], columns: {}}
+  findings: [parse-error]
+
+- id: statements_that_a_pipeline_does_not_run
+  files:
+    a.sql: |
+      SET one = 1
+      SET source = erp
+      CREATE STREAMING TABLE a AS SELECT amount FROM STREAM(${source}.sales.orders) WITH (SKIPCHANGECOMMITS)
+      APPLY CHANGES INTO c FROM STREAM erp.sales.changes KEYS (id) SEQUENCE BY seq COLUMNS id;
+      CREATE MATERIALZED VIEW typo AS SELECT 1;
+      INSERT INTO a SELECT 1;
+  expect:
+    main.retail.a: {from: [erp.sales.orders]}
+    main.retail.c: {from: [erp.sales.changes]}
+  findings: [parse-error, no-datasets]
+
+- id: flow_into_a_table_that_is_made_elsewhere
+  files:
+    a.sql: CREATE FLOW f AS INSERT INTO listed BY NAME SELECT order_id AS a FROM erp.sales.orders
+  expect:
+    main.retail.listed: {complete: true, columns: {a: [erp.sales.orders.order_id], b: []}}

@@ -216,3 +216,51 @@ cases:
     right: {from: [main.retail.gold]}
     wrong: {from: ['?main.retail.gold']}
   findings: [unknown-table]
+
+- id: jinja_broken_else_branch
+  cells:
+  - {id: q, connection: snowflake, sql: '{% if x %}SELECT id FROM orders{% else %}SELECT city FROM stores WHERE ({% endif %}'}
+  expect:
+    q: {complete: false}
+  findings: [parse-error]
+
+- id: jinja_choice_with_no_else
+  cells:
+  - {id: q, connection: snowflake, sql: 'SELECT id FROM {% if x == 1 %}orders{% elif x == 2 %}archive.orders{% endif %}'}
+  expect:
+    q: {complete: true, columns: {id: [shop.sales.orders.id, shop.archive.orders.id]}}
+
+- id: create_if_not_exists_leaves_the_catalog_standing
+  cells:
+  - {id: setup, connection: snowflake, sql: 'CREATE TABLE IF NOT EXISTS orders (id INT); GRANT SELECT ON orders TO ROLE r'}
+  - {id: q, connection: snowflake, sql: SELECT amount FROM orders}
+  expect:
+    q: {columns: {amount: [shop.sales.orders.amount]}}
+
+- id: a_services_platform_is_told_by_its_connection
+  tables: {snow.shop.sales.orders: {amount: INT}}
+  config: {hex: {connections: {snowflake: {service: snow}}}}
+  cells:
+  - {id: right, connection: snowflake, sql: SELECT amount FROM shop.sales.orders}
+  - {id: wrong, connection: postgres, sql: SELECT amount FROM shop.sales.orders}
+  expect:
+    right: {from: [snow.shop.sales.orders]}
+    wrong: {from: ['?shop.sales.orders']}
+  findings: [unknown-table]
+
+- id: one_name_on_two_platforms
+  cells:
+  - {id: a, connection: snowflake, sql: CREATE TABLE db.s.t AS SELECT 1 AS on_snowflake}
+  - {id: b, connection: postgres, sql: CREATE TABLE db.s.t AS SELECT 1 AS on_postgres}
+  - {id: q, connection: postgres, sql: SELECT * FROM db.s.t}
+  expect:
+    q: {columns: {on_postgres: [db.s.t.on_postgres]}}
+
+- id: python_rebinds_by_import
+  cells:
+  - {id: sold, connection: snowflake, sql: SELECT amount FROM orders}
+  - {id: py, python: from shared import sold}
+  - {id: q, sql: SELECT amount FROM sold}
+  expect:
+    q: {from: [], columns: {amount: []}}
+  findings: [unknown-columns]

@@ -92,7 +92,7 @@ def test_a_backfill_turns_only_the_broken_project_red(company, page):
     page.get_by_role("button", name="All", exact=True).click()
     picture(page, "launch")
     page.get_by_role("button", name=re.compile("Launch.*backfill", re.IGNORECASE)).click()
-    expect(page.get_by_text(re.compile("Created backfill job"))).to_be_visible(timeout=PATIENCE)
+    expect(page.get_by_text("Launch runs to materialize")).to_be_hidden(timeout=PATIENCE)
 
     page.goto("/assets/hex/lineage_edges?view=partitions&partition=p03")
     reload_until(page, "Failed (1)")

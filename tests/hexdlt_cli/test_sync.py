@@ -39,6 +39,7 @@ def test_sync_stores_the_traced_graph_and_then_only_what_changed(synced):
 
 def test_a_change_of_catalog_is_traced_from_the_store(synced):
     synced.catalog({"erp.sales.orders": {"amount": "INT"}})
+    assert summary(synced.run("sync", "--dry-run"))[0] == "Pipelines 1 1 to trace, 0 to retire"
     synced.run("sync")
     assert synced.stored().types("a_cell") == {"amount": "INT"}
 
@@ -49,6 +50,7 @@ def test_a_change_of_catalog_is_traced_from_the_store(synced):
         ("hex/b.yaml", b""),
         ("hex/b.yaml", b"schemaVersion: 3\nmeta:\n  projectId: b\ncells: ["),
         ("hex/b.yaml", b"\xe9\xe9\xe9"),
+        ("hex/b.yaml", b"version https://git-lfs.example/spec/v1\n"),
         ("pipelines/gold.sql", b""),
         ("pipelines/gold.sql", b"\xe9\xe9\xe9"),
         ("pipelines/databricks.yml", b"bundle: ["),
@@ -109,7 +111,32 @@ def test_no_secret_is_stored_or_shown(company):
     assert b"hunter2" not in company.state_bytes() + result.output.encode()
 
 
+def test_files_of_other_kinds_do_not_fail_a_sync(company):
+    company.write("pipelines/gold.sql", GOLD)
+    for path, content in {"hex/empty.yml": b"", "hex/other.yml": b"a: [", "pipelines/adhoc.sql": b"-- caf\xe9"}.items():
+        company.write(path, content)
+    assert company.run("sync").exit_code == 0
+    assert company.stored_json() == company.trace_json()
+
+
+def test_a_library_that_stops_matching_keeps_what_is_stored(synced):
+    stored = synced.stored().nodes
+    bundle = synced.folder / "pipelines/databricks.yml"
+    bundle.write_text(bundle.read_text().replace("gold.sql", "sliver/*.sql"))
+    assert "matches no source file" in synced.run("sync").stderr
+    assert synced.stored().nodes == stored
+
+
+def test_a_renamed_bundle_replaces_its_pipelines(company):
+    company.bundle(gold=GOLD, more=GOLD)
+    company.run("sync")
+    bundle = company.folder / "pipelines/databricks.yml"
+    bundle.write_text(bundle.read_text().replace("name: shop", "name: store"))
+    assert summary(company.run("sync"))[0] == "Pipelines 2 2 traced, 2 retired"
+
+
 def test_export_before_sync_says_what_to_do(company):
+    company.run("sync", "--dry-run")
     result = company.run("export")
     assert result.exit_code == 2
     assert "Run `hexdlt sync` first" in result.stderr

@@ -36,9 +36,11 @@ def load_bundle(file: Path, folders: Folders, target: str | None) -> tuple[list[
 
     def load(path: Path) -> None:
         try:
-            document = load_yaml(folders.read(path))
-            if not isinstance(document, dict) and (document is not None or path == file):
-                raise SourceError(Code.UNREADABLE_FILE, "The file is empty or holds no keys, so it is no bundle.", 1)
+            text = folders.read(path)
+            document = load_yaml(text)
+            only_comments = document is None and text.strip() and path != file
+            if not isinstance(document, dict) and not only_comments:
+                raise SourceError(Code.UNREADABLE_FILE, "The file is empty or holds no keys. Restore or delete it.", 1)
             documents[Path(os.path.relpath(path, folder)).as_posix()] = document
         except SourceError as error:
             broken.append(error.finding(folders.label(path)))
@@ -77,6 +79,8 @@ def _selected(folder: Path, library: Library, folders: Folders) -> list[Path]:
     if has_blank(library.path):
         raise SourceError(*explain(library.path))
     paths = _matching(folder, library.path, SUFFIXES, folders)
+    if not paths:
+        raise SourceError(Code.NO_DATASETS, f"Library {library.path} matches no source file. Correct or remove it.")
     if len(paths) == 1 and not paths[0].exists():
         # The workspace knows a notebook without its extension.
         return [path for suffix in SUFFIXES if (path := Path(f"{paths[0]}{suffix}")).exists()][:1] or paths

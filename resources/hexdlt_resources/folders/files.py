@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from hexdlt.errors import SourceError
@@ -11,6 +11,7 @@ from hexdlt.text.encoding import decode
 
 MAX_FILE_BYTES = 50_000_000
 
+_GLANCE_BYTES = 1_000_000
 _SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "__MACOSX"})
 
 
@@ -49,6 +50,16 @@ class Folders:
         if not self.holds(Path(os.path.realpath(path))):
             raise SourceError(Code.UNREADABLE_FILE, "The file is a link to somewhere outside the folder. Copy it in.")
         return read_text(path)
+
+    def may_be(self, path: Path, hints: Callable[[str], bool]) -> bool:
+        """Whether a file that cannot be read properly could be of a kind, going by what can be made out in it."""
+        try:
+            if self.holds(Path(os.path.realpath(path))) and path.is_file():
+                with path.open("rb") as file:
+                    return hints(file.read(_GLANCE_BYTES).replace(b"\0", b"").decode("latin-1"))
+        except OSError:
+            return True
+        return False
 
     def walk(self, root: Path) -> tuple[list[Path], list[Finding]]:
         """The files under `root` in a fixed order, and a finding for each folder that cannot be listed."""

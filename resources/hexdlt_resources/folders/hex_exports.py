@@ -8,7 +8,7 @@ from hexdlt.errors import SourceError
 from hexdlt.findings import Code, Finding
 from hexdlt.hex.export import read_export
 from hexdlt.hex.project import Export
-from hexdlt.hex.recognition import identify
+from hexdlt.hex.recognition import hints_at_export, identify
 from hexdlt.text.keys import content_hash, safe_key
 from hexdlt_resources.folders.files import Folders
 from hexdlt_resources.sources import Entry, Fetched, Listing, Problem, ReadError
@@ -40,9 +40,13 @@ class HexFolder:
             text = self._folders.read(path)
             project_id = identify(text, file)
         except SourceError as error:
-            listing.problems.append(Problem(file, error.finding(file)))
-            return
+            if self._folders.may_be(path, lambda text: hints_at_export(text, file)):
+                listing.problems.append(Problem(file, error.finding(file)))
+                return
+            listing.findings.append(error.finding(file))
+            project_id = None
         if project_id is None:
+            listing.passed_over.add(file)
             return
         digest = content_hash(text)
         first_file, first_digest = first_seen.setdefault(project_id, (file, digest))
@@ -57,7 +61,9 @@ class HexFolder:
             text = self._folders.read(self._folders.path(entry.location))
             project_id = identify(text, entry.location)
             if project_id is None or safe_key(project_id) != entry.key:
-                raise SourceError(Code.UNREADABLE_FILE, f"The file no longer holds project {entry.key}.", 1)
+                raise SourceError(
+                    Code.UNREADABLE_FILE, "The file no longer holds this project. Restore or delete it.", 1
+                )
             return Fetched(read_export(text, entry.location), content_hash(entry.location + content_hash(text)))
         except SourceError as error:
             raise ReadError.of(error.finding(entry.location)) from None

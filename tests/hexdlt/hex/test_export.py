@@ -12,7 +12,7 @@ TAIL = "cells:\n- cellType: SQL\n  cellId: a\n  config:\n    source: |\n      SE
 @pytest.mark.parametrize(
     "assets",
     [
-        "projectAssets:\n  envVars:\n    - name: KEY\n      value: hunter2\n",
+        "projectAssets:\n  envVars:\n    - name: KEY\n      value: hunter2 # was hunter2\n",
         "projectAssets:\n  envVars:\n  - value: |\n      hunter2\n      hunter2\n    name: KEY\n",
         "projectAssets:\n  envVars:\n  - name: KEY\n    value: >-\n      hunter2\n\n  other: 1\n",
         "projectAssets:\n  envVars:\n  - value: 'hunter2\n      hunter2'\n    name: KEY\n",

@@ -1,0 +1,67 @@
+"""One pass over a statement's tokens before they go to sqlglot's parser.
+
+It limits nesting, because the compiled parser overflows the C stack rather than raise an error.
+And it marks calls to be left as they are written: sqlglot's builders reorder, drop and reject
+arguments in order to translate functions, where lineage wants them all.
+"""
+
+from functools import cache
+
+from sqlglot import exp
+from sqlglot.tokens import Token, TokenType
+
+from hexdlt.errors import SourceError
+from hexdlt.findings import Code
+from hexdlt.sql.dialects import Rules
+from hexdlt.sql.tokens import CLOSERS, OPENERS, dialect_of
+
+MAX_NESTING = 100
+
+
+def _kinds(names: str) -> frozenset[TokenType]:
+    return frozenset(TokenType[name] for name in names.split())
+
+
+_PREFIXES = _kinds("NOT DASH PLUS TILDE STREAM INTERVAL FROM DESCRIBE LATERAL SELECT PARAMETER")
+_GENERIC_TYPES = _kinds("ARRAY STRUCT MAP LIST")
+_JOINS_WITHOUT_CONDITION = _kinds("CROSS NATURAL ARRAY POSITIONAL")
+_ENDS_JOINS = _kinds("ON USING WHERE UNION")
+_WATCHED = OPENERS | CLOSERS | _PREFIXES | _ENDS_JOINS | _kinds("CASE END LT GT JOIN")
+_BUILT_BY_SQLGLOT = frozenset({"COLUMNS", "STRUCT", "ARRAY", "MAP", "UNNEST", "IDENTIFIER", "VALUES", "TABLE"})
+
+
+def prepare(tokens: list[Token], rules: Rules) -> None:
+    functions = _functions_to_keep_plain(rules.dialect)
+    open_calls: list[bool] = []
+    cases = angles = joins = prefixes = last_prefix = 0
+    for position in [at for at, token in enumerate(tokens) if token.token_type in _WATCHED]:
+        token, previous = tokens[position], tokens[position - 1]
+        kind = token.token_type
+        if kind in OPENERS:
+            open_calls.append(previous.text.upper() in functions)
+        elif kind in CLOSERS:
+            if open_calls and open_calls.pop():
+                token.comments = [exp.SQLGLOT_ANONYMOUS]
+        elif kind in _PREFIXES:
+            prefixes = prefixes + 1 if last_prefix == position - 1 else 0
+            last_prefix = position
+        elif kind in _ENDS_JOINS:
+            joins = 0
+        elif kind is TokenType.JOIN:
+            # Until its ON comes, a join may be nested in the one before it.
+            joins += previous.token_type not in _JOINS_WITHOUT_CONDITION
+        elif kind is TokenType.CASE or kind is TokenType.END:
+            cases = cases + 1 if kind is TokenType.CASE else max(cases - 1, 0)
+        else:
+            angles = max(angles - 1, 0) if kind is TokenType.GT else angles + (previous.token_type in _GENERIC_TYPES)
+        if len(open_calls) + cases + angles + joins + prefixes > MAX_NESTING:
+            raise too_deep(token)
+
+
+def too_deep(token: Token) -> SourceError:
+    return SourceError(Code.TOO_LARGE, f"The SQL nests more than {MAX_NESTING} levels deep. Use CTEs.", token.line)
+
+
+@cache
+def _functions_to_keep_plain(dialect: str) -> frozenset[str]:
+    return frozenset(dialect_of(dialect).parser_class.FUNCTIONS) - _BUILT_BY_SQLGLOT
