@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from hexdlt.findings import Code, Finding
-from hexdlt.graph import Fragment, Graph, Node, NodeColumn
+from hexdlt.graph import Fragment, Graph, Kind, Node, NodeColumn
 from hexdlt.relation import Ref, holders
 
 
@@ -52,8 +52,11 @@ def _add_columns_seen_in_use(nodes: dict[str, Node]) -> list[Finding]:
 
     Doing this last, and not while analysing, keeps every fragment independent of its readers.
     """
-    missing = _references(nodes.values())
-    missing.difference_update([(node.id, column.name) for node in nodes.values() for column in node.columns])
+    # A complete cell or temporary dataset is read only within its own fragment, so by columns that it lists.
+    doubtful = {n.id: n for n in nodes.values() if not n.complete or n.kind not in (Kind.CELL, Kind.TEMPORARY)}
+    readers = (node for node in nodes.values() if not doubtful.keys().isdisjoint((node.id, *node.inputs)))
+    missing = {ref for ref in _references(readers) if ref[0] in doubtful}
+    missing.difference_update([(node.id, column.name) for node in doubtful.values() for column in node.columns])
     if not missing:
         return []
     findings = []

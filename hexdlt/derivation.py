@@ -6,6 +6,9 @@ from hexdlt.findings import Code, Finding
 from hexdlt.graph import Node, NodeColumn
 from hexdlt.relation import Column, Opening, Ref, Relation, numbered
 
+# Builds a named tuple from all of its fields, in half the time of its own constructor.
+_record = tuple.__new__
+
 
 class Readable:
     """A node as its readers see it: each column's only input is that column of the node."""
@@ -22,8 +25,8 @@ class Readable:
             self.relation = Relation.unordered(columns, [] if node.complete else [opening])
             return
         columns = [
-            Column(name, type_, frozenset([(node_id, name)]), shape, engine_name)
-            for name, type_, _, shape, engine_name in numbered(made_from.columns)
+            _record(Column, (name, type_, frozenset([(node_id, name)]), source.shape, source.engine_name))
+            for (name, type_, _), source in zip(node.columns, made_from.columns, strict=True)
         ]
         if made_from.complete:
             self.relation = Relation(columns)
@@ -88,7 +91,8 @@ class Derivation:
         if self.failed:
             return replace(blank, failed=True, columns=(), openings=(), inputs=inputs, file=self.file, line=self.line)
         columns = [
-            NodeColumn(name, type_, tuple(sorted(refs))) for name, type_, refs, _, _ in numbered(relation.columns)
+            _record(NodeColumn, (name, type_, tuple(sorted(refs) if len(refs) > 1 else refs)))
+            for name, type_, refs, _, _ in numbered(relation.columns)
         ]
         uses = self.uses | (self.named - relation.all_inputs())
         return replace(

@@ -81,9 +81,10 @@ class Relation:
     def index(self) -> dict[str, Column]:
         """The columns by lower-case name. The first of a repeated name wins."""
         if self._index is None:
-            backwards = self.columns[::-1]
-            self._index = {c.engine_name: c.renamed(c.engine_name) for c in backwards if c.engine_name}
-            self._index.update({column.name.lower(): column for column in backwards})
+            self._index = {column.name.lower(): column for column in reversed(self.columns)}
+            for column in self.columns:
+                if column.engine_name:
+                    self._index.setdefault(column.engine_name, column.renamed(column.engine_name))
         return self._index
 
     def find(self, name: str) -> Column | None:
@@ -111,8 +112,7 @@ class Relation:
         return self.columns[: self.slots.index(self.openings[0])]
 
     def all_inputs(self) -> Inputs:
-        hidden = (opening.inputs for opening in self.openings)
-        return NO_INPUTS.union(*[column.inputs for column in self.columns], *hidden)
+        return NO_INPUTS.union(*[slot.inputs for slot in self.slots])
 
 
 OPAQUE = Relation([Opening()])

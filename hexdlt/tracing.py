@@ -1,6 +1,8 @@
 """From parsed projects and pipelines to the graph."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from hexdlt.analysis import Analysis, Footprint
 from hexdlt.assembly import assemble
@@ -19,7 +21,19 @@ Parsed = Project | Pipeline
 
 def analyse(parsed: Parsed, catalog: Catalog) -> Analysis:
     lookups = Lookups(catalog)
-    return analyse_project(parsed, lookups) if isinstance(parsed, Project) else analyse_pipeline(parsed, lookups)
+    with _fewer_collections():
+        return analyse_project(parsed, lookups) if isinstance(parsed, Project) else analyse_pipeline(parsed, lookups)
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """At Python's usual pace the collector scans each syntax tree many times over while it is still in use."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], 50_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def trace(sources: Iterable[Parsed], catalog: Catalog, findings: Iterable[Finding] = ()) -> Graph:

@@ -1,10 +1,10 @@
 """Each database's scoping rules, as data."""
 
 from dataclasses import dataclass, replace
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 
-class Clause(Enum):
+class Clause(IntEnum):
     SELECT = auto()
     WHERE = auto()
     GROUP = auto()
@@ -22,7 +22,7 @@ _NILADIC = frozenset(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Rules:
     dialect: str
     """sqlglot's name for the dialect."""

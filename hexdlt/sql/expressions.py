@@ -23,6 +23,10 @@ Handler = Callable[[Any, Scope, set[Ref]], Iterable[object]]
 _LEAVES = frozenset(
     {type(None), bool, str, int, exp.Literal, exp.Identifier, exp.Null, exp.Boolean, exp.Var, exp.DataType}
 )
+_PLAIN = frozenset(
+    {exp.And, exp.Or, exp.EQ, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.GT, exp.LT, exp.Paren, exp.If}
+    | {exp.Where, exp.Between, exp.Case, exp.Cast, exp.Is, exp.Not}
+)
 _TAKES_LAMBDA = re.compile("transform|apply|filter|reduce")
 _XML_AND_SPATIAL_METHODS = re.compile(r"value|query|exist|nodes|tostring|st[a-z]+|get(ancestor|level|descendant)")
 
@@ -38,6 +42,8 @@ def inputs_of(expression: exp.Expr, scope: Scope) -> Inputs:
             continue
         if kind is exp.Column and type(node.args["this"]) is not exp.Star:
             found |= resolve(node, scope).inputs
+        elif kind in _PLAIN:
+            pending += node.args.values()
         elif kind in _HANDLERS:
             pending += _HANDLERS[kind](node, scope, found)
         elif kind is list:

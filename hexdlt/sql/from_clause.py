@@ -55,23 +55,25 @@ def table_parts(table: exp.Expr) -> list[str]:
     last = [part.name for part in this.flatten()] if type(this) is exp.Dot else [this.name]
     if this.args.get("temporary") or this.args.get("global_") or type(this) is exp.Parameter:
         last = [("@" if type(this) is exp.Parameter else "#") + last[0]]
+    if not table.args.get("db") and not table.args.get("catalog"):
+        return last
     if table.args.get("catalog"):
         return [table.text("catalog"), table.text("db"), *last]
-    return [table.text("db"), *last] if table.args.get("db") else last
+    return [table.text("db"), *last]
 
 
 def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
     """`start` is where the left side begins in the row."""
     for join in joins:
         args = join.args
-        kind = join.text("kind").upper()
+        kind = (args.get("kind") or "").upper()
         if kind == "ARRAY":
             _array_join(join, scope)
             continue
-        middle, sources_before, shared_before = len(scope.row), len(scope.sources), dict(scope.shared)
+        middle = len(scope.row)
+        left = (list(scope.sources), list(scope.row), dict(scope.shared)) if kind in ("SEMI", "ANTI") else None
         _add_item(args["this"], scope)
-        left = scope.row[:middle] if kind in ("SEMI", "ANTI") else None
-        if args.get("using") or join.text("method").upper() == "NATURAL":
+        if args.get("using") or (args.get("method") or "").upper() == "NATURAL":
             sides = Relation(scope.row[start:middle]), Relation(scope.row[middle:])
             scope.row[start:] = join_on_names(join, *sides, scope)
         elif not (
@@ -85,18 +87,18 @@ def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
         if left is not None and not scope.context.rules.leftmost_wins:
             # The other side of a semi or anti join only filters.
             if join.text("side").upper() == "RIGHT":
-                right = scope.sources[sources_before:]
+                right = scope.sources[len(left[0]) :]
                 scope.sources, scope.row = right, [slot for source in right for slot in source.relation.slots]
                 scope.shared, start = {}, 0
             else:
-                scope.sources, scope.row, scope.shared = scope.sources[:sources_before], left, shared_before
+                scope.sources, scope.row, scope.shared = left
         if pivots := args.get("pivots"):
             reshape(pivots, scope)
             start = 0
 
 
 def _add_item(node: exp.Expr, scope: Scope) -> None:
-    while isinstance(node, exp.Stream | exp.Final):
+    while type(node) is exp.Stream or type(node) is exp.Final:
         node = node.this
     args = node.args
     start = len(scope.row)

@@ -27,8 +27,25 @@ def name_parts(node: exp.Expr) -> list[exp.Expr]:
 def resolve(node: exp.Expr, scope: Scope) -> Column:
     """The column that a column reference means. One that cannot be placed has no inputs, and gives a finding."""
     args = node.args
-    identifier = args["this"]
-    if args.get("table"):
+    identifier, qualifier = args["this"], args.get("table")
+    if type(identifier) is exp.Identifier and not (scope.bound or scope.aliases_win or args.get("db")):
+        # Nearly every name is a listed column of exactly one source beside it, so that is tried first.
+        name = identifier.args["this"]
+        key = name.lower()
+        owner = qualifier.name.lower() if qualifier is not None else None
+        holder = None
+        for source in scope.sources:
+            if source.name == key and owner is None:
+                break
+            if key in source.index and (owner is None or source.name == owner):
+                if holder is not None:
+                    break
+                holder = source
+        else:
+            if holder is not None and (owner or key not in scope.shared):
+                column = holder.index[key]
+                return column if column.name == name else holder.relation.find(name) or column
+    if qualifier:
         return resolve_parts(name_parts(node), scope)
     if type(identifier) is not exp.Identifier:
         return by_position(identifier, scope, None)
@@ -122,7 +139,7 @@ def _unqualified(identifier: exp.Expr, scope: Scope, required: bool) -> Column |
                 relation = source.relation
                 if source.name == key and (source.value or rules.row_values):
                     row_source = source
-                if key in relation.index:
+                if key in source.index:
                     if found is None:
                         found = relation.find(name)
                     elif not rules.leftmost_wins and row_source is None:

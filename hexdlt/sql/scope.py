@@ -39,6 +39,9 @@ class Context:
     """Session variables and named parameters with known values, by lower-case name."""
 
     def line(self, node: exp.Expr | None) -> int | None:
+        name = node.args.get("this") if node is not None else None
+        if type(name) is exp.Identifier and (line := name.meta_get("line")):
+            return self.locate(line)
         for part in node.dfs() if node is not None else ():
             if line := part.meta_get("line"):
                 return self.locate(line)
@@ -58,12 +61,13 @@ class Context:
 class Source:
     """One item of a FROM clause."""
 
-    __slots__ = ("aliased", "name", "path", "relation", "value")
+    __slots__ = ("aliased", "index", "name", "path", "relation", "value")
 
     def __init__(
         self, relation: Relation, path: tuple[str, ...] = (), aliased: bool = True, value: Column | None = None
     ) -> None:
         self.relation = relation
+        self.index = relation.index
         self.path = path
         """The lower-case parts that qualify its columns: its alias, or its name as written."""
         self.name = path[-1] if path else None

@@ -10,7 +10,7 @@ from hexdlt.sql.constants import call_name
 from hexdlt.sql.dialects import DATABRICKS, DUCKDB, SQLSERVER, Clause
 from hexdlt.sql.functions import is_aggregate
 from hexdlt.sql.generators import generated_by
-from hexdlt.sql.references import spelling
+from hexdlt.sql.references import resolve, spelling
 from hexdlt.sql.scope import Expansion, Scope
 from hexdlt.sql.stars import (
     exclude,
@@ -22,7 +22,7 @@ from hexdlt.sql.stars import (
     is_star,
 )
 from hexdlt.sql.types import shape_of_column
-from hexdlt.sql.values import engine_name, value_of
+from hexdlt.sql.values import OPERATORS, engine_name, value_of
 from hexdlt.text.blanks import MARK, has_blank, is_bound_value
 
 _GROUP_REFERENCE = re.compile(r"\\(\d)")
@@ -38,7 +38,16 @@ def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Column]]:
     groups_by_all = group is not None and group.args.get("all") and not group.expressions
     slots: list[Slot] = []
     keys: list[Column] = []
+    named = scope.context.derivation.named
     for item in select.args.get("expressions") or ():
+        if type(item) is exp.Column and type(item.args["this"]) is exp.Identifier and not groups_by_all:
+            # The commonest item by far: a column that is passed through.
+            scope.projecting = True
+            column = resolve(item, scope)
+            if MARK not in column.name:
+                named |= column.inputs
+                slots.append(column)
+                continue
         outputs = _outputs(item, scope, len(slots))
         slots += outputs
         if groups_by_all and not any(is_aggregate(part) or type(part) is exp.Window for part in item.walk()):
@@ -73,13 +82,13 @@ def _outputs(item: exp.Expr, scope: Scope, position: int) -> Sequence[Slot]:
     node, alias = _split_alias(item, scope)
     kind = type(node)
     # `(SELECT MAX(x) FROM t)` would be pointless if x were the outer query's.
-    scope.projecting = scope.parent is not None and (kind is exp.Column or is_aggregate(node))
+    scope.projecting = kind is exp.Column or is_aggregate(node)
     if kind is exp.Column and type(node.args["this"]) is not exp.Star:
         if alias is None and MARK in node.name and has_blank(node.name) and not is_bound_value(node.name):
             # Raw text here may be any number of columns.
             value_of(node, scope)
             return [Opening()]
-    elif (several := _several(node, alias, scope, position)) is not None:
+    elif kind not in OPERATORS and (several := _several(node, alias, scope, position)) is not None:
         return several
     if rules is DUCKDB and kind is not exp.Column:
         scope.expansion = expansion = Expansion()

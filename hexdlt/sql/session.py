@@ -19,7 +19,7 @@ from hexdlt.sql.guard import contained
 from hexdlt.sql.parsing import parse_statement, report_blanks
 from hexdlt.sql.queries import resolve_query, statement_scope
 from hexdlt.sql.scope import Scope, World
-from hexdlt.sql.tokens import split_statements, tokenize, word
+from hexdlt.sql.tokens import split_statements, word
 from hexdlt.sql.writes import Mode, Write, select_into, write_of
 from hexdlt.text.blanks import has_blank, readable
 
@@ -55,7 +55,7 @@ class Session:
         """The script's result. If any statement does not parse, the derivation fails and nothing is written."""
         results = []
         with contained(self._derivation, self._locate):
-            statements = split_statements(tokenize(text, self._rules), self._rules)
+            statements = split_statements(text, self._rules)
             for tokens, statement in [(tokens, self._parse(tokens, text)) for tokens in statements]:
                 report_blanks(tokens, text, self._derivation, self._locate)
                 if statement is None:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
+from threading import get_ident
 
 from sqlglot import Dialect
 from sqlglot.errors import TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokens import Token, Tokenizer, TokenType
 
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
@@ -41,13 +42,19 @@ def dialect_of(name: str) -> Dialect:
     return Dialect.get_or_raise(name)
 
 
+@lru_cache(maxsize=64)
+def _tokenizer(dialect: str, thread: int) -> Tokenizer:
+    """Making one costs as much as tokenizing a short cell. It keeps state, so threads do not share it."""
+    return dialect_of(dialect).tokenizer()
+
+
 def tokenize(text: str, rules: Rules) -> list[Token]:
     if len(text) > MAX_CHARACTERS:
         raise SourceError(Code.TOO_LARGE, f"The SQL is longer than {MAX_CHARACTERS:,} characters. Split it up.")
     # A rough count, ten times quicker than tokenizing, lets the refusal come at once.
     if len(text) > MAX_TOKENS and next(islice(_ROUGH_TOKEN.finditer(text), MAX_TOKENS, None), None):
         raise SourceError(Code.TOO_LARGE, f"The SQL has more than {MAX_TOKENS:,} words and signs. Split it up.")
-    tokenizer = dialect_of(rules.dialect).tokenizer()
+    tokenizer = _tokenizer(rules.dialect, get_ident())
     try:
         return tokenizer.tokenize(text)
     except TokenError:
@@ -96,9 +103,10 @@ def cut_at(tokens: list[Token], separators: Sequence[int]) -> list[list[Token]]:
     return [tokens[after + 1 : before] for after, before in bounds if before > after + 1]
 
 
-def split_statements(tokens: list[Token], rules: Rules) -> list[list[Token]]:
-    semicolon = TokenType.SEMICOLON
-    statements = cut_at(tokens, [position for position, token in enumerate(tokens) if token.token_type is semicolon])
+def split_statements(text: str, rules: Rules) -> list[list[Token]]:
+    tokens, semicolon = tokenize(text, rules), TokenType.SEMICOLON
+    ends = [at for at, token in enumerate(tokens) if token.token_type is semicolon] if ";" in text else []
+    statements = cut_at(tokens, ends)
     if rules is SQLSERVER:
         return [part for statement in statements for part in _split_without_semicolons(statement)]
     return statements

@@ -12,6 +12,9 @@ from hexdlt.sql.stars import expand_star, is_star
 from hexdlt.sql.types import SCALAR, field_shape, shape_of_column, shape_of_schema, shape_of_type, struct_of, type_name
 from hexdlt.text.blanks import MARK
 
+OPERATORS = frozenset({exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Case, exp.And, exp.Or})
+"""Common expressions that give one column with no name, type or shape."""
+
 _CASTS = (exp.Cast, exp.TryCast, exp.JSONCast)
 _ARRAYS_OF_SCALARS = frozenset(
     "split string_split str_split string_to_array regexp_split_to_array regexp_extract_all sequence "
@@ -29,6 +32,8 @@ def value_of(node: exp.Expr, scope: Scope) -> Column:
     """Its name is empty unless the expression passes a column or a field through."""
     while type(node) is exp.Paren:
         node = node.this
+    if type(node) in OPERATORS:
+        return Column("", None, inputs_of(node, scope))
     column = _reference(node, scope)
     if column is not None:
         scope.context.derivation.named |= column.inputs

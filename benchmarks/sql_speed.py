@@ -1,0 +1,140 @@
+"""Times the SQL engine, from cell text to finished graph, against its targets. docs/performance.md has the method."""
+
+import argparse
+import gc
+import sys
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import sqlglot
+
+from benchmarks import workloads
+from benchmarks.baseline import Sources, baseline_lineage, schema_of
+from benchmarks.results import Result, print_results
+from benchmarks.workloads import Workload
+from hexdlt.catalog.file import parse_catalog
+from hexdlt.catalog.names import Connection
+from hexdlt.catalog.resolution import Catalog
+from hexdlt.graph import Graph, Kind
+from hexdlt.hex.project import Cell, Project
+from hexdlt.relation import Ref
+from hexdlt.tracing import trace
+
+DIALECT = "snowflake"
+MIN_ROUNDS = 3
+MIN_SECONDS = 3.0
+
+
+def ours(workload: Workload) -> Callable[[], Graph]:
+    catalog = Catalog(parse_catalog({"tables": workload.tables}))
+    connection = Connection("c", "Warehouse", DIALECT, None, "shop", "sales")
+
+    def run() -> Graph:
+        cells = (
+            Cell(name, "SQL", source=sql, connection_id="c", variables=(name,)) for name, sql in workload.cells.items()
+        )
+        return trace([Project("p", None, "p.yaml", (connection,), tuple(cells))], catalog)
+
+    return run
+
+
+def cpu_seconds(*contenders: Callable[[], object]) -> list[float]:
+    """The least time of each, over rounds in which they take turns, so that a busy machine slows all alike."""
+    best = [float("inf")] * len(contenders)
+    rounds, started = 0, time.process_time()
+    while rounds < MIN_ROUNDS or time.process_time() - started < MIN_SECONDS:
+        for position, contender in enumerate(contenders):
+            gc.collect()
+            before = time.process_time()
+            contender()
+            best[position] = min(best[position], time.process_time() - before)
+        rounds += 1
+    return best
+
+
+def peak_bytes(run: Callable[[], object]) -> int:
+    gc.collect()
+    tracemalloc.start()
+    run()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def table_columns(graph: Graph, order: list[str]) -> dict[str, Sources]:
+    """Each cell's columns, followed back to tables. A finding would mean that work was skipped."""
+    if graph.findings:
+        sys.exit(f"The benchmark's SQL gave a finding: {graph.findings[0]}")
+    known: dict[Ref, frozenset[str]] = {
+        (node.id, column.name): frozenset({f"{node.name}.{column.name}"})
+        for node in graph.nodes.values()
+        if node.kind is Kind.TABLE
+        for column in node.columns
+    }
+    cells = {node.name: node for node in graph.nodes.values() if node.kind is Kind.CELL}
+    for name in order:
+        for column in cells[name].columns:
+            known[cells[name].id, column.name] = frozenset().union(*(known[ref] for ref in column.inputs))
+    return {name: {column.name: known[node.id, column.name] for column in node.columns} for name, node in cells.items()}
+
+
+def against_parsing(folder: Path) -> Result:
+    workload = workloads.tpcds(folder)
+    run = ours(workload)
+    graph = run()
+    if any(node.failed for node in graph.nodes.values()):
+        sys.exit("A TPC-DS query was not traced.")
+
+    def parse() -> None:
+        for sql in workload.cells.values():
+            sqlglot.parse_one(sql, read=DIALECT)
+
+    traced, parsed = cpu_seconds(run, parse)
+    details = f"{traced * 1000:.0f} ms; parsing {parsed * 1000:.0f} ms; findings: {len(graph.findings)}"
+    return Result(
+        f"TPC-DS, {len(workload.cells)} queries, time over parsing alone", traced / parsed, details, at_most=2
+    )
+
+
+def against_baseline(title: str, workload: Workload, target: float) -> Iterator[Result]:
+    run = ours(workload)
+    baseline = partial(baseline_lineage, workload.cells, schema_of(workload.tables, DIALECT), DIALECT, "shop")
+    if table_columns(run(), list(workload.cells)) != baseline(at_once=True):
+        sys.exit(f"hexdlt and the baseline disagree on: {title}")
+    traced, by_column, at_once = cpu_seconds(run, baseline, partial(baseline, at_once=True))
+    details = f"{traced * 1000:.1f} ms; baseline {by_column * 1000:,.0f} ms"
+    yield Result(f"{title}, faster than the baseline", by_column / traced, details, at_least=target)
+    yield Result("...and than sqlglot tracing all columns at once", at_once / traced, f"{at_once * 1000:,.0f} ms")
+
+
+def growth(title: str, small: Workload, large: Workload) -> Iterator[Result]:
+    runs = ours(small), ours(large)
+    columns = [sources for cell in table_columns(runs[1](), list(large.cells)).values() for sources in cell.values()]
+    if len(columns) != len(large.cells) * len(large.tables["shop.sales.facts"]) or not all(columns):
+        sys.exit(f"Lineage was lost in: {title}")
+    less, more = cpu_seconds(*runs)
+    yield Result(f"{title}, time", more / less, f"{more * 1000:.0f} ms; {less * 1000:.0f} ms", at_most=12)
+    less, more = map(peak_bytes, runs)
+    yield Result(f"{title}, peak memory", more / less, f"{more / 1e6:.1f} MB; {less / 1e6:.1f} MB", at_most=12)
+
+
+def results(tpcds: Path | None) -> Iterator[Result]:
+    if tpcds:
+        yield against_parsing(tpcds)
+    yield from against_baseline("Notebook of 12 cells", workloads.notebook(), 10)
+    yield from against_baseline("Chain of 50 cells", workloads.chain(50), 150)
+    yield from against_baseline("Diamond of 30 cells", workloads.diamond(30), 150)
+    yield from growth("2,000 cells over 200", workloads.chain(200), workloads.chain(2000))
+    yield from growth("5,000 columns over 500", workloads.chain(5, 500), workloads.chain(5, 5000))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tpcds", type=Path, help="a folder like sqlglot's tests/fixtures/optimizer/tpc-ds")
+    folder = parser.parse_args().tpcds
+    if folder is None:
+        print("TPC-DS is left out. Name its folder with: make bench TPCDS=path\n")
+    sys.exit(print_results(results(folder)))
