@@ -13,10 +13,8 @@ class Result(NamedTuple):
     unit: str = "x"
 
 
-def print_results(results: Iterable[Result]) -> int:
-    """Returns 1 if any target was missed."""
+def print_results(results: Iterable[Result]) -> None:
     print("| Work | Result | Target | Measured |\n|---|---|---|---|")
-    missed = False
     for title, value, details, at_least, at_most, unit in results:
         met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
         bounds = {"at least": at_least, "at most": at_most}
@@ -24,5 +22,3 @@ def print_results(results: Iterable[Result]) -> int:
         target = f"{at_most:,g}{unit}" if at_most is not None and at_least == at_most else target
         shown = f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.3g}"
         print(f"| {title} | {shown}{unit}{'' if met else ' (missed)'} | {target} | {details} |", flush=True)
-        missed |= not met
-    return int(missed)

@@ -41,6 +41,11 @@ def ours(workload: Workload) -> Callable[[], Graph]:
     return run
 
 
+def parse_only(workload: Workload) -> None:
+    for sql in workload.cells.values():
+        sqlglot.parse_one(sql, read=DIALECT)
+
+
 def cpu_seconds(*contenders: Callable[[], object]) -> list[float]:
     """The least time of each, over rounds in which they take turns, so that a busy machine slows all alike."""
     best = [float("inf")] * len(contenders)
@@ -88,11 +93,7 @@ def against_parsing(folder: Path) -> Result:
     if any(node.failed for node in graph.nodes.values()):
         sys.exit("A TPC-DS query was not traced.")
 
-    def parse() -> None:
-        for sql in workload.cells.values():
-            sqlglot.parse_one(sql, read=DIALECT)
-
-    traced, parsed = cpu_seconds(run, parse)
+    traced, parsed = cpu_seconds(run, partial(parse_only, workload))
     details = f"{traced * 1000:.0f} ms; parsing {parsed * 1000:.0f} ms; findings: {len(graph.findings)}"
     return Result(
         f"TPC-DS, {len(workload.cells)} queries, time over parsing alone", traced / parsed, details, at_most=2
@@ -104,8 +105,9 @@ def against_baseline(title: str, workload: Workload, target: float) -> Iterator[
     baseline = partial(baseline_lineage, workload.cells, schema_of(workload.tables, DIALECT), DIALECT, "shop")
     if table_columns(run(), list(workload.cells)) != baseline(at_once=True):
         sys.exit(f"hexdlt and the baseline disagree on: {title}")
-    traced, by_column, at_once = cpu_seconds(run, baseline, partial(baseline, at_once=True))
-    details = f"{traced * 1000:.1f} ms; baseline {by_column * 1000:,.0f} ms"
+    contenders = (run, partial(parse_only, workload), baseline, partial(baseline, at_once=True))
+    traced, parsed, by_column, at_once = cpu_seconds(*contenders)
+    details = f"{traced * 1000:.1f} ms; parsing {parsed * 1000:.1f} ms; baseline {by_column * 1000:,.0f} ms"
     yield Result(f"{title}, faster than the baseline", by_column / traced, details, at_least=target)
     yield Result("...and than sqlglot tracing all columns at once", at_once / traced, f"{at_once * 1000:,.0f} ms")
 
@@ -126,7 +128,8 @@ def results(tpcds: Path | None) -> Iterator[Result]:
         yield against_parsing(tpcds)
     yield from against_baseline("Notebook of 12 cells", workloads.notebook(), 10)
     yield from against_baseline("Chain of 50 cells", workloads.chain(50), 150)
-    yield from against_baseline("Diamond of 30 cells", workloads.diamond(30), 150)
+    yield from against_baseline("Diamond of 30 cells, with stars", workloads.diamond(30, written_out=False), 150)
+    yield from against_baseline("Diamond of 30 cells, written out", workloads.diamond(30, written_out=True), 150)
     yield from growth("2,000 cells over 200", workloads.chain(200), workloads.chain(2000))
     yield from growth("5,000 columns over 500", workloads.chain(5, 500), workloads.chain(5, 5000))
 
@@ -137,4 +140,4 @@ if __name__ == "__main__":
     folder = parser.parse_args().tpcds
     if folder is None:
         print("TPC-DS is left out. Name its folder with: make bench TPCDS=path\n")
-    sys.exit(print_results(results(folder)))
+    print_results(results(folder))

@@ -58,12 +58,14 @@ def chain(length: int, width: int = 20) -> Workload:
     return Workload(cells, {"shop.sales.facts": _table("v", width)})
 
 
-def diamond(length: int, width: int = 20) -> Workload:
-    """Each cell joins the two before it, and every column takes from both."""
-    items = ", ".join(f"a.{name} + b.{name} AS {name}" for name in _names("v", width - 1))
+def diamond(length: int, written_out: bool, width: int = 20) -> Workload:
+    """Each cell joins the two before it. Written out, every column takes from both; with a star, one does."""
+    names = _names("v", width - 1)
     cells = {"step0": "SELECT * FROM shop.sales.facts", "step1": "SELECT * FROM shop.sales.plans"}
     for step in range(2, length):
-        cells[f"step{step}"] = f"SELECT a.id, {items} FROM step{step - 1} a JOIN step{step - 2} b ON b.id = a.id"
+        sums = [f"a.{name} + b.{name} AS {name}" for name in names]
+        items = f"a.id, {', '.join(sums)}" if written_out else f"a.* REPLACE ({sums[step % len(sums)]})"
+        cells[f"step{step}"] = f"SELECT {items} FROM step{step - 1} a JOIN step{step - 2} b ON b.id = a.id"
     return Workload(cells, {f"shop.sales.{name}": _table("v", width) for name in ("facts", "plans")})
 
 
