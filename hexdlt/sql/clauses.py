@@ -22,6 +22,9 @@ def read_clauses(select: exp.Expr, output: Relation, grouped: list[Column], scop
     for key in ("prewhere", "where", "connect"):
         if args.get(key):
             scope.use(args[key])
+    if any(args.get(key) for key in ("group", "having", "qualify", "order")):
+        # From here on `o.amount` and `device.category` answer to their last part, like any alias.
+        scope.aliases = output.index | scope.aliases
     keys = _grouping_keys(args["group"]) if args.get("group") else []
     if keys:
         scope.enter(Clause.GROUP)
@@ -66,12 +69,12 @@ def _ordering(node: exp.Expr, output: Relation, scope: Scope) -> None:
         if clause := args.get(key):
             items = clause.expressions
             _use_keys((item.this if type(item) is exp.Ordered else item for item in items), output, scope, True)
-    if limit := args.get("limit"):
-        # ClickHouse's LIMIT n BY keys.
-        _use_keys(limit.expressions, output, scope, outputs_first=True)
     for key in ("limit", "offset"):
-        if (clause := args.get(key)) and (count := clause.args.get("expression")) and count.find(exp.Query):
-            scope.use(count)
+        if clause := args.get(key):
+            # ClickHouse's LIMIT n BY keys.
+            _use_keys(clause.expressions, output, scope, outputs_first=True)
+            if (count := clause.args.get("expression")) and count.find(exp.Query):
+                scope.use(count)
 
 
 def _grouping_keys(group: exp.Expr) -> list[exp.Expr]:
@@ -90,19 +93,20 @@ def _having(condition: exp.Expr, keys: list[exp.Expr], scope: Scope) -> None:
     """An alias may hide a column here, but not one that the rows are grouped by."""
     aliases = scope.aliases
     if scope.aliases_win and not scope.context.rules.global_aliases:
-        hidden = {key.name.lower() for key in keys if type(key) is exp.Column and _is_listed(key, scope)}
+        hidden = {key.name.lower() for key in keys if type(key) is exp.Column and _is_sole_column(key.name, scope)}
         scope.aliases = {name: column for name, column in aliases.items() if name not in hidden}
     scope.use(condition)
     scope.aliases = aliases
 
 
-def _is_listed(column: exp.Expr, scope: Scope) -> bool:
-    return any(source.relation.find(column.name) for source in scope.sources)
+def _is_sole_column(name: str, scope: Scope) -> bool:
+    return sum(name.lower() in source.index for source in scope.sources) == 1
 
 
 def _use_keys(keys: Iterable[exp.Expr], output: Relation, scope: Scope, outputs_first: bool) -> None:
     uses = scope.context.derivation.uses
-    for key in keys:
+    for written in keys:
+        key = written.this if type(written) is exp.Paren else written
         kind = type(key)
         bare = key.args["this"] if kind is exp.Column and not key.args.get("table") else None
         if kind is exp.Literal and key.is_int:

@@ -78,12 +78,22 @@ def _call(node: exp.Anonymous, scope: Scope, found: set[Ref]) -> Iterable[object
     name = node.name.lower()
     arguments: list[exp.Expr] = node.args.get("expressions") or []
     if name in TAKE_DATE_PARTS:
-        return without_date_part(name, arguments, scope.context.rules)
+        return without_date_part(
+            name, arguments, scope.context.rules, lambda word: find_listed(word, scope) is not None
+        )
     if name in ("count", "count_big") and len(arguments) == 1 and is_star(arguments[0]):
         return ()
     if (argument := identifier_argument(node)) is not None:
         found |= dynamic_column(argument, scope).inputs
         return ()
+    if name == "unpack":
+        expansion, scope.expansion = scope.expansion, None
+        found.update(*(inputs_of(argument, scope) for argument in arguments))
+        scope.expansion = expansion
+        return ()
+    if (function := scope.alias_definitions.get(name)) is not None and (arrow := function.find(exp.JSONExtract)):
+        # ClickHouse's `WITH (x -> x + tax) AS f`, whose arrow parses as JSON's.
+        _with_bound(list(arrow.this.find_all(exp.Identifier)), [function], scope, found)
     if scope.aliases_win and is_aggregate(node):
         _inside_aggregate(node, scope, found)
         return ()
@@ -171,11 +181,10 @@ def _is_json_arrow(node: exp.Lambda, scope: Scope) -> bool:
     rules = scope.context.rules
     if not rules.lambdas:
         return True
-    first = node.this
-    while isinstance(first, exp.Binary | exp.Cast):
-        first = first.this
-    caller = call_name(node.parent) if node.parent else None
-    return rules is DUCKDB and type(first) is exp.Literal and not _TAKES_LAMBDA.search(caller or "")
+    if rules is not DUCKDB or node.parent is None:
+        return False
+    is_the_list = node.index == 0 and len(node.parent.expressions) > 1 and node.this.is_string
+    return is_the_list or not _TAKES_LAMBDA.search(call_name(node.parent) or "")
 
 
 def _comprehension(node: exp.Comprehension, scope: Scope, found: set[Ref]) -> Iterable[object]:
@@ -231,6 +240,11 @@ def _dynamic(node: exp.DynamicIdentifier, scope: Scope, found: set[Ref]) -> Iter
     return ()
 
 
+def _extract(node: exp.Extract, scope: Scope, found: set[Ref]) -> Iterable[object]:
+    """A call in the first place is BigQuery's WEEK(MONDAY)."""
+    return [node.expression] if call_name(node.this) == "week" else node.args.values()
+
+
 def _collate(node: exp.Collate, scope: Scope, found: set[Ref]) -> Iterable[object]:
     return [node.this]
 
@@ -254,6 +268,7 @@ _HANDLERS: dict[type, Handler] = {
     exp.DynamicIdentifier: _dynamic,
     exp.Except: _subquery,
     exp.Exists: _exists,
+    exp.Extract: _extract,
     exp.In: _in,
     exp.Intersect: _subquery,
     exp.Lambda: _lambda,

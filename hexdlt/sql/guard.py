@@ -19,5 +19,5 @@ def contained(derivation: Derivation, locate: Callable[[int], int | None]) -> It
         derivation.fail(Code.TOO_LARGE, "The source nests too deeply to follow. Split it up.")
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         # sqlglot accepts a good deal that no database does, and builds trees for it with parts missing.
-        message = f"The SQL parses into a form that hexdlt cannot follow ({type(error).__name__}). Check its syntax."
+        message = f"hexdlt cannot follow this SQL ({type(error).__name__}). If it is valid, that is a bug in hexdlt."
         derivation.fail(Code.PARSE_ERROR, message)

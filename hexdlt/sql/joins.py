@@ -1,11 +1,9 @@
 """USING and NATURAL joins, whose keys become one column."""
 
-from collections.abc import Sequence
-
 from sqlglot import exp
 
 from hexdlt.findings import Code
-from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns
+from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns, without_columns
 from hexdlt.sql.references import spelling
 from hexdlt.sql.scope import Scope
 
@@ -27,7 +25,7 @@ def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope)
         context.derivation.uses |= ours.inputs | theirs.inputs
         keys[name.lower()] = merge_columns([ours, theirs]) if side == "FULL" else theirs if side == "RIGHT" else ours
     scope.shared.update(keys)
-    rest = _less(right.slots, keys)
+    rest = without_columns(right.slots, keys)
     if context.rules.join_keys_first:
         ordered = list(keys.values())
         if context.rules.dialect == "mysql":
@@ -35,8 +33,8 @@ def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope)
             first, second = (right, left) if side == "RIGHT" else (left, right)
             places = {column.name.lower(): at for at, column in enumerate(first.columns)}
             ordered.sort(key=lambda column: places.get(column.name.lower(), 0))
-            return [*ordered, *_less(first.slots, keys), *_less(second.slots, keys)]
-        return [*ordered, *_less(left.slots, keys), *rest]
+            return [*ordered, *without_columns(first.slots, keys), *without_columns(second.slots, keys)]
+        return [*ordered, *without_columns(left.slots, keys), *rest]
     in_place = [keys.get(slot.name.lower(), slot) if type(slot) is Column else slot for slot in left.slots]
     unlisted = [column for key, column in keys.items() if key not in left.index]
     if unlisted:
@@ -51,11 +49,3 @@ def _key(name: str, side: Relation, join: exp.Expr, scope: Scope) -> Column:
         message = f"Join key {name} cannot be placed on one side of its join. Check the name, or update the catalog."
         scope.context.report(Code.UNKNOWN_COLUMN, message, join)
     return column or Column(name)
-
-
-def _less(slots: Sequence[Slot], keys: dict[str, Column]) -> list[Slot]:
-    return [
-        slot.excluding(keys) if isinstance(slot, Opening) else slot
-        for slot in slots
-        if isinstance(slot, Opening) or slot.name.lower() not in keys
-    ]

@@ -1,11 +1,11 @@
 """PIVOT and UNPIVOT, as clauses and as DuckDB's statements."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import product
 
 from sqlglot import exp
 
-from hexdlt.relation import NO_INPUTS, Column, Opening, Relation, Slot, merge_columns
+from hexdlt.relation import NO_INPUTS, Column, Opening, Relation, Slot, merge_columns, without_columns
 from hexdlt.sql.dialects import BIGQUERY, DATABRICKS, DUCKDB, SNOWFLAKE, SQLSERVER, Rules
 from hexdlt.sql.references import spelling
 from hexdlt.sql.scope import Scope
@@ -37,11 +37,17 @@ def _pivot(pivot: exp.Expr, scope: Scope) -> Relation:
         kept = [value_of(key, scope) for key in group.expressions]
     else:
         named = (column for part in (*selectors, *aggregates) for column in part.find_all(exp.Column))
-        kept = _without(scope.row, (column.name for column in named))
+        kept = without_columns(scope.row, (column.name for column in named))
     context.derivation.uses |= Relation(kept).all_inputs()
     headings = _headings(fields, scope)
     if headings is None:
         return Relation([*kept, Opening(inputs=tuple(sorted(measures[0])) if len(measures) == 1 else ())])
+    if not fields:
+        names = (
+            spelling(a.args["alias"]) if type(a) is exp.Alias else f"_col_{at}"
+            for at, a in enumerate(aggregates, len(kept))
+        )
+        return Relation([*kept, *(Column(name, None, inputs) for name, inputs in zip(names, measures, strict=False))])
     labels = [_label(aggregate, len(aggregates), scope) for aggregate in aggregates] or [""]
     return Relation(
         kept
@@ -130,7 +136,7 @@ def _unpivot(pivot: exp.Expr, scope: Scope) -> Relation:
         if not entry.find(exp.Columns, exp.Star)
         for column in entry.find_all(exp.Column)
     )
-    kept = _without(scope.row, [*(column.name for column in stacked), *written])
+    kept = without_columns(scope.row, [*(column.name for column in stacked), *written])
     values = []
     for position, name in enumerate(value_columns):
         feeding = [slot for row in rows for slot in row[position : position + 1] if type(slot) is Column]
@@ -155,12 +161,3 @@ def _unpivoted_rows(entry: exp.Expr, scope: Scope) -> list[list[Slot]]:
 def _names(nodes: Sequence[exp.Expr]) -> list[str]:
     flat = [part for node in nodes for part in (node.expressions if type(node) is exp.Tuple else [node.unnest()])]
     return [spelling(part.this if type(part) is exp.Column else part) for part in flat]
-
-
-def _without(slots: Sequence[Slot], names: Iterable[str]) -> list[Slot]:
-    keys = {name.lower() for name in names}
-    return [
-        slot.excluding(keys) if isinstance(slot, Opening) else slot
-        for slot in slots
-        if isinstance(slot, Opening) or slot.name.lower() not in keys
-    ]

@@ -16,6 +16,8 @@ from hexdlt.sql.dialects import Rules
 from hexdlt.sql.tokens import CLOSERS, OPENERS, dialect_of
 
 MAX_NESTING = 100
+_STRUCT_COST = 7
+"""Each STRUCT( within another doubles the parser's work, as it first tries to read a type."""
 
 
 def _kinds(names: str) -> frozenset[TokenType]:
@@ -26,22 +28,28 @@ _PREFIXES = _kinds("NOT DASH PLUS TILDE STREAM INTERVAL FROM DESCRIBE LATERAL SE
 _GENERIC_TYPES = _kinds("ARRAY STRUCT MAP LIST")
 _JOINS_WITHOUT_CONDITION = _kinds("CROSS NATURAL ARRAY POSITIONAL")
 _ENDS_JOINS = _kinds("ON USING WHERE UNION")
-_WATCHED = OPENERS | CLOSERS | _PREFIXES | _ENDS_JOINS | _kinds("CASE END LT GT JOIN")
+_WATCHED = OPENERS | CLOSERS | _PREFIXES | _ENDS_JOINS | _kinds("CASE END LT GT JOIN PIPE_GT")
 _BUILT_BY_SQLGLOT = frozenset({"COLUMNS", "STRUCT", "ARRAY", "MAP", "UNNEST", "IDENTIFIER", "VALUES", "TABLE"})
 
 
 def prepare(tokens: list[Token], rules: Rules) -> None:
     functions = _functions_to_keep_plain(rules.dialect)
-    open_calls: list[bool] = []
-    cases = angles = joins = prefixes = last_prefix = 0
+    # For each open bracket: whether it is a call to keep plain, and the depth outside it.
+    opened: list[tuple[bool, int]] = []
+    brackets = cases = angles = joins = prefixes = last_prefix = pipes = subscripts = 0
     for position in [at for at, token in enumerate(tokens) if token.token_type in _WATCHED]:
         token, previous = tokens[position], tokens[position - 1]
         kind = token.token_type
         if kind in OPENERS:
-            open_calls.append(previous.text.upper() in functions)
+            opened.append((previous.text.upper() in functions, brackets))
+            brackets += _STRUCT_COST if previous.token_type is TokenType.STRUCT else 1
+            subscripts = subscripts + 1 if previous.token_type is TokenType.R_BRACKET else 0
         elif kind in CLOSERS:
-            if open_calls and open_calls.pop():
+            is_call, brackets = opened.pop() if opened else (False, 0)
+            if is_call:
                 token.comments = [exp.SQLGLOT_ANONYMOUS]
+        elif kind is TokenType.PIPE_GT:
+            pipes += 1
         elif kind in _PREFIXES:
             prefixes = prefixes + 1 if last_prefix == position - 1 else 0
             last_prefix = position
@@ -52,9 +60,13 @@ def prepare(tokens: list[Token], rules: Rules) -> None:
             joins += previous.token_type not in _JOINS_WITHOUT_CONDITION
         elif kind is TokenType.CASE or kind is TokenType.END:
             cases = cases + 1 if kind is TokenType.CASE else max(cases - 1, 0)
-        else:
-            angles = max(angles - 1, 0) if kind is TokenType.GT else angles + (previous.token_type in _GENERIC_TYPES)
-        if len(open_calls) + cases + angles + joins + prefixes > MAX_NESTING:
+        elif kind is TokenType.GT:
+            angles = max(angles - 1, 0)
+        elif (
+            previous.token_type in _GENERIC_TYPES and not tokens[min(position + 1, len(tokens) - 1)].text[:1].isdigit()
+        ):
+            angles += 1
+        if brackets + cases + angles + joins + prefixes + pipes + subscripts > MAX_NESTING:
             raise too_deep(token)
 
 

@@ -17,7 +17,7 @@ from hexdlt.sql.from_clause import add_from, add_lateral_views, reshape, values_
 from hexdlt.sql.pivots import apply_pivot
 from hexdlt.sql.row_patterns import match_rows
 from hexdlt.sql.scope import Context, Scope, Source, World
-from hexdlt.sql.select_list import project
+from hexdlt.sql.select_list import declare_aliases, project
 from hexdlt.sql.set_operations import combine, left_spine
 from hexdlt.sql.values import value_of
 
@@ -73,6 +73,7 @@ def with_ctes(clause: exp.Expr, outer: Scope) -> Scope:
         else:
             scope.ctes[key] = relabel(resolve_query(cte.this, scope), alias_columns(cte), scope)
         if clause.args.get("search") or clause.args.get("cycle"):
+            scope.context.report_unmodelled(cte, "the columns of SEARCH and CYCLE")
             scope.ctes[key] = Relation([*scope.ctes[key].slots, Opening()])
     return scope
 
@@ -80,7 +81,7 @@ def with_ctes(clause: exp.Expr, outer: Scope) -> Scope:
 def _reads_itself(cte: exp.Expr, key: str) -> bool:
     body = cte.this.unnest()
     return isinstance(body, exp.SetOperation) and any(
-        table.name.lower() == key and not table.args.get("db")
+        table.name.lower() == key and table.db.lower() in ("", "recurring")
         for operation in left_spine(body)[1]
         for table in operation.expression.find_all(exp.Table)
     )
@@ -106,6 +107,8 @@ def _fixpoint(cte: exp.Expr, key: str, outer: Scope) -> Relation:
 def _select(node: exp.Select, outer: Scope) -> Relation:
     args = node.args
     scope = outer.child()
+    if scope.context.rules.global_aliases:
+        declare_aliases(node, scope)
     if args.get("from_"):
         add_from(args["from_"].this, args.get("joins") or (), scope)
     if args.get("laterals"):

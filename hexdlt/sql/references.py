@@ -1,11 +1,13 @@
 """Finds the column that a name refers to."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from sqlglot import exp
 
 from hexdlt.findings import Code
 from hexdlt.relation import Column, Opening, Relation, Shape
+from hexdlt.sql.functions import is_aggregate
 from hexdlt.sql.scope import Scope, Source
 from hexdlt.sql.types import field_shape, shape_of_column
 from hexdlt.text.blanks import MARK, has_blank, is_bound_value
@@ -143,7 +145,8 @@ def _unqualified(identifier: exp.Expr, scope: Scope, required: bool) -> Column |
                     if found is None:
                         found = relation.find(name)
                     elif not rules.leftmost_wins and row_source is None:
-                        return _ambiguous(identifier, scope, required)
+                        output = level.aliases.get(key) if level.aliases_visible else None
+                        return output or _ambiguous(identifier, scope, required)
             if row_source and _means_row(row_source, found, scope):
                 found = row_source.value or whole_row(key, row_source.relation, scope, identifier)
         if found is None and level.aliases_visible and key not in level.inferred:
@@ -151,11 +154,25 @@ def _unqualified(identifier: exp.Expr, scope: Scope, required: bool) -> Column |
         if found is not None:
             is_variable = level.parent is None
             return _ambiguous(identifier, scope, required) if maybe and not is_variable else found
-        for source in level.sources:
-            if source.relation.openings:
+        if open_sources := [source for source in level.sources if source.relation.holders(key)]:
+            for source in [source for source in open_sources if not source.reticent] or open_sources:
                 maybe += source.relation.holders(key)
-        level = scope.root() if maybe and scope.projecting and level.parent else level.parent
+        is_own = maybe and level.parent is not None and _is_own_output(identifier, scope)
+        level = scope.root() if is_own else level.parent
     return _unlisted(identifier, list(dict.fromkeys(maybe)), scope) if required else None
+
+
+def _is_own_output(identifier: exp.Expr, scope: Scope) -> bool:
+    """`(SELECT MAX(x) FROM t)` and `IN (SELECT lower(x) FROM t)` would be pointless if x were the outer query's."""
+    item = scope.projecting
+    if item is None:
+        return False
+    node: exp.Expr | None = identifier
+    while node is not None and node is not item.parent:
+        if is_aggregate(node):
+            return True
+        node = node.parent
+    return len(list(islice(item.find_all(exp.Column), 2))) == 1
 
 
 def _means_row(source: Source, column: Column | None, scope: Scope) -> bool:
@@ -170,7 +187,7 @@ def _alias(key: str, level: Scope, scope: Scope) -> Column | None:
         # Set aside meanwhile, so that in `x + 1 AS x` the inner x is the column.
         definition = level.alias_definitions.pop(key)
         column = Column(key, None, scope.context.inputs(definition, level if level.sources else scope))
-        if level.sources:
+        if level.sources or level is scope:
             level.aliases[key] = column
         else:
             level.alias_definitions[key] = definition

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from sqlglot.tokens import Token, TokenType
 
-from hexdlt.sql.dialects import BIGQUERY, DATABRICKS, DUCKDB, Rules
+from hexdlt.sql.dialects import BIGQUERY, DATABRICKS, DUCKDB, SQLSERVER, Rules
 from hexdlt.sql.tokens import CLOSERS, OPENERS, closing, cut_at, synthetic, top_level, word
 from hexdlt.text.blanks import MARK, has_blank
 
@@ -189,6 +189,45 @@ def _named_pivot_values(tokens: list[Token], at: int, rules: Rules) -> Edit | No
     return (at + 2, closing(tokens, at + 1), _listed(kept, rules)) if any(named) else None
 
 
+def _ordered_pivot(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
+    """DuckDB's `PIVOT ... ORDER BY x` becomes `FROM (PIVOT ...) ORDER BY x`."""
+    before, after = word(tokens[at - 1]) if at else "(", word(tokens[at + 1])
+    if rules is not DUCKDB or not (before == "(" or (before == ")" and after != "(")):
+        return None
+    verb = synthetic("UNPIVOT" if word(tokens[at]) in ("UNPIVOT", "PIVOT_LONGER") else "PIVOT", rules, tokens[at])
+    end = next((p for p in top_level(tokens, at) if word(tokens[p]) in ("ORDER BY", "LIMIT")), None)
+    if end is None:
+        return None if word(verb[0]) == word(tokens[at]) else (at, at + 1, verb)
+    opening, close = (synthetic(text, rules, tokens[at]) for text in ("SELECT * FROM (", ")"))
+    return at, end, [*opening, *verb, *tokens[at + 1 : end], *close]
+
+
+def _fallback_clause(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
+    """`NULL ON ERROR`, `DEFAULT 0 ON EMPTY` and `NULL ON NULL` name no column."""
+    if at < 2 or word(tokens[at + 1]) not in ("ERROR", "EMPTY", "NULL"):
+        return None
+    if word(tokens[at - 2]) == "DEFAULT":
+        return at - 2, at + 2, []
+    return (at - 1, at + 2, []) if word(tokens[at - 1]) in ("NULL", "ERROR", "ABSENT") else None
+
+
+def _second_limit(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
+    """ClickHouse's `LIMIT 2 BY k LIMIT 10`."""
+    later = [p for p in top_level(tokens, at + 1) if word(tokens[p]) in ("BY", "LIMIT", "UNION")][:2]
+    if [word(tokens[p]) for p in later] != ["BY", "LIMIT"]:
+        return None
+    return later[1], later[1] + 2, []
+
+
+def _parse_call(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
+    """SQL Server's `PARSE(x AS date USING 'en-US')` becomes a cast."""
+    if word(tokens[at + 1]) != "(" or rules is not SQLSERVER:
+        return None
+    close = closing(tokens, at + 1)
+    end = next((p for p in top_level(tokens, at + 2) if word(tokens[p]) == "USING"), close)
+    return at, close, [*synthetic("CAST", rules, tokens[at]), *tokens[at + 1 : end]]
+
+
 def _pipe_operator(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
     """`|> SET a = x`, `|> DROP a` and `|> RENAME a AS b` become a SELECT with the star modifier that does the same."""
     modifier = {"SET": "REPLACE", "DROP": "EXCEPT", "RENAME": "RENAME"}.get(word(tokens[at + 1]))
@@ -231,6 +270,10 @@ _REWRITES: dict[str, Callable[[list[Token], int, Rules], Edit | None]] = {
     ".": _stray_dot,
     "WATERMARK": _watermark,
     "IN": _named_pivot_values,
+    "LIMIT": _second_limit,
+    "ON": _fallback_clause,
+    **dict.fromkeys(("PARSE", "TRY_PARSE"), _parse_call),
+    **dict.fromkeys(("PIVOT", "PIVOT_WIDER", "UNPIVOT", "PIVOT_LONGER"), _ordered_pivot),
     "|>": _pipe_operator,
     "REPLACE": _except_after_replace,
     "STRUCT": _struct_aliases,

@@ -61,7 +61,7 @@ class Context:
 class Source:
     """One item of a FROM clause."""
 
-    __slots__ = ("aliased", "index", "name", "path", "relation", "value")
+    __slots__ = ("aliased", "index", "name", "path", "relation", "reticent", "value")
 
     def __init__(
         self, relation: Relation, path: tuple[str, ...] = (), aliased: bool = True, value: Column | None = None
@@ -72,6 +72,8 @@ class Source:
         """The lower-case parts that qualify its columns: its alias, or its name as written."""
         self.name = path[-1] if path else None
         self.aliased = aliased
+        self.reticent = False
+        """Its unknown columns are reached through its name, so a bare name is another source's first."""
         self.value = value
         """What its name alone stands for when its rows are values, as the elements of an array are."""
 
@@ -117,8 +119,8 @@ class Scope:
         """The parameters of the lambdas around the expression in hand."""
         self.faint = False
         """Its sources count only when nothing nearer could hold the name."""
-        self.projecting = False
-        """The expression in hand is an output that would make no sense as a reference to an outer query."""
+        self.projecting: exp.Expr | None = None
+        """The item of the select list that is in hand."""
         self.expansion: Expansion | None = None
 
     def child(self) -> "Scope":

@@ -13,6 +13,7 @@ from hexdlt.sql.generators import generated_by
 from hexdlt.sql.references import resolve, spelling
 from hexdlt.sql.scope import Expansion, Scope
 from hexdlt.sql.stars import (
+    compile_pattern,
     exclude,
     expand_columns,
     expand_filtered_star,
@@ -30,19 +31,16 @@ _GROUP_REFERENCE = re.compile(r"\\(\d)")
 
 def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Column]]:
     """The outputs, and those of them that GROUP BY ALL would group by."""
-    rules = scope.context.rules
     scope.enter(Clause.SELECT)
-    if rules.global_aliases:
-        _declare_aliases(select, scope)
     group = select.args.get("group")
     groups_by_all = group is not None and group.args.get("all") and not group.expressions
     slots: list[Slot] = []
     keys: list[Column] = []
     named = scope.context.derivation.named
     for item in select.args.get("expressions") or ():
+        scope.projecting = item
         if type(item) is exp.Column and type(item.args["this"]) is exp.Identifier and not groups_by_all:
             # The commonest item by far: a column that is passed through.
-            scope.projecting = True
             column = resolve(item, scope)
             if MARK not in column.name:
                 named |= column.inputs
@@ -52,7 +50,7 @@ def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Column]]:
         slots += outputs
         if groups_by_all and not any(is_aggregate(part) or type(part) is exp.Window for part in item.walk()):
             keys += Relation(outputs).columns
-    scope.projecting = False
+    scope.projecting = None
     if targets := select.args.get("exclude"):
         slots = exclude(slots, targets, scope)
     if select.args.get("kind") == "VALUE" and len(slots) == 1 and type(slots[0]) is Column:
@@ -61,7 +59,9 @@ def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Column]]:
     return Relation(slots), keys
 
 
-def _declare_aliases(select: exp.Select, scope: Scope) -> None:
+def declare_aliases(select: exp.Select, scope: Scope) -> None:
+    """For a database in which an alias holds throughout its query, joins included."""
+    scope.enter(Clause.SELECT)
     clauses = [
         *select.expressions,
         *(select.args.get(key) for key in ("prewhere", "where", "group", "having", "order")),
@@ -81,8 +81,6 @@ def _outputs(item: exp.Expr, scope: Scope, position: int) -> Sequence[Slot]:
     rules = scope.context.rules
     node, alias = _split_alias(item, scope)
     kind = type(node)
-    # `(SELECT MAX(x) FROM t)` would be pointless if x were the outer query's.
-    scope.projecting = kind is exp.Column or is_aggregate(node)
     if kind is exp.Column and type(node.args["this"]) is not exp.Star:
         if alias is None and MARK in node.name and has_blank(node.name) and not is_bound_value(node.name):
             # Raw text here may be any number of columns.
@@ -103,7 +101,7 @@ def _outputs(item: exp.Expr, scope: Scope, position: int) -> Sequence[Slot]:
     else:
         column = value_of(node, scope)
     if alias is None:
-        return [column] if column.name else [_unnamed(column, position, engine_name(node, scope))]
+        return [column] if column.name else [_unnamed(column, position, engine_name(node, scope, position))]
     name = spelling(alias)
     if MARK in name and has_blank(name):
         scope.context.report_blank(name, alias)
@@ -115,6 +113,9 @@ def _outputs(item: exp.Expr, scope: Scope, position: int) -> Sequence[Slot]:
 def _split_alias(item: exp.Expr, scope: Scope) -> tuple[exp.Expr, exp.Expr | None]:
     if type(item) is exp.Alias:
         return item.args["this"], item.args["alias"]
+    if type(item) is exp.Subquery and item.args.get("alias"):
+        alias = item.args["alias"]
+        return item, alias.this if type(alias) is exp.TableAlias else alias
     if type(item) is exp.EQ and scope.context.rules is SQLSERVER and item.this.is_string:
         return item.expression, item.this
     return item, None
@@ -144,6 +145,8 @@ def _several(node: exp.Expr, alias: exp.Expr | None, scope: Scope, position: int
         return expand_filtered_star(node, scope)
     if rules is DUCKDB and (call_name(node) == "unnest" or kind is exp.Explode):
         return _unnested_struct(node, scope)
+    if call_name(node) == "untuple" and len(node.expressions) == 1:
+        return fields_of(value_of(node.expressions[0], scope))
     if rules is DATABRICKS and alias is None and call_name(node) in ("window", "session_window"):
         return [value_of(node, scope).renamed(node.name.lower())]
     if rules is DATABRICKS and (generated := generated_by(node, scope)) is not None:
@@ -190,7 +193,8 @@ def _repeated(node: exp.Expr, alias: exp.Expr | None, expansion: Expansion, scop
 
 
 def _fill_groups(template: str, name: str, pattern: str | None) -> str:
-    match = re.search(pattern, name) if pattern else None
+    compiled = compile_pattern(pattern) if pattern else None
+    match = compiled.search(name) if compiled else None
     groups = [name, *(match.groups("") if match else ())]
     return _GROUP_REFERENCE.sub(lambda number: "".join(groups[int(number[1]) : int(number[1]) + 1]), template)
 

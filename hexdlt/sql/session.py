@@ -81,6 +81,10 @@ class Session:
         # BEGIN may open a block whose first statement follows with no semicolon.
         if verb in _WITHOUT_LINEAGE and (verb != "BEGIN" or not any(word(token) == "SELECT" for token in tokens)):
             return None
+        if verb == "IF" and {word(token) for token in tokens}.isdisjoint(
+            ("SELECT", "INSERT", "UPDATE", "MERGE", "EXEC")
+        ):
+            return None
         if verb == "SET" and (
             (self._rules is SQLSERVER and len(tokens) == 3) or _SEARCH_PATH.match(text, tokens[0].start)
         ):
@@ -100,6 +104,10 @@ class Session:
         derivation = Derivation(own.node_id, own.file, self._locate(tokens[0].line)) if writes else own
         scope = statement_scope(self._rules, self, derivation, self._locate, self._variables)
         scope.shared = self._scalars
+        if self._rules is SQLSERVER and (variables := _assigned_variables(statement)):
+            for name, column in zip(variables, resolve_query(statement, scope).columns, strict=False):
+                self._scalars[f"@{name}"] = column
+            return None
         if not writes:
             return resolve_query(statement, scope)
         write = write_of(statement, scope, lambda target: self._existing(target, scope))
@@ -226,6 +234,13 @@ class Session:
                     else "@"
                 )
                 self._scalars[sigil + key] = Column(key, None, inputs)
+
+
+def _assigned_variables(statement: exp.Expr) -> list[str]:
+    """SQL Server's `SELECT @most = MAX(x) FROM t` gives no result."""
+    items = statement.expressions if type(statement) is exp.Select else []
+    assigns = all(type(item) is exp.EQ and type(item.this) is exp.Parameter for item in items)
+    return [item.this.name.lower() for item in items] if assigns else []
 
 
 def _may_move_data(statement: exp.Expr, tokens: list[Token]) -> bool:

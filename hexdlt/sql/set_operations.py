@@ -23,8 +23,8 @@ def combine(node: exp.Expr, scope: Scope, anchor: Relation | None = None) -> Rel
     context = scope.context
     first, operations = left_spine(node)
     stack = [anchor or context.query(first, scope)]
-    # Stacking by position is put off, so that a run of branches is merged once and not once each.
-    compared = 0
+    # Merging is put off, so that a run of branches is merged once and not once each.
+    compared, by_name = 0, False
     for operation in operations:
         right = context.query(operation.expression, scope)
         is_union = type(operation) is exp.Union
@@ -34,11 +34,21 @@ def combine(node: exp.Expr, scope: Scope, anchor: Relation | None = None) -> Rel
             compared = len(stack)
         if type(operation) is exp.Except:
             continue
-        if operation.args.get("by_name"):
-            stack, compared = [_by_name(_by_position(stack, node, scope), right, operation)], 0
-        else:
-            stack.append(right)
-    return _by_position(stack, node, scope)
+        wants_names = bool(operation.args.get("by_name"))
+        if wants_names != by_name or _picks_columns(operation):
+            stack, compared, by_name = [_merged(stack, by_name, node, scope)], 0, wants_names
+        stack.append(right)
+        if wants_names and _picks_columns(operation):
+            stack = [_picked(stack[0], right, operation)]
+    return _merged(stack, by_name, node, scope)
+
+
+def _merged(branches: Sequence[Relation], by_name: bool, node: exp.Expr, scope: Scope) -> Relation:
+    return union_by_name(branches) if by_name else _by_position(branches, node, scope)
+
+
+def _picks_columns(operation: exp.Expr) -> bool:
+    return any(operation.args.get(key) for key in ("on", "side", "kind"))
 
 
 def _by_position(branches: Sequence[Relation], node: exp.Expr, scope: Scope) -> Relation:
@@ -73,7 +83,7 @@ def _trailing(relation: Relation) -> list[Column]:
     return Relation(relation.slots[::-1]).leading()
 
 
-def _by_name(left: Relation, right: Relation, operation: exp.Expr) -> Relation:
+def _picked(left: Relation, right: Relation, operation: exp.Expr) -> Relation:
     merged = union_by_name([left, right])
     # BigQuery can keep only the columns that are listed, that both sides have, or that the left has.
     side, kind = operation.text("side").upper(), operation.text("kind").upper()

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
 
+import re2
 from sqlglot import exp
 
 from hexdlt.findings import Code
-from hexdlt.relation import Column, Opening, Relation, Slot, holders
+from hexdlt.relation import Column, Opening, Relation, Slot, holders, without_columns
 from hexdlt.sql.constants import call_name
 from hexdlt.sql.references import find_sources, name_parts, resolve_parts, spelling
 from hexdlt.sql.scope import Scope
@@ -56,7 +58,7 @@ def expand_columns(node: exp.Expr, scope: Scope) -> Sequence[Slot]:
     if is_filtered_star(selector):
         return expand_filtered_star(selector, scope)
     if selector.is_string:
-        return _matching(scope.row, _regex(selector.name, re.Pattern.search), node, scope)
+        return _matching(scope.row, _regex(selector.name), node, scope)
     if type(selector) is exp.Lambda:
         return _matching(scope.row, _name_test(selector.this), node, scope)
     if type(selector) is exp.Array and all(name.is_string for name in selector.expressions):
@@ -79,14 +81,13 @@ def exclude(slots: Sequence[Slot], targets: Sequence[exp.Expr], scope: Scope) ->
     result = list(slots)
     for target in targets:
         if target.is_string and scope.context.rules.global_aliases:
-            test = _regex(target.name, re.Pattern.search)
+            test = _regex(target.name)
             result = list(_matching(result, _negated(test), target, scope))
             continue
         parts = name_parts(target) if type(target) is exp.Column else [target]
         if len(parts) == 1:
             _named(result, parts[0], scope)
-            key = parts[0].name.lower()
-            result = [slot for slot in _closed_to(result, key) if isinstance(slot, Opening) or slot.name.lower() != key]
+            result = without_columns(result, [parts[0].name])
         else:
             result = _without_qualified(result, parts, scope)
     return result
@@ -105,7 +106,7 @@ def _members(parts: list[exp.Expr], scope: Scope) -> Sequence[Slot]:
 def _modified(slots: Sequence[Slot], star: exp.Expr, scope: Scope) -> Sequence[Slot]:
     modifiers = star.args
     if pattern := modifiers.get("ilike"):
-        slots = _matching(slots, _like(pattern.name, re.IGNORECASE), star, scope)
+        slots = _matching(slots, _like(pattern.name, ignore_case=True), star, scope)
     if targets := modifiers.get("except_"):
         slots = exclude(slots, targets, scope)
     for replacement in modifiers.get("replace") or ():
@@ -213,13 +214,13 @@ def _text_test(operator: str, texts: list[str]) -> NameTest | None:
     text = texts[0]
     match operator:
         case "like" | "ilike":
-            return _like(text, re.IGNORECASE if operator == "ilike" else re.NOFLAG)
+            return _like(text, operator == "ilike")
         case "glob":
-            return _like(text.replace("_", r"\_").replace("*", "%").replace("?", "_"), re.NOFLAG)
+            return _like(text.replace("_", r"\_").replace("*", "%").replace("?", "_"))
         case "similarto" | "regexpfullmatch" | "regexp_full_match":
-            return _regex(text, re.Pattern.fullmatch)
+            return _regex(text, whole=True)
         case "regexp_matches" | "regexplike":
-            return _regex(text, re.Pattern.search)
+            return _regex(text)
         case "eq" | "in":
             return lambda name: name in texts
         case "neq":
@@ -237,17 +238,22 @@ def _negated(test: NameTest | None) -> NameTest | None:
     return None if test is None else lambda name: not test(name)
 
 
-def _like(pattern: str, flags: re.RegexFlag) -> NameTest | None:
-    if has_blank(pattern):
-        return None
+def _like(pattern: str, ignore_case: bool = False) -> NameTest | None:
     wildcards = {"%": ".*", "_": "."}
-    pieces = re.findall(r"\\.|.", re.sub("%+", "%", pattern), re.DOTALL)
-    return re.compile("".join(wildcards.get(piece) or re.escape(piece[-1]) for piece in pieces), flags).fullmatch
+    pieces = (wildcards.get(piece) or re2.escape(piece[-1]) for piece in re.findall(r"\\.|.", pattern, re.DOTALL))
+    return None if has_blank(pattern) else _regex(("(?is)" if ignore_case else "(?s)") + "".join(pieces), whole=True)
 
 
-def _regex(pattern: str, method: Callable[[re.Pattern[str], str], object]) -> NameTest | None:
+def _regex(pattern: str, whole: bool = False) -> NameTest | None:
+    compiled = compile_pattern(pattern)
+    return None if compiled is None else compiled.fullmatch if whole else compiled.search
+
+
+def compile_pattern(pattern: str) -> Any:
+    """With RE2, as the databases do. Python's own engine can be made to backtrack for ever."""
+    options = re2.Options()
+    options.log_errors = False
     try:
-        compiled = re.compile(pattern)
-    except re.error:
+        return None if has_blank(pattern) else re2.compile(pattern, options)
+    except re2.error:
         return None
-    return None if has_blank(pattern) else lambda name: method(compiled, name)

@@ -19,6 +19,7 @@ _FROM_ARGUMENTS_ALONE = frozenset(
     "json_to_record json_to_recordset jsonb_to_record jsonb_to_recordset json_populate_record "
     "json_populate_recordset jsonb_populate_record jsonb_populate_recordset nodes".split()
 )
+_NAME_OTHER_SERVERS = frozenset({"openquery", "openrowset", "remote", "remotesecure", "cluster", "clusterallreplicas"})
 _CHANGE_FEED_COLUMNS = ("_change_type", "_commit_version", "_commit_timestamp")
 
 
@@ -29,7 +30,8 @@ def read_named(text: str, node: exp.Expr, scope: Scope) -> Relation:
 
 def read_table(parts: list[str], node: exp.Expr, scope: Scope) -> Relation:
     context = scope.context
-    if len(parts) == 1 and (cte := scope.cte(parts[0])) is not None:
+    # DuckDB calls all the rows so far of a recursive CTE `recurring.name`.
+    if parts[:-1] in ([], ["recurring"]) and (cte := scope.cte(parts[-1])) is not None:
         return cte
     if has_blank(dotted := ".".join(parts)):
         context.report_blank(dotted, node)
@@ -39,7 +41,7 @@ def read_table(parts: list[str], node: exp.Expr, scope: Scope) -> Relation:
 
 def function_source(call: exp.Expr, named_by: exp.Expr, scope: Scope) -> Source:
     """`named_by` carries the alias: the table, or the LATERAL, around the call."""
-    function = call.expression if type(call) is exp.Dot else call
+    function = call.expression if type(call) is exp.Dot else call.this if type(call) is exp.Window else call
     name = call_name(function) or function.key
     relation = _rows(name, call, function, named_by, scope)
     names = alias_columns(named_by)
@@ -82,7 +84,7 @@ def _rows(name: str, call: exp.Expr, function: exp.Expr, named_by: exp.Expr, sco
 
 
 def _opaque_rows(name: str, call: exp.Expr, named_by: exp.Expr, scope: Scope) -> Relation:
-    inputs = scope.context.inputs(call, scope)
+    inputs = NO_INPUTS if name in _NAME_OTHER_SERVERS else scope.context.inputs(call, scope)
     if name not in _FROM_ARGUMENTS_ALONE:
         message = f"What the table function {name} reads and returns is not known. Read its tables directly."
         scope.context.report(Code.UNKNOWN_COLUMNS, message, call)

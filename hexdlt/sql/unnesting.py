@@ -45,18 +45,18 @@ def element_source(array: Column, alias: exp.Expr | None, scope: Scope, written:
     if slots is not None:
         element = element._replace(shape=None)
     elif shape is None:
-        may_have_fields = scope.context.rules is BIGQUERY and not (alias and _is_used_as_scalar(alias))
-        slots = fields_of(element) if may_have_fields else [element]
+        slots = fields_of(element) if scope.context.rules is BIGQUERY else [element]
     else:
         slots = fields_of(element) if shape.kind == "struct" else [element]
-    return Source(Relation(slots), (name.lower(),) if name else (), value=element)
+    source = Source(Relation(slots), (name.lower(),) if name else (), value=element)
+    source.reticent = alias is not None and not source.relation.complete and _is_read_by_name(alias)
+    return source
 
 
-def _is_used_as_scalar(alias: exp.Expr) -> bool:
-    """With no type to go by, the query itself shows it: the alias is read as a value, and never for a field."""
+def _is_read_by_name(alias: exp.Expr) -> bool:
     select = alias.find_ancestor(exp.Select)
-    names = (name_parts(column) for column in (select.find_all(exp.Column) if select else ()))
-    return {len(parts) for parts in names if parts[0].name.lower() == alias.name.lower()} == {1}
+    columns = select.find_all(exp.Column) if select else ()
+    return any(name_parts(column)[0].name.lower() == alias.name.lower() for column in columns)
 
 
 def _zipped(node: exp.Expr, arrays: list[Column], names: int, named_by: exp.Expr, scope: Scope) -> list[Slot]:

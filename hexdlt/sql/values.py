@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from hexdlt.relation import Column, Shape
 from hexdlt.sql.constants import call_name, identifier_argument
-from hexdlt.sql.dialects import DATABRICKS, POSTGRES, REDSHIFT, SNOWFLAKE
+from hexdlt.sql.dialects import DATABRICKS, POSTGRES, REDSHIFT, SNOWFLAKE, TRINO
 from hexdlt.sql.expressions import dynamic_column, inputs_of, row_field
 from hexdlt.sql.references import by_position, find_listed, resolve, resolve_parts, spelling, whole_row
 from hexdlt.sql.scope import Scope
@@ -52,9 +52,11 @@ def value_of(node: exp.Expr, scope: Scope) -> Column:
     return Column(spelling(field) if type(field) is exp.Identifier else "", None, inputs, _shape(node, scope))
 
 
-def engine_name(node: exp.Expr, scope: Scope) -> str | None:
+def engine_name(node: exp.Expr, scope: Scope, position: int = 0) -> str | None:
     """The name under which the database lets later queries read an expression with no alias."""
     rules = scope.context.rules
+    if rules is TRINO:
+        return f"_col{position}"
     if rules in (POSTGRES, REDSHIFT, DATABRICKS):
         while type(node) in _CASTS:
             node = node.this

@@ -19,6 +19,18 @@ def test_a_union_of_5000_branches(operator):
     assert columns(f" {operator} ".join(f"SELECT c{n} FROM t" for n in range(5000))) == {"c0": EVERY_COLUMN}
 
 
+def test_a_union_by_name_of_5000_branches():
+    assert len(columns(" UNION ALL BY NAME ".join(f"SELECT c{n} FROM t" for n in range(5000)), "motherduck")) == 5000
+
+
+def test_patterns_and_aliases_that_could_take_for_ever():
+    assert columns(f"SELECT c0, COLUMNS('(a+)+b') FROM (SELECT c0, 1 AS {'a' * 60} FROM t)", "motherduck") == {
+        "c0": FIRST
+    }
+    doublings = ", ".join(f"a{n} + a{n} AS a{n + 1}" for n in range(60))
+    assert columns(f"WITH 1 AS a0, {doublings} SELECT a60", "clickhouse") == {"a60": set()}
+
+
 def test_2000_ctes():
     ctes = ", ".join(f"s{n + 1} AS (SELECT c0 + 1 AS c0 FROM s{n})" for n in range(2000))
     assert columns(f"WITH s0 AS (SELECT c0 FROM t), {ctes} SELECT * FROM s2000") == {"c0": FIRST}
@@ -64,6 +76,9 @@ def test_nesting_up_to_the_limit(nested):
         *(pytest.param(nested(20_000), id=name) for name, nested in NESTINGS.items()),
         pytest.param("SELECT 1 FROM t" + " JOIN t" * 5000, id="joins that might nest"),
         pytest.param(f"SELECT CAST(c0 AS {'ARRAY<' * 30_000}INT{'>' * 30_000}) FROM t", id="types"),
+        pytest.param(f"SELECT {'STRUCT(' * 30}1{' AS a)' * 30}", id="structs"),
+        pytest.param(f"SELECT c0{'[1]' * 20_000} FROM t", id="subscripts"),
+        pytest.param("FROM t" + " |> SELECT *" * 2000, id="pipes"),
         pytest.param("SELECT 1 " + "+ 1 " * 400_000, id="tokens"),
         pytest.param("SELECT '" + "x" * 6_000_000 + "'", id="characters"),
         pytest.param(
