@@ -6,7 +6,7 @@ EXAMPLE := --config examples/hexdlt.yaml
 
 export DAGSTER_DISABLE_TELEMETRY := 1
 
-.PHONY: run dev test test-browser check lint format bench
+.PHONY: run dev test test-browser test-services check lint format bench
 
 run: $(INSTALLED) ## Trace the example company into the store
 	@$(BIN)/hexdlt sync $(EXAMPLE)
@@ -26,8 +26,12 @@ test: $(INSTALLED) ## Everything that needs only Python
 test-browser: $(INSTALLED) ## The Dagster UI, in a Chromium that is on PATH
 	$(BIN)/pytest -m browser
 
+test-services: $(INSTALLED) ## The Dagster daemon, and a MariaDB that is on PATH
+	$(BIN)/pytest -m services
+
 bench: $(INSTALLED) ## Speed, as ratios within one run; see docs/performance.md
 	$(BIN)/python -m benchmarks.sql_speed $(if $(TPCDS),--tpcds "$(TPCDS)")
+	$(BIN)/python -m benchmarks.sync_speed
 
 check: lint test
 

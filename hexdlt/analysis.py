@@ -1,10 +1,12 @@
 """The result of analysing one project or pipeline, and the builder that front ends fill."""
 
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from hexdlt.catalog.components import Component
 from hexdlt.catalog.lookups import Lookups
 from hexdlt.catalog.names import TableName
+from hexdlt.catalog.resolution import Catalog
 from hexdlt.catalog.tables import Table, merge_definitions
 from hexdlt.derivation import Derivation, Readable
 from hexdlt.findings import Code, Finding
@@ -18,6 +20,14 @@ class Footprint:
 
     definitions: tuple[Table, ...]
     lookups: dict[str, str]
+    component: Component | None = None
+
+    @property
+    def provides(self) -> bool:
+        return bool(self.definitions or self.component)
+
+    def enter(self, catalog: Catalog, unit: str) -> None:
+        catalog.definitions.replace(unit, self.definitions, self.component)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +69,9 @@ class AnalysisBuilder:
         self.findings += [f for f in derivation.findings if not derivation.failed or f.code in causes]
         return node
 
+    def read_so_far(self) -> set[str]:
+        return {node_id for node in self._nodes for node_id in node.inputs}
+
     def add_node(self, node: Node) -> None:
         self._nodes.append(node)
 
@@ -77,16 +90,21 @@ class AnalysisBuilder:
         return readable
 
     def table(
-        self, name: TableName, derivation: Derivation, line: int | None, origin: str, foreign: Collection[str] = ()
+        self,
+        name: TableName,
+        derivation: Derivation,
+        line: int | None,
+        origin: str,
+        admits: Callable[[Table], bool] = bool,
     ) -> Readable:
-        """Looks a table up, outside the `foreign` services.
+        """Looks a table up, among those that the caller `admits`.
 
         `origin` tells apart names that are too short to mean one table everywhere.
         """
         if (name, origin) not in self._found:
-            matches = [table for table in self.lookups.find(name) if (table.name.service or "").lower() not in foreign]
+            matches = list(filter(admits, self.lookups.find(name)))
             if len(matches) == 1:
-                self._found[name, origin] = (self._external(matches[0].node()), None)
+                self._found[name, origin] = (self.external(matches[0].node()), None)
             else:
                 scope = (name.service or name.platform or "") if name.database and name.schema else origin
                 self._found[name, origin] = (self.unresolved(name.dotted, scope), _problem(name, matches))
@@ -97,18 +115,18 @@ class AnalysisBuilder:
 
     def unresolved(self, name: str, scope: str) -> Readable:
         node_id = f"unresolved:{scope}:{name.lower()}"
-        return self._external(Node(node_id, Kind.TABLE, name, resolved=False, openings=(Opening(),)))
+        return self.external(Node(node_id, Kind.TABLE, name, resolved=False, openings=(Opening(),)))
 
     def storage(self, kind: Kind, name: str) -> Readable:
         """A topic or a path, whose columns are known only by use."""
-        return self._external(Node(f"{kind}:{name}", kind, name, openings=(Opening(),)))
+        return self.external(Node(f"{kind}:{name}", kind, name, openings=(Opening(),)))
 
-    def _external(self, node: Node) -> Readable:
+    def external(self, node: Node) -> Readable:
         if node.id not in self._externals:
             self._externals[node.id] = Readable(node)
         return self._externals[node.id]
 
-    def build(self) -> Analysis:
+    def build(self, component: Component | None = None) -> Analysis:
         touched = {node_id for node in self._nodes for node_id in (node.id, *node.inputs)}
         fragment = Fragment(
             nodes=tuple(self._nodes),
@@ -120,7 +138,7 @@ class AnalysisBuilder:
             for (name, _), (readable, problem) in self._found.items()
         )
         definitions = tuple(merge_definitions(same) for same in self._definitions.values())
-        return Analysis(fragment, Footprint(definitions, self.lookups.asked), tuple(resolutions))
+        return Analysis(fragment, Footprint(definitions, self.lookups.asked, component), tuple(resolutions))
 
 
 def _in_catalog_shape(relation: Relation, table: Table, derivation: Derivation) -> Relation:

@@ -52,7 +52,7 @@ def _add_columns_seen_in_use(nodes: dict[str, Node]) -> list[Finding]:
 
     Doing this last, and not while analysing, keeps every fragment independent of its readers.
     """
-    # A complete cell or temporary dataset is read only within its own fragment, so by columns that it lists.
+    # A complete cell or temporary dataset can be read only by columns that it lists.
     doubtful = {n.id: n for n in nodes.values() if not n.complete or n.kind not in (Kind.CELL, Kind.TEMPORARY)}
     readers = (node for node in nodes.values() if not doubtful.keys().isdisjoint((node.id, *node.inputs)))
     missing = {ref for ref in _references(readers) if ref[0] in doubtful}

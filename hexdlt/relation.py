@@ -124,6 +124,16 @@ def holders(openings: Iterable[Opening], name: str) -> list[Opening]:
     return [opening for opening in openings if key not in opening.without]
 
 
+def without_columns(slots: Iterable[Slot], names: Iterable[str]) -> list[Slot]:
+    """Drops the columns of those names, and rules the names out of every opening."""
+    keys = {name.lower() for name in names}
+    return [
+        slot.excluding(keys) if isinstance(slot, Opening) else slot
+        for slot in slots
+        if isinstance(slot, Opening) or slot.name.lower() not in keys
+    ]
+
+
 def merge_columns(columns: Sequence[Column]) -> Column:
     """One column fed by all of `columns`, named like the first. It keeps a type that they all share."""
     first = columns[0]

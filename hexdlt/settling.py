@@ -24,7 +24,7 @@ def settle(catalog: Catalog, footprints: Mapping[str, Footprint], analyse: Analy
 def stale_units(catalog: Catalog, footprints: Mapping[str, Footprint]) -> set[str]:
     """Those that would be answered differently today."""
     for key, footprint in footprints.items():
-        catalog.define(key, footprint.definitions)
+        footprint.enter(catalog, key)
     answer = cache(partial(current_answer, catalog))
     return {key for key, footprint in footprints.items() if any(answer(q) != a for q, a in footprint.lookups.items())}
 
@@ -35,7 +35,7 @@ class _Settling:
         self._footprints = dict(sorted(footprints.items()))
         self._analyse = analyse
         for key, footprint in self._footprints.items():
-            catalog.define(key, footprint.definitions)
+            footprint.enter(catalog, key)
 
     def run(self) -> None:
         for _ in range(MAX_ROUNDS):
@@ -56,14 +56,15 @@ class _Settling:
         return {
             key: sorted(set(producers_asked_about(self._catalog, footprint.lookups)))
             for key, footprint in self._footprints.items()
-            if footprint.definitions
+            if footprint.provides
         }
 
     def _settle_cycle(self, keys: list[str]) -> None:
         # In a cycle a column, or a failure, can keep itself alive. So start from nothing, every time.
         for key in keys:
-            tables = self._footprints[key].definitions
-            self._catalog.define(key, [table._replace(columns=(), complete=True, failed=False) for table in tables])
+            last = self._footprints[key]
+            tables = [table._replace(columns=(), complete=True, failed=False) for table in last.definitions]
+            self._catalog.definitions.replace(key, tables, last.component and last.component._replace(variables=()))
         for round_number in range(MAX_ROUNDS):
             refreshed = False
             for key in keys:
@@ -78,7 +79,7 @@ class _Settling:
 
     def _refresh(self, key: str) -> None:
         self._footprints[key] = self._analyse(key)
-        self._catalog.define(key, self._footprints[key].definitions)
+        self._footprints[key].enter(self._catalog, key)
 
 
 def _groups_upstream_first(dependencies: Mapping[str, list[str]]) -> Iterator[list[str]]:

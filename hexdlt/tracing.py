@@ -45,10 +45,11 @@ def trace(sources: Iterable[Parsed], catalog: Catalog, findings: Iterable[Findin
         analyses[key] = analyse(by_key[key], catalog)
         return analyses[key].footprint
 
-    # Pipelines settle first, so that the projects that read them are analysed only once.
+    # Pipelines and components go first, so that the projects that read them are analysed only once.
     for kind in (Pipeline, Project):
-        for key in sorted(key for key, source in by_key.items() if isinstance(source, kind)):
-            catalog.define(key, keep(key).definitions)
-        if any(analysis.footprint.definitions for analysis in analyses.values()):
+        keys = [key for key, source in by_key.items() if isinstance(source, kind)]
+        for key in sorted(keys, key=lambda key: not getattr(by_key[key], "is_component", False)):
+            keep(key).enter(catalog, key)
+        if any(analysis.footprint.provides for analysis in analyses.values()):
             settle(catalog, {key: analysis.footprint for key, analysis in analyses.items()}, keep)
     return assemble((analyses[key].fragment for key in sorted(analyses)), findings)

@@ -1,32 +1,36 @@
 """Gathers the assets and jobs. It reads no source and opens no store."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import dagster as dg
 
+from hexdlt_assets.automation import batch_sensor, schedules
 from hexdlt_assets.discovery import discovery_job
 from hexdlt_assets.naming import Names
 from hexdlt_assets.stages import stage_assets
 from hexdlt_resources.settings import Settings, load_settings
 from hexdlt_resources.stages import Outcome
-from hexdlt_resources.workspace import configured_sides
+from hexdlt_resources.workspace import Opener, configured_sides, open_workspace
 
 
 def build_definitions(settings: Settings | Path | str, key_prefix: str | Sequence[str] | None = None) -> dg.Definitions:
-    """hexdlt's assets and jobs, to load alone or to merge with `Definitions.merge`.
+    """hexdlt's assets, jobs, schedules and sensor, to load alone or to merge with `Definitions.merge`.
 
     Args:
         settings: The settings, or the path of their file.
         key_prefix: Goes in front of every asset key, and of the names of jobs and partitions.
     """
     loaded = settings if isinstance(settings, Settings) else load_settings(settings)
-    return observed_definitions(loaded, Names.under(key_prefix), lambda outcome: None)
+    return observed_definitions(loaded, Names.under(key_prefix), partial(open_workspace, loaded), lambda outcome: None)
 
 
-def observed_definitions(settings: Settings, names: Names, observe: Callable[[Outcome], None]) -> dg.Definitions:
-    """`observe` is told of each outcome, in the process that runs the step."""
-    assets = {side: stage_assets(settings, side, names, observe) for side in configured_sides(settings)}
+def observed_definitions(
+    settings: Settings, names: Names, opener: Opener, observe: Callable[[Outcome], None]
+) -> dg.Definitions:
+    """`opener` gives each step its workspace. `observe` is told of each outcome, in the process that runs the step."""
+    assets = {side: stage_assets(opener, side, names, observe) for side in configured_sides(settings)}
     jobs = [
         # A process for each step would cost a second, and there is only one step.
         dg.define_asset_job(
@@ -37,4 +41,10 @@ def observed_definitions(settings: Settings, names: Names, observe: Callable[[Ou
         )
         for side, stages in assets.items()
     ]
-    return dg.Definitions(assets=list(assets.values()), jobs=[discovery_job(settings, names), *jobs])
+    discovery = discovery_job(opener, names)
+    return dg.Definitions(
+        assets=list(assets.values()),
+        jobs=[discovery, *jobs],
+        schedules=schedules(settings.schedules, discovery, names),
+        sensors=[batch_sensor(settings, dict(zip(assets, jobs, strict=True)), names)],
+    )

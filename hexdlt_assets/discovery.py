@@ -1,33 +1,42 @@
 """The job that lists the sources and keeps the partitions in step with them."""
 
+from datetime import UTC, datetime, timedelta
+
 import dagster as dg
 from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
+from pydantic import Field
 
 from hexdlt.reports.summary import plural
 from hexdlt_assets.events import event_for
 from hexdlt_assets.naming import Names
 from hexdlt_resources.discovery import Discovery, discover, record
-from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import ReadError, Side
 from hexdlt_resources.stages import analyse_and_settle
 from hexdlt_resources.store.documents import Stage
-from hexdlt_resources.workspace import Workspace, open_workspace
+from hexdlt_resources.workspace import Opener, Workspace
 
+_LONGEST_RUN = timedelta(hours=6)
+"""A run whose process was killed stays "started" for ever. After this long it no longer holds anything up."""
 _UNDER_WAY = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 
 
-def discovery_job(settings: Settings, names: Names) -> dg.JobDefinition:
-    @dg.op(name=names.of("discover"))
-    def discover_all(context: dg.OpExecutionContext) -> None:
+class DiscoveryConfig(dg.Config):
+    full: bool = Field(default=False, description="Have everything read again, changed or not.")
+
+
+def discovery_job(opener: Opener, names: Names) -> dg.JobDefinition:
+    @dg.op(name=names.discovery_step)
+    def discover_all(context: dg.OpExecutionContext, config: DiscoveryConfig) -> None:
         errors = []
-        with open_workspace(settings) as workspace:
+        with opener() as workspace:
             for side in workspace.sources:
                 try:
-                    discovery = discover_and_register(workspace, side, context.instance, names)
+                    discovery = discover_and_register(workspace, side, context.instance, names, config.full)
                 except ReadError as error:
                     errors.append(str(error))
                     continue
                 errors += discovery.errors
+                workspace.store.snapshots.put(round_name(side), context.run.run_id, str)
                 counts = f"{len(discovery.changed)} new or changed, {len(discovery.retired)} retired"
                 context.log.info(f"{plural(len(discovery.entries), side.noun)}: {counts}.")
             # What read a retired table, or a catalog entry that has changed, is traced again.
@@ -47,23 +56,35 @@ def discovery_job(settings: Settings, names: Names) -> dg.JobDefinition:
     return job
 
 
-def discover_and_register(workspace: Workspace, side: Side, instance: dg.DagsterInstance, names: Names) -> Discovery:
+def round_name(side: Side) -> str:
+    """Under this the job leaves its run's id, which tells the sensor that there may be work."""
+    return f"round/{side}"
+
+
+def discover_and_register(
+    workspace: Workspace, side: Side, instance: dg.DagsterInstance, names: Names, full: bool = False
+) -> Discovery:
     with workspace.store.lock(f"discovery-{side}"):
         discovery = discover(workspace, side)
         record(workspace.store, discovery)
+        if full:
+            workspace.store.expire(side)
         partitions = names.partitions(side)
         known = set(instance.get_dynamic_partitions(partitions))
         instance.add_dynamic_partitions(partitions, sorted(discovery.entries.keys() - known))
         # Deleting a key fails any run or backfill that has it, so that waits for a quiet moment.
-        if (gone := known - discovery.entries.keys()) and _is_quiet(instance, names):
+        if (gone := known - discovery.entries.keys()) and _is_quiet(instance, names, side):
             for key in gone:
                 instance.delete_dynamic_partition(partitions, key)
     return discovery
 
 
-def _is_quiet(instance: dg.DagsterInstance, names: Names) -> bool:
-    own_assets = {names.asset(side, stage) for side in Side for stage in Stage}
-    for run in instance.get_runs(dg.RunsFilter(statuses=_UNDER_WAY)):
-        if run.job_name in map(names.job, Side) or own_assets & set(run.asset_selection or ()):
-            return False
-    return not instance.get_backfills(BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED]), limit=1)
+def is_running(instance: dg.DagsterInstance, names: Names, side: Side) -> bool:
+    own_assets = {names.asset(side, stage) for stage in Stage}
+    runs = instance.get_runs(dg.RunsFilter(statuses=_UNDER_WAY, updated_after=datetime.now(UTC) - _LONGEST_RUN))
+    return any(run.job_name == names.job(side) or own_assets & set(run.asset_selection or ()) for run in runs)
+
+
+def _is_quiet(instance: dg.DagsterInstance, names: Names, side: Side) -> bool:
+    backfills = instance.get_backfills(BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED]), limit=1)
+    return not backfills and not is_running(instance, names, side)

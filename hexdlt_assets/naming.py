@@ -35,5 +35,9 @@ class Names:
         return self.of(side, "lineage")
 
     @property
+    def discovery_step(self) -> str:
+        return self.of("discover")
+
+    @property
     def discovery_job(self) -> str:
         return self.of("discovery")

@@ -1,8 +1,9 @@
 """The five assets of a source. They share one step, which takes a whole batch of partitions."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import dagster as dg
 from pydantic import Field
@@ -11,13 +12,14 @@ from hexdlt.reports.summary import plural
 from hexdlt_assets.discovery import discover_and_register
 from hexdlt_assets.events import event_for
 from hexdlt_assets.naming import Names
-from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import Side
 from hexdlt_resources.stages import Batch, Failed, Outcome
 from hexdlt_resources.store.documents import Stage
-from hexdlt_resources.workspace import open_workspace
+from hexdlt_resources.workspace import Opener
 
 BATCH_SIZE = 200
+MAX_SINGLE_RETRIES = 10
+"""Only a run of its own can turn a partition red, and each such run has its cost."""
 
 _DESCRIPTIONS = {
     Stage.RAW: "What the source gave for one {noun}, with secrets removed.",
@@ -33,9 +35,12 @@ class BatchConfig(dg.Config):
     reread: bool = Field(default=True, description="Read from the source even what has not changed.")
 
 
-def stage_assets(
-    settings: Settings, side: Side, names: Names, observe: Callable[[Outcome], None]
-) -> dg.AssetsDefinition:
+def batch_config(names: Names, side: Side, keys: Sequence[str] = ()) -> dict[str, Any]:
+    """The run config for work that is due, which reads from the source only what has changed."""
+    return {"ops": {names.step(side): {"config": {"keys": list(keys), "reread": False}}}}
+
+
+def stage_assets(opener: Opener, side: Side, names: Names, observe: Callable[[Outcome], None]) -> dg.AssetsDefinition:
     specs = [
         dg.AssetSpec(
             names.asset(side, stage),
@@ -67,7 +72,7 @@ def stage_assets(
                 else config.keys
             )
             failed: dict[str, str] = {}
-            with open_workspace(settings) as workspace:
+            with opener() as workspace:
                 if not keys or not workspace.store.entries(side).keys() >= set(keys):
                     listed = discover_and_register(workspace, side, context.instance, names).entries
                     keys = keys or list(listed)

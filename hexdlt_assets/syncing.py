@@ -1,7 +1,7 @@
 """Discovery and materialization in one process, without the UI or the daemon."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -12,16 +12,14 @@ from hexdlt_assets.discovery import discover_and_register
 from hexdlt_assets.events import event_for
 from hexdlt_assets.home import dagster_home
 from hexdlt_assets.naming import Names
-from hexdlt_assets.stages import BATCH_SIZE
-from hexdlt_resources.catalog import load_catalog
+from hexdlt_assets.stages import BATCH_SIZE, MAX_SINGLE_RETRIES, batch_config
+from hexdlt_resources.catalog import listed_tables
 from hexdlt_resources.discovery import outdated
 from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import ReadError, Side
 from hexdlt_resources.stages import Failed, Outcome, analyse_and_settle
 from hexdlt_resources.store.documents import Stage
 from hexdlt_resources.workspace import Workspace, configured_sides, open_workspace
-
-MAX_SINGLE_RETRIES = 10
 
 
 class Progress(Protocol):
@@ -43,7 +41,7 @@ class SideReport:
 def sync(settings: Settings, progress: Progress, full: bool = False) -> dict[Side, SideReport]:
     reports = {side: SideReport() for side in configured_sides(settings)}
     # A catalog that cannot be read is bad settings, and better said once than for every batch.
-    load_catalog(settings)
+    listed_tables(settings)
     with open_workspace(settings) as workspace, _instance(workspace) as instance:
         _Sync(workspace, instance, progress, reports).run(full)
     return reports
@@ -70,7 +68,10 @@ class _Sync:
         self._progress = progress
         self._reports = reports
         self._names = Names()
-        self._definitions = observed_definitions(workspace.settings, self._names, self._observe)
+        # All runs share the one workspace, and with it what its clients have learned.
+        self._definitions = observed_definitions(
+            workspace.settings, self._names, lambda: nullcontext(workspace), self._observe
+        )
         self._over: dict[Side, set[tuple[str, Stage]]] = {side: set() for side in Side}
 
     def run(self, full: bool) -> None:
@@ -78,8 +79,13 @@ class _Sync:
         due = {side: self._discover(side, full) for side in self._reports}
         for side, keys in due.items():
             if keys:
-                self._materialize(side, keys, full)
-        for outcome in analyse_and_settle(self._workspace):
+                self._materialize(side, keys)
+        try:
+            outcomes = analyse_and_settle(self._workspace)
+        except ReadError as error:
+            next(iter(self._reports.values())).errors.append(str(error))
+            return
+        for outcome in outcomes:
             self._observe(outcome)
             self._instance.report_runless_asset_event(event_for(outcome, self._names))
 
@@ -87,7 +93,7 @@ class _Sync:
         report = self._reports[side]
         known = set(self._instance.get_dynamic_partitions(self._names.partitions(side)))
         try:
-            discovery = discover_and_register(self._workspace, side, self._instance, self._names)
+            discovery = discover_and_register(self._workspace, side, self._instance, self._names, full)
         except ReadError as error:
             report.total = len(self._workspace.store.entries(side))
             report.errors.append(str(error))
@@ -96,38 +102,33 @@ class _Sync:
         report.errors += discovery.errors
         listed = {entry.key for entry in discovery.listing.entries}
         # A partition that is new to Dagster is run even if the store is current, or it would show as missing.
-        return sorted(
-            {*(listed if full else listed - known), *outdated(self._workspace.store, side, discovery.entries)}
-        )
+        return sorted({*(listed - known), *outdated(self._workspace.store, side, discovery.entries)})
 
-    def _materialize(self, side: Side, keys: Sequence[str], reread: bool) -> None:
+    def _materialize(self, side: Side, keys: Sequence[str]) -> None:
         report = self._reports[side]
         failed_before = self._workspace.store.failures(side)
         self._progress.start(side, len(keys))
         for start in range(0, len(keys), BATCH_SIZE):
             batch = list(keys[start : start + BATCH_SIZE])
-            error = self._run(side, {"keys": batch, "reread": reread})
+            error = self._run(side, batch)
             if (error and report.failed.keys().isdisjoint(batch)) or any(
                 k not in report.traced and k not in report.failed for k in batch
             ):
                 # The step itself broke, as it does when the store cannot be written. The next would too.
                 report.errors.append(error or "A run ended early.")
                 return
-        # Only a run of its own can turn a partition red.
         for key in [key for key in report.failed if key not in failed_before][:MAX_SINGLE_RETRIES]:
             del report.failed[key]
-            self._run(side, {"reread": reread}, key)
+            self._run(side, (), key)
 
-    def _run(self, side: Side, config: dict[str, object], partition: str | None = None) -> str | None:
+    def _run(self, side: Side, keys: Sequence[str], partition: str | None = None) -> str | None:
         """Returns the error of a run that fails."""
         result = self._definitions.resolve_job_def(self._names.job(side)).execute_in_process(
             instance=self._instance,
             partition_key=partition,
             raise_on_error=False,
-            run_config={
-                "ops": {self._names.step(side): {"config": config}},
-                "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
-            },
+            run_config=batch_config(self._names, side, keys)
+            | {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
         )
         for event in result.get_step_failure_events():
             error = event.step_failure_data.error

@@ -90,6 +90,29 @@ def export(paths: tuple[Path, ...], config: Path | None, form: str) -> None:
 
 
 @main.command()
+@click.option("--config", type=click.Path(dir_okay=False, path_type=Path), default="hexdlt.yaml", show_default=True)
+def init(config: Path) -> None:
+    """Write a settings file, with every key explained."""
+    from hexdlt_cli.init import write_settings
+
+    write_settings(config)
+    click.echo(f"Wrote {config}. Name your sources in it, then run: hexdlt doctor")
+
+
+@main.command()
+@_config
+def doctor(config: Path | None) -> None:
+    """Test each credential and permission, and list what connections lack.
+
+    Exits 1 if a test fails.
+    """
+    settings = _settings(config)
+    from hexdlt_cli.doctor import print_checkup
+
+    sys.exit(0 if print_checkup(settings) else 1)
+
+
+@main.command()
 @_config
 @click.option("--port", type=click.IntRange(0, 65535), default=3000, show_default=True)
 def dev(config: Path | None, port: int) -> None:

@@ -10,7 +10,6 @@ from hexdlt.graph import Graph
 from hexdlt.reports.summary import count, plural
 from hexdlt.settling import stale_units
 from hexdlt_cli.terminal import printable
-from hexdlt_resources.catalog import load_catalog
 from hexdlt_resources.discovery import discover, outdated
 from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import Side
@@ -63,10 +62,10 @@ def run_sync(settings: Settings, full: bool) -> bool:
 def print_plan(settings: Settings, full: bool) -> bool:
     errors = []
     sides = configured_sides(settings)
-    with open_workspace(settings, create=False) as workspace:
-        answered_differently = stale_units(load_catalog(settings), workspace.store.footprints())
-        for side in sides:
-            discovery = discover(workspace, side)
+    with open_workspace(settings, rehearsal=True) as workspace:
+        discoveries = {side: discover(workspace, side) for side in sides}
+        answered_differently = stale_units(workspace.catalog(), workspace.store.footprints())
+        for side, discovery in discoveries.items():
             changed = set(outdated(workspace.store, side, discovery.entries))
             due = [
                 key

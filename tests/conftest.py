@@ -1,13 +1,19 @@
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
 
 @pytest.fixture(autouse=True)
-def _isolated_from_the_machine(monkeypatch):
+def _isolated_from_the_machine(monkeypatch, tmp_path):
+    for name in [name for name in os.environ if name.startswith(("DAGSTER_", "DATABRICKS_", "HEX"))]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
-    for name in ("DAGSTER_HOME", "HEXDLT_CONFIG"):
-        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("DATABRICKS_CONFIG_FILE", str(tmp_path / "databrickscfg"))
+    # So that the SDK looks for no credentials beyond those that a test gives it.
+    monkeypatch.setenv("DATABRICKS_AUTH_TYPE", "pat")
+    monkeypatch.setattr("hexdlt_resources.retrying.FIRST_PAUSE_SECONDS", 0.001)
 
 
 @pytest.fixture
@@ -15,3 +21,27 @@ def company(tmp_path):
     from tests.support.company import Company
 
     return Company(tmp_path)
+
+
+@pytest.fixture
+def hex_api(company, monkeypatch):
+    """A Hex workspace, which the company reads in place of its folder."""
+    from tests.support.hex_stand_in import TOKEN, HexStandIn
+
+    monkeypatch.setenv("HEX_API_TOKEN", TOKEN)
+    with HexStandIn() as server:
+        server.connect("warehouse", "snowflake", database="erp", schema="sales")
+        company.base["hex"] = {"url": server.url, "requests_per_minute": 600_000}
+        company.configure()
+        yield server
+
+
+@pytest.fixture
+def databricks_api(company, monkeypatch):
+    from tests.support.databricks_stand_in import TOKEN, DatabricksStandIn
+
+    monkeypatch.setenv("DATABRICKS_TOKEN", TOKEN)
+    with DatabricksStandIn() as server:
+        company.base["databricks"] = {"host": server.url, "retry_seconds": 1}
+        company.configure()
+        yield server

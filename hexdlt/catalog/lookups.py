@@ -2,14 +2,24 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
+from hexdlt.catalog.components import Component
 from hexdlt.catalog.names import Connection, TableName
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.catalog.tables import Table
 
 Answer = TypeVar("Answer")
+
+
+_ANSWERS: dict[str, Callable[[Catalog, list[Any]], object]] = {
+    "find": lambda catalog, subject: catalog.find(TableName(*subject)),
+    "place": lambda catalog, subject: catalog.place(TableName(*subject)),
+    "connection": lambda catalog, subject: catalog.connection(Connection(*subject)),
+    "component": lambda catalog, subject: catalog.definitions.component(*subject),
+    "history": lambda catalog, subject: catalog.history(*subject),
+}
 
 
 class Lookups:
@@ -29,6 +39,12 @@ class Lookups:
     def connection(self, reported: Connection) -> Connection:
         return self._record("connection", reported, self._catalog.connection(reported))
 
+    def component(self, component_id: str) -> Component | None:
+        return self._record("component", (component_id,), self._catalog.definitions.component(component_id))
+
+    def history(self, project_id: str) -> Sequence[TableName]:
+        return self._record("history", (project_id,), self._catalog.history(project_id))
+
     def _record(self, verb: str, subject: tuple[str | None, ...], answer: Answer) -> Answer:
         self.asked[json.dumps([verb, *subject])] = _digest(answer)
         return answer
@@ -37,19 +53,18 @@ class Lookups:
 def current_answer(catalog: Catalog, question: str) -> str:
     """The hash of today's answer to a recorded question."""
     verb, *subject = json.loads(question)
-    if verb == "connection":
-        return _digest(catalog.connection(Connection(*subject)))
-    name = TableName(*subject)
-    return _digest(catalog.find(name) if verb == "find" else catalog.place(name))
+    return _digest(_ANSWERS[verb](catalog, subject))
 
 
 def producers_asked_about(catalog: Catalog, asked: Mapping[str, str]) -> Iterator[str]:
-    """The projects and pipelines whose tables answer these questions today."""
+    """The projects and pipelines whose definitions answer these questions today."""
     for question in asked:
         verb, *subject = json.loads(question)
         if verb == "find":
             for table in catalog.find(TableName(*subject)):
-                yield from catalog.producers(table)
+                yield from catalog.definitions.producers_of_table(table)
+        elif verb == "component":
+            yield from catalog.definitions.producers_of_component(*subject)
 
 
 def _digest(answer: object) -> str:

@@ -32,6 +32,11 @@ class TableName(NamedTuple):
     platform: str | None = None
 
     @property
+    def key(self) -> tuple[str, str]:
+        """What tables are indexed by: the two parts that every name needs in order to resolve."""
+        return (self.schema or "").lower(), self.table.lower()
+
+    @property
     def dotted(self) -> str:
         """The name without its service. A missing schema shows as `database..table`."""
         return f"{self.database or ''}.{self.schema or ''}.{self.table}".lstrip(".")
@@ -44,6 +49,10 @@ class Namespace(NamedTuple):
     schema: str | None = None
     service: str | None = None
     platform: str | None = None
+
+    def using(self, database: str | None, schema: str | None) -> "Namespace":
+        """After `USE`. Changing the database forgets the schema."""
+        return self._replace(database=database or self.database, schema=schema or None)
 
     def complete(self, parts: Sequence[str]) -> TableName:
         """Fills in the parts that are left out. Any before the schema (a linked server) count as the database."""
@@ -70,6 +79,9 @@ class Connection(NamedTuple):
     service: str | None = None
     database: str | None = None
     schema: str | None = None
+
+    def overridden_by(self, other: "Connection | None") -> "Connection":
+        return Connection(*(new or old for new, old in zip(other, self, strict=True))) if other else self
 
     @property
     def platform(self) -> str | None:

@@ -1,9 +1,13 @@
 """Matches names against the catalog and the tables that projects and pipelines define."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from hexdlt.catalog.definitions import Definitions
 from hexdlt.catalog.names import DATABRICKS, Connection, Prefix, TableName
-from hexdlt.catalog.tables import Table, merge_definitions, table_id
+from hexdlt.catalog.tables import Table, table_id
+
+SchemaListing = Callable[[str, str], Iterable[Table]]
+"""Gives the tables of one Databricks schema, by its catalog and name. It raises rather than give too few."""
 
 
 class Catalog:
@@ -12,79 +16,110 @@ class Catalog:
     def __init__(
         self,
         tables: Iterable[Table] = (),
+        *,
         prefixes: Sequence[Prefix] = (),
         connections: Mapping[str, Connection] | None = None,
+        reported_connections: Iterable[Connection] = (),
         databricks_service: str | None = None,
+        unity_catalog: SchemaListing | None = None,
+        history: Mapping[str, Sequence[TableName]] | None = None,
     ) -> None:
+        """`connections` are the settings' overrides, by id or name. `history` is by project id."""
+        self.definitions = Definitions()
         self._prefixes = prefixes
-        self._connections = connections or {}
+        self._overrides = connections or {}
+        self._reported = {connection.id: connection for connection in reported_connections}
         self._databricks_service = databricks_service
+        self._unity_catalog = unity_catalog
+        self._schemas_listed: set[tuple[str, str]] = set()
+        self._history = history or {}
         self._listed: dict[tuple[str, str], list[Table]] = {}
         self._services_by_database: dict[str, set[str]] = {}
         for table in tables:
-            self._listed.setdefault(_key(table.name), []).append(table)
+            self._listed.setdefault(table.name.key, []).append(table)
             if table.name.database and table.name.service:
                 self._services_by_database.setdefault(table.name.database.lower(), set()).add(table.name.service)
         self._platforms: dict[str, set[str]] = {}
-        for known in (*self._connections.values(), Connection(type=DATABRICKS, service=databricks_service)):
+        lakehouse = Connection(type=DATABRICKS, service=databricks_service)
+        for known in (*self._overrides.values(), *map(self.connection, self._reported.values()), lakehouse):
             if known.service and known.platform:
                 self._platforms.setdefault(known.service.lower(), set()).add(known.platform)
-        self._by_producer: dict[str, Sequence[Table]] = {}
-        self._defined: dict[tuple[str, str], dict[str, dict[str, Table]]] = {}
-        """Schema and table name, then table id, then producer."""
 
-    def define(self, producer: str, tables: Sequence[Table]) -> None:
-        """Replaces the tables that one project or pipeline defines."""
-        for table in self._by_producer.pop(producer, ()):
-            self._defined[_key(table.name)][table.id].pop(producer, None)
-        if tables:
-            self._by_producer[producer] = tables
-        for table in tables:
-            self._defined.setdefault(_key(table.name), {}).setdefault(table.id, {})[producer] = table
+    def connection(self, mentioned: Connection) -> Connection:
+        """What an export says of a connection, overridden by Hex's API, then by the settings for its name and id."""
+        known = mentioned.overridden_by(self._reported.get(mentioned.id))
+        for key in (known.name, known.id):
+            known = known.overridden_by(self._overrides.get(key or ""))
+        return known
 
-    def producers(self, table: Table) -> Iterable[str]:
-        return self._defined.get(_key(table.name), {}).get(table.id, {})
-
-    def connection(self, reported: Connection) -> Connection:
-        """What Hex reports of a connection, overridden by the settings for its name, then for its id."""
-        for key in (reported.name, reported.id):
-            if key and (override := self._connections.get(key)):
-                reported = Connection(*(new or old for new, old in zip(override, reported, strict=True)))
-        return reported
+    def history(self, project_id: str) -> Sequence[TableName]:
+        """The tables that a project's queries were seen to read."""
+        return self._history.get(project_id, ())
 
     def find(self, name: TableName) -> list[Table]:
         """The tables that a name could mean. It resolves when there is exactly one."""
         name = self._with_service(name)
         prefixes = [prefix for prefix in self._prefixes if _fits(name.service, prefix.service)]
         schemas = {name.schema} if name.schema else {prefix.schema for prefix in prefixes if prefix.schema}
+        for place in self._completions(name):
+            self._list_schema(place)
         matches = {
             table.id: table
             for schema in schemas
-            for table in self._known(_key(name._replace(schema=schema)))
+            for table in self._known(name._replace(schema=schema).key)
             if self._answers_to(table.name, name) and _under(table.name, prefixes, name)
         }
         return _best(sorted(matches.values(), key=lambda table: table.id), name)
 
+    def _completions(self, name: TableName) -> list[TableName]:
+        """The name, and each way that a prefix completes it."""
+        return [
+            name,
+            *(
+                name._replace(database=name.database or p.database, schema=name.schema or p.schema)
+                for p in self._prefixes
+            ),
+        ]
+
     def place(self, name: TableName) -> Table:
         """The table that a definition of this name stands for: the catalog's, else a new one without columns."""
-        name = self._with_service(name)
-        if not name.service:
-            holding = self._services_by_database.get((name.database or "").lower(), set())
-            services = [service for service in holding if self._runs_on(service, name.platform)]
-            name = name._replace(service=services[0] if len(services) == 1 else None)
+        name = self._homed(self._with_service(name))
+        self._list_schema(name)
         listed = [
             table
-            for table in self._listed.get(_key(name), ())
+            for table in self._listed.get(name.key, ())
             if _same(table.name.database, name.database)
             and (table.name.service is None or _same(table.name.service, name.service))
         ]
         if not listed:
             # With no service to go by, the platform keeps two databases' tables of one name apart.
-            lowered = TableName((name.database or "").lower(), *_key(name), name.service or f"({name.platform})")
+            apart = None if name.platform == DATABRICKS else f"({name.platform})"
+            lowered = TableName((name.database or "").lower(), *name.key, name.service or apart)
             return Table(table_id(lowered), name, complete=False)
         table = _best(listed, name)[0]
         placed = table.name._replace(service=table.name.service or name.service, platform=name.platform)
         return table._replace(id=table_id(placed), name=placed)
+
+    def _homed(self, name: TableName) -> TableName:
+        """A table with no service takes the one service that holds its database."""
+        holding = self._services_by_database.get((name.database or "").lower(), set())
+        services = [service for service in holding if self._runs_on(service, name.platform)]
+        return name._replace(service=services[0]) if not name.service and len(services) == 1 else name
+
+    def _list_schema(self, name: TableName) -> None:
+        """Adds what Unity Catalog has in the name's schema, once. The catalog file's tables stand."""
+        if not (self._unity_catalog and name.platform == DATABRICKS and name.database and name.schema):
+            return
+        schema = (name.database.lower(), name.schema.lower())
+        if schema not in self._schemas_listed:
+            for table in self._unity_catalog(*schema):
+                home = self._homed(self._with_service(table.name))
+                others = self._listed.setdefault(home.key, [])
+                if not any(
+                    _same(t.name.database, home.database) and _fits(t.name.service, home.service) for t in others
+                ):
+                    others.append(table._replace(id=table_id(home), name=home))
+            self._schemas_listed.add(schema)
 
     def _with_service(self, name: TableName) -> TableName:
         if name.platform == DATABRICKS and not name.service and self._databricks_service:
@@ -93,11 +128,7 @@ class Catalog:
         return name
 
     def _known(self, key: tuple[str, str]) -> list[Table]:
-        defined = [
-            merge_definitions([table for _, table in sorted(producers.items())])
-            for producers in self._defined.get(key, {}).values()
-            if producers
-        ]
+        defined = self.definitions.tables(key)
         replaced = {table.id for table in defined} | {table_id(t.name._replace(service=None)) for t in defined}
         return defined + [table for table in self._listed.get(key, ()) if table.id not in replaced]
 
@@ -111,10 +142,6 @@ class Catalog:
     def _runs_on(self, service: str | None, platform: str | None) -> bool:
         known = self._platforms.get((service or "").lower())
         return not known or not platform or platform in known
-
-
-def _key(name: TableName) -> tuple[str, str]:
-    return (name.schema or "").lower(), name.table.lower()
 
 
 def _same(left: str | None, right: str | None) -> bool:

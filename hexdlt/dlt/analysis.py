@@ -13,6 +13,7 @@ from hexdlt.derivation import Derivation, Readable
 from hexdlt.dlt.column_lists import bind, in_declared_order
 from hexdlt.dlt.datasets import Dataset, Flow, Place, without_live
 from hexdlt.dlt.declarations import parse_expression, read_declarations
+from hexdlt.dlt.ingestion import trace_ingestion
 from hexdlt.dlt.pipeline import Pipeline, Statement
 from hexdlt.findings import Code, Finding
 from hexdlt.graph import Kind, Node
@@ -42,7 +43,9 @@ class _Pipeline:
 
     def analyse(self) -> Analysis:
         datasets = self._datasets.all()
-        if not datasets and not self._builder.findings:
+        for ingestion in self._spec.ingestions:
+            trace_ingestion(ingestion, self._spec, self._builder)
+        if not (datasets or self._spec.managed or self._builder.findings):
             message = f"Pipeline {self._spec.name} declares no datasets. Check its libraries."
             self._builder.findings.append(Finding(Code.NO_DATASETS, message, file=self._spec.file))
         # A dataset that meets one not yet traced waits on the stack, and is traced again after it.

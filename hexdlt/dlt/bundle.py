@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from hexdlt.dlt.pipeline import Spec, without_secrets
+from hexdlt.dlt.pipeline import Spec
+from hexdlt.dlt.specs import library_paths, read_spec
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
 from hexdlt.text.blanks import Reason, blank
@@ -110,13 +111,10 @@ class _Resolver:
         text = scalar(value)
         return text and _REFERENCE.sub(lambda match: self._replacement(match, depth), text)
 
-    def settings(self, value: Any) -> dict[str, str]:
-        pairs = mapping(self.structure(value)).items()
-        return {
-            str(key): text.replace(_ROOT, blank(Reason.UNSET, "workspace.file_path"))
-            for key, item in pairs
-            if (text := self.text(item)) is not None
-        }
+    def field(self, value: Any) -> str | None:
+        """Outside a library's path, where the bundle is deployed cannot be known."""
+        text = self.text(value)
+        return text and text.replace(_ROOT, blank(Reason.UNSET, "workspace.file_path"))
 
     def _replacement(self, match: re.Match[str], depth: int) -> str:
         path = match[1]
@@ -142,18 +140,8 @@ class _Resolver:
 
 def _pipeline(key: str, fields: dict[str, Any], resolver: _Resolver) -> BundlePipeline:
     origin = fields.get("declared_in", FILE_NAMES[0])
-    schema, target = resolver.text(fields.get("schema")), resolver.text(fields.get("target"))
-    spec = Spec(
-        key=safe_key(key),
-        name=resolver.text(fields.get("name")) or key,
-        file=origin,
-        catalog=resolver.text(fields.get("catalog")) or "hive_metastore",
-        schema=schema or target,
-        legacy=not schema,
-        publishes=bool(schema or target),
-        configuration=without_secrets(resolver.settings(fields.get("configuration"))),
-        parameters=without_secrets(resolver.settings(fields.get("parameters"))),
-    )
+    whole = {name: resolver.structure(fields.get(name)) for name in ("configuration", "parameters")}
+    spec = read_spec(safe_key(key), origin, fields | whole, resolver.field)
     libraries = sequence(resolver.structure(fields.get("libraries")))
     return BundlePipeline(spec, tuple(dict.fromkeys(_libraries(map(mapping, libraries), origin, resolver))))
 
@@ -161,10 +149,7 @@ def _pipeline(key: str, fields: dict[str, Any], resolver: _Resolver) -> BundlePi
 def _libraries(libraries: Iterable[dict[str, Any]], origin: str, resolver: _Resolver) -> Iterator[Library]:
     for library in libraries:
         declared_in = library.get("declared_in", origin)
-        for kind, key in (("notebook", "path"), ("file", "path"), ("glob", "include")):
-            if path := resolver.text(mapping(library.get(kind)).get(key)):
-                before, is_rooted, rest = path.replace("\\", "/").rpartition(_ROOT)
-                relative = (
-                    rest.lstrip("/") if is_rooted else posixpath.join(posixpath.dirname(declared_in), before + rest)
-                )
-                yield Library(posixpath.normpath(relative), declared_in)
+        for path in library_paths(library, resolver.text):
+            _, is_rooted, rest = path.replace("\\", "/").rpartition(_ROOT)
+            relative = rest.lstrip("/") if is_rooted else posixpath.join(posixpath.dirname(declared_in), rest)
+            yield Library(posixpath.normpath(relative), declared_in)

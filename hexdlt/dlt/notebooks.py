@@ -17,31 +17,29 @@ _HEADER = re.compile(r"\s*(--|#) Databricks notebook source")
 _MAGIC = re.compile(r"\s*%(\w+)")
 
 
-def stored_form(path: str, text: str) -> SourceFile:
-    """A file without its secrets. Of a Jupyter notebook only the code is kept: its outputs hold data."""
-    if not path.lower().endswith(".ipynb"):
-        return SourceFile(path, mask_secrets(text, _language(path, text)))
-    language, cells = _jupyter_cells(text)
-    code = [{"cell_type": "code", "source": mask_secrets(cell, language)} for cell in cells]
-    return SourceFile(path, json.dumps({"metadata": {"language_info": {"name": language}}, "cells": code}))
+def stored_form(path: str, text: str, language: str | None = None) -> SourceFile:
+    """A file without its secrets. Of a Jupyter notebook only the code is kept: its outputs hold data.
+
+    `language` is what a workspace says of a notebook, whose name has no extension to tell it.
+    """
+    header = _HEADER.match(text)
+    if header is None and (path.lower().endswith(".ipynb") or (language and text.lstrip().startswith("{"))):
+        language, cells = _jupyter_cells(text)
+        return SourceFile(path, json.dumps([mask_secrets(cell, language) for cell in cells]), language, is_jupyter=True)
+    if header or not language:
+        language = "sql" if (header[1] == "--" if header else not path.lower().endswith(".py")) else "python"
+    return SourceFile(path, mask_secrets(text, language), language)
 
 
 def cells_of(file: SourceFile) -> Iterator[Statement]:
     """A plain file is one cell. In a source notebook, cells of other languages are comments already."""
-    if file.path.lower().endswith(".ipynb"):
-        language, cells = _jupyter_cells(file.text)
-        yield from (Statement(file.path, 1, cell, language, lines_match=False) for cell in cells)
+    if file.is_jupyter:
+        yield from (Statement(file.path, 1, cell, file.language, lines_match=False) for cell in json.loads(file.text))
         return
-    language = _language(file.path, file.text)
     line = 1
     for cell in _DIVIDER.split(file.text):
-        yield Statement(file.path, line, cell, language)
+        yield Statement(file.path, line, cell, file.language)
         line += cell.count("\n")
-
-
-def _language(path: str, text: str) -> str:
-    header = _HEADER.match(text)
-    return "sql" if (header[1] == "--" if header else not path.lower().endswith(".py")) else "python"
 
 
 def _jupyter_cells(text: str) -> tuple[str, list[str]]:

@@ -9,6 +9,18 @@ from hexdlt.text.secrets import is_secret
 
 
 @dataclass(frozen=True, slots=True)
+class Ingestion:
+    """One object of a managed ingestion pipeline. Names are catalog, schema and table; a whole schema has no table."""
+
+    source: tuple[str | None, str | None, str | None]
+    destination: tuple[str | None, str | None, str | None]
+    report: str | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    keeps_history: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Spec:
     """The settings of a pipeline that bear on its names. What cannot be known offline is a blank."""
 
@@ -23,12 +35,17 @@ class Spec:
     publishes: bool = True
     configuration: dict[str, str] = field(default_factory=dict)
     parameters: dict[str, str] = field(default_factory=dict)
+    managed: bool = False
+    """Managed ingestion, or its gateway, which has no source files."""
+    ingestions: tuple[Ingestion, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class SourceFile:
     path: str
     text: str
+    language: str = "sql"
+    is_jupyter: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hexdlt.analysis import Analysis, AnalysisBuilder
+from hexdlt.catalog.components import Component
 from hexdlt.catalog.lookups import Lookups
 from hexdlt.catalog.names import Connection
 from hexdlt.derivation import Derivation, Readable
@@ -62,11 +63,39 @@ class _Notebook:
         for cell in project.cells:
             for variable in self._defined_by(cell):
                 self._variables.define(variable)
-        inputs = tuple(sorted(self._cell_ids))
+        inputs = tuple(sorted({*self._cell_ids, *self._seen_only_in_history()}))
         self._builder.add_node(
             Node(self._id, Kind.PROJECT, project.id, project.title, inputs=inputs, file=project.file)
         )
-        return self._builder.build()
+        shared = (variable.shared() for variable in self._variables)
+        return self._builder.build(Component(project.id, tuple(shared)) if project.is_component else None)
+
+    def _seen_only_in_history(self) -> Iterator[str]:
+        """Tables that the project queried and that no cell accounts for, such as those named by Python."""
+        names = self._builder.lookups.history(self._project.id)
+        read_by_cells = self._builder.read_so_far() if names else set()
+        for name in names:
+            matches = self._builder.lookups.find(name)
+            if len(matches) == 1 and matches[0].id not in read_by_cells:
+                yield self._builder.external(matches[0].node()).node.id
+
+    def _imported_by(self, cell: Cell) -> Iterator[Variable]:
+        component = self._builder.lookups.component(cell.component_id) if cell.component_id else None
+        if component is None:
+            message = f"Component {cell.component_id or '(none chosen)'} is not available. Add it to what hexdlt reads."
+            self._builder.findings.append(
+                Finding(Code.UNKNOWN_COMPONENT, message, self._id, self._project.file, cell.line)
+            )
+        for name, cell_type, connection_id, default, node in component.variables if component else ():
+            origin = Cell(
+                f"{cell.id}/{name}",
+                cell_type,
+                line=cell.line,
+                connection_id=connection_id,
+                dataframe_sql=connection_id is None,
+                default=default,
+            )
+            yield Variable(name, origin, self._builder.external(node) if node else None)
 
     def _defined_by(self, cell: Cell) -> Iterator[Variable]:
         if cell.type == "SQL":
@@ -75,10 +104,7 @@ class _Notebook:
             for name, in_place in variables_of(cell.source).items():
                 yield Variable(name, cell, changes=self._variables.exactly(name) if in_place else None)
         elif cell.type == "COMPONENT_IMPORT":
-            message = "The variables of an imported component are not followed, so cells that read them lose lineage."
-            self._builder.findings.append(
-                Finding(Code.UNKNOWN_COMPONENT, message, self._id, self._project.file, cell.line)
-            )
+            yield from self._imported_by(cell)
         else:
             yield from (Variable(name, cell) for name in cell.variables)
 

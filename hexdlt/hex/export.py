@@ -7,6 +7,7 @@ from typing import Any
 from hexdlt.catalog.names import Connection
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
+from hexdlt.hex.ordering import definitions_first
 from hexdlt.hex.project import Cell, Export, Project
 from hexdlt.hex.recognition import checked, id_of
 from hexdlt.hex.redaction import redact
@@ -30,7 +31,7 @@ def read_export(text: str, file: str) -> Export:
 
 def parse_export(export: Export) -> Project:
     document = checked(load_yaml(export.content))
-    places = _cell_places(export.content)
+    places = {} if export.from_cells_api else _cell_places(export.content)
     cells: dict[str, Cell] = {}
     for position, raw in enumerate(_flattened(sequence(document.get("cells")))):
         written_id = cell_id = scalar(raw.get("cellId")) or f"cell-{position}"
@@ -41,7 +42,9 @@ def parse_export(export: Export) -> Project:
         Connection(id_, name or None, type_ or None) for id_, name, type_ in _CONNECTION.findall(export.content)
     )
     title = scalar(document["meta"].get("title"))
-    return Project(export.id, title, export.file, tuple(dict.fromkeys(connections)), tuple(cells.values()))
+    ordered = definitions_first(list(cells.values())) if export.from_cells_api else cells.values()
+    is_component = document["meta"].get("hexType") == "COMPONENT"
+    return Project(export.id, title, export.file, tuple(dict.fromkeys(connections)), tuple(ordered), is_component)
 
 
 def _flattened(cells: list[Any]) -> list[dict[str, Any]]:
@@ -73,6 +76,7 @@ def _cell(raw: dict[str, Any], cell_id: str, line: int | None, lines_match: bool
         source=(scalar(config.get("source")) or "") if cell_type in ("SQL", "CODE") else "",
         connection_id=connection_id,
         dataframe_sql=config.get("dataFrameCell", connection_id is None) is True,
+        component_id=scalar(mapping(config.get("component")).get("id")),
         variables=tuple(_variables(cell_type, config)),
         default=config.get("defaultValue")
         if cell_type == "INPUT" and config.get("outputType") != "DATA_FRAME"

@@ -14,6 +14,8 @@ class Export:
     id: str
     file: str
     content: str
+    from_cells_api: bool = False
+    """Written from the cells API, which has the draft only, and the content of SQL and code cells only."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ class Cell:
     """What it defines. A Python cell's are read from its source."""
     default: Any = None
     """An input's default value."""
+    component_id: str | None = None
 
     def locate(self, source_line: int) -> int | None:
         return self.line + source_line - 1 if self.line and self.lines_match else self.line
@@ -45,6 +48,11 @@ class Project:
     connections: tuple[Connection, ...]
     cells: tuple[Cell, ...]
     """In flattened order."""
+    is_component: bool = False
+
+    @property
+    def connection_ids(self) -> set[str]:
+        return {cell.connection_id for cell in self.cells if cell.connection_id and not cell.dataframe_sql}
 
     @property
     def unit(self) -> str:

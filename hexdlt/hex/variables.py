@@ -1,10 +1,13 @@
 """The variables of a notebook, as they stand below the cells read so far."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
+from hexdlt.catalog.components import SharedVariable
 from hexdlt.derivation import Readable
 from hexdlt.hex.jinja_values import Value
 from hexdlt.hex.project import Cell
+from hexdlt.relation import Opening
 from hexdlt.text.blanks import Reason
 
 
@@ -26,6 +29,17 @@ class Variable:
         chains = cell.type == "SQL" and not cell.dataframe_sql and cell.connection_id == connection_id
         return variable.result if chains else None
 
+    def shared(self) -> SharedVariable:
+        """As a component offers it."""
+        cell, node = self.cell, self.result.node if self.result else None
+        if node is not None:
+            columns = tuple(column._replace(inputs=()) for column in node.columns)
+            openings = (Opening(),) if node.openings else ()
+            node = replace(node, columns=columns, openings=openings, inputs=(), uses=(), file=None, line=None)
+        return SharedVariable(
+            self.name, cell.type, None if cell.dataframe_sql else cell.connection_id, cell.default, node
+        )
+
 
 class Variables:
     def __init__(self) -> None:
@@ -34,6 +48,9 @@ class Variables:
 
     def define(self, variable: Variable) -> None:
         self._exact[variable.name] = self._folded[variable.name.lower()] = variable
+
+    def __iter__(self) -> Iterator[Variable]:
+        return iter(self._exact.values())
 
     def exactly(self, name: str) -> Variable | None:
         return self._exact.get(name)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hexdlt.analysis import AnalysisBuilder
 from hexdlt.catalog.names import Connection, TableName
+from hexdlt.catalog.tables import Table
 from hexdlt.derivation import Derivation, Readable
 from hexdlt.findings import Code
 from hexdlt.graph import Kind
@@ -84,10 +85,10 @@ class ConnectedTables(_Workspace):
         if has_blank(name.dotted):
             derivation.report(*explain(name.dotted), line)
             return OPAQUE
-        return derivation.read(self._builder.table(name, derivation, line, self._origin, self._foreign), line)
+        return derivation.read(self._builder.table(name, derivation, line, self._origin, self._is_reachable), line)
 
     def use(self, database: str | None, schema: str | None) -> None:
-        self._namespace = self._namespace._replace(database=database or self._namespace.database, schema=schema or None)
+        self._namespace = self._namespace.using(database, schema)
 
     def columns(self, parts: Sequence[str]) -> Relation:
         matches = self._builder.lookups.find(self._namespace.complete(parts))
@@ -103,6 +104,9 @@ class ConnectedTables(_Workspace):
         self._writes.append(_Write(name, derivation, relation, mode))
         return True
 
+    def _is_reachable(self, table: Table) -> bool:
+        return (table.name.service or "").lower() not in self._foreign
+
     def commit(self) -> None:
         """Adds the tables that the cell writes, once the whole cell is known to parse."""
         builder = self._builder
@@ -111,5 +115,5 @@ class ConnectedTables(_Workspace):
             if table and (mode is Mode.CREATE or not table.complete):
                 builder.define(table, derivation, relation)
             else:
-                target = builder.table(name, derivation, derivation.line, self._origin, self._foreign)
+                target = builder.table(name, derivation, derivation.line, self._origin, self._is_reachable)
                 builder.add_edges(replace(target.node, columns=()), derivation, relation)

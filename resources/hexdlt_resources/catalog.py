@@ -1,6 +1,7 @@
 """Builds the catalog that the settings describe."""
 
 import json
+from typing import Any
 
 from hexdlt.catalog.file import parse_catalog
 from hexdlt.catalog.names import Connection, Prefix, split_name
@@ -11,16 +12,22 @@ from hexdlt_resources.folders.files import read_text
 from hexdlt_resources.settings import Settings, load_document
 
 
-def load_catalog(settings: Settings) -> Catalog:
+def build_catalog(settings: Settings, tables: list[Table], **from_services: Any) -> Catalog:
     connections = {
         key: Connection(None, None, connection.type, connection.service, connection.database, connection.schema_name)
         for key, connection in settings.hex.connections.items()
     }
     prefixes = [Prefix(*split_name(prefix)) for prefix in settings.catalog.prefixes]
-    return Catalog(_listed_tables(settings), prefixes, connections, settings.databricks.service)
+    return Catalog(
+        tables,
+        prefixes=prefixes,
+        connections=connections,
+        databricks_service=settings.databricks.service,
+        **from_services,
+    )
 
 
-def _listed_tables(settings: Settings) -> list[Table]:
+def listed_tables(settings: Settings) -> list[Table]:
     if settings.catalog.file is None:
         return []
     file = settings.path(settings.catalog.file)

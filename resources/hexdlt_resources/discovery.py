@@ -23,7 +23,7 @@ class Discovery:
 
 
 def discover(workspace: Workspace, side: Side) -> Discovery:
-    """Lists the source, and changes nothing."""
+    """Lists the source, and refreshes what analysis draws on. No entry changes yet."""
     listing = workspace.sources[side].list()
     stored = workspace.store.entries(side)
     entries = {entry.key: entry for entry in listing.entries}
@@ -38,6 +38,7 @@ def discover(workspace: Workspace, side: Side) -> Discovery:
             retired.append(stored[key])
     locations = {entry.location for entry in entries.values()}
     errors = [f"{p.finding.place}: {p.finding.message}" for p in listing.problems if p.location not in locations]
+    errors += workspace.refresh(side)
     share = workspace.settings.max_retired_share
     # One whose file is still there, and lists something else, was renamed or replaced on purpose.
     vanished = [entry for entry in retired if entry.location not in locations]
@@ -71,11 +72,8 @@ def outdated(store: Store, side: Side, entries: dict[str, Entry]) -> list[str]:
         raw, parsed, analysed = (stamps.get((key, stage)) for stage in (Stage.RAW, Stage.PARSED, FOOTPRINT))
         if key in failures or not (raw and parsed and analysed):
             return False
-        return (raw.basis, parsed.basis, analysed.basis) == (
-            entries[key].version,
-            basis_of(raw.digest),
-            basis_of(parsed.digest),
-        )
+        made_from = (basis_of(raw.digest), basis_of(parsed.digest))
+        return raw.basis in entries[key].versions and (parsed.basis, analysed.basis) == made_from
 
     return [key for key in sorted(entries) if not is_current(key)]
 

@@ -1,13 +1,26 @@
 """hexdlt.yaml."""
 
 import difflib
+from fnmatch import fnmatchcase
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from hexdlt.catalog.names import split_name
 from hexdlt.errors import SettingsError, SourceError
+from hexdlt.text.secrets import is_secret
 from hexdlt.text.yaml_loading import load_yaml, scalar
 from hexdlt_resources.folders.files import read_text
 
@@ -15,6 +28,16 @@ DEFAULT_FILE = Path("hexdlt.yaml")
 
 Text = Annotated[str, BeforeValidator(lambda value: scalar(value) or value)]
 """YAML reads `2024` and `true` as a number and a boolean, where names and settings mean them as text."""
+
+
+def _web_address(text: str) -> str:
+    address = urlsplit(text.strip() if "://" in text else f"https://{text.strip()}")
+    if address.scheme not in ("http", "https") or not address.hostname or "@" in address.netloc:
+        raise ValueError("expected an address such as https://example.com, with no user or password")
+    return f"{address.scheme}://{address.netloc}{address.path}".rstrip("/")
+
+
+Url = Annotated[str, AfterValidator(_web_address)]
 
 
 class _Section(BaseModel):
@@ -61,17 +84,69 @@ class ConnectionSettings(_Section):
     schema_name: Text | None = Field(default=None, alias="schema")
 
 
+class ProjectFilter(_Section):
+    titles: tuple[Text, ...] = ()
+    categories: tuple[Text, ...] = ()
+    statuses: tuple[Text, ...] = ()
+
+
+class PipelineFilter(_Section):
+    names: tuple[Text, ...] = ()
+
+
+def admitted(traits: dict[str, list[str]], include: _Section, exclude: _Section) -> bool:
+    """Whether something matches every list under `include` that is set, and none under `exclude`."""
+
+    def matches(section: _Section, trait: str) -> bool:
+        pairs = product(traits[trait], getattr(section, trait))
+        return any(value.lower() == p.lower() or fnmatchcase(value.lower(), p.lower()) for value, p in pairs)
+
+    return all(
+        (not getattr(include, trait) or matches(include, trait)) and not matches(exclude, trait) for trait in traits
+    )
+
+
+class HistorySettings(_Section):
+    file: Path | None = None
+    url: str | None = None
+    url_variable: str | None = None
+    connection: Text | None = None
+    type: Text | None = None
+    days: int = Field(default=7, gt=0, le=36_500)
+    region: str = Field(default="us", pattern=r"^[A-Za-z0-9-]+$")
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if sum(map(bool, (self.file, self.url, self.url_variable))) != 1:
+            raise ValueError("set exactly one of file, url and url_variable")
+        if self.url and is_secret("url", self.url):
+            raise ValueError("url holds a secret; put the URL in the environment and name it with url_variable")
+        return self
+
+
 class HexSettings(_Section):
     folder: Path | None = None
-    url: str | None = None
+    url: Url | None = None
     requests_per_minute: float = Field(default=30, gt=0)
+    retry_seconds: float = Field(default=150, ge=0)
+    version: Literal["published", "draft"] = "published"
+    include: ProjectFilter = ProjectFilter()
+    exclude: ProjectFilter = ProjectFilter()
+    archived: bool = False
     connections: dict[Text, ConnectionSettings] = {}
+    history: tuple[HistorySettings, ...] = ()
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if self.folder and self.url:
-            raise ValueError("set folder or url, not both")
+        _check_source(self, "url")
         return self
+
+
+def _check_source(section: Any, remote: str) -> None:
+    if section.folder and getattr(section, remote):
+        raise ValueError(f"set folder or {remote}, not both")
+    if section.folder and section.model_fields_set & {"include", "exclude"}:
+        raise ValueError(f"include and exclude apply to a {remote}, and not to a folder")
 
 
 class PipelineDefaults(_Section):
@@ -83,15 +158,19 @@ class PipelineDefaults(_Section):
 
 class DatabricksSettings(_Section):
     folder: Path | None = None
-    host: str | None = None
+    host: Url | None = None
+    profile: Text | None = None
+    retry_seconds: float = Field(default=60, ge=0)
+    unity_catalog: bool = True
+    include: PipelineFilter = PipelineFilter()
+    exclude: PipelineFilter = PipelineFilter()
     service: Text | None = None
     target: Text | None = None
     defaults: PipelineDefaults = PipelineDefaults()
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if self.folder and self.host:
-            raise ValueError("set folder or host, not both")
+        _check_source(self, "host")
         return self
 
 
@@ -101,10 +180,18 @@ class OpenMetadataSettings(_Section):
     pipeline_service: Text = "databricks_pipelines"
 
 
+class ScheduleSettings(_Section):
+    enabled: bool = True
+    changed: str = "0 * * * *"
+    full: str = "30 3 * * *"
+    timezone: str = "UTC"
+
+
 class Settings(_Section):
     state: Path = Path(".hexdlt")
     store_url: str | None = Field(default=None, repr=False)
     max_retired_share: float = Field(default=0.5, ge=0, le=1)
+    schedules: ScheduleSettings = ScheduleSettings()
     catalog: CatalogSettings = CatalogSettings()
     hex: HexSettings = HexSettings()
     databricks: DatabricksSettings = DatabricksSettings()

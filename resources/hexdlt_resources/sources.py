@@ -40,7 +40,11 @@ class Entry(NamedTuple):
     title: str
     location: str
     version: str
-    """Changes whenever reading it again could give something else."""
+    """Changes whenever reading it again could give something else. Each way of reading has its own, after a `|`."""
+
+    @property
+    def versions(self) -> list[str]:
+        return self.version.split("|")
 
 
 class Problem(NamedTuple):

@@ -1,12 +1,11 @@
 """Runs the five stages for a batch of projects or pipelines. One key's failure never costs another."""
 
 import logging
-from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hexdlt.analysis import Analysis, Footprint
-from hexdlt.catalog.resolution import Catalog
 from hexdlt.dlt.pipeline import Pipeline, PipelineSource
 from hexdlt.dlt.splitting import parse_pipeline
 from hexdlt.errors import HexdltError
@@ -14,7 +13,6 @@ from hexdlt.hex.export import parse_export
 from hexdlt.hex.project import Export, Project
 from hexdlt.settling import settle
 from hexdlt.tracing import Parsed, analyse
-from hexdlt_resources.catalog import load_catalog
 from hexdlt_resources.discovery import basis_of
 from hexdlt_resources.sources import Entry, ReadError, Side
 from hexdlt_resources.store.database import StoreError
@@ -62,21 +60,26 @@ class Batch:
         self._side = side
         self._stages = stages
         self._reread = reread
-        self._failures = workspace.store.failures(side)
 
     def run(self, keys: Sequence[str]) -> Iterator[Outcome]:
         entries = self._store.entries(self._side)
-        ready = []
+        analyses = any(stage in self._stages for stage in ANALYSED)
+        early = _Analyser(self._workspace) if analyses and self._side is Side.HEX else None
+        deferred = []
         for key in keys:
             if key not in entries:
                 message = f"The source lists no {self._side.noun} {key}."
                 yield Failed(self._side, key, Failure(min(self._stages, key=list(Stage).index), message))
-            elif (yield from self._prepare(entries[key])):
-                ready.append(key)
-        if ready and any(stage in self._stages for stage in ANALYSED):
-            for outcome in analyse_and_settle(self._workspace, [f"{self._side}/{key}" for key in ready]):
-                if isinstance(outcome, Failed) or not outcome.requested or outcome.stage in self._stages:
-                    yield outcome
+            elif (yield from self._prepare(entries[key])) and analyses:
+                # Done now, this fills the wait for the next request's turn, where at the end it would add to it.
+                outcomes = early.trace_if_only_reader(f"{self._side}/{key}") if early else None
+                deferred += [f"{self._side}/{key}"] if outcomes is None else []
+                yield from self._wanted(outcomes or ())
+        if analyses:
+            yield from self._wanted(analyse_and_settle(self._workspace, deferred))
+
+    def _wanted(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+        return (o for o in outcomes if isinstance(o, Failed) or not o.requested or o.stage in self._stages)
 
     def _prepare(self, entry: Entry) -> Generator[Outcome, None, bool]:
         """The stages before analysis, which depend on no other entry. Returns whether to go on."""
@@ -94,7 +97,7 @@ class Batch:
                 self._store.save_failure(self._side, entry.key, outcome)
                 yield Failed(self._side, entry.key, outcome)
                 continue
-            if entry.key in self._failures and self._failures[entry.key].stage is stage:
+            if (earlier := self._store.failure(self._side, entry.key)) and earlier.stage is stage:
                 self._store.save_failure(self._side, entry.key, None)
             yield outcome
         return True
@@ -103,7 +106,13 @@ class Batch:
         """A failure that is returned, not raised, is a part that is missing. The rest goes on."""
         before = self._store.document(self._side, entry.key, Stage.RAW)
         stored: Any = load(before.content, _FORMS[self._side].raw) if before else None
-        if before and before.basis == entry.version and not self._reread and entry.key not in self._failures:
+        failure = self._store.failure(self._side, entry.key)
+        if (
+            before
+            and before.basis in entry.versions
+            and not self._reread
+            and not (failure and failure.stage is Stage.RAW)
+        ):
             return Done(self._side, entry.key, Stage.RAW, before.digest, stored)
         fetched = self._workspace.sources[self._side].read(entry, stored)
         # With no basis, a part read is tried again even if the failure is never recorded.
@@ -125,26 +134,34 @@ class Batch:
 def analyse_and_settle(workspace: Workspace, units: Sequence[str] = ()) -> list[Outcome]:
     """Analyses `units` from the store, then whatever else has been answered differently since it asked."""
     with workspace.store.lock("analysis"):
-        return _Analyser(workspace, load_catalog(workspace.settings)).run(units)
+        return _Analyser(workspace).run(units)
 
 
 class _Analyser:
-    def __init__(self, workspace: Workspace, catalog: Catalog) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._catalog = catalog
+        self._catalog = workspace.catalog()
         self._footprints = workspace.store.footprints()
         self._latest: dict[str, tuple[Analysis, str] | Failed] = {}
+        for unit, footprint in self._footprints.items():
+            footprint.enter(self._catalog, unit)
+
+    def trace_if_only_reader(self, unit: str) -> list[Outcome] | None:
+        """What defines nothing affects no other, so it needs no lock. The settling that follows checks it again."""
+        before = self._footprints.get(unit)
+        if (before and before.provides) or self._analyse(unit).provides:
+            return None
+        outcomes = list(self._save(unit, requested=True))
+        del self._latest[unit]
+        return outcomes
 
     def run(self, units: Sequence[str]) -> list[Outcome]:
-        for unit, footprint in self._footprints.items():
-            self._catalog.define(unit, footprint.definitions)
         for unit in units:
-            self._catalog.define(unit, self._analyse(unit).definitions)
+            self._analyse(unit).enter(self._catalog, unit)
         settle(self._catalog, self._footprints, self._analyse)
         # Only final results are stored, so the store never shows a cycle halfway through its rounds.
-        failures = {side: self._workspace.store.failures(side) for side in Side}
         requested = set(units)
-        return [outcome for unit in self._latest for outcome in self._save(unit, unit in requested, failures)]
+        return [outcome for unit in self._latest for outcome in self._save(unit, unit in requested)]
 
     def _analyse(self, unit: str) -> Footprint:
         side, key = _split(unit)
@@ -160,7 +177,7 @@ class _Analyser:
         self._footprints[unit] = analysis.footprint
         return analysis.footprint
 
-    def _save(self, unit: str, requested: bool, failures: dict[Side, dict[str, Failure]]) -> Iterator[Outcome]:
+    def _save(self, unit: str, requested: bool) -> Iterator[Outcome]:
         latest = self._latest[unit]
         if isinstance(latest, Failed):
             yield latest
@@ -168,7 +185,7 @@ class _Analyser:
         side, key = _split(unit)
         documents = analysis_documents(*latest)
         changed = self._workspace.store.save(side, key, documents)
-        failure = failures[side].get(key)
+        failure = self._workspace.store.failure(side, key)
         if failure and failure.stage in ANALYSED:
             self._workspace.store.save_failure(side, key, failure := None)
         # One that cannot be read is kept true to its old source, but must not turn green by that.
@@ -194,7 +211,7 @@ def _failed(workspace: Workspace, side: Side, key: str, stage: Stage, error: Exc
     else:
         _log.exception("%s of %s %s failed", stage, side.noun, key)
         failure = Failure(stage, f"hexdlt stopped with {type(error).__name__}, which is a bug in it. See the log.")
-    earlier = workspace.store.failures(side).get(key)
+    earlier = workspace.store.failure(side, key)
     if earlier is None or list(Stage).index(earlier.stage) >= list(Stage).index(stage):
         workspace.store.save_failure(side, key, failure)
     return Failed(side, key, failure)

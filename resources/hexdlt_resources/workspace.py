@@ -1,52 +1,103 @@
-"""The sources and the store that the settings describe, for the length of one run."""
+"""The sources, the catalog and the store that the settings describe, for the length of one run."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import cached_property
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from hexdlt.catalog.resolution import Catalog
+from hexdlt.catalog.tables import Table
 from hexdlt.errors import SettingsError
+from hexdlt_resources.catalog import build_catalog, listed_tables
+from hexdlt_resources.databricks.client import DatabricksClient
+from hexdlt_resources.databricks.source import DatabricksWorkspace
+from hexdlt_resources.databricks.unity import UnityCatalog
 from hexdlt_resources.folders.files import Folders
 from hexdlt_resources.folders.hex_exports import HexFolder
 from hexdlt_resources.folders.pipelines import PipelineFolder
+from hexdlt_resources.hex.connections import stored_connections
+from hexdlt_resources.hex.source import HexWorkspace
+from hexdlt_resources.history.reading import refresh_history, stored_history
 from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import Side, Source
 from hexdlt_resources.store.database import Database, sqlite_file, store_url
 from hexdlt_resources.store.records import Store
 
 
-@dataclass(frozen=True, slots=True)
 class Workspace:
-    settings: Settings
-    store: Store
-    sources: dict[Side, Source[Any]]
+    """Making one costs no request. Each service is first called when something is asked of it."""
+
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self.settings = settings
+        self.store = store
+        hex_, databricks = settings.hex, settings.databricks
+        self.databricks = DatabricksClient(databricks) if databricks.host else None
+        self.unity = (
+            UnityCatalog(self.databricks, store.snapshots) if self.databricks and databricks.unity_catalog else None
+        )
+        folders = Folders(
+            [settings.path(folder) for folder in (hex_.folder, databricks.folder) if folder], settings.base
+        )
+        self.sources: dict[Side, Source[Any]] = {}
+        if self.databricks:
+            self.sources[Side.DLT] = DatabricksWorkspace(databricks, self.databricks)
+        elif databricks.folder:
+            self.sources[Side.DLT] = PipelineFolder(folders, [settings.path(databricks.folder)], databricks)
+        if hex_.url:
+            self.sources[Side.HEX] = HexWorkspace(hex_, store)
+        elif hex_.folder:
+            self.sources[Side.HEX] = HexFolder(folders, [settings.path(hex_.folder)])
+
+    @cached_property
+    def listed_tables(self) -> list[Table]:
+        return listed_tables(self.settings)
+
+    def catalog(self) -> Catalog:
+        """From the settings and the store's snapshots. Nothing is defined in it yet."""
+        return build_catalog(
+            self.settings,
+            self.listed_tables,
+            reported_connections=stored_connections(self.store.snapshots),
+            unity_catalog=self.unity.tables if self.unity else None,
+            history=stored_history(self.settings, self.store.snapshots),
+        )
+
+    def refresh(self, side: Side) -> list[str]:
+        """Brings a side's snapshots up to date, and returns what went wrong."""
+        if side is Side.DLT:
+            return self.unity.refresh() if self.unity else []
+        source = self.sources[side]
+        failure = source.connections.failure if isinstance(source, HexWorkspace) else None
+        # A token may lack this scope for good. That fails the projects that need it, and not every run.
+        errors = [f"Hex's connections cannot be read. {failure}"] if failure and failure.status != 403 else []
+        return errors + (
+            refresh_history(self.settings, self.catalog(), self.store.snapshots) if self.settings.hex.history else []
+        )
+
+
+Opener = Callable[[], AbstractContextManager[Workspace]]
 
 
 def configured_sides(settings: Settings) -> list[Side]:
-    if settings.hex.url or settings.databricks.host or settings.openmetadata.url:
-        raise SettingsError("This hexdlt reads folders only. Remove hex.url, databricks.host and openmetadata.url.")
-    folders = {Side.DLT: settings.databricks.folder, Side.HEX: settings.hex.folder}
-    if not any(folders.values()):
-        raise SettingsError("The settings name no source. Set hex.folder, databricks.folder, or both.")
-    return [side for side, folder in folders.items() if folder]
+    if settings.openmetadata.url:
+        raise SettingsError("This hexdlt does not publish to OpenMetadata. Remove openmetadata.url.")
+    places = {
+        Side.DLT: settings.databricks.folder or settings.databricks.host,
+        Side.HEX: settings.hex.folder or settings.hex.url,
+    }
+    if not any(places.values()):
+        raise SettingsError(
+            "The settings name no source. Set hex.url or hex.folder, databricks.host or databricks.folder."
+        )
+    return [side for side, place in places.items() if place]
 
 
 @contextmanager
-def open_workspace(settings: Settings, create: bool = True) -> Iterator[Workspace]:
-    """Without `create`, an empty store that is thrown away stands in for a missing one."""
+def open_workspace(settings: Settings, rehearsal: bool = False) -> Iterator[Workspace]:
+    """A rehearsal keeps its snapshots to itself, and makes no store where there is none."""
     url = store_url(settings)
     with ExitStack() as stack:
-        if not create and (file := sqlite_file(url)) and not file.exists():
+        if rehearsal and (file := sqlite_file(url)) and not file.exists():
             url = url.set(database=f"{stack.enter_context(TemporaryDirectory())}/store.db")
-        yield Workspace(settings, Store(stack.enter_context(closing(Database(url)))), _sources(settings))
-
-
-def _sources(settings: Settings) -> dict[Side, Source[Any]]:
-    folders = Folders([settings.path(f) for f in (settings.hex.folder, settings.databricks.folder) if f], settings.base)
-    sources: dict[Side, Source[Any]] = {}
-    if settings.databricks.folder:
-        sources[Side.DLT] = PipelineFolder(folders, [settings.path(settings.databricks.folder)], settings.databricks)
-    if settings.hex.folder:
-        sources[Side.HEX] = HexFolder(folders, [settings.path(settings.hex.folder)])
-    return sources
+        yield Workspace(settings, Store(stack.enter_context(closing(Database(url))), rehearsal))

@@ -264,3 +264,22 @@ cases:
   expect:
     q: {from: [], columns: {amount: []}}
   findings: [unknown-columns]
+
+- id: component_variables_are_visible_below_the_import
+  projects:
+    a_report:
+      cells:
+      - {id: draft, result: net, connection: snowflake, sql: SELECT amount AS value FROM archive.orders}
+      - {cellType: COMPONENT_IMPORT, cellId: import, config: {component: {id: basics, version: '1'}}}
+      - {id: chained, connection: snowflake, sql: SELECT * FROM net}
+      - {id: through_unknown, sql: SELECT x FROM wide}
+      - {cellType: COMPONENT_IMPORT, cellId: other, config: {component: {id: missing, version: '1'}}}
+    basics:
+      hexType: COMPONENT
+      cells:
+      - {id: net, connection: snowflake, sql: SELECT amount - tax AS value FROM orders}
+      - {id: wide, connection: snowflake, sql: SELECT * FROM web.clicks}
+  expect:
+    chained: {columns: {value: [shop.sales.orders.amount, shop.sales.orders.tax]}}
+    through_unknown: {columns: {x: ['?shop.web.clicks.x']}}
+  findings: [unknown-component]

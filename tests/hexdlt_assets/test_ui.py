@@ -3,17 +3,14 @@
 import os
 import re
 import shutil
-import signal
-import socket
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.exports import sql
+from tests.support.processes import free_port, running, wait_for_port
 
 pytestmark = pytest.mark.browser
 
@@ -22,34 +19,16 @@ PATIENCE = 120_000
 
 @pytest.fixture
 def ui(company):
+    company.configure(schedules={"enabled": False})
     company.bundle(gold="CREATE MATERIALIZED VIEW t AS SELECT amount FROM erp.sales.orders")
     for number in range(12):
         company.project(f"p{number:02}", sql("q", "SELECT amount, missing FROM erp.sales.orders", "databricks"))
     company.write("hex/broken.yaml", "schemaVersion: 3\nmeta: {projectId: p05b}\ncells: [3]\n")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     command = [sys.executable, "-m", "hexdlt_cli", "dev", "--config", company.config, "--port", str(port)]
-    with (company.folder / "dev.log").open("w") as log:
-        server = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
-    try:
-        wait_for(port, server)
+    with running(command, company.folder / "dev.log") as server:
+        wait_for_port(port, server)
         yield f"http://127.0.0.1:{port}"
-    finally:
-        server.send_signal(signal.SIGINT)
-        try:
-            server.wait(60)
-        except subprocess.TimeoutExpired:
-            os.killpg(server.pid, signal.SIGKILL)
-
-
-def wait_for(port, server):
-    for _ in range(240):
-        assert server.poll() is None
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.5)
-    pytest.fail("Dagster did not start")
 
 
 @pytest.fixture

@@ -30,6 +30,17 @@ def test_the_migrations_build_the_schema(company):
         assert compare_metadata(context, metadata) == []
 
 
+def test_an_older_store_is_migrated_and_keeps_its_documents(company, monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr("hexdlt_resources.store.database.VERSION", "0001")
+        with open_workspace(company.settings) as workspace:
+            workspace.store.save_listing(Side.HEX, [Entry("p", "P", "p.yaml", "1")], [], [])
+            workspace.store.save(Side.HEX, "p", {"a": Document("1", "kept")})
+    with open_workspace(company.settings) as workspace:
+        assert workspace.store.snapshots.names("") == []
+        assert workspace.store.document(Side.HEX, "p", "a").content == "kept"
+
+
 def test_a_store_from_a_newer_version_is_refused(company, store):
     execute(company, f"UPDATE {VERSION_TABLE} SET version_num = '9999'")
     with pytest.raises(StoreError, match="Upgrade hexdlt"):

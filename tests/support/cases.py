@@ -35,7 +35,7 @@ def set_up(case, company):
     company.configure(**{"databricks": {"defaults": {}}} | case["config"])
     projects = case.get("projects") or ({"project": case} if "cells" in case else {})
     for name, project in projects.items():
-        company.project(name, *map(_cell, project["cells"]))
+        company.project(name, *map(_cell, project["cells"]), kind=project.get("hexType", "PROJECT"))
     for path, text in case.get("files", {}).items():
         company.write(f"pipelines/{path}", text)
 

@@ -23,16 +23,16 @@ class Company:
         for name in ("hex", "pipelines"):
             (folder / name).mkdir(parents=True)
         self.catalog(TABLES)
-        self.configure()
-
-    def configure(self, **sections):
-        base = {
+        self.base = {
             "catalog": {"file": "catalog.json"},
             "hex": {"folder": "hex"},
             "databricks": {"folder": "pipelines", "defaults": {"catalog": "main", "schema": "retail"}},
         }
-        merged = {key: base[key] | value if key in base else value for key, value in sections.items()}
-        self.write("hexdlt.yaml", yaml.safe_dump(base | merged))
+        self.configure()
+
+    def configure(self, **sections):
+        merged = {key: self.base[key] | value if key in self.base else value for key, value in sections.items()}
+        self.write("hexdlt.yaml", yaml.safe_dump(self.base | merged))
 
     @property
     def settings(self):
@@ -63,6 +63,11 @@ class Company:
 
     def run(self, *arguments):
         return CliRunner().invoke(main, [*map(str, arguments), "--config", str(self.config)], catch_exceptions=False)
+
+    def sync(self, *options):
+        result = self.run("sync", *options)
+        assert result.exit_code == 0, result.output
+        return self.stored()
 
     def trace_json(self):
         result = self.run("trace", self.folder / "hex", self.folder / "pipelines", "--format", "json")

@@ -25,9 +25,13 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
-def export(project_id, cells, **sections):
+def export(project_id, cells, kind="PROJECT", **sections):
     connections = sorted(set(_connections(cells)))
-    head = {"schemaVersion": 3, "meta": {"projectId": project_id, "title": project_id.title()}, **sections}
+    head = {
+        "schemaVersion": 3,
+        "meta": {"projectId": project_id, "title": project_id.title(), "hexType": kind},
+        **sections,
+    }
     shared = "".join(f"    - dataConnectionId: {name} # {name} ({name.split('-')[0]})\n" for name in connections)
     return (
         yaml.dump(head, Dumper=_Dumper, sort_keys=False, allow_unicode=True)

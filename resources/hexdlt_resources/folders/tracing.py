@@ -9,7 +9,7 @@ from hexdlt.findings import Finding
 from hexdlt.graph import Graph
 from hexdlt.hex.export import parse_export
 from hexdlt.tracing import Parsed, trace
-from hexdlt_resources.catalog import load_catalog
+from hexdlt_resources.catalog import build_catalog, listed_tables
 from hexdlt_resources.folders.files import Folders
 from hexdlt_resources.folders.hex_exports import HexFolder
 from hexdlt_resources.folders.pipelines import PipelineFolder
@@ -18,7 +18,7 @@ from hexdlt_resources.sources import Raw, ReadError, Source
 
 
 def trace_paths(paths: Sequence[Path], settings: Settings) -> Graph:
-    catalog = load_catalog(settings)
+    catalog = build_catalog(settings, listed_tables(settings))
     folders = Folders(paths, settings.base)
     findings: list[Finding] = []
     parsed = [

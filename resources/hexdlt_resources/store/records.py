@@ -13,7 +13,9 @@ from hexdlt.graph import Fragment, Graph
 from hexdlt_resources.sources import Entry, Side
 from hexdlt_resources.store.database import Database
 from hexdlt_resources.store.documents import FOOTPRINT, Document, Failure, Stage, dump, load
+from hexdlt_resources.store.pacing import Pacer
 from hexdlt_resources.store.schema import documents, entries, listing_findings
+from hexdlt_resources.store.snapshots import Snapshots
 
 
 class Stamp(NamedTuple):
@@ -24,8 +26,12 @@ class Stamp(NamedTuple):
 
 
 class Store:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, rehearsal: bool = False) -> None:
         self._database = database
+        self.snapshots = Snapshots(database, rehearsal)
+
+    def pacer(self, service: str, requests_per_minute: float) -> Pacer:
+        return Pacer(self._database, service, requests_per_minute)
 
     def lock(self, name: str) -> AbstractContextManager[None]:
         return self._database.lock(name)
@@ -39,6 +45,10 @@ class Store:
             entries.c.side == side, entries.c.failure.is_not(None)
         )
         return {key: load(failure, Failure) for key, failure in sorted(self._rows(query))}
+
+    def failure(self, side: Side, key: str) -> Failure | None:
+        rows = self._rows(sa.select(entries.c.failure).where(_is(entries, side, key), entries.c.failure.is_not(None)))
+        return load(rows[0].failure, Failure) if rows else None
 
     def save_listing(
         self, side: Side, listed: Sequence[Entry], retired: Collection[str], findings: Sequence[Finding]
@@ -106,6 +116,12 @@ class Store:
                 )
                 connection.execute(documents.insert(), changed)
         return bool(changed)
+
+    def expire(self, side: Side) -> None:
+        """Has every entry read from its source again. What is stored stays until then."""
+        with self._database.writing() as connection:
+            raw = (documents.c.side == side) & (documents.c.stage == Stage.RAW)
+            connection.execute(documents.update().where(raw), {"basis": "expired"})
 
     def footprints(self) -> dict[str, Footprint]:
         """By unit: `side/key`."""

@@ -1,8 +1,8 @@
 """The store's tables. A change here needs a migration, and a new `VERSION`."""
 
-from sqlalchemy import Column, Integer, MetaData, String, Table, Text
+from sqlalchemy import Column, Double, Integer, MetaData, String, Table, Text
 
-VERSION = "0001"
+VERSION = "0002"
 # Every name has a prefix, since the database may be shared with Dagster's own tables.
 VERSION_TABLE = "hexdlt_version"
 
@@ -40,3 +40,19 @@ listing_findings = Table(
     Column("content", Text, nullable=False),
 )
 """Findings of the last discovery that belong to no entry."""
+
+snapshots = Table(
+    "hexdlt_snapshots",
+    metadata,
+    Column("name", String(1024), primary_key=True),
+    Column("content", Text, nullable=False),
+)
+"""Hex's connections, Unity Catalog's schemas and the like, as last read."""
+
+turns = Table(
+    "hexdlt_turns",
+    metadata,
+    Column("name", String(1024), primary_key=True),
+    Column("next_at", Double, nullable=False),
+)
+"""When each endpoint may next be called, in seconds since 1970."""

@@ -1,0 +1,43 @@
+"""The tables and components that projects and pipelines define."""
+
+from collections.abc import Iterable, Sequence
+
+from hexdlt.catalog.components import Component
+from hexdlt.catalog.tables import Table, merge_definitions
+
+
+class Definitions:
+    def __init__(self) -> None:
+        self._by_producer: dict[str, tuple[Sequence[Table], Component | None]] = {}
+        self._tables: dict[tuple[str, str], dict[str, dict[str, Table]]] = {}
+        """Schema and table name, then table id, then producer."""
+        self._components: dict[str, tuple[str, Component]] = {}
+
+    def replace(self, producer: str, tables: Sequence[Table], component: Component | None) -> None:
+        old_tables, old_component = self._by_producer.pop(producer, ((), None))
+        for table in old_tables:
+            self._tables[table.name.key][table.id].pop(producer, None)
+        if old_component:
+            self._components.pop(old_component.id, None)
+        if tables or component:
+            self._by_producer[producer] = (tables, component)
+        for table in tables:
+            self._tables.setdefault(table.name.key, {}).setdefault(table.id, {})[producer] = table
+        if component:
+            self._components[component.id] = (producer, component)
+
+    def tables(self, key: tuple[str, str]) -> list[Table]:
+        return [
+            merge_definitions([table for _, table in sorted(producers.items())])
+            for producers in self._tables.get(key, {}).values()
+            if producers
+        ]
+
+    def component(self, component_id: str) -> Component | None:
+        return self._components[component_id][1] if component_id in self._components else None
+
+    def producers_of_table(self, table: Table) -> Iterable[str]:
+        return self._tables.get(table.name.key, {}).get(table.id, {})
+
+    def producers_of_component(self, component_id: str) -> Iterable[str]:
+        return self._components.get(component_id, ())[:1]

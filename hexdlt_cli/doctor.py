@@ -1,0 +1,53 @@
+"""`hexdlt doctor`."""
+
+import click
+import yaml
+
+from hexdlt_cli.terminal import printable
+from hexdlt_resources.checkup import Checkup, Gap
+from hexdlt_resources.settings import Settings
+from hexdlt_resources.workspace import configured_sides, open_workspace
+
+_PURPOSES = {
+    "type": "its SQL is read as generic SQL",
+    "service": "a name that two services hold is ambiguous",
+    "database": "schema.table must be unique to resolve",
+    "schema": "a bare table name does not resolve",
+}
+
+
+def print_checkup(settings: Settings) -> bool:
+    """Whether everything that hexdlt needs is there."""
+    configured_sides(settings)
+    with open_workspace(settings, rehearsal=True) as workspace:
+        checkup = Checkup(workspace)
+        checkup.run()
+        for check in checkup.checks:
+            word, colour = (
+                ("ok", "green") if check.passed else ("FAILED", "red") if check.required else ("warning", "yellow")
+            )
+            click.echo(f"{click.style(f'{word:8}', fg=colour)}{printable(check.title)}: {printable(check.detail)}")
+        if all(check.passed for check in checkup.checks if check.title == "Catalog file"):
+            _print_gaps(list(checkup.gaps()), settings)
+    return all(check.passed or not check.required for check in checkup.checks)
+
+
+def _print_gaps(gaps: list[Gap], settings: Settings) -> None:
+    if not gaps:
+        return
+    click.echo("\nSome connections lack settings.")
+    for key, purpose in _PURPOSES.items():
+        if any(key in gap.missing for gap in gaps):
+            click.echo(f"  Without a {key}, {purpose}.")
+    click.echo("Fill in what you know of these lines, and add them to hexdlt.yaml:\n\nhex:\n  connections:")
+    names = [gap.connection.name for gap in gaps]
+    for connection, missing in gaps:
+        by_name = (
+            connection.name and names.count(connection.name) == 1 and connection.id not in settings.hex.connections
+        )
+        key = (connection.name if by_name else connection.id) or ""
+        present = settings.hex.connections.get(key)
+        kept = present.model_dump(by_alias=True, exclude_none=True) if present else {}
+        entry = {key: kept | {name: f"<{name}>" for name in missing}}
+        line = yaml.safe_dump(entry, default_flow_style=None, sort_keys=False, allow_unicode=True, width=10_000)
+        click.echo(f"    {printable(line.strip())}" + (f"  # {printable(connection.type)}" if connection.type else ""))

@@ -1,0 +1,52 @@
+# hexdlt's settings. Remove the # from what you need: at least one source, under hex or databricks.
+# Paths are relative to this file. Secrets come from the environment, and never from here.
+
+hex:
+  ## Either a workspace, with a token in HEX_API_TOKEN...
+  # url: https://app.hex.tech
+  ## ...or a folder of exports:
+  ## folder: hex/
+
+  # version: published              # or draft. A project that was never published is read as a draft.
+  # requests_per_minute: 30         # for each endpoint, shared between all runs
+  # retry_seconds: 150              # how long one request may wait to be tried again
+  # archived: false                 # whether to read archived projects
+  # include: {titles: ["*"], categories: [], statuses: []}
+  # exclude: {titles: ["Scratch*"]}
+
+  ## By name or id; these override what Hex reports. `hexdlt doctor` prints the lines that you need.
+  # connections:
+  #   Warehouse: {type: snowflake, service: snow, database: shop, schema: sales}
+
+  ## Links a project to tables that its queries read but that no cell names.
+  # history:
+  #   - {connection: Warehouse, url_variable: WAREHOUSE_URL, days: 7}
+  #   - {connection: Warehouse, file: history.csv}
+
+databricks:
+  ## Either a workspace, with DATABRICKS_TOKEN, another of the standard variables, or a profile...
+  # host: https://example.cloud.databricks.com
+  ## ...or a folder of bundles and loose files:
+  ## folder: pipelines/
+
+  # profile: DEFAULT                # in ~/.databrickscfg
+  # unity_catalog: true             # take tables' columns from Unity Catalog
+  # retry_seconds: 60
+  # include: {names: ["*"]}
+  # exclude: {names: ["*dev *"]}
+  # service: lake                   # the catalog service that holds its tables
+  # target: prod                    # the bundle target, if not the default one
+  # defaults: {catalog: main, schema: retail, configuration: {env: prod}}   # for files outside a bundle
+
+catalog:
+  # file: catalog.yaml              # tables and their columns
+  # prefixes: [snow, lake.main]     # service[.database[.schema]]: where to look for tables
+
+schedules:
+  # enabled: true                   # whether they start switched on in Dagster
+  # changed: "0 * * * *"
+  # full: "30 3 * * *"
+  # timezone: UTC
+
+# state: .hexdlt                    # the store, and Dagster's home unless DAGSTER_HOME is set
+# max_retired_share: 0.5            # a listing that would retire more than this is refused

@@ -1,0 +1,147 @@
+"""Databricks' REST API, through its SDK, which finds the credentials.
+
+Replies are read as JSON and not as the SDK's classes, which drop fields that pipelines really have.
+"""
+
+import base64
+import binascii
+import logging
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import requests
+
+from hexdlt import __version__
+from hexdlt.text.secrets import MASK, mask_within
+from hexdlt.text.yaml_loading import mapping, sequence
+from hexdlt_resources.http import describe_failure
+from hexdlt_resources.retrying import ApiError, Retrier
+from hexdlt_resources.settings import DatabricksSettings
+from hexdlt_resources.sources import ReadError
+
+if TYPE_CHECKING:
+    from databricks.sdk.core import ApiClient, Config
+
+Json = dict[str, Any]
+
+_PAGE_SIZE = 100
+_TIMEOUT_SECONDS = 60
+
+
+class DatabricksClient:
+    def __init__(self, settings: DatabricksSettings) -> None:
+        self._settings = settings
+        self._retrier = Retrier(settings.retry_seconds)
+
+    def pipelines(self) -> list[Json]:
+        return list(self._pages("/api/2.0/pipelines", "statuses", {"max_results": _PAGE_SIZE}))
+
+    def pipeline(self, pipeline_id: str) -> Json:
+        return self._get(f"/api/2.0/pipelines/{quote(pipeline_id, safe='')}", required="spec")
+
+    def status(self, path: str) -> Json:
+        return self._get("/api/2.0/workspace/get-status", {"path": path}, required="object_type")
+
+    def folder(self, path: str) -> list[Json]:
+        return list(map(mapping, sequence(self._get("/api/2.0/workspace/list", {"path": path}).get("objects"))))
+
+    def export(self, path: str) -> bytes:
+        reply = self._get("/api/2.0/workspace/export", {"path": path, "format": "SOURCE"})
+        try:
+            return base64.b64decode(reply.get("content") or "")
+        except (binascii.Error, TypeError):
+            raise ApiError(f"Databricks gave damaged content for {path}.", transient=True) from None
+
+    def tables(self, catalog: str, schema: str) -> list[Json]:
+        query = {"catalog_name": catalog, "schema_name": schema, "max_results": 0, "include_browse": True}
+        return list(self._pages("/api/2.1/unity-catalog/tables", "tables", query | {"omit_properties": True}))
+
+    def _pages(self, path: str, key: str, query: Json) -> Iterator[Json]:
+        tokens: list[str] = []
+        while True:
+            page = self._get(path, query | ({"page_token": tokens[-1]} if tokens else {}))
+            yield from map(mapping, sequence(page.get(key)))
+            # An empty page may still have another after it.
+            if not (token := page.get("next_page_token")):
+                return
+            if token in tokens:
+                raise ApiError(f"Databricks (GET {path}) gave the same page twice.", transient=True)
+            tokens.append(token)
+
+    def _get(self, path: str, query: Json | None = None, required: str | None = None) -> Json:
+        reply = self._retrier.call(lambda: self._attempt(path, query))
+        if not isinstance(reply, dict) or (required and not reply.get(required)):
+            raise ApiError(f"Databricks (GET {path}) gave a reply without {required or 'fields'}.")
+        return reply
+
+    def _attempt(self, path: str, query: Json | None) -> object:
+        from databricks.sdk.errors import DatabricksError
+
+        api, config = self._api
+        asked = f"Databricks (GET {path})"
+        try:
+            return api.do("GET", path, query=query, headers={"Accept": "application/json"})
+        except DatabricksError as error:
+            status = _status_of(error)
+            # The SDK appends the request and its settings, which are not ours to show.
+            reason = _without_secrets(str(error).partition("\n")[0].partition(". Config:")[0], config)[:200].rstrip(".")
+            advice = " Check the DATABRICKS_ variables or the profile." if status == 401 else ""
+            cause = " ".join(filter(None, (str(status), error.error_code if error.error_code != reason else None)))
+            raise ApiError(f"{asked} answered {cause}: {reason}.{advice}", status, status >= 500) from None
+        except TimeoutError as error:
+            # The SDK has retried this for the whole budget already.
+            last = error.__cause__
+            cause = (
+                f"it kept answering {_status_of(last)}"
+                if isinstance(last, DatabricksError)
+                else describe_failure(last or error)
+            )
+            raise ApiError(f"{asked}: {cause}.", transient=True, retry_after=float("inf")) from None
+        except requests.RequestException as error:
+            raise ApiError(f"{asked}: {describe_failure(error)}.", transient=True) from None
+        except ValueError as error:
+            raise ApiError(
+                f"Databricks refused the credentials: {_without_secrets(str(error), config)[:200]}", 401
+            ) from None
+
+    @cached_property
+    def _api(self) -> "tuple[ApiClient, Config]":
+        # Imported here: it takes over a second, which those without a workspace should not pay.
+        from databricks.sdk.core import ApiClient, Config
+
+        # It warns that a workspace has no discovery page, which does not matter to a token.
+        logging.getLogger("databricks.sdk").setLevel(logging.ERROR)
+        try:
+            config = Config(
+                host=self._settings.host,
+                profile=self._settings.profile,
+                retry_timeout_seconds=max(int(self._settings.retry_seconds), 1),
+                http_timeout_seconds=_TIMEOUT_SECONDS,
+                product="hexdlt",
+                product_version=__version__,
+            )
+        except (ValueError, OSError) as error:
+            cause = mask_within(str(error).partition(". Config:")[0].partition(", please check")[0])[:200]
+            raise ReadError(
+                f"No Databricks credentials could be used ({cause}). Set DATABRICKS_TOKEN, or "
+                "DATABRICKS_CLIENT_ID and DATABRICKS_CLIENT_SECRET, or name a profile in databricks.profile."
+            ) from None
+        token = config.token or ""
+        if not (token.isascii() and token.isprintable()) or " " in token:
+            raise ReadError("Set DATABRICKS_TOKEN to a token, and to nothing but the token.")
+        return ApiClient(config), config
+
+
+def _status_of(error: BaseException) -> int:
+    from databricks.sdk.errors.platform import STATUS_CODE_MAPPING
+
+    # An error that the SDK has no class for is some gateway's.
+    return next((status for status, kind in STATUS_CODE_MAPPING.items() if isinstance(error, kind)), 502)
+
+
+def _without_secrets(text: str, config: "Config") -> str:
+    for secret in filter(None, (config.token, config.client_secret, config.password)):
+        text = text.replace(secret, MASK)
+    return mask_within(text)

@@ -1,0 +1,97 @@
+"""The pipelines of a live Databricks workspace."""
+
+import uuid
+from dataclasses import replace
+from typing import NamedTuple
+
+from hexdlt.dlt.notebooks import stored_form
+from hexdlt.dlt.pipeline import PipelineSource, Spec
+from hexdlt.dlt.specs import library_paths, read_spec, source_folder
+from hexdlt.errors import SourceError
+from hexdlt.findings import Code, Finding
+from hexdlt.text.encoding import decode
+from hexdlt.text.keys import content_hash, safe_key
+from hexdlt.text.yaml_loading import mapping, sequence
+from hexdlt_resources.databricks.client import DatabricksClient
+from hexdlt_resources.databricks.libraries import Libraries, WorkspaceFile
+from hexdlt_resources.pipeline_files import PipelineFiles
+from hexdlt_resources.retrying import ApiError
+from hexdlt_resources.settings import DatabricksSettings, admitted
+from hexdlt_resources.sources import Entry, Fetched, Listing
+
+
+class _Outline(NamedTuple):
+    """All that can be known of a pipeline without exporting its files."""
+
+    spec: Spec
+    files: list[WorkspaceFile]
+    findings: list[Finding]
+    version: str
+
+
+class DatabricksWorkspace:
+    def __init__(self, settings: DatabricksSettings, client: DatabricksClient) -> None:
+        self._settings = settings
+        self._client = client
+        self._libraries = Libraries(client)
+        self._outlines: dict[str, _Outline | ApiError] = {}
+
+    def list(self) -> Listing:
+        entries = {}
+        for status in self._client.pipelines():
+            pipeline_id, name = str(status.get("pipeline_id") or ""), str(status.get("name") or "")
+            if pipeline_id and admitted({"names": [name]}, self._settings.include, self._settings.exclude):
+                outline = self._outline(pipeline_id)
+                # One that cannot be read is listed all the same, and fails in its own partition.
+                version = outline.version if isinstance(outline, _Outline) else ""
+                entries[pipeline_id] = Entry(safe_key(pipeline_id), name, pipeline_id, version)
+        return Listing(list(entries.values()))
+
+    def read(self, entry: Entry, stored: PipelineSource | None) -> Fetched[PipelineSource]:
+        outline = self._outline(entry.location)
+        if isinstance(outline, ApiError):
+            raise outline
+        found = PipelineFiles(outline.spec, entry.location, unsettled=outline.findings)
+        for file in outline.files:
+            try:
+                if (text := decode(self._export(file))).strip():
+                    found.files.append(stored_form(file.label, text, file.language))
+                else:
+                    found.note_empty(file.label)
+            except SourceError as error:
+                found.unreadable.append(error.finding(file.label))
+        return found.over(stored, outline.version)
+
+    def _export(self, file: WorkspaceFile) -> bytes:
+        try:
+            return self._client.export(file.path)
+        except ApiError as error:
+            if error.status not in (400, 403, 404):
+                raise
+            code = Code.TOO_LARGE if "MAX_NOTEBOOK_SIZE_EXCEEDED" in str(error) else Code.UNREADABLE_FILE
+            raise SourceError(code, str(error)) from None
+
+    def _outline(self, pipeline_id: str) -> _Outline | ApiError:
+        if pipeline_id not in self._outlines:
+            try:
+                self._outlines[pipeline_id] = self._fetch_outline(pipeline_id)
+            except ApiError as error:
+                self._outlines[pipeline_id] = error
+        return self._outlines[pipeline_id]
+
+    def _fetch_outline(self, pipeline_id: str) -> _Outline:
+        reply = self._client.pipeline(pipeline_id)
+        fields = mapping(reply["spec"])
+        fields = fields | {"parameters": reply.get("parameters") or fields.get("parameters")}
+        spec = read_spec(safe_key(pipeline_id), f"pipelines/{pipeline_id}", fields)
+        if mode := reply.get("effective_publishing_mode"):
+            spec = replace(spec, legacy=mode == "LEGACY_PUBLISHING_MODE")
+        includes = [path for library in sequence(fields.get("libraries")) for path in library_paths(mapping(library))]
+        if not includes and not spec.managed:
+            includes = list(filter(None, [source_folder(fields)]))
+        selected = [item for include in includes for item in self._libraries.select(include, spec.file)]
+        files = sorted({item.label: item for item in selected if isinstance(item, WorkspaceFile)}.values())
+        findings = [item for item in selected if isinstance(item, Finding)]
+        # A file with no date has to be read every time.
+        undated = uuid.uuid4() if any(file.modified_at is None for file in files) else None
+        return _Outline(spec, files, findings, content_hash(ascii((spec, files, findings, undated))))

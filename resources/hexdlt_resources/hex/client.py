@@ -1,0 +1,76 @@
+"""Hex's REST API: https://learn.hex.tech/docs/api/api-reference"""
+
+import os
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from pydantic import BaseModel, ValidationError
+
+from hexdlt_resources.hex.models import Cell, DataConnection, ExportFile, Page, Project
+from hexdlt_resources.http import JsonClient, Pacing
+from hexdlt_resources.retrying import ApiError
+from hexdlt_resources.settings import HexSettings
+from hexdlt_resources.sources import ReadError
+
+TOKEN_VARIABLE = "HEX_API_TOKEN"
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_PAGE_SIZE = 100
+_PROJECT_QUERY = {
+    "includeComponents": "true",
+    "includeArchived": "true",
+    # The one order that an edit between two pages cannot disturb.
+    "sortBy": "CREATED_AT",
+    "sortDirection": "ASC",
+}
+
+
+class HexClient:
+    def __init__(self, settings: HexSettings, pacing: Pacing) -> None:
+        token = os.environ.get(TOKEN_VARIABLE, "").strip()
+        if not token or not (token.isascii() and token.isprintable()) or " " in token:
+            raise ReadError(f"Set {TOKEN_VARIABLE} to a Hex API token, and to nothing but the token.")
+        base_url = (settings.url or "").rstrip("/").removesuffix("/api/v1") + "/api/v1"
+        self._http = JsonClient("Hex", base_url, token, pacing, settings.retry_seconds)
+
+    def projects(self, first_page_only: bool = False) -> list[Project]:
+        return self._all("/projects", Page[Project], _PROJECT_QUERY, first_page_only)
+
+    def export(self, project_id: str, published: bool) -> ExportFile:
+        body = {"projectId": project_id, "version": "latest" if published else "draft"}
+        return self._fetch(ExportFile, "POST", "/projects/export", body=body)
+
+    def cells(self, project_id: str) -> list[Cell]:
+        return self._all("/cells", Page[Cell], {"projectId": project_id})
+
+    def connections(self) -> list[DataConnection]:
+        return self._all("/data-connections", Page[DataConnection], {})
+
+    def connection(self, connection_id: str) -> DataConnection:
+        return self._fetch(DataConnection, "GET", f"/data-connections/{quote(connection_id, safe='')}")
+
+    def _all(
+        self, path: str, page_type: type[Page[Model]], query: dict[str, str], first_page_only: bool = False
+    ) -> list[Model]:
+        items: list[Model] = []
+        cursors: list[str | None] = [None]
+        while True:
+            page = self._fetch(page_type, "GET", path, query | {"limit": _PAGE_SIZE, "after": cursors[-1]})
+            items += page.values
+            if not page.pagination.after or first_page_only:
+                return items
+            if page.pagination.after in cursors:
+                raise ApiError(f"Hex (GET {path}) gave the same page twice.", transient=True)
+            cursors.append(page.pagination.after)
+
+    def _fetch(self, model: type[Model], method: str, path: str, query: Any = None, body: object = None) -> Model:
+        try:
+            return model.model_validate(self._http.request(method, path, query, body))
+        except ValidationError as error:
+            field = ".".join(map(str, error.errors()[0]["loc"])) or "top level"
+            raise ApiError(f"Hex ({method} {path}) gave a reply whose {field} is missing or malformed.") from None
+        except ApiError as error:
+            if error.status == 401 and TOKEN_VARIABLE not in str(error):
+                raise ApiError(f"{error} Check {TOKEN_VARIABLE}; it may have expired.", error.status) from None
+            raise

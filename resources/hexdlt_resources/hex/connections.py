@@ -1,0 +1,61 @@
+"""Hex's data connections: asked for once a run, and kept in the store for analysis."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from hexdlt.catalog.names import Connection
+from hexdlt_resources.hex.client import HexClient
+from hexdlt_resources.hex.models import DataConnection
+from hexdlt_resources.retrying import ApiError
+from hexdlt_resources.store.snapshots import Snapshots
+
+_SNAPSHOT = "hex/connections"
+
+
+def stored_connections(snapshots: Snapshots) -> list[Connection]:
+    return snapshots.get(_SNAPSHOT, list[Connection]) or []
+
+
+class Connections:
+    def __init__(self, client: Callable[[], HexClient], snapshots: Snapshots) -> None:
+        self._client = client
+        self._snapshots = snapshots
+        self._asked_for: set[str | None] = set()
+
+    @cached_property
+    def failure(self) -> ApiError | None:
+        """Reads them, and says why if it could not."""
+        try:
+            listed = self._client().connections()
+            # The list may leave out the details, and with them the defaults.
+            self._keep([one if one.details else self._one(one.id) or one for one in listed])
+        except ApiError as error:
+            return error
+        self._asked_for.update(one.id for one in listed)
+        return None
+
+    def include(self, connection_ids: Iterable[str]) -> None:
+        """Asks for those that the list lacked, as it may a connection that belongs to one project."""
+        for connection_id in sorted(set(connection_ids) - self._asked_for):
+            if found := self._one(connection_id):
+                self._keep([found])
+            self._asked_for.add(connection_id)
+
+    def _one(self, connection_id: str) -> DataConnection | None:
+        try:
+            return self._client().connection(connection_id)
+        except ApiError as error:
+            if error.status in (400, 403, 404):
+                return None
+            raise
+
+    def _keep(self, found: list[DataConnection]) -> None:
+        # One that is no longer listed stays: published apps still name it.
+        known = {connection.id: connection for connection in stored_connections(self._snapshots)}
+        for one in found:
+            known[one.id] = (
+                one.defaults() if one.details else known.get(one.id, Connection()).overridden_by(one.defaults())
+            )
+        self._snapshots.put(
+            _SNAPSHOT, sorted(known.values(), key=lambda connection: connection.id or ""), list[Connection]
+        )

@@ -1,0 +1,115 @@
+"""The projects and components of a live Hex workspace."""
+
+import json
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+import yaml
+
+from hexdlt.errors import SourceError
+from hexdlt.hex.export import parse_export, read_export
+from hexdlt.hex.project import Export
+from hexdlt.text.keys import safe_key
+from hexdlt_resources.hex.client import HexClient
+from hexdlt_resources.hex.connections import Connections, stored_connections
+from hexdlt_resources.hex.models import Cell, Project
+from hexdlt_resources.retrying import ApiError
+from hexdlt_resources.settings import HexSettings, admitted
+from hexdlt_resources.sources import Entry, Fetched, Listing, ReadError
+from hexdlt_resources.store.records import Store
+
+
+class HexWorkspace:
+    """An entry's location is its id and type. It has two versions: that of its export, and that of its draft cells."""
+
+    def __init__(self, settings: HexSettings, store: Store) -> None:
+        self._settings = settings
+        self._store = store
+        self.client = cache(lambda: HexClient(settings, store.pacer(settings.url or "", settings.requests_per_minute)))
+        self.connections = Connections(self.client, store.snapshots)
+
+    def list(self) -> Listing:
+        projects = {project.id: project for project in self.client().projects() if self._is_wanted(project)}
+        return Listing([self._entry(project) for project in projects.values()])
+
+    def read(self, entry: Entry, stored: Export | None) -> Fetched[Export]:
+        if stored is not None:
+            self._require_connections(stored)
+        project_id, project_type = json.loads(entry.location)
+        as_export, as_cells = entry.versions
+        try:
+            fetched = Fetched(self._export(project_id, entry, as_export.startswith("published")), as_export)
+        except ApiError as refusal:
+            if refusal.transient or refusal.status not in (403, 404):
+                raise
+            content = _as_export(project_id, project_type, entry.title, self.client().cells(project_id))
+            fetched = Fetched(Export(project_id, entry.title or project_id, content, from_cells_api=True), as_cells)
+        if self.connections.failure is None:
+            self.connections.include(parse_export(fetched.raw).connection_ids)
+        elif stored is not None:
+            self._require_connections(fetched.raw)
+        return fetched
+
+    def _is_wanted(self, project: Project) -> bool:
+        if project.trashed_at:
+            return False
+        # A component is wanted wherever it is filed, since the projects that import it need it.
+        if project.type == "COMPONENT":
+            return True
+        traits = {
+            "titles": [project.title],
+            "categories": [c.name for c in project.categories],
+            "statuses": [project.status.name],
+        }
+        settings = self._settings
+        return (settings.archived or not project.archived_at) and admitted(traits, settings.include, settings.exclude)
+
+    def _entry(self, project: Project) -> Entry:
+        # With no date to go by, it has to be read every time.
+        edited = project.last_edited_at or uuid.uuid4().hex
+        is_published = self._settings.version == "published" and project.last_published_at
+        exported = f"published {project.last_published_at}" if is_published else f"draft {edited}"
+        location = json.dumps([project.id, project.type])
+        return Entry(safe_key(project.id), project.title, location, f"{exported}|cells {edited}")
+
+    def _export(self, project_id: str, entry: Entry, published: bool) -> Export:
+        file = self.client().export(project_id, published)
+        name = file.filename or entry.title or project_id
+        try:
+            return replace(read_export(file.content.lstrip("\ufeff").replace("\r\n", "\n"), name), id=project_id)
+        except SourceError as error:
+            raise ReadError.of(error.finding(name)) from None
+
+    def _require_connections(self, export: Export) -> None:
+        """Traced without its connections' defaults, a project would lose lineage that it has."""
+        if self.connections.failure is None:
+            return
+        project = parse_export(export)
+        names = {c.id: c.name for c in (*project.connections, *stored_connections(self._store.snapshots))}
+        configured = self._settings.connections
+        if not all(id_ in configured or names.get(id_) in configured for id_ in project.connection_ids):
+            raise ReadError(
+                f"Left as stored, since Hex's connections cannot be read. {self.connections.failure} "
+                "To do without them, list this project's under hex.connections."
+            )
+
+
+def _as_export(project_id: str, project_type: str, title: str, cells: Sequence[Cell]) -> str:
+    """Writes cells as an export would, so that one reader serves both."""
+    written = []
+    for cell in cells:
+        sql, code = cell.contents.sql_cell, cell.contents.code_cell
+        config: dict[str, object] = {"source": code.source} if code else {}
+        if sql:
+            config = {
+                "source": sql.source,
+                "dataConnectionId": cell.data_connection_id,
+                "resultVariableName": sql.output_dataframe,
+            }
+        written.append(
+            {"cellType": cell.cell_type, "cellId": cell.static_id or cell.id, "cellLabel": cell.label, "config": config}
+        )
+    meta = {"projectId": project_id, "title": title, "hexType": project_type}
+    return yaml.safe_dump({"schemaVersion": 3, "meta": meta, "cells": written}, sort_keys=False, default_style='"')

@@ -1,0 +1,1 @@
+"""Query history: the tables that Hex projects were seen to read."""

@@ -1,0 +1,97 @@
+"""Reads query history that was saved as CSV or JSON Lines."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from hexdlt.errors import SourceError
+from hexdlt.findings import Code
+from hexdlt.hex.history import MARKER
+from hexdlt_resources.folders.files import MAX_FILE_BYTES, read_text
+from hexdlt_resources.sources import ReadError
+
+_TEXT_COLUMNS = ("query_text", "query", "statement_text", "querytxt", "argument")
+_TIME_COLUMNS = ("start_time", "creation_time", "starttime", "event_time")
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN_LINES = 20
+
+Row = tuple[int, dict[str, object]]
+"""A line number, and the values by column."""
+
+
+def saved_queries(file: Path, days: int) -> Iterator[str]:
+    """Rows with no time are all taken."""
+    since = datetime.now(UTC) - timedelta(days=days)
+    try:
+        text = read_text(file)
+        if not text.strip():
+            raise _malformed("The file is empty.", 1)
+        for line, row in _json_rows(text) if text.lstrip().startswith("{") else _csv_rows(text):
+            query = next((str(row[name]) for name in _TEXT_COLUMNS if row.get(name)), "")
+            when = next((row[name] for name in _TIME_COLUMNS if row.get(name)), None)
+            if MARKER in query and (when is None or _moment(when, line) >= since):
+                yield query
+    except SourceError as error:
+        raise ReadError(f"{error.finding(str(file)).place}: {error}") from None
+
+
+def _json_rows(text: str) -> Iterator[Row]:
+    for line, content in enumerate(text.split("\n"), 1):
+        if content.strip():
+            try:
+                row = {_column(name): value for name, value in json.loads(content).items()}
+            except (ValueError, AttributeError, RecursionError):
+                raise _malformed("This line is not a JSON object.", line) from None
+            if row.keys().isdisjoint(_TEXT_COLUMNS):
+                raise _no_query_column(line)
+            yield line, row
+
+
+def _csv_rows(text: str) -> Iterator[Row]:
+    lines = text.split("\n", _HEADER_WITHIN_LINES)
+    # A spreadsheet may put a title above the header, and chooses its own delimiter.
+    headers = (
+        (at, sign, [_column(name) for name in line.split(sign)])
+        for at, line in enumerate(lines[:-1] or lines)
+        for sign in [max(_DELIMITERS, key=line.count)]
+    )
+    skipped, delimiter, names = next((found for found in headers if set(found[2]) & set(_TEXT_COLUMNS)), (0, "", []))
+    if not names:
+        raise _no_query_column(1)
+    csv.field_size_limit(MAX_FILE_BYTES)
+    body = io.StringIO("\n".join(lines[skipped + 1 :]))
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for values in reader:
+            yield skipped + 1 + reader.line_num, dict(zip(names, (value.strip() for value in values), strict=False))
+    except csv.Error as error:
+        raise _malformed(f"The file is not valid CSV: {error}.", skipped + 1 + reader.line_num) from None
+
+
+def _column(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.strip().strip("\"'").strip().lower())
+
+
+def _moment(value: object, line: int) -> datetime:
+    text = re.sub(r"\s*(?:UTC|Z)$|\s+(?=[+-]\d\d:?\d\d$)", "", str(value).strip())
+    try:
+        if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):
+            return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e12 else 1), UTC)
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise _malformed(
+            f"{text[:40]!r} is not a time such as 2026-03-31 14:05:00. Save times in that form.", line
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _no_query_column(line: int) -> SourceError:
+    return _malformed(f"No column holds the query. Call it one of: {', '.join(_TEXT_COLUMNS)}.", line)
+
+
+def _malformed(message: str, line: int) -> SourceError:
+    return SourceError(Code.UNREADABLE_FILE, message, line)

@@ -1,0 +1,61 @@
+"""Turns each configured history into table names by project, and keeps those in the store."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from hexdlt.catalog.names import Connection, TableName
+from hexdlt.catalog.resolution import Catalog
+from hexdlt.hex.history import tables_by_project
+from hexdlt.text.keys import content_hash
+from hexdlt_resources.hex.connections import stored_connections
+from hexdlt_resources.history.files import saved_queries
+from hexdlt_resources.history.warehouses import history_url, logged_queries, platform_of
+from hexdlt_resources.settings import HistorySettings, Settings
+from hexdlt_resources.sources import ReadError
+from hexdlt_resources.store.snapshots import Snapshots
+
+History = dict[str, list[TableName]]
+
+
+def read_history(history: HistorySettings, settings: Settings, catalog: Catalog, snapshots: Snapshots) -> History:
+    queries: Iterator[str]
+    if history.file:
+        queries, platform = saved_queries(settings.path(history.file), history.days), None
+    else:
+        url = history_url(history)
+        queries, platform = logged_queries(url, history), platform_of(url)
+    ids = {connection.name: connection.id for connection in stored_connections(snapshots)}
+
+    @cache
+    def connection_of(in_comment: str | None) -> Connection:
+        key = history.connection or in_comment
+        return catalog.connection(Connection(ids.get(key, key), type=history.type or platform))
+
+    return {
+        project: sorted(names, key=str) for project, names in sorted(tables_by_project(queries, connection_of).items())
+    }
+
+
+def refresh_history(settings: Settings, catalog: Catalog, snapshots: Snapshots) -> list[str]:
+    """A history that cannot be read keeps what it last gave, and its error is returned."""
+    errors = []
+    for history in settings.hex.history:
+        try:
+            snapshots.put(_snapshot(history), read_history(history, settings, catalog, snapshots), History)
+        except ReadError as error:
+            errors.append(str(error))
+    return errors
+
+
+def stored_history(settings: Settings, snapshots: Snapshots) -> History:
+    merged: dict[str, set[TableName]] = {}
+    for history in settings.hex.history:
+        for project, names in (snapshots.get(_snapshot(history), History) or {}).items():
+            merged.setdefault(project, set()).update(names)
+    return {project: sorted(names, key=str) for project, names in merged.items()}
+
+
+def _snapshot(history: HistorySettings) -> str:
+    return "history/" + content_hash(
+        f"{history.file} {history.url} {history.url_variable} {history.region} {history.connection}"
+    )

@@ -1,0 +1,67 @@
+"""Reads recent queries from a warehouse's own log, through SQLAlchemy."""
+
+import os
+from collections.abc import Iterator
+
+import sqlalchemy as sa
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+
+from hexdlt.catalog.names import Connection
+from hexdlt.hex.history import MARKER
+from hexdlt.text.secrets import MASK, mask_within
+from hexdlt_resources.settings import HistorySettings
+from hexdlt_resources.sources import ReadError
+
+# Each counts days on the server's clock, which is the clock that wrote the log.
+QUERIES = {
+    "snowflake": "SELECT query_text FROM snowflake.account_usage.query_history "
+    "WHERE start_time >= DATEADD(day, -{days}, CURRENT_TIMESTAMP) AND query_text LIKE :marker",
+    "bigquery": "SELECT query FROM `region-{region}`.INFORMATION_SCHEMA.JOBS_BY_PROJECT "
+    "WHERE creation_time >= TIMESTAMP_SUB(CURRENT_TIMESTAMP(), INTERVAL {days} DAY) AND query LIKE :marker",
+    "databricks": "SELECT statement_text FROM system.query.history "
+    "WHERE start_time >= CURRENT_TIMESTAMP() - INTERVAL {days} DAYS AND statement_text LIKE :marker",
+    "redshift": "SELECT querytxt FROM stl_query "
+    "WHERE starttime >= DATEADD(day, -{days}, GETDATE()) AND querytxt LIKE :marker",
+    "mysql": "SELECT argument FROM mysql.general_log "
+    "WHERE event_time >= NOW() - INTERVAL {days} DAY "
+    "AND command_type IN ('Query', 'Execute') AND argument LIKE :marker",
+}
+
+
+def history_url(settings: HistorySettings) -> sa.URL:
+    text = settings.url or os.environ.get(settings.url_variable or "")
+    if not text:
+        raise ReadError(f"Set {settings.url_variable} to the SQLAlchemy URL of the query history.")
+    try:
+        return sa.make_url(text.strip())
+    except (ArgumentError, ValueError):
+        raise ReadError(f"{settings.url_variable or 'The url of the query history'} is not a SQLAlchemy URL.") from None
+
+
+def platform_of(url: sa.URL) -> str:
+    platform = Connection(type=url.get_backend_name()).platform or ""
+    if platform not in QUERIES:
+        raise ReadError(f"Query history cannot be read from {platform}. Use a file, or one of: {', '.join(QUERIES)}.")
+    return platform
+
+
+def logged_queries(url: sa.URL, settings: HistorySettings) -> Iterator[str]:
+    platform = platform_of(url)
+    # The settings allow only a number and a region's name here.
+    statement = sa.text(QUERIES[platform].format(days=settings.days, region=settings.region))
+    if url.drivername in ("mysql", "mariadb"):
+        url = url.set(drivername=f"{url.drivername}+pymysql")
+    try:
+        engine = sa.create_engine(url, poolclass=sa.NullPool)
+    except (ImportError, ArgumentError):
+        raise ReadError(
+            f"The driver for {platform} is not installed. Install hexdlt with its [{platform}] extra."
+        ) from None
+    try:
+        with engine.connect() as connection:
+            for text in connection.execution_options(yield_per=1000).scalars(statement, {"marker": f"%{MARKER}%"}):
+                yield text.decode(errors="replace") if isinstance(text, bytes) else text or ""
+    except (SQLAlchemyError, OSError) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        cause = mask_within(cause.replace(url.password, MASK) if url.password else cause)[:300]
+        raise ReadError(f"The query history of {platform} cannot be read: {cause}") from None

@@ -1,0 +1,101 @@
+"""A JSON client with timeouts, pacing and bounded retries, whose errors never show its token."""
+
+import time
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any, Protocol
+
+import requests
+
+from hexdlt import __version__
+from hexdlt.text.secrets import MASK
+from hexdlt_resources.retrying import ApiError, Retrier
+
+_TIMEOUTS = (10, 60)
+"""Seconds to connect, and to wait for each part of the reply."""
+
+
+class Pacing(Protocol):
+    def wait_turn(self, endpoint: str) -> None: ...
+
+    def hold(self, endpoint: str, seconds: float) -> None:
+        """Keeps every run off an endpoint that has refused one of them."""
+
+
+class JsonClient:
+    def __init__(self, service: str, base_url: str, token: str, pacing: Pacing, retry_seconds: float) -> None:
+        self._service = service
+        self._base_url = base_url
+        self._token = token
+        self._pacing = pacing
+        self._retrier = Retrier(retry_seconds)
+        self._session = requests.Session()
+        self._session.headers["User-Agent"] = f"hexdlt/{__version__}"
+        # As `auth`, so that a .netrc entry for the host does not replace it.
+        self._session.auth = self._authorize
+
+    def request(self, method: str, path: str, query: Mapping[str, Any] | None = None, body: object = None) -> Any:
+        return self._retrier.call(lambda: self._attempt(method, path, query, body))
+
+    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers["Authorization"] = f"Bearer {self._token}"
+        return request
+
+    def _attempt(self, method: str, path: str, query: Mapping[str, Any] | None, body: object) -> Any:
+        endpoint = f"{method} /{path.split('/')[1]}"
+        self._pacing.wait_turn(endpoint)
+        asked = f"{self._service} ({method} {path})"
+        try:
+            # A redirect is not followed: the token goes to the configured host and to no other.
+            response = self._session.request(
+                method, self._base_url + path, params=query, json=body, timeout=_TIMEOUTS, allow_redirects=False
+            )
+        except requests.RequestException as error:
+            raise ApiError(f"{asked}: {describe_failure(error)}.", transient=True) from None
+        if response.status_code == 200:
+            try:
+                return response.json()
+            except ValueError:
+                raise ApiError(f"{asked}: the reply is cut short, or is not JSON.", transient=True) from None
+        status = response.status_code
+        pause = _retry_after(response)
+        if status == 429:
+            # Without a header to say otherwise, the limit holds for the rest of the minute.
+            pause = 61 - time.time() % 60 if pause is None else pause
+            self._pacing.hold(endpoint, min(pause, self._retrier.budget))
+        reason = _reason(response).replace(self._token, MASK)[:200]
+        raise ApiError(f"{asked} answered {status}: {reason}.", status, status == 429 or status >= 500, pause)
+
+
+def describe_failure(error: BaseException) -> str:
+    """In our own words: the library's quote the request."""
+    if isinstance(error, requests.exceptions.SSLError):
+        return "its TLS certificate is not trusted"
+    if isinstance(error, requests.Timeout):
+        return "no reply came in time"
+    if isinstance(error, requests.ConnectionError):
+        return "the connection failed or was cut"
+    return "the reply is cut short, or is not JSON"
+
+
+def _retry_after(response: requests.Response) -> float | None:
+    header = response.headers.get("Retry-After", "").strip()
+    try:
+        is_seconds = header.replace(".", "", 1).isdigit()
+        return (
+            float(header) if is_seconds else max((parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds(), 0)
+        )
+    except (TypeError, ValueError):
+        return None
+
+
+def _reason(response: requests.Response) -> str:
+    if response.is_redirect:
+        return "a redirect, which is not followed; check the URL in the settings"
+    try:
+        body = response.json()
+    except ValueError:
+        body = response.reason if "<" in response.text else response.text
+    text = body.get("reason") or body.get("message") if isinstance(body, dict) else body
+    return " ".join(str(text or response.reason).split()).rstrip(".")

@@ -1,0 +1,113 @@
+"""Databricks' API, as strict as Databricks is known to be."""
+
+import base64
+import itertools
+
+from tests.support.stand_in import RefusalError, StandIn
+
+TOKEN = "stand-in-databricks-token"
+CLIENT = ("stand-in-client", "stand-in-client-secret")
+_CODES = {
+    400: "INVALID_PARAMETER_VALUE",
+    401: "UNAUTHENTICATED",
+    403: "PERMISSION_DENIED",
+    404: "RESOURCE_DOES_NOT_EXIST",
+}
+
+
+class DatabricksStandIn(StandIn):
+    def __init__(self, page_size=2):
+        super().__init__()
+        self.page_size = page_size
+        self.pipelines = {}
+        self.files = {}
+        self.tables = {}
+        self.accepts_workspace_prefix = True
+        self._clock = itertools.count(1)
+
+    def pipeline(self, pipeline_id, *libraries, beside=None, **spec):
+        fields = {"name": pipeline_id.title(), "catalog": "main", "schema": pipeline_id, "development": False}
+        fields |= {"libraries": [{"glob": {"include": path}} for path in libraries] or None} | spec
+        self.pipelines[pipeline_id] = {"pipeline_id": pipeline_id, "spec": fields, "last_modified": 1, **(beside or {})}
+
+    def write(self, path, text, language=None):
+        """With a language, it is a notebook."""
+        kind = {"object_type": "NOTEBOOK", "language": language} if language else {"object_type": "FILE"}
+        self.files[path] = ({"path": path, "modified_at": next(self._clock), **kind}, text)
+
+    def error_body(self, request, status, message):
+        return {
+            "error_code": _CODES.get(status, "INTERNAL_ERROR" if status == 500 else "TEMPORARILY_UNAVAILABLE"),
+            "message": message,
+        }
+
+    def answer(self, request):
+        def refuse(status, message):
+            return RefusalError(status, self.error_body(request, status, message))
+
+        if (oauth := self._oauth(request)) is not None:
+            return oauth
+        if request.headers.get("Authorization") != f"Bearer {TOKEN}":
+            raise refuse(401, "Invalid access token")
+        if int(request.query.get("max_results", 25)) > 100:
+            raise refuse(400, "max_results is at most 100")
+        found = self._route(request.path.split("/")[3:], request.query)
+        if found is None:
+            raise refuse(404, "Does not exist")
+        return found
+
+    def _oauth(self, request):
+        if request.path == "/.well-known/databricks-config":
+            return {"oidc_endpoint": f"{self.url}/oidc", "workspace_id": "1"}
+        if request.path == "/oidc/.well-known/oauth-authorization-server":
+            return {
+                "authorization_endpoint": f"{self.url}/oidc/v1/authorize",
+                "token_endpoint": f"{self.url}/oidc/v1/token",
+            }
+        if request.path != "/oidc/v1/token":
+            return None
+        if request.headers.get("Authorization") != "Basic " + base64.b64encode(":".join(CLIENT).encode()).decode():
+            raise RefusalError(401, {"error": "invalid_client", "error_description": "Client authentication failed"})
+        return {"access_token": TOKEN, "token_type": "Bearer", "expires_in": 3600}
+
+    def _route(self, route, query):
+        path = query.get("path", "")
+        path = path.removeprefix("/Workspace") if self.accepts_workspace_prefix else path
+        children = {name[len(path) + 1 :].partition("/")[0] for name in self.files if name.startswith(f"{path}/")}
+        match route:
+            case ["pipelines"]:
+                statuses = [{"pipeline_id": key, "name": one["spec"]["name"]} for key, one in self.pipelines.items()]
+                return self._page("statuses", statuses, query)
+            case ["pipelines", pipeline_id]:
+                return self.pipelines.get(pipeline_id)
+            case ["workspace", "get-status"] if children or path in self.files:
+                return self._status(path)
+            case ["workspace", "list"] if children:
+                return {"objects": [self._status(f"{path}/{child}") for child in sorted(children)]}
+            case ["workspace", "export"] if path in self.files:
+                if len(self.files[path][1]) > 10_000_000:
+                    raise RefusalError(400, {"error_code": "MAX_NOTEBOOK_SIZE_EXCEEDED", "message": "Over 10 MB"})
+                return {"content": base64.b64encode(self.files[path][1].encode()).decode()}
+            case ["unity-catalog", "tables"]:
+                prefix = f"{query['catalog_name']}.{query['schema_name']}."
+                tables = [_table(name, columns) for name, columns in self.tables.items() if name.startswith(prefix)]
+                return self._page("tables", tables, query) if tables else None
+        return None
+
+    def _status(self, path):
+        return self.files[path][0] if path in self.files else {"path": path, "object_type": "DIRECTORY"}
+
+    def _page(self, key, items, query):
+        if "page_token" not in query and items:
+            # An empty page may have more after it.
+            return {"next_page_token": "0"}
+        start = int(query.get("page_token", 0))
+        end = start + self.page_size
+        return ({key: items[start:end]} if items else {}) | ({"next_page_token": str(end)} if end < len(items) else {})
+
+
+def _table(name, columns):
+    described = [
+        {"name": column, "type_text": kind, "position": at} for at, (column, kind) in enumerate(columns.items())
+    ]
+    return {"name": name.rpartition(".")[2], "full_name": name, "columns": described[::-1]}
