@@ -54,6 +54,7 @@ class Derivation:
         """Every column that the source names. One that reaches no output still must exist: it is a use."""
         self.findings: list[Finding] = []
         self.failed = False
+        self.places = {(file, line)} if file and line else set()
 
     def report(self, code: Code, message: str, line: int | None = None) -> None:
         self.findings.append(Finding(code, message, self.node_id, self.file, line or self.line))
@@ -73,6 +74,7 @@ class Derivation:
     def absorb(self, other: "Derivation") -> None:
         """Takes over one of several ways that the node is made. A failed one gives only table edges."""
         self.reads |= other.reads
+        self.places |= other.places
         self.findings += other.findings
         if not other.failed:
             self.uses |= other.uses
@@ -101,6 +103,7 @@ class Derivation:
             openings=relation.openings,
             inputs=inputs,
             uses=tuple(sorted(uses)),
+            places=tuple(sorted(self.places)),
             file=self.file,
             line=self.line,
         )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from hexdlt.catalog.names import TableName
 from hexdlt.findings import Finding
 from hexdlt.relation import Opening, Ref
 
@@ -41,6 +42,10 @@ class Node:
     uses: tuple[Ref, ...] = ()
     file: str | None = None
     line: int | None = None
+    places: tuple[tuple[str, int], ...] = ()
+    """The file and line of each statement that makes it."""
+    table: TableName | None = None
+    """A resolved table's name in its parts."""
 
     @property
     def complete(self) -> bool:

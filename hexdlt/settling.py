@@ -21,14 +21,6 @@ def settle(catalog: Catalog, footprints: Mapping[str, Footprint], analyse: Analy
     _Settling(catalog, footprints, analyse).run()
 
 
-def stale_units(catalog: Catalog, footprints: Mapping[str, Footprint]) -> set[str]:
-    """Those that would be answered differently today."""
-    for key, footprint in footprints.items():
-        footprint.enter(catalog, key)
-    answer = cache(partial(current_answer, catalog))
-    return {key for key, footprint in footprints.items() if any(answer(q) != a for q, a in footprint.lookups.items())}
-
-
 class _Settling:
     def __init__(self, catalog: Catalog, footprints: Mapping[str, Footprint], analyse: Analyse) -> None:
         self._catalog = catalog
@@ -46,9 +38,10 @@ class _Settling:
                 elif self._stale(group[0]):
                     self._refresh(group[0])
             # Readers define nothing, so the answers stay the same while they are checked.
-            readers = {key: footprint for key, footprint in self._footprints.items() if key not in dependencies}
-            for key in sorted(stale_units(self._catalog, readers)):
-                self._refresh(key)
+            answer = cache(partial(current_answer, self._catalog))
+            for key, footprint in self._footprints.items():
+                if key not in dependencies and any(answer(q) != seen for q, seen in footprint.lookups.items()):
+                    self._refresh(key)
             if self._dependencies() == dependencies:
                 return
 

@@ -1,7 +1,7 @@
 """Keeps lineage current with nobody's help: schedules launch discovery, and a sensor requests what it found."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -60,7 +60,17 @@ def batch_sensor(settings: Settings, jobs: Mapping[Side, Any], names: Names) -> 
                 if is_running(context.instance, names, side):
                     continue
                 batched = cursor.get(side) == [latest, "batched"]
-                requests += (_retries if batched else _batches)(store, side, names, latest, context.instance)
+                failed = list(store.failures(side))[:MAX_SINGLE_RETRIES]
+                if batched:
+                    alone = (
+                        key for key in failed if context.instance.has_dynamic_partition(names.partitions(side), key)
+                    )
+                    requests += (_request(names, side, f"{latest}/key/{key}", partition=key) for key in alone)
+                else:
+                    due = outdated(store, side, store.entries(side), bool(settings.openmetadata.url))
+                    keys = [key for key in due if key not in failed]
+                    starts = range(0, len(keys), BATCH_SIZE)
+                    requests += (_request(names, side, f"{latest}/{at}", keys[at : at + BATCH_SIZE]) for at in starts)
                 cursor[side] = [latest, "retried" if batched else "batched"]
         skip = None if requests else "Nothing is due."
         return dg.SensorResult(requests, skip_reason=skip, cursor=json.dumps(cursor))
@@ -68,20 +78,9 @@ def batch_sensor(settings: Settings, jobs: Mapping[Side, Any], names: Names) -> 
     return sensor
 
 
-def _batches(
-    store: Store, side: Side, names: Names, round_id: str, instance: dg.DagsterInstance
-) -> Iterator[dg.RunRequest]:
-    alone = set(list(store.failures(side))[:MAX_SINGLE_RETRIES])
-    keys = [key for key in outdated(store, side, store.entries(side)) if key not in alone]
-    for start in range(0, len(keys), BATCH_SIZE):
-        config = batch_config(names, side, keys[start : start + BATCH_SIZE])
-        yield dg.RunRequest(f"{round_id}/{side}/{start}", config, job_name=names.job(side))
-
-
-def _retries(
-    store: Store, side: Side, names: Names, round_id: str, instance: dg.DagsterInstance
-) -> Iterator[dg.RunRequest]:
-    for key in list(store.failures(side))[:MAX_SINGLE_RETRIES]:
-        if instance.has_dynamic_partition(names.partitions(side), key):
-            config = batch_config(names, side)
-            yield dg.RunRequest(f"{round_id}/{side}/key/{key}", config, job_name=names.job(side), partition_key=key)
+def _request(
+    names: Names, side: Side, run_key: str, keys: Sequence[str] = (), partition: str | None = None
+) -> dg.RunRequest:
+    return dg.RunRequest(
+        f"{side}/{run_key}", batch_config(names, side, keys), job_name=names.job(side), partition_key=partition
+    )

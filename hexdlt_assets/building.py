@@ -10,9 +10,9 @@ from hexdlt_assets.automation import batch_sensor, schedules
 from hexdlt_assets.discovery import discovery_job
 from hexdlt_assets.naming import Names
 from hexdlt_assets.stages import stage_assets
+from hexdlt_resources.outcomes import Outcome
 from hexdlt_resources.settings import Settings, load_settings
-from hexdlt_resources.stages import Outcome
-from hexdlt_resources.workspace import Opener, configured_sides, open_workspace
+from hexdlt_resources.workspace import Opener, configured_sides, configured_stages, open_workspace
 
 
 def build_definitions(settings: Settings | Path | str, key_prefix: str | Sequence[str] | None = None) -> dg.Definitions:
@@ -30,7 +30,10 @@ def observed_definitions(
     settings: Settings, names: Names, opener: Opener, observe: Callable[[Outcome], None]
 ) -> dg.Definitions:
     """`opener` gives each step its workspace. `observe` is told of each outcome, in the process that runs the step."""
-    assets = {side: stage_assets(opener, side, names, observe) for side in configured_sides(settings)}
+    assets = {
+        side: stage_assets(opener, side, configured_stages(settings), names, observe)
+        for side in configured_sides(settings)
+    }
     jobs = [
         # A process for each step would cost a second, and there is only one step.
         dg.define_asset_job(

@@ -10,9 +10,10 @@ from hexdlt.reports.summary import plural
 from hexdlt_assets.events import event_for
 from hexdlt_assets.naming import Names
 from hexdlt_resources.discovery import Discovery, discover, record
+from hexdlt_resources.outcomes import Failed
 from hexdlt_resources.sources import ReadError, Side
-from hexdlt_resources.stages import analyse_and_settle
 from hexdlt_resources.store.documents import Stage
+from hexdlt_resources.upkeep import catch_up
 from hexdlt_resources.workspace import Opener, Workspace
 
 _LONGEST_RUN = timedelta(hours=6)
@@ -27,7 +28,7 @@ class DiscoveryConfig(dg.Config):
 def discovery_job(opener: Opener, names: Names) -> dg.JobDefinition:
     @dg.op(name=names.discovery_step)
     def discover_all(context: dg.OpExecutionContext, config: DiscoveryConfig) -> None:
-        errors = []
+        errors, listed = [], []
         with opener() as workspace:
             for side in workspace.sources:
                 try:
@@ -36,12 +37,14 @@ def discovery_job(opener: Opener, names: Names) -> dg.JobDefinition:
                     errors.append(str(error))
                     continue
                 errors += discovery.errors
-                workspace.store.snapshots.put(round_name(side), context.run.run_id, str)
+                listed.append(side)
                 counts = f"{len(discovery.changed)} new or changed, {len(discovery.retired)} retired"
                 context.log.info(f"{plural(len(discovery.entries), side.noun)}: {counts}.")
-            # What read a retired table, or a catalog entry that has changed, is traced again.
-            for outcome in analyse_and_settle(workspace):
+            for outcome in catch_up(workspace, config.full):
                 context.log_event(event_for(outcome, names))
+                errors += [outcome.failure.message] if isinstance(outcome, Failed) else []
+            for side in listed:
+                workspace.store.snapshots.put(round_name(side), context.run.run_id, str)
         if errors:
             raise dg.Failure("\n".join(errors), allow_retries=False)
 

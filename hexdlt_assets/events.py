@@ -15,7 +15,8 @@ from hexdlt.hex.project import Export, Project
 from hexdlt.reports.summary import count, display_name, is_derived
 from hexdlt.text.blanks import readable
 from hexdlt_assets.naming import Names
-from hexdlt_resources.stages import Done, Failed, Outcome
+from hexdlt_resources.openmetadata.publisher import Published
+from hexdlt_resources.outcomes import Done, Failed, Outcome
 from hexdlt_resources.store.documents import Stage
 
 MAX_ROWS = 200
@@ -30,7 +31,7 @@ def event_for(outcome: Outcome, names: Names) -> dg.AssetMaterialization | dg.As
         return dg.AssetObservation(asset, partition=outcome.key, metadata={"error": outcome.failure.message})
     return dg.AssetMaterialization(
         names.asset(outcome.side, outcome.stage),
-        description=None if outcome.requested else "Traced again because something that it reads has changed.",
+        description=None if outcome.requested else "Done because something that it depends on has changed.",
         partition=outcome.key,
         metadata=_metadata(outcome),
         tags={"dagster/data_version": outcome.digest},
@@ -39,8 +40,12 @@ def event_for(outcome: Outcome, names: Names) -> dg.AssetMaterialization | dg.As
 
 def _metadata(done: Done) -> Metadata:
     match done.result:
-        case Export(file=file, content=content):
-            return {"file": file, "characters": len(content)}
+        case Export(file=file, content=content, from_cells_api=from_cells):
+            return {
+                "file": file,
+                "read through": "the cells API" if from_cells else "an export",
+                "characters": len(content),
+            }
         case PipelineSource(spec=spec, files=files):
             rows = ((file.path, file.text.count("\n")) for file in files)
             return {"pipeline": readable(spec.name), "file count": len(files), "files": _table(("file", "lines"), rows)}
@@ -52,6 +57,9 @@ def _metadata(done: Done) -> Metadata:
             starts = ((f"{s.file}:{s.line}", re.split(r"[\n('\"=]", s.text.strip()[:100])[0]) for s in statements)
             table = _table(("place", "begins"), starts)
             return {"pipeline": readable(spec.name), "statement count": len(statements), "statements": table}
+        case Published(changes=changes, notes=notes):
+            said = [*(("write", change) for change in changes), *(("note", note) for note in notes)]
+            return {"writes": len(changes), "notes": len(notes), "details": _table(("kind", "what"), said)}
         case Analysis() as analysis:
             return _of_analysis(analysis, done.stage)
 

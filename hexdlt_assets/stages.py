@@ -1,4 +1,4 @@
-"""The five assets of a source. They share one step, which takes a whole batch of partitions."""
+"""The assets of a source. They share one step, which takes a whole batch of partitions."""
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -12,8 +12,9 @@ from hexdlt.reports.summary import plural
 from hexdlt_assets.discovery import discover_and_register
 from hexdlt_assets.events import event_for
 from hexdlt_assets.naming import Names
+from hexdlt_resources.outcomes import Failed, Outcome
 from hexdlt_resources.sources import Side
-from hexdlt_resources.stages import Batch, Failed, Outcome
+from hexdlt_resources.stages import Batch
 from hexdlt_resources.store.documents import Stage
 from hexdlt_resources.workspace import Opener
 
@@ -27,6 +28,7 @@ _DESCRIPTIONS = {
     Stage.TABLES: "The table behind each name that one {noun} reads, or why there is none.",
     Stage.MODELS: "The output columns and types of everything that one {noun} makes.",
     Stage.EDGES: "The table and column edges of one {noun}, and its findings.",
+    Stage.PUBLISHED: "The entities and edges of one {noun} in OpenMetadata.",
 }
 
 
@@ -40,7 +42,9 @@ def batch_config(names: Names, side: Side, keys: Sequence[str] = ()) -> dict[str
     return {"ops": {names.step(side): {"config": {"keys": list(keys), "reread": False}}}}
 
 
-def stage_assets(opener: Opener, side: Side, names: Names, observe: Callable[[Outcome], None]) -> dg.AssetsDefinition:
+def stage_assets(
+    opener: Opener, side: Side, present: Sequence[Stage], names: Names, observe: Callable[[Outcome], None]
+) -> dg.AssetsDefinition:
     specs = [
         dg.AssetSpec(
             names.asset(side, stage),
@@ -49,7 +53,7 @@ def stage_assets(opener: Opener, side: Side, names: Names, observe: Callable[[Ou
             group_name=names.of(side),
             skippable=True,
         )
-        for before, stage in pairwise([None, *Stage])
+        for before, stage in pairwise([None, *present])
         if stage
     ]
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):

@@ -15,15 +15,17 @@ from hexdlt_assets.naming import Names
 from hexdlt_assets.stages import BATCH_SIZE, MAX_SINGLE_RETRIES, batch_config
 from hexdlt_resources.catalog import listed_tables
 from hexdlt_resources.discovery import outdated
+from hexdlt_resources.openmetadata.publisher import Published
+from hexdlt_resources.outcomes import Failed, Outcome
 from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import ReadError, Side
-from hexdlt_resources.stages import Failed, Outcome, analyse_and_settle
 from hexdlt_resources.store.documents import Stage
-from hexdlt_resources.workspace import Workspace, configured_sides, open_workspace
+from hexdlt_resources.upkeep import catch_up
+from hexdlt_resources.workspace import Workspace, configured_sides, configured_stages, open_workspace
 
 
 class Progress(Protocol):
-    def start(self, side: Side, total: int) -> None: ...
+    def start(self, side: Side, keys: int, total: int) -> None: ...
 
     def reached(self, side: Side, stage_count: int) -> None:
         """How many stages, over all of the side's keys, are over."""
@@ -36,6 +38,8 @@ class SideReport:
     traced: set[str] = field(default_factory=set)
     failed: dict[str, str] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
+    writes: int = 0
+    notes: set[str] = field(default_factory=set)
 
 
 def sync(settings: Settings, progress: Progress, full: bool = False) -> dict[Side, SideReport]:
@@ -68,6 +72,7 @@ class _Sync:
         self._progress = progress
         self._reports = reports
         self._names = Names()
+        self._stages = configured_stages(workspace.settings)
         # All runs share the one workspace, and with it what its clients have learned.
         self._definitions = observed_definitions(
             workspace.settings, self._names, lambda: nullcontext(workspace), self._observe
@@ -76,20 +81,22 @@ class _Sync:
 
     def run(self, full: bool) -> None:
         # Both are listed first, so that nothing is traced against a table that is about to be retired.
-        due = {side: self._discover(side, full) for side in self._reports}
-        for side, keys in due.items():
-            if keys:
-                self._materialize(side, keys)
+        new = {side: self._discover(side, full) for side in self._reports}
+        store = self._workspace.store
         try:
-            outcomes = analyse_and_settle(self._workspace)
+            for outcome in catch_up(self._workspace, full):
+                self._observe(outcome)
+                self._instance.report_runless_asset_event(event_for(outcome, self._names))
         except ReadError as error:
             next(iter(self._reports.values())).errors.append(str(error))
             return
-        for outcome in outcomes:
-            self._observe(outcome)
-            self._instance.report_runless_asset_event(event_for(outcome, self._names))
+        for side, keys in new.items():
+            publishes = Stage.PUBLISHED in self._stages
+            if keys is not None and (due := sorted({*keys, *outdated(store, side, store.entries(side), publishes)})):
+                self._materialize(side, due)
 
-    def _discover(self, side: Side, full: bool) -> list[str]:
+    def _discover(self, side: Side, full: bool) -> set[str] | None:
+        """The keys that are new to Dagster, or None if the source cannot be listed."""
         report = self._reports[side]
         known = set(self._instance.get_dynamic_partitions(self._names.partitions(side)))
         try:
@@ -97,17 +104,17 @@ class _Sync:
         except ReadError as error:
             report.total = len(self._workspace.store.entries(side))
             report.errors.append(str(error))
-            return []
+            return None
         report.total, report.retired = len(discovery.entries), len(discovery.retired)
         report.errors += discovery.errors
         listed = {entry.key for entry in discovery.listing.entries}
         # A partition that is new to Dagster is run even if the store is current, or it would show as missing.
-        return sorted({*(listed - known), *outdated(self._workspace.store, side, discovery.entries)})
+        return listed - known
 
     def _materialize(self, side: Side, keys: Sequence[str]) -> None:
         report = self._reports[side]
         failed_before = self._workspace.store.failures(side)
-        self._progress.start(side, len(keys))
+        self._progress.start(side, len(keys), len(keys) * len(self._stages))
         for start in range(0, len(keys), BATCH_SIZE):
             batch = list(keys[start : start + BATCH_SIZE])
             error = self._run(side, batch)
@@ -117,7 +124,7 @@ class _Sync:
                 # The step itself broke, as it does when the store cannot be written. The next would too.
                 report.errors.append(error or "A run ended early.")
                 return
-        for key in [key for key in report.failed if key not in failed_before][:MAX_SINGLE_RETRIES]:
+        for key in [key for key in keys if key in report.failed and key not in failed_before][:MAX_SINGLE_RETRIES]:
             del report.failed[key]
             self._run(side, (), key)
 
@@ -142,10 +149,13 @@ class _Sync:
         over = self._over[outcome.side]
         if isinstance(outcome, Failed):
             report.failed.setdefault(outcome.key, outcome.failure.message)
-            over.update((outcome.key, stage) for stage in Stage)
+            over.update((outcome.key, stage) for stage in self._stages)
         else:
             if outcome.stage is Stage.EDGES:
                 report.traced.add(outcome.key)
+            if isinstance(outcome.result, Published):
+                report.writes += len(outcome.result.changes)
+                report.notes.update(outcome.result.notes)
             if outcome.requested:
                 over.add((outcome.key, outcome.stage))
         self._progress.reached(outcome.side, len(over))

@@ -5,8 +5,9 @@ import yaml
 
 from hexdlt_cli.terminal import printable
 from hexdlt_resources.checkup import Checkup, Gap
+from hexdlt_resources.rehearsal import scratch_workspace
 from hexdlt_resources.settings import Settings
-from hexdlt_resources.workspace import configured_sides, open_workspace
+from hexdlt_resources.workspace import configured_sides
 
 _PURPOSES = {
     "type": "its SQL is read as generic SQL",
@@ -19,7 +20,7 @@ _PURPOSES = {
 def print_checkup(settings: Settings) -> bool:
     """Whether everything that hexdlt needs is there."""
     configured_sides(settings)
-    with open_workspace(settings, rehearsal=True) as workspace:
+    with scratch_workspace(settings) as workspace:
         checkup = Checkup(workspace)
         checkup.run()
         for check in checkup.checks:
@@ -27,8 +28,7 @@ def print_checkup(settings: Settings) -> bool:
                 ("ok", "green") if check.passed else ("FAILED", "red") if check.required else ("warning", "yellow")
             )
             click.echo(f"{click.style(f'{word:8}', fg=colour)}{printable(check.title)}: {printable(check.detail)}")
-        if all(check.passed for check in checkup.checks if check.title == "Catalog file"):
-            _print_gaps(list(checkup.gaps()), settings)
+        _print_gaps(list(checkup.gaps()), settings)
     return all(check.passed or not check.required for check in checkup.checks)
 
 
@@ -39,7 +39,7 @@ def _print_gaps(gaps: list[Gap], settings: Settings) -> None:
     for key, purpose in _PURPOSES.items():
         if any(key in gap.missing for gap in gaps):
             click.echo(f"  Without a {key}, {purpose}.")
-    click.echo("Fill in what you know of these lines, and add them to hexdlt.yaml:\n\nhex:\n  connections:")
+    click.echo("Add these lines to hexdlt.yaml, with the keys that you can fill in:\n\nhex:\n  connections:")
     names = [gap.connection.name for gap in gaps]
     for connection, missing in gaps:
         by_name = (

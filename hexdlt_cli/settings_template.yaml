@@ -42,6 +42,21 @@ catalog:
   # file: catalog.yaml              # tables and their columns
   # prefixes: [snow, lake.main]     # service[.database[.schema]]: where to look for tables
 
+openmetadata:
+  ## With a bot's or a user's token in OPENMETADATA_TOKEN. `hexdlt sync --dry-run` shows what would be written.
+  # url: https://openmetadata.example.com
+
+  # dashboard_service: hex
+  # pipeline_service: databricks_pipelines
+  # include_unpublished: false      # projects that were never published in Hex
+  # data_models: true               # if false, tables link straight to the dashboard
+  # exclude_models: ["Scratch*"]    # project titles or ids
+  # fallback_model_type: SupersetDataModel   # for a server that does not know HexDataModel
+  # mask_literals: true             # in published SQL
+  # soft_delete: true               # what is retired
+  # lineage_only: false             # leave existing pipelines and their status alone
+  # retry_seconds: 60
+
 schedules:
   # enabled: true                   # whether they start switched on in Dagster
   # changed: "0 * * * *"

@@ -8,16 +8,14 @@ from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextC
 
 from hexdlt.graph import Graph
 from hexdlt.reports.summary import count, plural
-from hexdlt.settling import stale_units
 from hexdlt_cli.terminal import printable
-from hexdlt_resources.discovery import discover, outdated
+from hexdlt_resources.rehearsal import plan_sync
 from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import Side
-from hexdlt_resources.store.documents import Stage
 from hexdlt_resources.store.graph import stored_graph
-from hexdlt_resources.workspace import configured_sides, open_workspace
+from hexdlt_resources.workspace import configured_sides
 
-_MAX_ERRORS_SHOWN = 20
+_MAX_SHOWN = 20
 
 
 class _Bars:
@@ -25,8 +23,8 @@ class _Bars:
         self._progress = progress
         self._tasks: dict[Side, TaskID] = {}
 
-    def start(self, side: Side, total: int) -> None:
-        self._tasks[side] = self._progress.add_task(plural(total, side.noun), total=total * len(Stage))
+    def start(self, side: Side, keys: int, total: int) -> None:
+        self._tasks[side] = self._progress.add_task(plural(keys, side.noun), total=total)
 
     def reached(self, side: Side, stage_count: int) -> None:
         if side in self._tasks:
@@ -55,34 +53,33 @@ def run_sync(settings: Settings, full: bool) -> bool:
         _row(f"{side.noun.capitalize()}s", report.total, details)
         errors += [*report.errors, *(f"{side.noun} {key}: {message}" for key, message in report.failed.items())]
     _graph_rows(stored_graph(settings))
-    _print_errors(errors)
+    if settings.openmetadata.url:
+        _row("OpenMetadata", sum(report.writes for report in reports.values()), "written")
+    _print_some("Note:", "yellow", sorted({note for report in reports.values() for note in report.notes}))
+    _print_some("Failed:", "red", errors)
     return not errors
 
 
 def print_plan(settings: Settings, full: bool) -> bool:
-    errors = []
-    sides = configured_sides(settings)
-    with open_workspace(settings, rehearsal=True) as workspace:
-        discoveries = {side: discover(workspace, side) for side in sides}
-        answered_differently = stale_units(workspace.catalog(), workspace.store.footprints())
-        for side, discovery in discoveries.items():
-            changed = set(outdated(workspace.store, side, discovery.entries))
-            due = [
-                key
-                for key in sorted(discovery.entries)
-                if full or key in changed or f"{side}/{key}" in answered_differently
-            ]
-            _row(
-                f"{side.noun.capitalize()}s",
-                len(discovery.entries),
-                f"{len(due):,} to trace, {len(discovery.retired):,} to retire",
-            )
-            for verb, entries in (("trace", [discovery.entries[key] for key in due]), ("retire", discovery.retired)):
-                for entry in entries:
-                    click.echo(printable(f"  {verb:6} {entry.key}  {entry.title}"))
-            errors += discovery.errors
-    _print_errors(errors)
-    return not errors
+    configured_sides(settings)
+    plan = plan_sync(settings, full)
+    for side, discovery in plan.discoveries.items():
+        due = [discovery.entries[key] for key in sorted(plan.due[side])]
+        _row(
+            f"{side.noun.capitalize()}s",
+            len(discovery.entries),
+            f"{len(due):,} to trace, {len(discovery.retired):,} to retire",
+        )
+        for verb, entries in (("trace", due), ("retire", discovery.retired)):
+            for entry in entries:
+                click.echo(printable(f"  {verb:6} {entry.key}  {entry.title}"))
+    if settings.openmetadata.url:
+        _row("OpenMetadata", len(plan.changes), "to write")
+        for change in plan.changes:
+            click.echo(printable(f"  {change}"))
+    _print_some("Note:", "yellow", plan.notes)
+    _print_some("Failed:", "red", plan.errors)
+    return not plan.errors
 
 
 def _graph_rows(graph: Graph) -> None:
@@ -97,8 +94,8 @@ def _row(label: str, number: int, details: str) -> None:
     click.echo(f"{click.style(f'{label:15}', bold=True)}{number:>7,}  {details}".rstrip())
 
 
-def _print_errors(errors: list[str]) -> None:
-    for error in errors[:_MAX_ERRORS_SHOWN]:
-        click.echo(f"{click.style('Failed:', fg='red')} {printable(error)}", err=True)
-    if len(errors) > _MAX_ERRORS_SHOWN:
-        click.echo(f"...and {len(errors) - _MAX_ERRORS_SHOWN:,} more.", err=True)
+def _print_some(label: str, colour: str, messages: list[str]) -> None:
+    for message in messages[:_MAX_SHOWN]:
+        click.echo(f"{click.style(label, fg=colour)} {printable(message)}", err=True)
+    if len(messages) > _MAX_SHOWN:
+        click.echo(f"...and {len(messages) - _MAX_SHOWN:,} more.", err=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from hexdlt.catalog.components import Component
@@ -54,6 +54,11 @@ def current_answer(catalog: Catalog, question: str) -> str:
     """The hash of today's answer to a recorded question."""
     verb, *subject = json.loads(question)
     return _digest(_ANSWERS[verb](catalog, subject))
+
+
+def subjects(questions: Iterable[str], *verbs: str) -> Iterator[list[Any]]:
+    """What the recorded questions of these kinds were about."""
+    return (subject for verb, *subject in map(json.loads, questions) if verb in verbs)
 
 
 def producers_asked_about(catalog: Catalog, asked: Mapping[str, str]) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """Matches names against the catalog and the tables that projects and pipelines define."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Protocol
 
 from hexdlt.catalog.definitions import Definitions
 from hexdlt.catalog.names import DATABRICKS, Connection, Prefix, TableName
@@ -8,6 +10,16 @@ from hexdlt.catalog.tables import Table, table_id
 
 SchemaListing = Callable[[str, str], Iterable[Table]]
 """Gives the tables of one Databricks schema, by its catalog and name. It raises rather than give too few."""
+
+
+class Server(Protocol):
+    """A metadata server that knows the tables of many services."""
+
+    def databases(self) -> Iterable[tuple[str, str, str | None]]:
+        """Each one's service and name, and its platform if that is known."""
+
+    def tables(self, name: TableName) -> Iterable[Table]:
+        """Those that the name could mean. It raises rather than give too few."""
 
 
 class Catalog:
@@ -22,6 +34,7 @@ class Catalog:
         reported_connections: Iterable[Connection] = (),
         databricks_service: str | None = None,
         unity_catalog: SchemaListing | None = None,
+        server: Server | None = None,
         history: Mapping[str, Sequence[TableName]] | None = None,
     ) -> None:
         """`connections` are the settings' overrides, by id or name. `history` is by project id."""
@@ -31,7 +44,8 @@ class Catalog:
         self._reported = {connection.id: connection for connection in reported_connections}
         self._databricks_service = databricks_service
         self._unity_catalog = unity_catalog
-        self._schemas_listed: set[tuple[str, str]] = set()
+        self._unity_schema = lru_cache(64)(self._index_unity_schema)
+        self._server = server
         self._history = history or {}
         self._listed: dict[tuple[str, str], list[Table]] = {}
         self._services_by_database: dict[str, set[str]] = {}
@@ -40,6 +54,9 @@ class Catalog:
             if table.name.database and table.name.service:
                 self._services_by_database.setdefault(table.name.database.lower(), set()).add(table.name.service)
         self._platforms: dict[str, set[str]] = {}
+        for service, database, platform in server.databases() if server else ():
+            self._services_by_database.setdefault(database.lower(), set()).add(service)
+            self._platforms.setdefault(service.lower(), set()).update(filter(None, [platform]))
         lakehouse = Connection(type=DATABRICKS, service=databricks_service)
         for known in (*self._overrides.values(), *map(self.connection, self._reported.values()), lakehouse):
             if known.service and known.platform:
@@ -60,34 +77,22 @@ class Catalog:
         """The tables that a name could mean. It resolves when there is exactly one."""
         name = self._with_service(name)
         prefixes = [prefix for prefix in self._prefixes if _fits(name.service, prefix.service)]
-        schemas = {name.schema} if name.schema else {prefix.schema for prefix in prefixes if prefix.schema}
-        for place in self._completions(name):
-            self._list_schema(place)
+        filled = (name._replace(database=name.database or p.database, schema=name.schema or p.schema) for p in prefixes)
         matches = {
             table.id: table
-            for schema in schemas
-            for table in self._known(name._replace(schema=schema).key)
+            for completion in dict.fromkeys([name, *filled])
+            if completion.schema
+            for table in self._known(completion)
             if self._answers_to(table.name, name) and _under(table.name, prefixes, name)
         }
         return _best(sorted(matches.values(), key=lambda table: table.id), name)
 
-    def _completions(self, name: TableName) -> list[TableName]:
-        """The name, and each way that a prefix completes it."""
-        return [
-            name,
-            *(
-                name._replace(database=name.database or p.database, schema=name.schema or p.schema)
-                for p in self._prefixes
-            ),
-        ]
-
     def place(self, name: TableName) -> Table:
         """The table that a definition of this name stands for: the catalog's, else a new one without columns."""
         name = self._homed(self._with_service(name))
-        self._list_schema(name)
         listed = [
             table
-            for table in self._listed.get(name.key, ())
+            for table in self._listed_as(name)
             if _same(table.name.database, name.database)
             and (table.name.service is None or _same(table.name.service, name.service))
         ]
@@ -106,20 +111,20 @@ class Catalog:
         services = [service for service in holding if self._runs_on(service, name.platform)]
         return name._replace(service=services[0]) if not name.service and len(services) == 1 else name
 
-    def _list_schema(self, name: TableName) -> None:
-        """Adds what Unity Catalog has in the name's schema, once. The catalog file's tables stand."""
-        if not (self._unity_catalog and name.platform == DATABRICKS and name.database and name.schema):
-            return
-        schema = (name.database.lower(), name.schema.lower())
-        if schema not in self._schemas_listed:
-            for table in self._unity_catalog(*schema):
-                home = self._homed(self._with_service(table.name))
-                others = self._listed.setdefault(home.key, [])
-                if not any(
-                    _same(t.name.database, home.database) and _fits(t.name.service, home.service) for t in others
-                ):
-                    others.append(table._replace(id=table_id(home), name=home))
-            self._schemas_listed.add(schema)
+    def _listed_as(self, name: TableName) -> list[Table]:
+        """From the catalog file, else Unity Catalog, else the server."""
+        tables = list(self._listed.get(name.key, ()))
+        in_unity: list[Table] = []
+        if name.platform == DATABRICKS and name.database and name.schema:
+            in_unity = self._unity_schema(name.database.lower(), name.schema.lower()).get(name.table.lower(), [])
+        for tier in (in_unity, self._server.tables(name) if self._server else ()):
+            tables += [new for new in tier if not any(_same_table(new.name, old.name) for old in tables)]
+        return tables
+
+    def _index_unity_schema(self, catalog: str, schema: str) -> dict[str, list[Table]]:
+        tables = self._unity_catalog(catalog, schema) if self._unity_catalog else ()
+        homes = ((self._homed(self._with_service(table.name)), table) for table in tables)
+        return {home.table.lower(): [table._replace(id=table_id(home), name=home)] for home, table in homes}
 
     def _with_service(self, name: TableName) -> TableName:
         if name.platform == DATABRICKS and not name.service and self._databricks_service:
@@ -127,10 +132,10 @@ class Catalog:
             return name._replace(service=self._databricks_service)
         return name
 
-    def _known(self, key: tuple[str, str]) -> list[Table]:
-        defined = self.definitions.tables(key)
+    def _known(self, name: TableName) -> list[Table]:
+        defined = self.definitions.tables(name.key)
         replaced = {table.id for table in defined} | {table_id(t.name._replace(service=None)) for t in defined}
-        return defined + [table for table in self._listed.get(key, ()) if table.id not in replaced]
+        return defined + [table for table in self._listed_as(name) if table.id not in replaced]
 
     def _answers_to(self, table: TableName, name: TableName) -> bool:
         if name.database and not _same(table.database, name.database):
@@ -146,6 +151,10 @@ class Catalog:
 
 def _same(left: str | None, right: str | None) -> bool:
     return (left or "").lower() == (right or "").lower()
+
+
+def _same_table(left: TableName, right: TableName) -> bool:
+    return _same(left.database, right.database) and _fits(left.service, right.service)
 
 
 def _fits(left: str | None, right: str | None) -> bool:

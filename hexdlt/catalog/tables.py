@@ -32,6 +32,7 @@ class Table(NamedTuple):
             Kind.TABLE,
             self.name.dotted,
             service=self.name.service,
+            table=self.name,
             failed=self.failed,
             columns=tuple(NodeColumn(name, type_) for name, type_ in self.columns),
             openings=() if self.complete or self.failed else (Opening(),),

@@ -41,10 +41,22 @@ def parse_export(export: Export) -> Project:
     connections = (
         Connection(id_, name or None, type_ or None) for id_, name, type_ in _CONNECTION.findall(export.content)
     )
-    title = scalar(document["meta"].get("title"))
     ordered = definitions_first(list(cells.values())) if export.from_cells_api else cells.values()
-    is_component = document["meta"].get("hexType") == "COMPONENT"
-    return Project(export.id, title, export.file, tuple(dict.fromkeys(connections)), tuple(ordered), is_component)
+    meta = document["meta"]
+    labels = (
+        scalar(mapping(label).get("name", label)) for label in (meta.get("status"), *sequence(meta.get("categories")))
+    )
+    return Project(
+        id=export.id,
+        title=scalar(meta.get("title")),
+        file=export.file,
+        connections=tuple(dict.fromkeys(connections)),
+        cells=tuple(ordered),
+        is_component=meta.get("hexType") == "COMPONENT",
+        description=scalar(meta.get("description")) or None,
+        labels=tuple(filter(None, labels)),
+        from_cells_api=export.from_cells_api,
+    )
 
 
 def _flattened(cells: list[Any]) -> list[dict[str, Any]]:

@@ -16,6 +16,8 @@ class Export:
     content: str
     from_cells_api: bool = False
     """Written from the cells API, which has the draft only, and the content of SQL and code cells only."""
+    version: str | None = None
+    """Which of a workspace's versions it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,10 @@ class Project:
     cells: tuple[Cell, ...]
     """In flattened order."""
     is_component: bool = False
+    description: str | None = None
+    labels: tuple[str, ...] = ()
+    """Its status and categories."""
+    from_cells_api: bool = False
 
     @property
     def connection_ids(self) -> set[str]:

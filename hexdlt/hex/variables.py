@@ -35,7 +35,9 @@ class Variable:
         if node is not None:
             columns = tuple(column._replace(inputs=()) for column in node.columns)
             openings = (Opening(),) if node.openings else ()
-            node = replace(node, columns=columns, openings=openings, inputs=(), uses=(), file=None, line=None)
+            node = replace(
+                node, columns=columns, openings=openings, inputs=(), uses=(), file=None, line=None, places=()
+            )
         return SharedVariable(
             self.name, cell.type, None if cell.dataframe_sql else cell.connection_id, cell.default, node
         )

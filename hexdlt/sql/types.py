@@ -1,6 +1,7 @@
 """Type names, and the shapes of nested values."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, lru_cache
 
 from sqlglot import exp
@@ -37,18 +38,21 @@ def shape_of_column(column: Column) -> Shape | None:
 
 @lru_cache(maxsize=4096)
 def shape_of_type(text: str) -> Shape | None:
-    lowered = text.lower().strip()
-    if not any(sign in lowered for sign in _NESTING):
-        return None if lowered in _SHAPELESS else SCALAR
-    if _depth(text) > _MAX_TYPE_DEPTH:
-        return None
-    for dialect in _TYPE_DIALECTS:
-        try:
-            parsed = dialect_of(dialect).parse_into(exp.DataType, text)[0]
-        except SqlglotError:
-            continue
-        return _shape(parsed)
+    if _may_nest(text):
+        return _shape(parse_nested_type(text))
+    return None if text.lower().strip() in _SHAPELESS else SCALAR
+
+
+def parse_nested_type(text: str) -> exp.Expr | None:
+    """None for a plain type, and for one that cannot be read."""
+    for dialect in _TYPE_DIALECTS if _may_nest(text) and _depth(text) <= _MAX_TYPE_DEPTH else ():
+        with suppress(SqlglotError):
+            return dialect_of(dialect).parse_into(exp.DataType, text)[0]
     return None
+
+
+def _may_nest(text: str) -> bool:
+    return any(sign in text.lower() for sign in _NESTING)
 
 
 def shape_of_schema(text: str) -> Shape | None:

@@ -7,11 +7,17 @@ from typing import NamedTuple, TypeVar
 from hexdlt.catalog.names import DATABRICKS, Connection
 from hexdlt.errors import HexdltError
 from hexdlt.hex.export import parse_export
+from hexdlt.openmetadata.entity_plan import written_by_another
+from hexdlt.openmetadata.names import fqn
+from hexdlt.openmetadata.wanted import DASHBOARD, PIPELINE, Json
 from hexdlt.reports.summary import plural
+from hexdlt_resources.catalog import build_catalog
 from hexdlt_resources.databricks.client import DatabricksClient
 from hexdlt_resources.hex.connections import stored_connections
 from hexdlt_resources.hex.source import HexWorkspace
 from hexdlt_resources.history.reading import History, read_history
+from hexdlt_resources.openmetadata.client import COLLECTIONS, OpenMetadataClient
+from hexdlt_resources.openmetadata.entities import rival_advice
 from hexdlt_resources.retrying import ApiError
 from hexdlt_resources.settings import HistorySettings
 from hexdlt_resources.sources import Entry, ReadError, Side
@@ -53,6 +59,8 @@ class Checkup:
             self._databricks(workspace.databricks)
         elif Side.DLT in workspace.sources:
             self._listed(Side.DLT, "Pipeline folder")
+        if workspace.openmetadata:
+            self._openmetadata(workspace.openmetadata)
         for history in settings.hex.history:
             self._try(
                 f"Query history ({history.file or history.connection or history.url_variable or 'url'})",
@@ -67,7 +75,9 @@ class Checkup:
 
     def gaps(self) -> Iterator[Gap]:
         """The connections that lack a type, a default database or schema, or a service."""
-        catalog = self._workspace.catalog()
+        catalog = build_catalog(
+            self._workspace.settings, [], reported_connections=stored_connections(self._workspace.store.snapshots)
+        )
         for connection in sorted(map(catalog.connection, self._connections.values()), key=lambda c: c.name or ""):
             namespace = connection.namespace
             lakehouse = self._workspace.settings.databricks.service if connection.platform == DATABRICKS else None
@@ -136,7 +146,32 @@ class Checkup:
 
         fallback = "List every connection under hex.connections, or changed projects stay as stored."
         found = self._try("Hex: data connections", connections, lambda all_: plural(len(all_), "connection"), fallback)
-        self._connections = {connection.id: connection for connection in found or ()}
+        self._connections = {
+            connection.id: connection for connection in found or stored_connections(self._workspace.store.snapshots)
+        }
+
+    def _openmetadata(self, client: OpenMetadataClient) -> None:
+        def describe(user: Json | None) -> str:
+            return f"{(user or {}).get('name')}, {'a bot' if (user or {}).get('isBot') else 'a person'}"
+
+        if self._try("OpenMetadata: token", partial(client.get, "/users/loggedInUser"), describe) is None:
+            return
+        self._try(
+            "OpenMetadata: list schemas", lambda: next(client.listed("/databaseSchemas"), None), lambda _: "allowed"
+        )
+        settings = self._workspace.settings.openmetadata
+        services = {Side.HEX: (DASHBOARD, settings.dashboard_service), Side.DLT: (PIPELINE, settings.pipeline_service)}
+        for kind, service in (services[side] for side in self._workspace.sources):
+            title = f"OpenMetadata: service {service}"
+            rival = self._try(
+                title, partial(self._has_rival, client, kind, service), lambda _: "no other connector writes to it"
+            )
+            if rival and not (kind == PIPELINE and settings.lineage_only):
+                self.checks[-1] = Check(title, rival_advice(kind, service), False, required=False)
+
+    def _has_rival(self, client: OpenMetadataClient, kind: str, service: str) -> bool:
+        exists = client.named(f"/services/{kind}Services", fqn(service)) is not None
+        return exists and any(map(written_by_another, client.listed(COLLECTIONS[kind], service=fqn(service))))
 
     def _databricks(self, client: DatabricksClient) -> None:
         source = self._workspace.sources[Side.DLT]

@@ -63,14 +63,18 @@ def basis_of(upstream_digest: str) -> str:
     return f"{__version__}:{upstream_digest}"
 
 
-def outdated(store: Store, side: Side, entries: dict[str, Entry]) -> list[str]:
+def outdated(store: Store, side: Side, entries: dict[str, Entry], publishes: bool) -> list[str]:
     """The keys that have a stage missing, failed, or made from something older."""
     stamps = store.stamps(side)
     failures = store.failures(side)
 
     def is_current(key: str) -> bool:
         raw, parsed, analysed = (stamps.get((key, stage)) for stage in (Stage.RAW, Stage.PARSED, FOOTPRINT))
-        if key in failures or not (raw and parsed and analysed):
+        failure = failures.get(key)
+        if (failure and (publishes or failure.stage is not Stage.PUBLISHED)) or not (raw and parsed and analysed):
+            return False
+        edges, published = (stamps.get((key, stage)) for stage in (Stage.EDGES, Stage.PUBLISHED))
+        if publishes and not (edges and published and published.basis == edges.digest):
             return False
         made_from = (basis_of(raw.digest), basis_of(parsed.digest))
         return raw.basis in entries[key].versions and (parsed.basis, analysed.basis) == made_from

@@ -1,5 +1,6 @@
 """A JSON client with timeouts, pacing and bounded retries, whose errors never show its token."""
 
+import os
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ import requests
 from hexdlt import __version__
 from hexdlt.text.secrets import MASK
 from hexdlt_resources.retrying import ApiError, Retrier
+from hexdlt_resources.sources import ReadError
 
 _TIMEOUTS = (10, 60)
 """Seconds to connect, and to wait for each part of the reply."""
@@ -24,10 +26,15 @@ class Pacing(Protocol):
 
 
 class JsonClient:
-    def __init__(self, service: str, base_url: str, token: str, pacing: Pacing, retry_seconds: float) -> None:
+    def __init__(
+        self, service: str, base_url: str, token_variable: str, pacing: Pacing | None, retry_seconds: float
+    ) -> None:
         self._service = service
         self._base_url = base_url
-        self._token = token
+        self._token_variable = token_variable
+        self._token = token = os.environ.get(token_variable, "").strip()
+        if not token or not (token.isascii() and token.isprintable()) or " " in token:
+            raise ReadError(f"Set {token_variable} to an API token for {service}, and to nothing but the token.")
         self._pacing = pacing
         self._retrier = Retrier(retry_seconds)
         self._session = requests.Session()
@@ -35,37 +42,55 @@ class JsonClient:
         # As `auth`, so that a .netrc entry for the host does not replace it.
         self._session.auth = self._authorize
 
-    def request(self, method: str, path: str, query: Mapping[str, Any] | None = None, body: object = None) -> Any:
-        return self._retrier.call(lambda: self._attempt(method, path, query, body))
+    def request(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, Any] | None = None,
+        body: object = None,
+        may_be_empty: bool = False,
+    ) -> Any:
+        return self._retrier.call(lambda: self._attempt(method, path, query, body, may_be_empty))
 
     def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         request.headers["Authorization"] = f"Bearer {self._token}"
         return request
 
-    def _attempt(self, method: str, path: str, query: Mapping[str, Any] | None, body: object) -> Any:
+    def _attempt(
+        self, method: str, path: str, query: Mapping[str, Any] | None, body: object, may_be_empty: bool
+    ) -> Any:
         endpoint = f"{method} /{path.split('/')[1]}"
-        self._pacing.wait_turn(endpoint)
+        if self._pacing:
+            self._pacing.wait_turn(endpoint)
+        headers = {"Content-Type": "application/json-patch+json"} if method == "PATCH" else {}
         asked = f"{self._service} ({method} {path})"
         try:
             # A redirect is not followed: the token goes to the configured host and to no other.
             response = self._session.request(
-                method, self._base_url + path, params=query, json=body, timeout=_TIMEOUTS, allow_redirects=False
+                method,
+                self._base_url + path,
+                params=query,
+                json=body,
+                headers=headers,
+                timeout=_TIMEOUTS,
+                allow_redirects=False,
             )
         except requests.RequestException as error:
             raise ApiError(f"{asked}: {describe_failure(error)}.", transient=True) from None
-        if response.status_code == 200:
+        if response.status_code in (200, 201, 204):
             try:
-                return response.json()
+                return None if may_be_empty else response.json()
             except ValueError:
                 raise ApiError(f"{asked}: the reply is cut short, or is not JSON.", transient=True) from None
         status = response.status_code
         pause = _retry_after(response)
-        if status == 429:
+        if status == 429 and self._pacing:
             # Without a header to say otherwise, the limit holds for the rest of the minute.
             pause = 61 - time.time() % 60 if pause is None else pause
             self._pacing.hold(endpoint, min(pause, self._retrier.budget))
         reason = _reason(response).replace(self._token, MASK)[:200]
-        raise ApiError(f"{asked} answered {status}: {reason}.", status, status == 429 or status >= 500, pause)
+        advice = f" Check {self._token_variable}; it may have expired." if status == 401 else ""
+        raise ApiError(f"{asked} answered {status}: {reason}.{advice}", status, status == 429 or status >= 500, pause)
 
 
 def describe_failure(error: BaseException) -> str:

@@ -83,6 +83,13 @@ class ConnectionSettings(_Section):
     database: Text | None = None
     schema_name: Text | None = Field(default=None, alias="schema")
 
+    @field_validator("*")
+    @classmethod
+    def _filled_in(cls, value: str) -> str:
+        if value.startswith("<") and value.endswith(">"):
+            raise ValueError(f"replace {value} with a name, or remove the key")
+        return value
+
 
 class ProjectFilter(_Section):
     titles: tuple[Text, ...] = ()
@@ -175,9 +182,17 @@ class DatabricksSettings(_Section):
 
 
 class OpenMetadataSettings(_Section):
-    url: str | None = None
+    url: Url | None = None
+    retry_seconds: float = Field(default=60, ge=0)
     dashboard_service: Text = "hex"
     pipeline_service: Text = "databricks_pipelines"
+    include_unpublished: bool = False
+    data_models: bool = True
+    exclude_models: tuple[Text, ...] = ()
+    fallback_model_type: str = "SupersetDataModel"
+    mask_literals: bool = True
+    soft_delete: bool = True
+    lineage_only: bool = False
 
 
 class ScheduleSettings(_Section):

@@ -41,6 +41,8 @@ class Entry(NamedTuple):
     location: str
     version: str
     """Changes whenever reading it again could give something else. Each way of reading has its own, after a `|`."""
+    details: str = ""
+    """JSON of what the listing says beyond that, for publishing."""
 
     @property
     def versions(self) -> list[str]:

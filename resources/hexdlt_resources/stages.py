@@ -1,25 +1,22 @@
-"""Runs the five stages for a batch of projects or pipelines. One key's failure never costs another."""
+"""Runs the stages for a batch of projects or pipelines. One key's failure never costs another."""
 
-import logging
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hexdlt.analysis import Analysis, Footprint
 from hexdlt.dlt.pipeline import Pipeline, PipelineSource
 from hexdlt.dlt.splitting import parse_pipeline
-from hexdlt.errors import HexdltError
 from hexdlt.hex.export import parse_export
 from hexdlt.hex.project import Export, Project
 from hexdlt.settling import settle
 from hexdlt.tracing import Parsed, analyse
 from hexdlt_resources.discovery import basis_of
-from hexdlt_resources.sources import Entry, ReadError, Side
+from hexdlt_resources.outcomes import Done, Failed, Outcome, record_failure, split_unit
+from hexdlt_resources.publishing import publish
+from hexdlt_resources.sources import Entry, Side
 from hexdlt_resources.store.database import StoreError
 from hexdlt_resources.store.documents import ANALYSED, Document, Failure, Stage, analysis_documents, dump, load
 from hexdlt_resources.workspace import Workspace
-
-_log = logging.getLogger(__name__)
 
 
 class _Forms(NamedTuple):
@@ -31,37 +28,31 @@ class _Forms(NamedTuple):
 _FORMS = {Side.HEX: _Forms(Export, Project, parse_export), Side.DLT: _Forms(PipelineSource, Pipeline, parse_pipeline)}
 
 
-@dataclass(frozen=True, slots=True)
-class Done:
-    side: Side
-    key: str
-    stage: Stage
-    digest: str
-    result: Export | PipelineSource | Parsed | Analysis
-    requested: bool = True
-    """False if it was analysed again only because something that it reads had changed."""
-
-
-@dataclass(frozen=True, slots=True)
-class Failed:
-    side: Side
-    key: str
-    failure: Failure
-
-
-Outcome = Done | Failed
-
-
 class Batch:
-    def __init__(self, workspace: Workspace, side: Side, stages: Collection[Stage], reread: bool = True) -> None:
+    def __init__(
+        self, workspace: Workspace, side: Side, stages: Collection[Stage], reread: bool = True, dry_run: bool = False
+    ) -> None:
         """Without `reread`, an entry whose version is stored already is not read from its source again."""
         self._workspace = workspace
         self._store = workspace.store
         self._side = side
         self._stages = stages
         self._reread = reread
+        self._dry_run = dry_run
 
     def run(self, keys: Sequence[str]) -> Iterator[Outcome]:
+        due = dict.fromkeys(f"{self._side}/{key}" for key in keys)
+        failed = set()
+        for outcome in self._trace(keys):
+            unit = f"{outcome.side}/{outcome.key}"
+            failed.update([unit] if isinstance(outcome, Failed) else [])
+            due[unit] = None
+            yield outcome
+        if Stage.PUBLISHED in self._stages:
+            # Only now, when nothing will change any more. What could not be read whole stays as it is published.
+            yield from publish(self._workspace, (unit for unit in due if unit not in failed), self._dry_run)
+
+    def _trace(self, keys: Sequence[str]) -> Iterator[Outcome]:
         entries = self._store.entries(self._side)
         analyses = any(stage in self._stages for stage in ANALYSED)
         early = _Analyser(self._workspace) if analyses and self._side is Side.HEX else None
@@ -91,7 +82,7 @@ class Batch:
             except StoreError:
                 raise
             except Exception as error:  # noqa: BLE001 - reported as this key's failure
-                yield _failed(self._workspace, self._side, entry.key, stage, error)
+                yield record_failure(self._workspace.store, self._side, entry.key, stage, error)
                 return False
             if isinstance(outcome, Failure):
                 self._store.save_failure(self._side, entry.key, outcome)
@@ -106,13 +97,7 @@ class Batch:
         """A failure that is returned, not raised, is a part that is missing. The rest goes on."""
         before = self._store.document(self._side, entry.key, Stage.RAW)
         stored: Any = load(before.content, _FORMS[self._side].raw) if before else None
-        failure = self._store.failure(self._side, entry.key)
-        if (
-            before
-            and before.basis in entry.versions
-            and not self._reread
-            and not (failure and failure.stage is Stage.RAW)
-        ):
+        if before and before.basis in entry.versions and not self._reread:
             return Done(self._side, entry.key, Stage.RAW, before.digest, stored)
         fetched = self._workspace.sources[self._side].read(entry, stored)
         # With no basis, a part read is tried again even if the failure is never recorded.
@@ -124,7 +109,7 @@ class Batch:
 
     def _parse(self, entry: Entry) -> Done:
         forms = _FORMS[self._side]
-        raw = _stored(self._workspace, self._side, entry.key, Stage.RAW)
+        raw = self._store.required(self._side, entry.key, Stage.RAW)
         parsed = forms.parse(load(raw.content, forms.raw))
         document = Document(basis_of(raw.digest), dump(parsed))
         self._store.save(self._side, entry.key, {Stage.PARSED: document})
@@ -164,14 +149,14 @@ class _Analyser:
         return [outcome for unit in self._latest for outcome in self._save(unit, unit in requested)]
 
     def _analyse(self, unit: str) -> Footprint:
-        side, key = _split(unit)
+        side, key = split_unit(unit)
         try:
-            document = _stored(self._workspace, side, key, Stage.PARSED)
+            document = self._workspace.store.required(side, key, Stage.PARSED)
             analysis = analyse(load(document.content, _FORMS[side].parsed), self._catalog)
         except StoreError:
             raise
         except Exception as error:  # noqa: BLE001 - reported as this key's failure
-            self._latest[unit] = _failed(self._workspace, side, key, Stage.TABLES, error)
+            self._latest[unit] = record_failure(self._workspace.store, side, key, Stage.TABLES, error)
             return self._footprints.get(unit) or Footprint((), {})
         self._latest[unit] = (analysis, basis_of(document.digest))
         self._footprints[unit] = analysis.footprint
@@ -182,7 +167,7 @@ class _Analyser:
         if isinstance(latest, Failed):
             yield latest
             return
-        side, key = _split(unit)
+        side, key = split_unit(unit)
         documents = analysis_documents(*latest)
         changed = self._workspace.store.save(side, key, documents)
         failure = self._workspace.store.failure(side, key)
@@ -191,27 +176,3 @@ class _Analyser:
         # One that cannot be read is kept true to its old source, but must not turn green by that.
         if requested or (changed and not failure):
             yield from (Done(side, key, stage, documents[stage].digest, latest[0], requested) for stage in ANALYSED)
-
-
-def _split(unit: str) -> tuple[Side, str]:
-    side, _, key = unit.partition("/")
-    return Side(side), key
-
-
-def _stored(workspace: Workspace, side: Side, key: str, stage: Stage) -> Document:
-    document = workspace.store.document(side, key, stage)
-    if document is None:
-        raise HexdltError(f"The store has no {stage} for {key}. Materialize that stage first.")
-    return document
-
-
-def _failed(workspace: Workspace, side: Side, key: str, stage: Stage, error: Exception) -> Failed:
-    if isinstance(error, HexdltError):
-        failure = Failure(stage, str(error), error.finding if isinstance(error, ReadError) else None)
-    else:
-        _log.exception("%s of %s %s failed", stage, side.noun, key)
-        failure = Failure(stage, f"hexdlt stopped with {type(error).__name__}, which is a bug in it. See the log.")
-    earlier = workspace.store.failure(side, key)
-    if earlier is None or list(Stage).index(earlier.stage) >= list(Stage).index(stage):
-        workspace.store.save_failure(side, key, failure)
-    return Failed(side, key, failure)

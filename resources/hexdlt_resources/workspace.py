@@ -1,11 +1,12 @@
 """The sources, the catalog and the store that the settings describe, for the length of one run."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cached_property
-from tempfile import TemporaryDirectory
 from typing import Any
 
+from hexdlt.catalog.lookups import subjects
+from hexdlt.catalog.names import Prefix, TableName, split_name
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.catalog.tables import Table
 from hexdlt.errors import SettingsError
@@ -19,9 +20,12 @@ from hexdlt_resources.folders.pipelines import PipelineFolder
 from hexdlt_resources.hex.connections import stored_connections
 from hexdlt_resources.hex.source import HexWorkspace
 from hexdlt_resources.history.reading import refresh_history, stored_history
+from hexdlt_resources.openmetadata.client import OpenMetadataClient
+from hexdlt_resources.openmetadata.directory import Directory
 from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import Side, Source
-from hexdlt_resources.store.database import Database, sqlite_file, store_url
+from hexdlt_resources.store.database import Database, store_url
+from hexdlt_resources.store.documents import Stage
 from hexdlt_resources.store.records import Store
 
 
@@ -36,6 +40,8 @@ class Workspace:
         self.unity = (
             UnityCatalog(self.databricks, store.snapshots) if self.databricks and databricks.unity_catalog else None
         )
+        self.openmetadata = OpenMetadataClient(settings.openmetadata) if settings.openmetadata.url else None
+        self.directory = Directory(self.openmetadata, store.snapshots) if self.openmetadata else None
         folders = Folders(
             [settings.path(folder) for folder in (hex_.folder, databricks.folder) if folder], settings.base
         )
@@ -45,7 +51,7 @@ class Workspace:
         elif databricks.folder:
             self.sources[Side.DLT] = PipelineFolder(folders, [settings.path(databricks.folder)], databricks)
         if hex_.url:
-            self.sources[Side.HEX] = HexWorkspace(hex_, store)
+            self.sources[Side.HEX] = HexWorkspace(hex_, store, describes=self.openmetadata is not None)
         elif hex_.folder:
             self.sources[Side.HEX] = HexFolder(folders, [settings.path(hex_.folder)])
 
@@ -60,28 +66,36 @@ class Workspace:
             self.listed_tables,
             reported_connections=stored_connections(self.store.snapshots),
             unity_catalog=self.unity.tables if self.unity else None,
+            server=self.directory,
             history=stored_history(self.settings, self.store.snapshots),
         )
 
     def refresh(self, side: Side) -> list[str]:
         """Brings a side's snapshots up to date, and returns what went wrong."""
+        # The first side does it for both.
+        errors = self._refresh_catalogs() if side is next(iter(self.sources)) else []
         if side is Side.DLT:
-            return self.unity.refresh() if self.unity else []
+            return errors
         source = self.sources[side]
         failure = source.connections.failure if isinstance(source, HexWorkspace) else None
         # A token may lack this scope for good. That fails the projects that need it, and not every run.
-        errors = [f"Hex's connections cannot be read. {failure}"] if failure and failure.status != 403 else []
+        errors += [f"Hex's connections cannot be read. {failure}"] if failure and failure.status != 403 else []
         return errors + (
             refresh_history(self.settings, self.catalog(), self.store.snapshots) if self.settings.hex.history else []
         )
+
+    def _refresh_catalogs(self) -> list[str]:
+        catalogs = [catalog for catalog in (self.unity, self.directory) if catalog]
+        names = subjects(self.store.questions(), "find", "place") if catalogs else ()
+        prefixes = (Prefix(*split_name(prefix)).schema for prefix in self.settings.catalog.prefixes)
+        in_use = {schema.lower() for schema in (*(TableName(*name).schema for name in names), *prefixes) if schema}
+        return [error for catalog in catalogs for error in catalog.refresh(in_use.__contains__)]
 
 
 Opener = Callable[[], AbstractContextManager[Workspace]]
 
 
 def configured_sides(settings: Settings) -> list[Side]:
-    if settings.openmetadata.url:
-        raise SettingsError("This hexdlt does not publish to OpenMetadata. Remove openmetadata.url.")
     places = {
         Side.DLT: settings.databricks.folder or settings.databricks.host,
         Side.HEX: settings.hex.folder or settings.hex.url,
@@ -94,10 +108,10 @@ def configured_sides(settings: Settings) -> list[Side]:
 
 
 @contextmanager
-def open_workspace(settings: Settings, rehearsal: bool = False) -> Iterator[Workspace]:
-    """A rehearsal keeps its snapshots to itself, and makes no store where there is none."""
-    url = store_url(settings)
-    with ExitStack() as stack:
-        if rehearsal and (file := sqlite_file(url)) and not file.exists():
-            url = url.set(database=f"{stack.enter_context(TemporaryDirectory())}/store.db")
-        yield Workspace(settings, Store(stack.enter_context(closing(Database(url))), rehearsal))
+def open_workspace(settings: Settings) -> Iterator[Workspace]:
+    with closing(Database(store_url(settings))) as database:
+        yield Workspace(settings, Store(database))
+
+
+def configured_stages(settings: Settings) -> list[Stage]:
+    return [stage for stage in Stage if stage is not Stage.PUBLISHED or settings.openmetadata.url]

@@ -135,6 +135,7 @@ def test_a_failed_look_up_is_not_taken_for_a_missing_table(company, databricks_a
         ("cut", "was cut"),
         ("short", "cut short"),
         ("truncated", "cut short"),
+        ("empty", "cut short"),
     ],
 )
 @pytest.mark.parametrize("route", ["/pipelines", "/pipelines/b", "/export"])
@@ -176,3 +177,13 @@ def test_the_sdk_is_imported_only_for_a_workspace(company):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "hexdlt_resources.databricks.client" in imports
     assert "databricks.sdk" not in imports
+
+
+def test_a_schema_that_nothing_reads_any_more_is_not_listed(company, databricks_api):
+    databricks_api.tables = {"lake.raw.t": {"a": "int"}}
+    for source in ("SELECT a FROM lake.raw.t", "SELECT 1 AS a"):
+        company.project("reader", sql("q", source, "databricks"))
+        company.sync()
+    databricks_api.requests.clear()
+    company.sync()
+    assert databricks_api.calls("/tables") == []

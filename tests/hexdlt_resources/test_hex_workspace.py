@@ -109,6 +109,7 @@ def test_a_refused_export_falls_back_to_the_cells(company, hex_api, status, step
         ("cut", "was cut"),
         ("short", "cut short"),
         ("truncated", "cut short"),
+        ("empty", "cut short"),
     ],
 )
 @pytest.mark.parametrize("route", ["/projects", "/export"])
@@ -207,3 +208,17 @@ def test_two_runs_at_once_share_the_limit(company, hex_api):
     # One turn of slack, since a busy machine can deliver the first request late.
     assert sum(later - earlier for earlier, later in pairwise(times)) >= 0.2 * (len(times) - 2)
     assert company.stored().columns("cell11") == AMOUNT
+
+
+def test_a_refusal_does_not_replace_an_export_that_is_still_current(synced, hex_api):
+    hex_api.edit("a", cell("a_cell", "status"), publish=False)
+    hex_api.fail("/export", 403)
+    assert synced.sync("--full").columns("a_cell") == AMOUNT
+
+
+def test_a_connection_that_is_not_listed_is_refreshed(company, hex_api):
+    hex_api.connect("private", "trino", listed=False, catalog="erp", schema="old")
+    hex_api.edit("a", cell("a_cell", connection="private"))
+    company.sync()
+    hex_api.connect("private", "trino", listed=False, catalog="erp", schema="sales")
+    assert company.sync().columns("a_cell") == AMOUNT

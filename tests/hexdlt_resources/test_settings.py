@@ -12,6 +12,7 @@ from hexdlt_resources.settings import load_settings
         ("hex: {folder: a, url: b}", "hex: set folder or url, not both"),
         ("catalog: {prefixes: snow}", "catalog.prefixes: expected a list"),
         ("catalog: {prefixes: [a.b.c.d]}", "is not service[.database[.schema]]"),
+        ("hex: {connections: {W: {service: <service>}}}", "replace <service> with a name"),
         ("- a", "the top level: expected keys and values"),
         ("hex: [", "not valid YAML"),
     ],

@@ -5,8 +5,9 @@ import random
 import pytest
 
 from hexdlt_resources.discovery import discover, record
+from hexdlt_resources.outcomes import Done
 from hexdlt_resources.sources import Side
-from hexdlt_resources.stages import Batch, Done, analyse_and_settle
+from hexdlt_resources.stages import Batch, analyse_and_settle
 from hexdlt_resources.store.documents import Stage
 from hexdlt_resources.workspace import open_workspace
 from tests.support.exports import sql

@@ -34,10 +34,11 @@ def test_an_older_store_is_migrated_and_keeps_its_documents(company, monkeypatch
     with monkeypatch.context() as older:
         older.setattr("hexdlt_resources.store.database.VERSION", "0001")
         with open_workspace(company.settings) as workspace:
-            workspace.store.save_listing(Side.HEX, [Entry("p", "P", "p.yaml", "1")], [], [])
+            execute(company, "INSERT INTO hexdlt_entries VALUES ('hex', 'p', 'P', 'p.yaml', '1', NULL)")
             workspace.store.save(Side.HEX, "p", {"a": Document("1", "kept")})
     with open_workspace(company.settings) as workspace:
         assert workspace.store.snapshots.names("") == []
+        assert workspace.store.entries(Side.HEX) == {"p": Entry("p", "P", "p.yaml", "1")}
         assert workspace.store.document(Side.HEX, "p", "a").content == "kept"
 
 

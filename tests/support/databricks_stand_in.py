@@ -76,7 +76,10 @@ class DatabricksStandIn(StandIn):
         children = {name[len(path) + 1 :].partition("/")[0] for name in self.files if name.startswith(f"{path}/")}
         match route:
             case ["pipelines"]:
-                statuses = [{"pipeline_id": key, "name": one["spec"]["name"]} for key, one in self.pipelines.items()]
+                statuses = [
+                    {"pipeline_id": key, "name": one["spec"]["name"], "latest_updates": one.get("latest_updates")}
+                    for key, one in self.pipelines.items()
+                ]
                 return self._page("statuses", statuses, query)
             case ["pipelines", pipeline_id]:
                 return self.pipelines.get(pipeline_id)

@@ -88,6 +88,8 @@ class HexStandIn(StandIn):
                     return {"filename": f"{project_id}.yaml", "content": self._export(project_id, cells)}
             case "GET", ["cells"] if query["projectId"] in self.projects:
                 return self._page(list(map(_api_cell, self.versions[query["projectId"], "draft"])), query)
+            case "GET", ["users", "me"]:
+                return {"email": "robot@example.com", "org": {"id": "spokewise"}}
             case "GET", ["data-connections"]:
                 return self._page([{**one, "connectionDetails": None} for one in self.connections.values()], query)
             case "GET", ["data-connections", connection_id]:

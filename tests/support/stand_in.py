@@ -27,7 +27,7 @@ class RefusalError(Exception):
 class Fault:
     path: str
     how: object
-    """A status, "cut" (no reply), "short" (less than Content-Length promises) or "truncated" (half of the JSON)."""
+    """A status, "cut" (no reply), "short" (less than its Content-Length), "truncated" (half the JSON), "empty"."""
     times: float
     when: object
     headers: dict
@@ -85,14 +85,14 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         address = urlsplit(self.path)
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        body = json.loads(content) if content.startswith(b"{") else dict(parse_qsl(content.decode()))
+        body = json.loads(content) if content.startswith((b"{", b"[")) else dict(parse_qsl(content.decode()))
         request = Request(self.command, address.path, dict(parse_qsl(address.query)), body, self.headers, time.time())
         status, reply, headers, damage = self.server.stand_in.reply_to(request)
         self.close_connection = damage in ("cut", "short")
         if damage == "cut":
             return
         whole = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
-        sent = whole[: len(whole) // 2] if damage in ("short", "truncated") else whole
+        sent = whole[: len(whole) // 2] if damage in ("short", "truncated") else b"" if damage == "empty" else whole
         self.send_response(status)
         kind = "text/plain" if isinstance(reply, str) else "application/json"
         for name, value in {
@@ -104,7 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(sent)
 
-    do_POST = do_GET  # noqa: N815
+    do_POST = do_PUT = do_PATCH = do_DELETE = do_GET  # noqa: N815
 
     def log_message(self, *arguments):
         """Requests are kept in the stand-in, and not printed."""

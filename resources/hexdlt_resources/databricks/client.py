@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import requests
+from requests.adapters import HTTPAdapter
 
 from hexdlt import __version__
 from hexdlt.text.secrets import MASK, mask_within
@@ -28,6 +29,22 @@ Json = dict[str, Any]
 
 _PAGE_SIZE = 100
 _TIMEOUT_SECONDS = 60
+
+
+class _Transport(HTTPAdapter):
+    """Mends two habits of the SDK: it takes an empty reply for an empty list, and waits out any Retry-After."""
+
+    def __init__(self, retry_seconds: float) -> None:
+        super().__init__()
+        self._longest_pause = max(int(retry_seconds), 1)
+
+    def send(self, request: requests.PreparedRequest, *arguments: Any, **options: Any) -> requests.Response:
+        response = super().send(request, *arguments, **options)
+        if response.status_code == 200 and not response.content.strip():
+            raise requests.exceptions.ContentDecodingError
+        if (pause := response.headers.get("Retry-After", "")).isdigit():
+            response.headers["Retry-After"] = str(min(int(pause), self._longest_pause))
+        return response
 
 
 class DatabricksClient:
@@ -119,6 +136,7 @@ class DatabricksClient:
                 profile=self._settings.profile,
                 retry_timeout_seconds=max(int(self._settings.retry_seconds), 1),
                 http_timeout_seconds=_TIMEOUT_SECONDS,
+                http_adapter=_Transport(self._settings.retry_seconds),
                 product="hexdlt",
                 product_version=__version__,
             )

@@ -1,23 +1,28 @@
 """The pipelines of a live Databricks workspace."""
 
 import uuid
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from typing import NamedTuple
+from urllib.parse import quote
 
 from hexdlt.dlt.notebooks import stored_form
 from hexdlt.dlt.pipeline import PipelineSource, Spec
 from hexdlt.dlt.specs import library_paths, read_spec, source_folder
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code, Finding
+from hexdlt.openmetadata.wanted import Details
 from hexdlt.text.encoding import decode
 from hexdlt.text.keys import content_hash, safe_key
 from hexdlt.text.yaml_loading import mapping, sequence
-from hexdlt_resources.databricks.client import DatabricksClient
+from hexdlt_resources.databricks.client import DatabricksClient, Json
 from hexdlt_resources.databricks.libraries import Libraries, WorkspaceFile
 from hexdlt_resources.pipeline_files import PipelineFiles
 from hexdlt_resources.retrying import ApiError
 from hexdlt_resources.settings import DatabricksSettings, admitted
 from hexdlt_resources.sources import Entry, Fetched, Listing
+from hexdlt_resources.store.documents import dump
 
 
 class _Outline(NamedTuple):
@@ -44,7 +49,9 @@ class DatabricksWorkspace:
                 outline = self._outline(pipeline_id)
                 # One that cannot be read is listed all the same, and fails in its own partition.
                 version = outline.version if isinstance(outline, _Outline) else ""
-                entries[pipeline_id] = Entry(safe_key(pipeline_id), name, pipeline_id, version)
+                entries[pipeline_id] = Entry(
+                    safe_key(pipeline_id), name, pipeline_id, version, self._details(pipeline_id, status)
+                )
         return Listing(list(entries.values()))
 
     def read(self, entry: Entry, stored: PipelineSource | None) -> Fetched[PipelineSource]:
@@ -61,6 +68,16 @@ class DatabricksWorkspace:
             except SourceError as error:
                 found.unreadable.append(error.finding(file.label))
         return found.over(stored, outline.version)
+
+    def _details(self, pipeline_id: str, status: Json) -> str:
+        runs = []
+        for update in map(mapping, sequence(status.get("latest_updates"))):
+            began = str(update.get("creation_time"))
+            # A run with no time that we can read has no place in a timeline.
+            with suppress(ValueError):
+                milliseconds = int(began) if began.isdigit() else int(datetime.fromisoformat(began).timestamp() * 1000)
+                runs.append((milliseconds, str(update.get("state"))))
+        return dump(Details(link=f"{self._settings.host}/pipelines/{quote(pipeline_id)}", runs=tuple(runs)))
 
     def _export(self, file: WorkspaceFile) -> bytes:
         try:

@@ -1,6 +1,7 @@
 """Unity Catalog as a source of tables' columns: one listing a schema, kept in the store."""
 
 import json
+from collections.abc import Callable
 
 from hexdlt.catalog.names import DATABRICKS, TableName
 from hexdlt.catalog.tables import Table
@@ -27,10 +28,13 @@ class UnityCatalog:
         stored: list[Table] | None = self._snapshots.get(name, list[Table])
         return self._list(name, known_before=False) if stored is None else stored
 
-    def refresh(self) -> list[str]:
-        """Lists each known schema again. One that fails keeps its tables, and its error is returned."""
+    def refresh(self, in_use: Callable[[str], bool]) -> list[str]:
+        """Lists again each schema that is `in_use`. One that fails keeps its tables, and its error is returned."""
         errors = []
         for name in self._snapshots.names(_PREFIX):
+            if not in_use(json.loads(name.removeprefix(_PREFIX))[1]):
+                self._snapshots.drop(name)
+                continue
             try:
                 self._list(name, known_before=bool(self._snapshots.get(name, list[Table])))
             except ReadError as error:

@@ -1,16 +1,14 @@
 """Hex's REST API: https://learn.hex.tech/docs/api/api-reference"""
 
-import os
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 
-from hexdlt_resources.hex.models import Cell, DataConnection, ExportFile, Page, Project
+from hexdlt_resources.hex.models import Cell, DataConnection, ExportFile, Page, Project, User
 from hexdlt_resources.http import JsonClient, Pacing
 from hexdlt_resources.retrying import ApiError
 from hexdlt_resources.settings import HexSettings
-from hexdlt_resources.sources import ReadError
 
 TOKEN_VARIABLE = "HEX_API_TOKEN"
 
@@ -28,11 +26,8 @@ _PROJECT_QUERY = {
 
 class HexClient:
     def __init__(self, settings: HexSettings, pacing: Pacing) -> None:
-        token = os.environ.get(TOKEN_VARIABLE, "").strip()
-        if not token or not (token.isascii() and token.isprintable()) or " " in token:
-            raise ReadError(f"Set {TOKEN_VARIABLE} to a Hex API token, and to nothing but the token.")
         base_url = (settings.url or "").rstrip("/").removesuffix("/api/v1") + "/api/v1"
-        self._http = JsonClient("Hex", base_url, token, pacing, settings.retry_seconds)
+        self._http = JsonClient("Hex", base_url, TOKEN_VARIABLE, pacing, settings.retry_seconds)
 
     def projects(self, first_page_only: bool = False) -> list[Project]:
         return self._all("/projects", Page[Project], _PROJECT_QUERY, first_page_only)
@@ -40,6 +35,9 @@ class HexClient:
     def export(self, project_id: str, published: bool) -> ExportFile:
         body = {"projectId": project_id, "version": "latest" if published else "draft"}
         return self._fetch(ExportFile, "POST", "/projects/export", body=body)
+
+    def workspace_id(self) -> str:
+        return self._fetch(User, "GET", "/users/me").org.id
 
     def cells(self, project_id: str) -> list[Cell]:
         return self._all("/cells", Page[Cell], {"projectId": project_id})
@@ -70,7 +68,3 @@ class HexClient:
         except ValidationError as error:
             field = ".".join(map(str, error.errors()[0]["loc"])) or "top level"
             raise ApiError(f"Hex ({method} {path}) gave a reply whose {field} is missing or malformed.") from None
-        except ApiError as error:
-            if error.status == 401 and TOKEN_VARIABLE not in str(error):
-                raise ApiError(f"{error} Check {TOKEN_VARIABLE}; it may have expired.", error.status) from None
-            raise

@@ -17,8 +17,11 @@ def stored_connections(snapshots: Snapshots) -> list[Connection]:
 
 
 class Connections:
-    def __init__(self, client: Callable[[], HexClient], snapshots: Snapshots) -> None:
+    def __init__(
+        self, client: Callable[[], HexClient], snapshots: Snapshots, in_use: Callable[[], Iterable[str]]
+    ) -> None:
         self._client = client
+        self._in_use = in_use
         self._snapshots = snapshots
         self._asked_for: set[str | None] = set()
 
@@ -27,19 +30,25 @@ class Connections:
         """Reads them, and says why if it could not."""
         try:
             listed = self._client().connections()
-            # The list may leave out the details, and with them the defaults.
-            self._keep([one if one.details else self._one(one.id) or one for one in listed])
+            self._keep(listed)
+            self._asked_for.update(one.id for one in listed if one.details)
+            # The list may leave out the details, and it leaves out connections that belong to one project.
+            self.include([*(one.id for one in listed), *self._in_use()])
         except ApiError as error:
             return error
-        self._asked_for.update(one.id for one in listed)
         return None
 
     def include(self, connection_ids: Iterable[str]) -> None:
-        """Asks for those that the list lacked, as it may a connection that belongs to one project."""
+        """Asks for each that has not been. One that fails does not keep the others from being read."""
+        errors = []
         for connection_id in sorted(set(connection_ids) - self._asked_for):
-            if found := self._one(connection_id):
-                self._keep([found])
-            self._asked_for.add(connection_id)
+            try:
+                self._keep(list(filter(None, [self._one(connection_id)])))
+                self._asked_for.add(connection_id)
+            except ApiError as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
 
     def _one(self, connection_id: str) -> DataConnection | None:
         try:

@@ -40,10 +40,25 @@ class Named(_Reply):
     name: str = ""
 
 
+class Person(_Reply):
+    email: str | None = None
+
+
+class Organisation(_Reply):
+    id: str
+
+
+class User(_Reply):
+    org: Organisation
+
+
 class Project(_Reply):
     id: str
     title: str = ""
     type: str = "PROJECT"
+    description: str | None = None
+    owner: Person = Person()
+    creator: Person = Person()
     status: Named = Named()
     categories: list[Named] = []
     last_edited_at: str | None = None

@@ -1,16 +1,20 @@
 """The projects and components of a live Hex workspace."""
 
 import json
+import logging
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
+from urllib.parse import quote
 
 import yaml
 
+from hexdlt.catalog.lookups import subjects
 from hexdlt.errors import SourceError
 from hexdlt.hex.export import parse_export, read_export
 from hexdlt.hex.project import Export
+from hexdlt.openmetadata.wanted import Details
 from hexdlt.text.keys import safe_key
 from hexdlt_resources.hex.client import HexClient
 from hexdlt_resources.hex.connections import Connections, stored_connections
@@ -18,17 +22,24 @@ from hexdlt_resources.hex.models import Cell, Project
 from hexdlt_resources.retrying import ApiError
 from hexdlt_resources.settings import HexSettings, admitted
 from hexdlt_resources.sources import Entry, Fetched, Listing, ReadError
+from hexdlt_resources.store.documents import dump
 from hexdlt_resources.store.records import Store
+
+_log = logging.getLogger(__name__)
 
 
 class HexWorkspace:
     """An entry's location is its id and type. It has two versions: that of its export, and that of its draft cells."""
 
-    def __init__(self, settings: HexSettings, store: Store) -> None:
+    def __init__(self, settings: HexSettings, store: Store, describes: bool) -> None:
+        """With `describes`, entries carry what only publishing needs: owners, labels and links."""
+        self._describes = describes
         self._settings = settings
         self._store = store
         self.client = cache(lambda: HexClient(settings, store.pacer(settings.url or "", settings.requests_per_minute)))
-        self.connections = Connections(self.client, store.snapshots)
+        self.connections = Connections(
+            self.client, store.snapshots, lambda: [id_ for id_, *_ in subjects(store.questions(), "connection") if id_]
+        )
 
     def list(self) -> Listing:
         projects = {project.id: project for project in self.client().projects() if self._is_wanted(project)}
@@ -40,10 +51,16 @@ class HexWorkspace:
         project_id, project_type = json.loads(entry.location)
         as_export, as_cells = entry.versions
         try:
-            fetched = Fetched(self._export(project_id, entry, as_export.startswith("published")), as_export)
+            fetched = Fetched(
+                replace(self._export(project_id, entry, as_export.startswith("published")), version=as_export),
+                as_export,
+            )
         except ApiError as refusal:
             if refusal.transient or refusal.status not in (403, 404):
                 raise
+            if stored is not None and stored.version == as_export:
+                # The export that we have is still the current one, and knows more than the cells do.
+                return Fetched(stored, as_export)
             content = _as_export(project_id, project_type, entry.title, self.client().cells(project_id))
             fetched = Fetched(Export(project_id, entry.title or project_id, content, from_cells_api=True), as_cells)
         if self.connections.failure is None:
@@ -72,7 +89,34 @@ class HexWorkspace:
         is_published = self._settings.version == "published" and project.last_published_at
         exported = f"published {project.last_published_at}" if is_published else f"draft {edited}"
         location = json.dumps([project.id, project.type])
-        return Entry(safe_key(project.id), project.title, location, f"{exported}|cells {edited}")
+        return Entry(
+            safe_key(project.id), project.title, location, f"{exported}|cells {edited}", self._details(project)
+        )
+
+    def _details(self, project: Project) -> str:
+        if not self._describes:
+            return ""
+        page = "app" if project.last_published_at else "hex"
+        host = (self._settings.url or "").removesuffix("/api/v1")
+        return dump(
+            Details(
+                description=project.description or None,
+                link=self._workspace_id and f"{host}/{quote(self._workspace_id)}/{page}/{quote(project.id)}",
+                owner=project.owner.email or project.creator.email,
+                labels=tuple(label.name for label in (project.status, *project.categories) if label.name),
+                published=project.last_published_at is not None,
+            )
+        )
+
+    @cached_property
+    def _workspace_id(self) -> str | None:
+        """A project is worth publishing even without its link."""
+        try:
+            self._store.snapshots.put("hex/workspace", self.client().workspace_id(), str)
+        except ApiError as error:
+            _log.warning("Links to Hex may be missing. %s", error)
+        known: str | None = self._store.snapshots.get("hex/workspace", str)
+        return known
 
     def _export(self, project_id: str, entry: Entry, published: bool) -> Export:
         file = self.client().export(project_id, published)

@@ -27,7 +27,7 @@ def saved_queries(file: Path, days: int) -> Iterator[str]:
     """Rows with no time are all taken."""
     since = datetime.now(UTC) - timedelta(days=days)
     try:
-        text = read_text(file)
+        text = read_text(file).replace("\xa0", " ")
         if not text.strip():
             raise _malformed("The file is empty.", 1)
         for line, row in _json_rows(text) if text.lstrip().startswith("{") else _csv_rows(text):

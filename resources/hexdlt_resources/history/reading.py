@@ -31,6 +31,10 @@ def read_history(history: HistorySettings, settings: Settings, catalog: Catalog,
         key = history.connection or in_comment
         return catalog.connection(Connection(ids.get(key, key), type=history.type or platform))
 
+    if history.connection and not connection_of(None).type:
+        raise ReadError(
+            f"History names connection {history.connection}, whose type is not known. Check the name, or set type."
+        )
     return {
         project: sorted(names, key=str) for project, names in sorted(tables_by_project(queries, connection_of).items())
     }

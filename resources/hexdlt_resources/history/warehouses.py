@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 import sqlalchemy as sa
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError
 
 from hexdlt.catalog.names import Connection
 from hexdlt.hex.history import MARKER
@@ -52,16 +52,16 @@ def logged_queries(url: sa.URL, settings: HistorySettings) -> Iterator[str]:
     if url.drivername in ("mysql", "mariadb"):
         url = url.set(drivername=f"{url.drivername}+pymysql")
     try:
-        engine = sa.create_engine(url, poolclass=sa.NullPool)
+        url.get_dialect().import_dbapi()
     except (ImportError, ArgumentError):
         raise ReadError(
             f"The driver for {platform} is not installed. Install hexdlt with its [{platform}] extra."
         ) from None
     try:
-        with engine.connect() as connection:
+        with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
             for text in connection.execution_options(yield_per=1000).scalars(statement, {"marker": f"%{MARKER}%"}):
                 yield text.decode(errors="replace") if isinstance(text, bytes) else text or ""
-    except (SQLAlchemyError, OSError) as error:
+    except Exception as error:  # noqa: BLE001 - each driver has errors of its own, and this reports them all
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         cause = mask_within(cause.replace(url.password, MASK) if url.password else cause)[:300]
         raise ReadError(f"The query history of {platform} cannot be read: {cause}") from None

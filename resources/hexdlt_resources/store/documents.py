@@ -22,6 +22,7 @@ class Stage(StrEnum):
     TABLES = "resolved_tables"
     MODELS = "data_models"
     EDGES = "lineage_edges"
+    PUBLISHED = "openmetadata"
 
 
 ANALYSED = (Stage.TABLES, Stage.MODELS, Stage.EDGES)

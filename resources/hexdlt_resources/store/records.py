@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from hexdlt.analysis import Footprint
 from hexdlt.assembly import assemble
+from hexdlt.errors import HexdltError
 from hexdlt.findings import Finding
 from hexdlt.graph import Fragment, Graph
 from hexdlt_resources.sources import Entry, Side
@@ -26,12 +27,13 @@ class Stamp(NamedTuple):
 
 
 class Store:
-    def __init__(self, database: Database, rehearsal: bool = False) -> None:
+    def __init__(self, database: Database, turns_in: Database | None = None) -> None:
         self._database = database
-        self.snapshots = Snapshots(database, rehearsal)
+        self._turns_in = turns_in or database
+        self.snapshots = Snapshots(database)
 
     def pacer(self, service: str, requests_per_minute: float) -> Pacer:
-        return Pacer(self._database, service, requests_per_minute)
+        return Pacer(self._turns_in, service, requests_per_minute)
 
     def lock(self, name: str) -> AbstractContextManager[None]:
         return self._database.lock(name)
@@ -83,6 +85,12 @@ class Store:
         )
         return next((Document(*row) for row in self._rows(query)), None)
 
+    def required(self, side: Side, key: str, stage: Stage) -> Document:
+        document = self.document(side, key, stage)
+        if document is None:
+            raise HexdltError(f"The store has no {stage} for {key}. Materialize that stage first.")
+        return document
+
     def stamps(self, side: Side) -> dict[tuple[str, str], Stamp]:
         """By key and stage."""
         columns = (documents.c.key, documents.c.stage, documents.c.basis, documents.c.digest)
@@ -127,6 +135,10 @@ class Store:
         """By unit: `side/key`."""
         with self._database.reading() as connection:
             return {unit: load(content, Footprint) for unit, content in _by_unit(connection, FOOTPRINT)}
+
+    def questions(self) -> set[str]:
+        """All that the stored analyses have looked up."""
+        return {question for footprint in self.footprints().values() for question in footprint.lookups}
 
     def graph(self) -> Graph:
         with self._database.reading() as connection:

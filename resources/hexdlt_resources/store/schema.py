@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Double, Integer, MetaData, String, Table, Text
 
-VERSION = "0002"
+VERSION = "0003"
 # Every name has a prefix, since the database may be shared with Dagster's own tables.
 VERSION_TABLE = "hexdlt_version"
 
@@ -17,6 +17,7 @@ entries = Table(
     Column("location", Text, nullable=False),
     Column("version", Text, nullable=False),
     Column("failure", Text),
+    Column("details", Text, nullable=False, server_default=""),
 )
 """What the last discovery listed, and why an entry failed if it did."""
 

@@ -10,15 +10,11 @@ from hexdlt_resources.store.schema import snapshots
 
 
 class Snapshots:
-    def __init__(self, database: Database, rehearsal: bool) -> None:
-        """In a rehearsal, what is put is kept in memory only."""
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._unsaved: dict[str, Any] | None = {} if rehearsal else None
 
     def get(self, name: str, kind: Any) -> Any:
         """None if there is none."""
-        if self._unsaved and name in self._unsaved:
-            return self._unsaved[name]
         with self._database.reading() as connection:
             content = connection.scalar(sa.select(snapshots.c.content).where(snapshots.c.name == name))
         return None if content is None else load(content, kind)
@@ -29,11 +25,12 @@ class Snapshots:
             return sorted(connection.scalars(query))
 
     def put(self, name: str, value: object, kind: Any) -> None:
-        if self._unsaved is not None:
-            self._unsaved[name] = value
-            return
         content = dump(value, kind)
         with self._database.lock("snapshots"), self._database.writing() as connection:
             if connection.scalar(sa.select(snapshots.c.content).where(snapshots.c.name == name)) != content:
                 connection.execute(snapshots.delete().where(snapshots.c.name == name))
                 connection.execute(snapshots.insert(), {"name": name, "content": content})
+
+    def drop(self, name: str) -> None:
+        with self._database.writing() as connection:
+            connection.execute(snapshots.delete().where(snapshots.c.name == name))

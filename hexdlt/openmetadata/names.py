@@ -1,0 +1,33 @@
+"""Names as OpenMetadata wants them."""
+
+import re
+from collections.abc import Iterable
+
+MAX_NAME = 256
+
+# As OpenMetadata's own connectors store them, so that its UI shows the original.
+_RESERVED = {"::": "colon", ">": "arrow", '"': "quote", "\n": "newline", "\r": "carriage_return", "\t": "tab"}
+_INVALID = re.compile(r'::|[>"\x00-\x1f]')
+
+
+def valid_name(name: str) -> str:
+    escaped = _INVALID.sub(lambda match: f"__reserved__{_RESERVED[match[0]]}__" if match[0] in _RESERVED else "_", name)
+    return escaped[:MAX_NAME] or "_"
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Valid, then unique ignoring case, which is how the server matches columns."""
+    taken: set[str] = set()
+    result = []
+    for name in map(valid_name, names):
+        candidate, count = name, 1
+        while candidate.lower() in taken:
+            count += 1
+            candidate = f"{name[: MAX_NAME - len(str(count)) - 1]}_{count}"
+        taken.add(candidate.lower())
+        result.append(candidate)
+    return result
+
+
+def fqn(*parts: str) -> str:
+    return ".".join(f'"{part}"' if "." in part else part for part in parts)

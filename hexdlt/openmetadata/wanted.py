@@ -1,0 +1,116 @@
+"""What one project or pipeline should look like in OpenMetadata."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from hexdlt.graph import Node
+from hexdlt.openmetadata.names import fqn
+
+Json = dict[str, Any]
+Pair = tuple[str, str]
+"""A column mapping: the full names of a column and of one that it feeds."""
+
+DASHBOARD, MODEL, PIPELINE = "dashboard", "dashboardDataModel", "pipeline"
+
+
+class End(NamedTuple):
+    """One end of an edge. Our own entities have no id until they are written."""
+
+    kind: str
+    fqn: str
+    id: str | None = None
+
+
+class Located(NamedTuple):
+    """A table, topic or container on the server."""
+
+    end: End
+    columns: tuple[Json, ...] = ()
+    """Their names, full names and types."""
+
+    def column(self, name: str) -> Json | None:
+        matches = [column for column in self.columns if column["name"].lower() == name.lower()]
+        return next((column for column in matches if column["name"] == name), matches[0] if matches else None)
+
+
+class Locator(Protocol):
+    def locate(self, node: Node) -> Located | None:
+        """None if the server has no one entity for it. A look-up that fails raises."""
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    """What a workspace's listing says of an entry, beyond its source."""
+
+    description: str | None = None
+    link: str | None = None
+    owner: str | None = None
+    labels: tuple[str, ...] = ()
+    published: bool = True
+    runs: tuple[tuple[int, str], ...] = ()
+    """When each began, in milliseconds, and its state."""
+
+
+@dataclass(slots=True)
+class Entity:
+    kind: str
+    service: str
+    name: str
+    title: str
+    description: str | None = None
+    facts: dict[str, str | None] = field(default_factory=dict)
+    """Fields that are ours alone, such as the link. One that is None is left as it is."""
+    tags: list[str] = field(default_factory=list)
+    owner: str | None = None
+    columns: list[Json] | None = None
+    origins: dict[str, str] = field(default_factory=dict)
+    """What each column derives from, by its path. A renamed column is known again by this."""
+    model: str | None = None
+    """The data model that a dashboard links to."""
+
+    @property
+    def end(self) -> End:
+        return End(self.kind, fqn(self.service, *["model"] * (self.kind == MODEL), self.name))
+
+
+@dataclass(slots=True)
+class Edge:
+    source: End
+    target: End
+    makers: dict[str, list[Pair]] = field(default_factory=dict)
+    """The cells or datasets that give this edge, each with its mappings."""
+    sql: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.source.kind} {self.source.fqn} -> {self.target.kind} {self.target.fqn}"
+
+    @property
+    def pairs(self) -> set[Pair]:
+        return {pair for pairs in self.makers.values() for pair in pairs}
+
+
+@dataclass(slots=True)
+class Publication:
+    entities: list[Entity] = field(default_factory=list)
+    edges: dict[str, Edge] = field(default_factory=dict)
+    runs: list[tuple[int, str]] = field(default_factory=list)
+    partial: list[str] = field(default_factory=list)
+    """Makers that are not fully known. Nothing that they have published is removed."""
+    all_partial: bool = False
+    untyped: list[str] = field(default_factory=list)
+    """Makers that read an unresolved table, so that a type which they lack is not known to be gone."""
+    notes: list[str] = field(default_factory=list)
+
+    def is_partial(self, maker: str) -> bool:
+        return self.all_partial or maker in self.partial
+
+    def add(self, source: End, target: End, maker: str, pairs: set[Pair]) -> Edge:
+        blank = Edge(source, target)
+        edge = self.edges.setdefault(blank.key, blank)
+        edge.makers[maker] = sorted({*edge.makers.get(maker, ()), *pairs})
+        return edge
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)

@@ -1,0 +1,1 @@
+"""An OpenMetadata server, as the catalog and as the place to publish."""

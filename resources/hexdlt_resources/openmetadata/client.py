@@ -1,0 +1,92 @@
+"""OpenMetadata's REST API, 1.10 to 2.x."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+from hexdlt.openmetadata.wanted import DASHBOARD, MODEL, PIPELINE, End, Json
+from hexdlt_resources.http import JsonClient
+from hexdlt_resources.retrying import ApiError
+from hexdlt_resources.settings import OpenMetadataSettings
+
+TOKEN_VARIABLE = "OPENMETADATA_TOKEN"
+COLLECTIONS = {DASHBOARD: "/dashboards", MODEL: "/dashboard/datamodels", PIPELINE: "/pipelines"}
+
+_PAGE_SIZE = 500
+_ALWAYS = "tags,owners,dataProducts,domains,extension"
+_FIELDS = {DASHBOARD: f"{_ALWAYS},charts,dataModels", MODEL: f"{_ALWAYS},columns", PIPELINE: f"{_ALWAYS},tasks"}
+
+
+class OpenMetadataClient:
+    def __init__(self, settings: OpenMetadataSettings) -> None:
+        self._settings = settings
+
+    @cached_property
+    def _http(self) -> JsonClient:
+        base_url = (self._settings.url or "").removesuffix("/v1").removesuffix("/api") + "/api/v1"
+        return JsonClient("OpenMetadata", base_url, TOKEN_VARIABLE, None, self._settings.retry_seconds)
+
+    def get(self, path: str, **query: Any) -> Json | None:
+        """None for 404 alone. Any other failure raises: it does not mean that there is no such thing."""
+        try:
+            return self._object("GET", path, query)
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def named(self, collection: str, name: str, **query: Any) -> Json | None:
+        return self.get(f"{collection}/name/{quote(name, safe='')}", **query)
+
+    def entity(self, end: End) -> Json | None:
+        """Soft-deleted or not."""
+        return self.named(COLLECTIONS[end.kind], end.fqn, fields=_FIELDS[end.kind], include="all")
+
+    def listed(self, collection: str, **query: Any) -> Iterator[Json]:
+        cursors: list[str | None] = [None]
+        while True:
+            page = self._object("GET", collection, query | {"limit": _PAGE_SIZE, "after": cursors[-1]})
+            after = (page.get("paging") or {}).get("after")
+            if not isinstance(page.get("data"), list) or (after and after in cursors):
+                raise ApiError(f"OpenMetadata (GET {collection}) gave a page that is malformed or repeated.")
+            yield from page["data"]
+            if not after:
+                return
+            cursors.append(after)
+
+    def edge(self, source: End, target: End) -> Json | None:
+        reply = self.get(f"/lineage/getLineageEdge/{source.id}/{target.id}")
+        return None if reply is None else reply.get("edge") or {"source": "Manual"}
+
+    def put(self, path: str, body: Json) -> Json:
+        return self._object("PUT", path, body=body)
+
+    def put_edge(self, source: End, target: End, details: Json) -> None:
+        ends = {
+            "fromEntity": {"id": source.id, "type": source.kind},
+            "toEntity": {"id": target.id, "type": target.kind},
+        }
+        self._http.request("PUT", "/lineage", body={"edge": ends | {"lineageDetails": details}}, may_be_empty=True)
+
+    def patch(self, end: End, operations: list[Json]) -> None:
+        self._http.request("PATCH", f"{COLLECTIONS[end.kind]}/{end.id}", body=operations)
+
+    def delete_edge(self, source: End, target: End) -> None:
+        self._delete(f"/lineage/{source.kind}/{source.id}/{target.kind}/{target.id}")
+
+    def soft_delete(self, end: End) -> None:
+        self._delete(f"{COLLECTIONS[end.kind]}/{end.id}", recursive="false", hardDelete="false")
+
+    def _delete(self, path: str, **query: str) -> None:
+        try:
+            self._http.request("DELETE", path, query, may_be_empty=True)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+
+    def _object(self, method: str, path: str, query: Json | None = None, body: Json | None = None) -> Json:
+        reply = self._http.request(method, path, query, body)
+        if not isinstance(reply, dict):
+            raise ApiError(f"OpenMetadata ({method} {path}) gave a reply that is not an object.")
+        return reply

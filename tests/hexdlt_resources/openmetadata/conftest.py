@@ -1,0 +1,55 @@
+"""Scenarios that ask only for `curator` also run on a real server, if OPENMETADATA_TEST_URL names one.
+
+OPENMETADATA_TEST_TOKEN must then be an admin's token.
+"""
+
+import os
+
+import pytest
+
+from tests.support.curator import Curator
+from tests.support.openmetadata_stand_in import BOT, PERSON, OpenMetadataStandIn
+
+REAL_URL = os.environ.get("OPENMETADATA_TEST_URL")
+
+
+@pytest.fixture(
+    params=[(1, PERSON), (2, BOT), *([None] if REAL_URL else [])], ids=lambda p: f"{p[0]}.x" if p else "real"
+)
+def place(request, monkeypatch):
+    """The stand-in if it is one, the server's address, and a person's token."""
+    if request.param is None:
+        monkeypatch.setenv("OPENMETADATA_TOKEN", os.environ["OPENMETADATA_TEST_TOKEN"])
+        yield None, REAL_URL, os.environ["OPENMETADATA_TEST_TOKEN"]
+        return
+    major, token = request.param
+    monkeypatch.setenv("OPENMETADATA_TOKEN", token)
+    with OpenMetadataStandIn(major) as server:
+        yield server, server.url, PERSON
+
+
+@pytest.fixture
+def server(place):
+    return place[0] or pytest.skip("It looks inside the stand-in")
+
+
+@pytest.fixture
+def curator(place, company):
+    curator = Curator(*place[1:])
+    connection = {"service": curator.snow, "database": "erp", "schema": "sales"}
+    company.base["hex"]["connections"] = {"snowflake": connection, "warehouse": connection}
+    company.base["databricks"]["service"] = curator.lake
+    company.base |= {"catalog": {}, "openmetadata": curator.settings()}
+    company.configure()
+    return curator
+
+
+@pytest.fixture
+def orders(curator):
+    place = {
+        "dataType": "STRUCT",
+        "description": "Ours",
+        "children": [{"name": "city", "dataType": "STRING", "description": "x"}],
+    }
+    amount = {"dataType": "DECIMAL", "precision": 12, "scale": 2, "description": "Of the table", "tags": [curator.tag]}
+    return curator.table(f"{curator.snow}.erp.sales.ORDERS", ID="INT", AMOUNT=amount, TAX="INT", PLACE=place)

@@ -1,0 +1,113 @@
+"""A person at OpenMetadata, who sets the scene, curates, and looks. It works over HTTP, so on a real server too."""
+
+import uuid
+from urllib.parse import quote
+
+import requests
+
+_COLLECTIONS = {"table": "tables", "topic": "topics", "container": "containers", "dashboard": "dashboards"}
+_COLLECTIONS |= {"dashboardDataModel": "dashboard/datamodels", "pipeline": "pipelines"}
+_FIELDS = {"dashboard": "tags,owners,dataModels", "pipeline": "tags,owners,tasks", "topic": "tags", "container": "tags"}
+
+
+class Curator:
+    def __init__(self, url, token):
+        self.url = url
+        self._session = requests.Session()
+        self._session.headers["Authorization"] = f"Bearer {token}"
+        # Names of its own, so that it disturbs nothing on a real server.
+        self.own = f"hexdlt_test_{uuid.uuid4().hex[:8]}"
+        self.snow, self.lake, self.hex, self.dlt = (f"{self.own}_{name}" for name in ("snow", "lake", "hex", "dlt"))
+        self.put("services/databaseServices", name=self.snow, serviceType="Snowflake")
+        self.put("services/databaseServices", name=self.lake, serviceType="Databricks")
+        self.put("classifications", name=self.own, description="For tests")
+        self.put("tags", name="Sensitive", classification=self.own, description="For tests")
+        self.tag = {
+            "tagFQN": f"{self.own}.Sensitive",
+            "source": "Classification",
+            "labelType": "Manual",
+            "state": "Confirmed",
+        }
+
+    def settings(self, **more):
+        return {"url": self.url, "dashboard_service": self.hex, "pipeline_service": self.dlt} | more
+
+    def call(self, method, path, body=None, **query):
+        headers = {"Content-Type": "application/json-patch+json"} if method == "PATCH" else {}
+        response = self._session.request(
+            method, f"{self.url}/api/v1/{path}", json=body, params=query, headers=headers, timeout=60
+        )
+        if response.status_code == 404 and method == "GET":
+            return None
+        assert response.ok, response.text
+        return response.json() if response.content else None
+
+    def put(self, collection, **body):
+        return self.call("PUT", collection, body)
+
+    def table(self, full_name, **columns):
+        service, database, schema, name = full_name.split(".")
+        self.put("databases", name=database, service=service)
+        self.put("databaseSchemas", name=schema, database=f"{service}.{database}")
+        described = [
+            {"name": n} | (kind if isinstance(kind, dict) else {"dataType": kind}) for n, kind in columns.items()
+        ]
+        return self.put("tables", name=name, databaseSchema=f"{service}.{database}.{schema}", columns=described)
+
+    def get(self, kind, name):
+        fields = _FIELDS.get(kind, "tags,owners,columns")
+        return self.call("GET", f"{_COLLECTIONS[kind]}/name/{quote(name, safe='')}", fields=fields, include="all")
+
+    def dashboard(self, project):
+        return self.get("dashboard", f"{self.hex}.{project}")
+
+    def model(self, project):
+        return self.get("dashboardDataModel", f"{self.hex}.model.{project}")
+
+    def columns(self, project):
+        """By `cell` and `cell.column`."""
+        groups = self.model(project)["columns"]
+        return {g["name"]: g for g in groups} | {
+            f"{g['name']}.{c['name']}": c for g in groups for c in g.get("children") or ()
+        }
+
+    def patch(self, kind, entity, pointer="", **values):
+        operations = [{"op": "add", "path": f"{pointer}/{key}", "value": value} for key, value in values.items()]
+        self.call("PATCH", f"{_COLLECTIONS[kind]}/{entity['id']}", operations)
+
+    def curate_column(self, project, path, **values):
+        holder = model = self.model(project)
+        pointer = ""
+        for key, name in zip(("columns", "children", "children"), path.split("."), strict=False):
+            position = [column["name"] for column in holder[key]].index(name)
+            holder, pointer = holder[key][position], f"{pointer}/{key}/{position}"
+        self.patch("dashboardDataModel", model, pointer, **values)
+
+    def delete(self, kind, entity, hard=False):
+        self.call("DELETE", f"{_COLLECTIONS[kind]}/{entity['id']}", hardDelete=str(hard).lower())
+
+    def edge(self, source, target):
+        return (self.call("GET", f"lineage/getLineageEdge/{source['id']}/{target['id']}") or {}).get("edge")
+
+    def mappings(self, source, target):
+        """Without the names of the two entities; None if there is no edge."""
+        edge = self.edge(source, target)
+        before, after = (len(end["fullyQualifiedName"]) + 1 for end in (source, target))
+        entries = (edge or {}).get("columnsLineage") or ()
+        return edge and {
+            (name[before:], entry["toColumn"][after:]) for entry in entries for name in entry["fromColumns"]
+        }
+
+    def add_mapping(self, source, target, column, fed, kind="dashboardDataModel"):
+        details = {
+            key: value for key, value in (self.edge(source, target) or {}).items() if not key.endswith(("At", "By"))
+        }
+        entry = {
+            "fromColumns": [f"{source['fullyQualifiedName']}.{column}"],
+            "toColumn": f"{target['fullyQualifiedName']}.{fed}",
+        }
+        ends = {"fromEntity": {"id": source["id"], "type": "table"}, "toEntity": {"id": target["id"], "type": kind}}
+        self.put(
+            "lineage",
+            edge=ends | {"lineageDetails": details | {"columnsLineage": [*details.get("columnsLineage", ()), entry]}},
+        )
