@@ -13,6 +13,10 @@ class Result(NamedTuple):
     unit: str = "x"
 
 
+def count(title: str, value: int, wanted: int) -> Result:
+    return Result(title, value, "", at_least=wanted, at_most=wanted, unit="")
+
+
 def print_results(results: Iterable[Result]) -> None:
     print("| Work | Result | Target | Measured |\n|---|---|---|---|")
     for title, value, details, at_least, at_most, unit in results:

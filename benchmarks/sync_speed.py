@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from benchmarks.results import Result, print_results
+from benchmarks.results import Result, count, print_results
 from tests.support import databricks_stand_in, hex_stand_in
 from tests.support.exports import sql
 
@@ -83,10 +83,6 @@ def results(projects: int) -> Iterator[Result]:
         for project in (0, projects // 2, projects - 1):
             hex_api.edit(f"project{project:04}", *cells(project, edition=1))
         yield count("After editing 3 projects, exports", sync()[1], 3)
-
-
-def count(title: str, value: int, wanted: int) -> Result:
-    return Result(title, value, "", at_least=wanted, at_most=wanted, unit="")
 
 
 if __name__ == "__main__":
