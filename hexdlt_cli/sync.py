@@ -42,7 +42,8 @@ def run_sync(settings: Settings, full: bool) -> bool:
     errors = []
     for side, report in reports.items():
         traced = len(report.traced - report.failed.keys())
-        unchanged = report.total - traced - len(report.failed)
+        # What failed to retire is not in the total.
+        unchanged = max(0, report.total - traced - len(report.failed))
         counts = {
             "traced": traced,
             "left as stored" if report.errors else "unchanged": unchanged,

@@ -65,11 +65,7 @@ class ColumnMerge:
                 merged.append(_as_sent(old) | {"name": column["name"]})
             elif old or group or column["children"]:
                 children = self._merge(column.get("children") or [], (old or {}).get("children"), path, maker)
-                said = (
-                    _said(old)
-                    if old
-                    else self._record.archive.get(path) or self._said_by_people(self._former_path(path))
-                )
+                said = _said(old) if old else self._inherited(path)
                 merged.append(_without_none(column) | said | ({"children": children} if children or not group else {}))
         for old in stored or ():
             path = f"{parent}\n{old['name'].lower()}".lstrip("\n")
@@ -78,6 +74,14 @@ class ColumnMerge:
             if path not in self._wanted and (is_not_ours or self._publication.is_partial(group or old["name"])):
                 merged.append(_as_sent(old))
         return merged
+
+    def _inherited(self, path: str) -> Json:
+        """What was said of a column that is new under this name: as it was called until now, or when last here."""
+        former, archived = self._former_path(path), self._record.archive.get(path)
+        if not former or (archived and self._record.renames.get(path) != former):
+            return archived or {}
+        self._record.renames[former] = path
+        return self._said_by_people(former)
 
     def _former_path(self, path: str) -> str:
         """If one column goes and one comes with the very same origin, it has been renamed."""

@@ -1,6 +1,6 @@
 """Merges our part of an edge with everyone else's. There is one edge for each pair, and a PUT replaces it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -42,12 +42,13 @@ def plan_edge(
     rivals: tuple[Sequence[Claim], Sequence[Claim]],
     stored: Json | None,
     pipeline_id: str | None,
-    columns: Collection[str] | None,
+    columns: Mapping[str, str] | None,
 ) -> EdgePlan:
     """`edge` has no makers if it is no longer wanted.
 
     `rivals` are other pipelines' claims on the pair: those whose keys sort before ours, and those after.
-    `columns` are the target's, where it is ours and so may lose some.
+    `columns` are the target's, where it is ours and so may lose some: their full names, by those that they
+    have or had, in lower case.
     """
     before = before or Claim(edge)
     others = [*rivals[0], *rivals[1]]
@@ -61,13 +62,25 @@ def plan_edge(
         pipeline_id=pipeline_id,
     )
     stale = set(before.owned) - wanted - {pair for claim in others for pair in claim.edge.pairs}
-    merged = _with(_without([*entries, *_without(before.archive, present)], stale), wanted)
-    if columns is not None:
-        orphans = [entry for entry in merged if "." in entry["toColumn"] and entry["toColumn"] not in columns]
+    if columns is None:
+        merged, after.archive = _with(_without(entries, stale), wanted), before.archive
+    else:
+        merged = _with(_without([*entries, *_without(before.archive, present)], stale), wanted)
+        names = set(columns.values())
+        orphans = [entry for entry in merged if "." in entry["toColumn"] and entry["toColumn"] not in names]
         after.archive = _without(orphans, claimed | wanted)
         merged = [entry for entry in merged if entry not in orphans]
+        # Those that were archived earlier have had their move, and a person may have undone it since.
+        moved = [
+            entry | {"toColumn": columns[entry["toColumn"].lower()]}
+            for entry in _without(after.archive, pairs_in(after.archive) - present)
+            if entry["toColumn"].lower() in columns
+        ]
+        merged += _without([entry for entry in moved if entry.get("function")], pairs_in(merged))
+        merged = _with(merged, pairs_in(moved))
+        after.owned = sorted(set(after.owned) - pairs_in(moved))
     live = [claim for claim in (*rivals[0], after, *rivals[1]) if claim.edge.makers]
-    details = _details(stored or {}, live, [before, *others], pipeline_id is not None or before.pipeline_id is not None)
+    details = _details(stored or {}, live, [before, *others], of_pipeline=edge.target.kind == "table")
     details["columnsLineage"] = merged
     former = {*before.former_sql, *([content_hash(before.edge.sql)] if before.edge.sql else [])}
     during = replace(

@@ -20,9 +20,9 @@ from hexdlt.text.keys import content_hash
 SIGNATURE = "hexdlt"
 """Begins each `sourceHash` that we write, so that another connector's writes stand out."""
 
-_CARRIED = ("certification", "extension", "project", "dataModelType", "dashboardType", "scheduleInterval")
+_OF_PIPELINES = ("scheduleInterval", "concurrency", "pipelineLocation", "startDate", "state")
+_CARRIED = ("extension", "lifeCycle", "project", "dataModelType", "dashboardType", *_OF_PIPELINES)
 _LINKED = ("dataProducts", "domains")
-_TASK_KEYS = ("name", "displayName", "description", "sourceUrl", "downstreamTasks", "taskType", "taskSQL")
 
 
 class Text(NamedTuple):
@@ -95,6 +95,7 @@ def plan_put(
         differs |= not same_structure(body["columns"], present.get("columns"))
     if not (differs or missing or "owners" in body):
         return None
+    record.certification = present.get("certification") or record.certification
     for text in texts_of(entity, body):
         if text.stored == text.wanted:
             _claim(text.key, text.wanted, record)
@@ -133,7 +134,9 @@ def texts_of(entity: Entity, stored: Json) -> Iterator[Text]:
 
 
 def is_ours(text: Text, record: EntityRecord) -> bool:
-    return not text.stored or _plain(text.stored) in map(_plain, record.texts.get(text.key, ()))
+    ours = record.texts.get(text.key, ())
+    was_cleaned = text.key in record.unread and _plain(text.stored) in map(_plain, ours)
+    return not text.stored or text.stored in ours or was_cleaned
 
 
 def _may_change(text: Text, record: EntityRecord) -> bool:
@@ -144,6 +147,7 @@ def _may_change(text: Text, record: EntityRecord) -> bool:
 def _claim(key: str, value: str, record: EntityRecord) -> None:
     if value and value not in record.texts.get(key, ()):
         record.texts.setdefault(key, []).append(value)
+        record.unread = sorted({*record.unread, key})
 
 
 def _plain(text: str) -> str:
@@ -157,5 +161,6 @@ def _live_names(stored: Json, key: str) -> list[str]:
 
 
 def _task(task: Json) -> Json:
-    carried = {key: task.get(key) for key in _TASK_KEYS} | {"tags": sendable_tags(task) or None}
+    owners = [{"id": owner["id"], "type": owner["type"]} for owner in task.get("owners") or ()]
+    carried = task | {"fullyQualifiedName": None, "tags": sendable_tags(task) or None, "owners": owners or None}
     return {key: value for key, value in carried.items() if value is not None}

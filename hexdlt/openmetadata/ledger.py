@@ -15,8 +15,12 @@ class EntityRecord:
     service_id: str | None = None
     retired: bool = False
     """We deleted it, so we may restore it."""
+    retirement_arrived: bool = False
+    """So if it is live again, a person restored it."""
     texts: dict[str, list[str]] = field(default_factory=dict)
     """For each description, label and owner, the values that are ours."""
+    unread: list[str] = field(default_factory=list)
+    """The texts that were sent and not yet read back."""
     attempts: dict[str, tuple[str, str]] = field(default_factory=dict)
     """A value that we sent, and what the server held after: it may have refused or cleaned it."""
     tags: list[str] = field(default_factory=list)
@@ -24,6 +28,10 @@ class EntityRecord:
     """The paths of our columns, with their origins."""
     archive: dict[str, Json] = field(default_factory=dict)
     """What people had said about columns that are gone."""
+    renames: dict[str, str] = field(default_factory=dict)
+    """The paths of columns that are gone, with those that took their place."""
+    certification: Json | None = None
+    """Held while a PUT is under way, which cannot carry it and may erase it."""
 
 
 @dataclass(slots=True)

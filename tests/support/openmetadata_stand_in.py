@@ -12,7 +12,7 @@ from tests.support.stand_in import RefusalError, StandIn
 
 BOT, PERSON = "stand-in-bot-token", "stand-in-person-token"
 
-_COMMON = "name displayName description tags owners sourceUrl sourceHash dataProducts domains extension certification"
+_COMMON = "name displayName description tags owners sourceUrl sourceHash dataProducts domains extension lifeCycle"
 # Each collection's type, the field that names its parent, the parent's collection, and its other fields.
 _KINDS = {
     "services/databaseServices": ("databaseService", None, None, "serviceType connection"),
@@ -37,12 +37,17 @@ _KINDS = {
     "tags": ("tag", "classification", "classifications", ""),
     "users": ("user", None, None, "email"),
 }
-_ON_REQUEST = {"tags", "owners", "tasks", "charts", "dataModels", "dataProducts"}
+_ON_REQUEST = {"tags", "owners", "tasks", "charts", "dataModels", "dataProducts", "certification"}
 _ERASED_BY_A_PERSON = ("description", "displayName", "dataProducts", "certification")
 
 
 def _refuse(status, message):
     return RefusalError(status, {"code": status, "message": message})
+
+
+def _is_hexdlts_write(request):
+    """And not that of a test that is setting the scene."""
+    return request.method != "GET" and request.headers["User-Agent"].startswith("hexdlt/")
 
 
 def _quoted(name):
@@ -65,15 +70,14 @@ class OpenMetadataStandIn(StandIn):
         self.edges = {}
         self.runs = {}
 
-    def __exit__(self, *details):
-        super().__exit__(*details)
-        if folder := os.environ.get("OPENMETADATA_BODIES"):
-            sent = ({"method": r.method, "path": r.path, "body": r.body} for r in self.writes() if r.body)
-            Path(folder, f"{uuid.uuid4()}.jsonl").write_text("\n".join(map(json.dumps, sent)))
+    def reply_to(self, request):
+        if _is_hexdlts_write(request) and request.body and (folder := os.environ.get("OPENMETADATA_BODIES")):
+            with Path(folder, f"{os.getpid()}.jsonl").open("a") as file:
+                print(json.dumps({"method": request.method, "path": request.path, "body": request.body}), file=file)
+        return super().reply_to(request)
 
     def writes(self):
-        """hexdlt's, and not those of a test that is setting the scene."""
-        return [r for r in self.requests if r.method != "GET" and r.headers["User-Agent"].startswith("hexdlt/")]
+        return list(filter(_is_hexdlts_write, self.requests))
 
     def error_body(self, request, status, message):
         return {"code": status, "message": message}

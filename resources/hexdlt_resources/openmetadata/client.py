@@ -14,7 +14,7 @@ TOKEN_VARIABLE = "OPENMETADATA_TOKEN"
 COLLECTIONS = {DASHBOARD: "/dashboards", MODEL: "/dashboard/datamodels", PIPELINE: "/pipelines"}
 
 _PAGE_SIZE = 500
-_ALWAYS = "tags,owners,dataProducts,domains,extension"
+_ALWAYS = "tags,owners,dataProducts,domains,extension,certification,lifeCycle"
 _FIELDS = {DASHBOARD: f"{_ALWAYS},charts,dataModels", MODEL: f"{_ALWAYS},columns", PIPELINE: f"{_ALWAYS},tasks"}
 
 

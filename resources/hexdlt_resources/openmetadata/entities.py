@@ -63,9 +63,8 @@ class EntityWriter:
             record = work.ledger.entities[end.fqn] = EntityRecord(end, service_id)
         stored = self._client.entity(end)
         if not record.retired and (stored.get("deleted") if stored else record.end.id):
-            work.publication.note(
-                f"Someone deleted {end.kind} {end.fqn}, so it is not written. Restore it to have it back."
-            )
+            way_back = "Restore it" if stored else "Create one of that name"
+            work.publication.note(f"Someone deleted {end.kind} {end.fqn}, so it is not written. {way_back} to go on.")
             return None
         if stored and entity.kind == PIPELINE and self._settings.lineage_only:
             return stored
@@ -74,7 +73,8 @@ class EntityWriter:
         owner_id = self._groundwork.owner_id(entity)
         if (body := plan_put(entity, stored, record, work.publication, owner_id)) is not None:
             if not work.about_to(f"{'update' if stored else 'create'} {end.kind} {end.fqn}"):
-                return (stored or {}) | {"columns": body.get("columns")}
+                planned = {"columns": body.get("columns"), "tags": body.get("tags")}
+                return self._amend(entity, stored | planned, record, work) if stored else planned
             self._groundwork.prepare_tags(entity)
             self._put(entity, body)
             # The reply echoes what was sent, whatever was saved.
@@ -84,11 +84,13 @@ class EntityWriter:
         return self._amend(entity, stored or {}, record, work)
 
     def retire(self, record: EntityRecord, work: Work) -> None:
-        stored = self._client.entity(record.end)
-        if stored and not stored.get("deleted"):
+        stored = None if record.retirement_arrived else self._client.entity(record.end)
+        # On another server, or in a service made anew, one of the same name is someone else's.
+        if stored and not stored.get("deleted") and stored["service"]["id"] == record.service_id:
             record.retired = True
             if work.about_to(f"soft-delete {record.end.kind} {record.end.fqn}"):
                 self._client.soft_delete(record.end._replace(id=stored["id"]))
+                record.retirement_arrived = True
 
     def _put(self, entity: Entity, body: Json) -> None:
         collection = COLLECTIONS[entity.kind]
@@ -106,10 +108,16 @@ class EntityWriter:
             self._model_type = fallback
 
     def _amend(self, entity: Entity, stored: Json, record: EntityRecord, work: Work) -> Json:
-        record.end, record.retired = entity.end._replace(id=stored["id"]), False
+        record.end = entity.end._replace(id=stored["id"])
+        record.retired = record.retirement_arrived = False
+        erased = None if stored.get("certification") else record.certification
+        if erased and work.about_to(f"put back the certification of {entity.kind} {record.end.fqn}"):
+            self._client.patch(record.end, [{"op": "add", "path": "/certification", "value": erased}])
+        record.certification = None
         present = dict(by_path(stored.get("columns")))
         record.columns = {path: origin for path, origin in record.columns.items() if path in present}
         record.archive = {path: said for path, said in record.archive.items() if path not in present}
+        record.renames = {old: new for old, new in record.renames.items() if old not in present and new in present}
         due = plan_texts(entity, stored, record)
         tags = plan_tags(entity, stored, record)
         # Labels go apart: a bot is refused a whole patch if one label is in it.
@@ -128,6 +136,7 @@ class EntityWriter:
         record.tags = [name for name in record.tags if name in tag_names(entity)]
         for text in texts_of(entity, stored) if not work.dry_run else ():
             self._settle(text, text.key in {tried.key for tried in due}, record, work)
+        record.unread = []
         return stored
 
     def _settle(self, text: Text, was_tried: bool, record: EntityRecord, work: Work) -> None:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from hexdlt.openmetadata.edge_plan import pairs_in, plan_edge, still_wanted
-from hexdlt.openmetadata.ledger import Claim, Ledger
+from hexdlt.openmetadata.ledger import Claim, EntityRecord, Ledger
 from hexdlt.openmetadata.names import fqn
 from hexdlt.openmetadata.wanted import MODEL, PIPELINE, Edge, End, Json, Publication
 from hexdlt.text.keys import content_hash
 from hexdlt_resources.openmetadata.client import OpenMetadataClient
 from hexdlt_resources.openmetadata.entities import EntityWriter, Work
+from hexdlt_resources.retrying import ApiError
 from hexdlt_resources.settings import OpenMetadataSettings
 from hexdlt_resources.sources import Side
 from hexdlt_resources.store.snapshots import Snapshots
@@ -87,7 +88,8 @@ class Publisher:
             if all(written.get(end.fqn, {}) is not None for end in (edge.source, edge.target)):
                 self._edge(unit, edge, written, pipeline.get("id") if pipeline else None, work)
         for name, record in ledger.entities.items():
-            if name not in written and not (record.end.kind == PIPELINE and self._settings.lineage_only):
+            is_left_alone = record.end.kind == PIPELINE and self._settings.lineage_only
+            if name not in written and self._settings.soft_delete and not is_left_alone:
                 self._entities.retire(record, work)
         if pipeline is not None and not self._settings.lineage_only:
             self._runs(publication.entities[0].end, work)
@@ -101,7 +103,7 @@ class Publisher:
         edge, claims = replace(edge, source=source, target=target), work.ledger.claims
         stored = self._client.edge(source, target) if source.id and target.id else None
         model = written.get(target.fqn) if target.kind == MODEL else None
-        columns = set(_full_names(target.fqn, model.get("columns"))) if model else None
+        columns = _column_names(model, work.ledger.entities[target.fqn]) if model else None
         plan = plan_edge(edge, claims.get(edge.key), self._rivals(unit, edge.key), stored, pipeline_id, columns)
         claims[edge.key] = plan.during
         ends = f"{source.fqn} -> {target.fqn}"
@@ -111,7 +113,13 @@ class Publisher:
             sent, had = pairs_in(plan.details["columnsLineage"]), pairs_in((stored or {}).get("columnsLineage"))
             counts = f" (+{len(sent - had)} -{len(had - sent)} column mappings)" if sent != had else ""
             if work.about_to(f"{'update' if stored else 'add'} edge {ends}{counts}"):
-                self._client.put_edge(source, target, plan.details)
+                try:
+                    self._client.put_edge(source, target, plan.details)
+                except ApiError as error:
+                    if error.status != 404:
+                        raise
+                    work.publication.note(f"The edge {ends} is left as it is: one of its ends has been deleted.")
+                    return
                 # The server drops a mapping that it finds invalid, and says nothing.
                 kept = pairs_in((self._client.edge(source, target) or {}).get("columnsLineage")) if sent else sent
                 for dropped in sorted(sent - kept):
@@ -141,6 +149,16 @@ class Publisher:
         self._ledgers.put(unit, ledger)
         if unit.startswith(Side.DLT):
             self._pipeline_claims[unit] = ledger.claims
+
+
+def _column_names(model: Json, record: EntityRecord) -> dict[str, str]:
+    """Full names, by those that they have or had, in lower case."""
+
+    def key(path: str) -> str:
+        return ".".join([record.end.fqn, fqn(*path.split("\n"))]).lower()
+
+    names = {name.lower(): name for name in _full_names(record.end.fqn, model.get("columns"))}
+    return {key(old): names[key(new)] for old, new in record.renames.items() if key(new) in names} | names
 
 
 def _full_names(parent: str, columns: list[Json] | None) -> list[str]:

@@ -52,8 +52,12 @@ class Story:
     def curate(self):
         if paths := sorted(self.published()):
             path, text = self.random.choice(paths), f"By a person {self.random.random()}"
+            # A column that was renamed to this one takes the newer text, should it be renamed back.
+            for texts in self.curation.values():
+                if self.published()[path].get("description") in texts:
+                    texts.add(text)
             self.curator.curate_column("p", path, description=text, displayName=text, tags=[self.curator.tag])
-            self.curation[path] = text
+            self.curation[path] = {text}
 
     def map_by_hand(self):
         if paths := sorted(path for path in self.published() if "." in path):
@@ -88,9 +92,9 @@ class Story:
 
     def check_nothing_is_lost(self):
         columns = self.published()
-        for path, text in self.curation.items():
+        for path, texts in self.curation.items():
             if path in columns:
-                assert (columns[path].get("description"), columns[path].get("displayName")) == (text, text)
+                assert columns[path].get("description") == columns[path].get("displayName") in texts
                 assert columns[path]["tags"] == [self.curator.tag]
         for table, path in self.mappings:
             if path in columns:

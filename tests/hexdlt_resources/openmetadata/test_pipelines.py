@@ -44,14 +44,16 @@ def test_a_pipeline_and_its_edges(company, databricks_api, curator, sales):
 @pytest.mark.parametrize("lineage_only", [True, False])
 def test_runs_and_lineage_only(company, databricks_api, curator, sales, server, lineage_only):
     curator.put("services/pipelineServices", name=curator.dlt, serviceType="DatabricksPipeline")
-    curator.put("pipelines", name="p", service=curator.dlt, tasks=[{"name": "theirs"}])
+    owner = curator.put("users", name="owner", email="owner@example.com")
+    tasks = [{"name": "theirs", "owners": [{"id": owner["id"], "type": "user"}]}]
+    curator.put("pipelines", name="p", service=curator.dlt, tasks=tasks)
     totals = curator.table(f"{curator.lake}.main.p.totals", amount="INT")
     databricks_api.pipeline("p", "/a.sql", beside={"latest_updates": [{"state": "COMPLETED", "creation_time": 1000}]})
     databricks_api.write("/a.sql", "CREATE MATERIALIZED VIEW totals AS SELECT amount FROM raw.sales")
     company.configure(openmetadata={"lineage_only": lineage_only})
     company.sync()
     pipeline = curator.get("pipeline", f"{curator.dlt}.p")
-    assert (pipeline["tasks"], "sourceUrl" in pipeline) == ([{"name": "theirs"}], not lineage_only)
+    assert (pipeline["tasks"], "sourceUrl" in pipeline) == (tasks, not lineage_only)
     assert server.runs == ({} if lineage_only else {f"{curator.dlt}.p": {1000: "Successful"}})
     assert curator.edge(sales, totals)["pipeline"]["id"] == pipeline["id"]
 

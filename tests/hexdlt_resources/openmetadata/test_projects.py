@@ -2,8 +2,9 @@ import os
 
 import pytest
 
+from tests.support.curator import Curator
 from tests.support.exports import sql
-from tests.support.openmetadata_stand_in import BOT
+from tests.support.openmetadata_stand_in import BOT, PERSON, OpenMetadataStandIn
 
 SAID = {"description": "Checked by finance", "displayName": "Takings"}
 
@@ -76,12 +77,36 @@ def test_curation_follows_its_column(company, curator, orders, columns, now_call
     for path in ("load", "load.net"):
         curator.curate_column("p", path, **SAID, tags=[curator.tag])
     curator.patch("dashboardDataModel", curator.model("p"), **SAID)
+    curator.add_mapping(orders, curator.model("p"), "ID", "load.net")
     company.project("p", cell("load", columns, label="Renamed"))
     company.sync()
     stored = curator.columns("p")
     assert said(stored["load"]) == said(stored[f"load.{now_called}"]) == (SAID, [curator.tag["tagFQN"]])
     assert said(curator.model("p"))[0] == SAID
+    assert ("ID", f"load.{now_called}") in curator.mappings(orders, curator.model("p"))
     assert [child["name"] for child in stored["load"]["children"]].index(now_called) == columns.startswith("tax")
+
+
+def test_a_column_that_is_renamed_back_keeps_the_newer_curation(company, curator, orders):
+    for name in ("net", "kept", "net"):
+        company.project("p", cell("load", f"amount AS {name}"))
+        company.sync()
+        before = curator.columns("p")[f"load.{name}"].get("description")
+        curator.curate_column("p", f"load.{name}", description=f"Said of {name}")
+    assert before == "Said of kept"
+
+
+def test_a_certification_and_an_edit_of_markup_alone_survive(company, hex_api, curator, orders, server):
+    hex_api.edit("p", cell("load", "amount"), description="See the runbook")
+    company.sync()
+    linked = '<p>See the <a href="https://example.com">runbook</a></p>'
+    certification = {"tagLabel": curator.tag, "appliedDate": 1, "expiryDate": 2}
+    curator.patch("dashboard", curator.dashboard("p"), description=linked)
+    curator.patch("dashboardDataModel", curator.model("p"), certification=certification)
+    hex_api.edit("p", cell("load", "tax"))
+    company.sync("--full")
+    assert curator.dashboard("p")["description"] == linked
+    assert server.entities["dashboard/datamodels"][f"{curator.hex}.model.p"]["certification"] == certification
 
 
 def test_a_removed_columns_curation_returns_with_it(company, curator, orders):
@@ -153,6 +178,29 @@ def test_a_retired_project(company, curator, orders, soft_delete):
     file.unlink()
     company.sync()
     assert curator.dashboard("p")["deleted"] is curator.model("p")["deleted"] is soft_delete
+
+
+def test_a_deleted_table_does_not_stop_a_retirement(company, curator, orders):
+    file = company.project("p", cell("load", "amount"))
+    company.sync()
+    curator.add_mapping(orders, curator.model("p"), "ID", "load.AMOUNT")
+    curator.delete("table", orders)
+    file.unlink()
+    company.sync()
+    assert curator.dashboard("p")["deleted"]
+
+
+def test_a_namesake_on_another_server_is_not_retired(company, curator, orders, server):
+    file = company.project("p", cell("load", "amount"))
+    company.sync()
+    file.unlink()
+    with OpenMetadataStandIn() as other:
+        elsewhere = Curator(other.url, PERSON)
+        elsewhere.put("services/dashboardServices", name=curator.hex, serviceType="Hex")
+        elsewhere.put("dashboards", name="p", service=curator.hex)
+        company.configure(openmetadata={"url": other.url})
+        company.sync()
+        assert other.writes() == []
 
 
 @pytest.mark.parametrize("hard", [True, False])
