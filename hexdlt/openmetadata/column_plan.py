@@ -48,6 +48,7 @@ class ColumnMerge:
         merged = self._merge(self._entity.columns or [], self._stored, "", "")
         remaining = dict(by_path(merged))
         for path in self._present.keys() - remaining.keys():
+            self._record.lost_columns = True
             self._record.archive.pop(path, None)
             if said := self._said_by_people(path):
                 self._record.archive[path] = said

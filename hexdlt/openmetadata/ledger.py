@@ -28,6 +28,8 @@ class EntityRecord:
     """The paths of our columns, with their origins."""
     archive: dict[str, Json] = field(default_factory=dict)
     """What people had said about columns that are gone."""
+    lost_columns: bool = False
+    """Until the edges that map to them have been looked for."""
     renames: dict[str, str] = field(default_factory=dict)
     """The paths of columns that are gone, with those that took their place."""
     certification: Json | None = None

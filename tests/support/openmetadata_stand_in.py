@@ -261,6 +261,14 @@ class OpenMetadataStandIn(StandIn):
         match request.method, route:
             case "GET", ["getLineageEdge", source, target] if (source, target) in self.edges:
                 return {"edge": copy.deepcopy(self.edges[source, target])}
+            case "GET", ["dashboardDataModel", target]:
+                sources = [source for source, other in self.edges if other == target]
+                everything = (entity for group in self.entities.values() for entity in group.values())
+                keys = ("id", "type", "fullyQualifiedName", "deleted")
+                return {
+                    "nodes": [{key: e[key] for key in keys} for e in everything if e["id"] in sources],
+                    "upstreamEdges": [{"fromEntity": source, "toEntity": target} for source in sources],
+                }
             case "DELETE", [_, source, _, target] if (source, target) in self.edges:
                 del self.edges[source, target]
                 return ""

@@ -59,6 +59,13 @@ class OpenMetadataClient:
         reply = self.get(f"/lineage/getLineageEdge/{source.id}/{target.id}")
         return None if reply is None else reply.get("edge") or {"source": "Manual"}
 
+    def upstream(self, end: End) -> list[End]:
+        """The live entities that have an edge to it."""
+        lineage = self._object("GET", f"/lineage/{end.kind}/{end.id}", {"upstreamDepth": 1, "downstreamDepth": 0})
+        ids = {edge["fromEntity"] for edge in lineage.get("upstreamEdges") or ()}
+        nodes = (node for node in lineage.get("nodes") or () if node["id"] in ids and not node.get("deleted"))
+        return [End(node["type"], node["fullyQualifiedName"], node["id"]) for node in nodes]
+
     def put(self, path: str, body: Json) -> Json:
         return self._object("PUT", path, body=body)
 

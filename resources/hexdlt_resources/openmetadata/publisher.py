@@ -81,6 +81,8 @@ class Publisher:
         for entity in publication.entities:
             linked = entity.model if written.get(entity.model or "") is not None else None
             written[entity.end.fqn] = self._entities.write(replace(entity, model=linked), work)
+            if written[entity.end.fqn] is not None:
+                self._watch_foreign_edges(ledger.entities[entity.end.fqn], ledger)
         pipeline = next((written[entity.end.fqn] for entity in publication.entities if entity.kind == PIPELINE), None)
         for key in sorted(publication.edges.keys() | ledger.claims.keys()):
             before = ledger.claims.get(key)
@@ -93,6 +95,13 @@ class Publisher:
                 self._entities.retire(record, work)
         if pipeline is not None and not self._settings.lineage_only:
             self._runs(publication.entities[0].end, work)
+
+    def _watch_foreign_edges(self, record: EntityRecord, ledger: Ledger) -> None:
+        """An empty claim has an edge's mappings to lost columns archived, before its next edit would drop them."""
+        for source in self._client.upstream(record.end) if record.lost_columns else ():
+            edge = Edge(source, record.end)
+            ledger.claims.setdefault(edge.key, Claim(edge))
+        record.lost_columns = False
 
     def _edge(
         self, unit: str, edge: Edge, written: Mapping[str, Json | None], pipeline_id: str | None, work: Work

@@ -96,6 +96,19 @@ def test_a_column_that_is_renamed_back_keeps_the_newer_curation(company, curator
     assert before == "Said of kept"
 
 
+def test_a_mapping_on_a_persons_own_edge_returns_with_its_column(company, curator, orders):
+    refunds = curator.table(f"{curator.snow}.erp.sales.REFUNDS", ID="INT")
+    company.project("p", cell("load", "amount, tax"))
+    company.sync()
+    curator.add_mapping(refunds, curator.model("p"), "ID", "load.TAX")
+    company.project("p", cell("load", "amount"))
+    company.sync()
+    curator.add_mapping(refunds, curator.model("p"), "ID", "load.AMOUNT")
+    company.project("p", cell("load", "amount, tax"))
+    company.sync()
+    assert curator.mappings(refunds, curator.model("p")) == {("ID", "load.AMOUNT"), ("ID", "load.TAX")}
+
+
 def test_a_certification_and_an_edit_of_markup_alone_survive(company, hex_api, curator, orders, server):
     hex_api.edit("p", cell("load", "amount"), description="See the runbook")
     company.sync()
