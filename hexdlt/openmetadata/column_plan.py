@@ -16,9 +16,8 @@ def sendable_tags(holder: Json) -> list[Json]:
 
 
 def by_path(columns: Sequence[Json] | None, parent: str = "") -> Iterator[tuple[str, Json]]:
-    """A path is lower-case names, a line each."""
     for column in columns or ():
-        path = f"{parent}\n{column['name'].lower()}".lstrip("\n")
+        path = _path(parent, column)
         yield path, column
         yield from by_path(column.get("children"), path)
 
@@ -58,7 +57,7 @@ class ColumnMerge:
     def _merge(self, wanted: Sequence[Json], stored: Sequence[Json] | None, parent: str, group: str) -> list[Json]:
         merged = []
         for column in wanted:
-            path = f"{parent}\n{column['name'].lower()}".lstrip("\n")
+            path = _path(parent, column)
             old = self._present.get(path)
             maker = group or column["name"]
             is_unsure = self._publication.is_partial(maker) or maker in self._publication.untyped
@@ -69,7 +68,7 @@ class ColumnMerge:
                 said = _said(old) if old else self._inherited(path)
                 merged.append(_without_none(column) | said | ({"children": children} if children or not group else {}))
         for old in stored or ():
-            path = f"{parent}\n{old['name'].lower()}".lstrip("\n")
+            path = _path(parent, old)
             # The fields within an output column follow its type, whoever wrote them.
             is_not_ours = path not in self._record.columns and path.count("\n") < 2
             if path not in self._wanted and (is_not_ours or self._publication.is_partial(group or old["name"])):
@@ -105,6 +104,11 @@ class ColumnMerge:
         if said.get("displayName") in self._record.texts.get(f"column {path}", ()):
             del said["displayName"]
         return said
+
+
+def _path(parent: str, column: Json) -> str:
+    """A path is lower-case names, a line each."""
+    return f"{parent}\n{column['name'].lower()}".lstrip("\n")
 
 
 def _said(column: Json) -> Json:

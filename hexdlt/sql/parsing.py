@@ -16,7 +16,7 @@ from hexdlt.findings import Code
 from hexdlt.sql.dialects import Rules
 from hexdlt.sql.preparing import prepare, too_deep
 from hexdlt.sql.rewriting import rewrite_misread_syntax, rewrite_unparsed_syntax
-from hexdlt.sql.tokens import STRINGS, dialect_of, synthetic
+from hexdlt.sql.tokens import STRINGS, dialect_of, retyped, synthetic
 from hexdlt.text.blanks import MARK, explain, has_blank, is_bound_value, readable
 
 _FILLERS = ("", "0", "+", "'x'")
@@ -48,7 +48,7 @@ def parse_statement(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
             rejection = second
     with suppress(_RejectedError):
         # A little syntax, such as Redshift's APPROXIMATE COUNT, needs the calls that sqlglot builds.
-        return _parse([_without_comments(token) for token in tokens], text, rules, plain_calls=False)
+        return _parse([retyped(token, token.token_type) for token in tokens], text, rules, plain_calls=False)
     if (repaired := _parse_around_blanks(tokens, text, rules, rejection.position)) is not None:
         return repaired
     culprit = tokens[rejection.position]
@@ -62,10 +62,6 @@ def report_blanks(tokens: list[Token], text: str, derivation: Derivation, locate
         for token in tokens:
             if token.token_type not in STRINGS and has_blank(token.text) and not is_bound_value(token.text):
                 derivation.report(*explain(token.text), locate(token.line))
-
-
-def _without_comments(token: Token) -> Token:
-    return Token(token.token_type, token.text, token.line, token.col, token.start, token.end)
 
 
 def _parse(tokens: list[Token], text: str, rules: Rules, plain_calls: bool = True) -> exp.Expr:

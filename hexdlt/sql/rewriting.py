@@ -7,7 +7,7 @@ from itertools import pairwise
 from sqlglot.tokens import Token, TokenType
 
 from hexdlt.sql.dialects import BIGQUERY, DATABRICKS, DUCKDB, SQLSERVER, Rules
-from hexdlt.sql.tokens import CLOSERS, OPENERS, closing, cut_at, synthetic, top_level, word
+from hexdlt.sql.tokens import CLOSERS, OPENERS, closing, cut_at, retyped, synthetic, top_level, word
 from hexdlt.text.blanks import MARK, has_blank
 
 Edit = tuple[int, int, list[Token]]
@@ -40,14 +40,14 @@ def rewrite_misread_syntax(tokens: list[Token], text: str, rules: Rules) -> list
             word(following) in _AFTER_TABLE or text[token.end + 1 : token.end + 2] == "."
         ):
             # In `FROM stream LEFT JOIN t` and `FROM stream.t` it is a name.
-            result[position] = _retyped(token, TokenType.VAR)
+            result[position] = retyped(token, TokenType.VAR)
         elif token.token_type is TokenType.WINDOW and word(following) in ("(", ".", ","):
             # Spark's function, and the struct that it gives, rather than the WINDOW clause.
-            result[position] = _retyped(token, TokenType.VAR)
+            result[position] = retyped(token, TokenType.VAR)
         elif (
             token.token_type in _BEFORE_LITERAL and following.token_type is TokenType.VAR and has_blank(following.text)
         ):
-            result[position + 1] = _retyped(following, TokenType.STRING)
+            result[position + 1] = retyped(following, TokenType.STRING)
     return result
 
 
@@ -58,16 +58,12 @@ def _without_chained_calls(tokens: list[Token], rules: Rules) -> list[Token]:
     for position, token in enumerate(tokens[:-2]):
         if token.token_type is TokenType.DOT:
             if after_value and tokens[position + 2].token_type is TokenType.L_PAREN:
-                method = _retyped(tokens[position + 1], TokenType.VAR)
+                method = retyped(tokens[position + 1], TokenType.VAR)
                 method.text += "_method"
                 result[position : position + 2] = [*synthetic("+", rules, token), method]
         elif tokens[position - 1].token_type is not TokenType.DOT:
             after_value = token.token_type in CLOSERS
     return result
-
-
-def _retyped(token: Token, kind: TokenType) -> Token:
-    return Token(kind, token.text, token.line, token.col, token.start, token.end)
 
 
 def rewrite_unparsed_syntax(tokens: list[Token], rules: Rules) -> list[Token]:

@@ -103,6 +103,11 @@ def cut_at(tokens: list[Token], separators: Sequence[int]) -> list[list[Token]]:
     return [tokens[after + 1 : before] for after, before in bounds if before > after + 1]
 
 
+def retyped(token: Token, kind: TokenType) -> Token:
+    """A copy, without the token's comments."""
+    return Token(kind, token.text, token.line, token.col, token.start, token.end)
+
+
 def split_statements(text: str, rules: Rules) -> list[list[Token]]:
     tokens, semicolon = tokenize(text, rules), TokenType.SEMICOLON
     ends = [at for at, token in enumerate(tokens) if token.token_type is semicolon] if ";" in text else []

@@ -35,6 +35,11 @@ def is_secret(name: str, value: str) -> bool:
     return is_random_key or is_secret_name(name) or _SECRET_IN_TEXT.search(value) is not None
 
 
+def fits_header(token: str) -> bool:
+    """Checked before sending, since the HTTP library quotes a header that it refuses."""
+    return token.isascii() and token.isprintable() and " " not in token
+
+
 def mask_within(text: str) -> str:
     """Masks what gives itself away inside a text: a password in a URL or connection string, a known kind of token."""
     return _SECRET_IN_TEXT.sub(lambda match: (match["kept"] or match["key"] or "") + masked(match[0]), text)

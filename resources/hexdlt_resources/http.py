@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import requests
 
 from hexdlt import __version__
-from hexdlt.text.secrets import MASK
+from hexdlt.text.secrets import MASK, fits_header
 from hexdlt_resources.retrying import ApiError, Retrier
 from hexdlt_resources.sources import ReadError
 
@@ -33,7 +33,7 @@ class JsonClient:
         self._base_url = base_url
         self._token_variable = token_variable
         self._token = token = os.environ.get(token_variable, "").strip()
-        if not token or not (token.isascii() and token.isprintable()) or " " in token:
+        if not token or not fits_header(token):
             raise ReadError(f"Set {token_variable} to an API token for {service}, and to nothing but the token.")
         self._pacing = pacing
         self._retrier = Retrier(retry_seconds)

@@ -15,7 +15,7 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from hexdlt import __version__
-from hexdlt.text.secrets import MASK, mask_within
+from hexdlt.text.secrets import MASK, fits_header, mask_within
 from hexdlt.text.yaml_loading import mapping, sequence
 from hexdlt_resources.http import describe_failure
 from hexdlt_resources.retrying import ApiError, Retrier
@@ -146,8 +146,7 @@ class DatabricksClient:
                 f"No Databricks credentials could be used ({cause}). Set DATABRICKS_TOKEN, or "
                 "DATABRICKS_CLIENT_ID and DATABRICKS_CLIENT_SECRET, or name a profile in databricks.profile."
             ) from None
-        token = config.token or ""
-        if not (token.isascii() and token.isprintable()) or " " in token:
+        if not fits_header(config.token or ""):
             raise ReadError("Set DATABRICKS_TOKEN to a token, and to nothing but the token.")
         return ApiClient(config), config
 
