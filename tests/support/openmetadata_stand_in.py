@@ -186,7 +186,23 @@ class OpenMetadataStandIn(StandIn):
         if old and self._tracked(old) == self._tracked(new):
             return new
         self.entities[collection][new["fullyQualifiedName"]] = new
+        if old and kind == "table":
+            self._follow_columns(old, new)
         return new
+
+    def _follow_columns(self, old, new):
+        """A dropped or retyped column leaves stored lineage, and a recased one is rewritten. 1.x skips data models."""
+        now = {(c["fullyQualifiedName"].lower(), c["dataType"]): c["fullyQualifiedName"] for c in walk(new["columns"])}
+        names = {
+            c["fullyQualifiedName"]: now.get((c["fullyQualifiedName"].lower(), c["dataType"]))
+            for c in walk(old["columns"])
+        }
+        for (_, target), edge in self.edges.items():
+            if self.major > 1 or any(table["id"] == target for table in self.entities["tables"].values()):
+                for entry in edge["columnsLineage"]:
+                    entry["toColumn"] = names.get(entry["toColumn"], entry["toColumn"])
+                    entry["fromColumns"] = list(filter(None, (names.get(n, n) for n in entry["fromColumns"])))
+                edge["columnsLineage"] = [e for e in edge["columnsLineage"] if e["toColumn"] and e["fromColumns"]]
 
     def _check(self, body, kind, fields):
         if body.keys() - fields or len(body.get("sourceHash", "")) > 32:

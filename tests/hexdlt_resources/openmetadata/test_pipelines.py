@@ -76,3 +76,13 @@ def test_two_pipelines_feed_one_pair(company, curator, sales):
     company.bundle(two="CREATE VIEW v AS SELECT 1 AS x")
     company.sync()
     assert curator.edge(sales, shared) is None
+
+
+def test_a_mapping_that_went_with_a_retyped_column_is_repaired(company, curator, sales):
+    totals = curator.table(f"{curator.lake}.main.p.totals", amount="INT")
+    company.bundle(p="CREATE MATERIALIZED VIEW totals AS SELECT amount FROM main.raw.sales")
+    company.sync()
+    curator.table(f"{curator.lake}.main.p.totals", amount="BIGINT")
+    assert curator.mappings(sales, totals) == set()
+    company.sync("--full")
+    assert curator.mappings(sales, totals) == {("amount", "amount")}
