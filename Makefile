@@ -4,41 +4,57 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 MODELS := .venv-models
 BODIES := $(VENV)/bodies
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+PARALLEL := --numprocesses auto --maxprocesses 4
 EXAMPLE := --config examples/hexdlt.yaml
 
 export DAGSTER_DISABLE_TELEMETRY := 1
 
-.PHONY: run dev test test-browser test-services test-bodies check lint format bench
+.PHONY: run dev test test-browser test-services test-faults test-installed test-bodies oracle check lint format bench
 
-run: $(INSTALLED) ## Trace the example company into the store
+run: $(INSTALLED) ## Trace the example company into the store, and write its report
 	@$(BIN)/hexdlt sync $(EXAMPLE)
+	@$(BIN)/hexdlt report $(EXAMPLE) -o lineage.html
 	@echo
 	@echo "Try next:"
-	@echo "  $(BIN)/hexdlt trace examples $(EXAMPLE)   every column, and the findings"
-	@echo "  $(BIN)/hexdlt export $(EXAMPLE)           the stored graph as JSON"
-	@echo "  $(BIN)/hexdlt trace YOUR_FOLDER                               your own exports and pipelines"
-	@echo "  make dev                                                         the Dagster UI"
+	@echo "  $(BIN)/hexdlt impact rides.fare $(EXAMPLE)"
+	@echo "  $(BIN)/hexdlt origin 'Revenue against plan' $(EXAMPLE)"
+	@echo "  $(BIN)/hexdlt findings $(EXAMPLE)"
+	@echo "  $(BIN)/hexdlt trace YOUR_FOLDER"
+	@echo "  make dev"
 
 dev: $(INSTALLED) ## Open the Dagster UI on the same state
 	$(BIN)/hexdlt dev $(EXAMPLE)
 
 test: $(INSTALLED) ## Everything that needs only Python
 	@rm -rf $(BODIES) && mkdir $(BODIES)
-	OPENMETADATA_BODIES=$(abspath $(BODIES)) $(BIN)/pytest --numprocesses auto --maxprocesses 4
+	OPENMETADATA_BODIES=$(abspath $(BODIES)) $(BIN)/pytest $(PARALLEL)
 
-test-browser: $(INSTALLED) ## The Dagster UI, in a Chromium that is on PATH
+test-browser: $(INSTALLED) ## The report and the Dagster UI, in a Chromium that is on PATH
 	$(BIN)/pytest -m browser
 
-test-services: $(INSTALLED) ## The Dagster daemon, and a MariaDB that is on PATH
+test-services: $(INSTALLED) ## The Dagster daemon and Celery, with a MariaDB, PostgreSQL and Redis that are installed
+	@$(INSTALL) '.[cluster]'
 	$(BIN)/pytest -m services
+
+test-faults: $(INSTALLED) ## Syncs that are killed, that overlap, and that run out of disk
+	$(BIN)/pytest -m faults $(PARALLEL)
+
+test-installed: $(INSTALLED) ## A wheel, and the last commit, each in a new environment
+	$(BIN)/pytest -m installed $(PARALLEL)
 
 test-bodies: $(MODELS)/.installed ## What the last `make test` sent to OpenMetadata, against its own models
 	$(MODELS)/bin/python -P tests/support/validate_bodies.py $(BODIES)
+
+oracle: $(INSTALLED) ## Our reading of PySpark against PySpark itself, on a Java 17 that is on PATH
+	@$(INSTALL) '.[oracle]'
+	$(BIN)/pytest -m oracle
 
 bench: $(INSTALLED) ## Speed, as ratios within one run; see docs/performance.md
 	$(BIN)/python -m benchmarks.sql_speed $(if $(TPCDS),--tpcds "$(TPCDS)")
 	$(BIN)/python -m benchmarks.sync_speed
 	$(BIN)/python -m benchmarks.publish_requests
+	$(BIN)/python -m benchmarks.scale
 
 check: lint test
 
@@ -56,7 +72,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hexdlt needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
 	@echo "Installing into $(VENV). This takes a minute or two, once."
 	@$(PYTHON) -m venv $(VENV)
-	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	@$(INSTALL) '.[dev]'
 	@touch $@
 
 # Apart, since its requirements conflict with ours.

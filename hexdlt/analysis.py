@@ -55,14 +55,14 @@ class AnalysisBuilder:
         self._externals: dict[str, Readable] = {}
         self._found: dict[tuple[TableName, str], tuple[Readable, tuple[Code, str] | None]] = {}
 
-    def add(self, blank: Node, derivation: Derivation, relation: Relation) -> Readable:
+    def add(self, bare: Node, derivation: Derivation, relation: Relation) -> Readable:
         """Adds a node that is no table: a cell or a temporary dataset."""
         if not relation.complete and not derivation.failed:
             derivation.report_unknown_columns()
-        return Readable(self.add_edges(blank, derivation, relation), relation)
+        return Readable(self.add_edges(bare, derivation, relation), relation)
 
-    def add_edges(self, blank: Node, derivation: Derivation, relation: Relation) -> Node:
-        node = derivation.finish(blank, relation)
+    def add_edges(self, bare: Node, derivation: Derivation, relation: Relation) -> Node:
+        node = derivation.finish(bare, relation)
         self.add_node(node)
         # What follows from a failure would only hide it.
         causes = (Code.PARSE_ERROR, Code.TOO_LARGE, Code.UPSTREAM_FAILED, Code.UNKNOWN_CONNECTION, Code.UNKNOWN_TABLE)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from hexdlt.findings import Code, Finding
 from hexdlt.graph import Node, NodeColumn
 from hexdlt.relation import Column, Opening, Ref, Relation, numbered
+from hexdlt.text.blanks import readable
 
 # Builds a named tuple from all of its fields, in half the time of its own constructor.
 _record = tuple.__new__
@@ -57,7 +58,7 @@ class Derivation:
         self.places = {(file, line)} if file and line else set()
 
     def report(self, code: Code, message: str, line: int | None = None) -> None:
-        self.findings.append(Finding(code, message, self.node_id, self.file, line or self.line))
+        self.findings.append(Finding(code, readable(message), self.node_id, self.file, line or self.line))
 
     def fail(self, code: Code, message: str, line: int | None = None) -> None:
         self.failed = True
@@ -80,6 +81,15 @@ class Derivation:
             self.uses |= other.uses
             self.named |= other.named
 
+    def depend_on(self, other: "Derivation") -> None:
+        """Takes over a step that the node cannot be made without, so its failure is the node's too."""
+        self.absorb(other)
+        self.failed |= other.failed
+
+    def claim_findings(self) -> None:
+        """Names this node in the findings of steps that ran before it was known which node they lead to."""
+        self.findings = [replace(finding, node=self.node_id) for finding in self.findings]
+
     def report_unknown_columns(self) -> None:
         self.report(
             Code.UNKNOWN_COLUMNS,
@@ -87,18 +97,18 @@ class Derivation:
             "Name the columns, or add what it reads to the catalog.",
         )
 
-    def finish(self, blank: Node, relation: Relation) -> Node:
-        """Gives `blank` its columns and edges."""
+    def finish(self, bare: Node, relation: Relation) -> Node:
+        """Gives `bare` its columns and edges."""
         inputs = tuple(sorted(self.reads))
         if self.failed:
-            return replace(blank, failed=True, columns=(), openings=(), inputs=inputs, file=self.file, line=self.line)
+            return replace(bare, failed=True, columns=(), openings=(), inputs=inputs, file=self.file, line=self.line)
         columns = [
             _record(NodeColumn, (name, type_, tuple(sorted(refs) if len(refs) > 1 else refs)))
             for name, type_, refs, _, _ in numbered(relation.columns)
         ]
         uses = self.uses | (self.named - relation.all_inputs())
         return replace(
-            blank,
+            bare,
             columns=tuple(columns),
             openings=relation.openings,
             inputs=inputs,

@@ -1,12 +1,15 @@
 """The lineage graph: nodes, their columns, and edges of one hop."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hexdlt.catalog.names import TableName
 from hexdlt.findings import Finding
 from hexdlt.relation import Opening, Ref
+
+Vertex = TypeVar("Vertex")
 
 
 class Kind(StrEnum):
@@ -46,6 +49,9 @@ class Node:
     """The file and line of each statement that makes it."""
     table: TableName | None = None
     """A resolved table's name in its parts."""
+    cell_type: str | None = None
+    in_app: bool = False
+    """Whether the cell is laid out in its project's app."""
 
     @property
     def complete(self) -> bool:
@@ -67,3 +73,13 @@ class Fragment:
 class Graph:
     nodes: dict[str, Node]
     findings: tuple[Finding, ...]
+
+
+def reachable(starts: Iterable[Vertex], neighbours: Mapping[Vertex, Iterable[Vertex]]) -> set[Vertex]:
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        fresh = set(neighbours.get(pending.pop(), ())) - found
+        found |= fresh
+        pending += fresh
+    return found

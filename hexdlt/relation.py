@@ -45,6 +45,11 @@ class Opening(NamedTuple):
     without: tuple[str, ...] = ()
     """Lower-case names that are known not to be here."""
 
+    @classmethod
+    def fed_by(cls, inputs: Iterable[Ref]) -> "Opening":
+        """Unknown columns that all derive from `inputs`."""
+        return cls(inputs=tuple(sorted(inputs)))
+
     def column(self, name: str) -> Column:
         return Column(name, None, frozenset([*self.inputs, *((node, name) for node in self.nodes)]))
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 
 from hexdlt.analysis import Footprint
+from hexdlt.catalog.components import Component
 from hexdlt.catalog.lookups import current_answer, producers_asked_about
 from hexdlt.catalog.resolution import Catalog
 
@@ -57,7 +58,7 @@ class _Settling:
         for key in keys:
             last = self._footprints[key]
             tables = [table._replace(columns=(), complete=True, failed=False) for table in last.definitions]
-            self._catalog.definitions.replace(key, tables, last.component and last.component._replace(variables=()))
+            self._catalog.definitions.replace(key, tables, last.component and Component(last.component.id))
         for round_number in range(MAX_ROUNDS):
             refreshed = False
             for key in keys:

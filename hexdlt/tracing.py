@@ -1,7 +1,7 @@
 """From parsed projects and pipelines to the graph."""
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from hexdlt.analysis import Analysis, Footprint
@@ -14,7 +14,9 @@ from hexdlt.findings import Finding
 from hexdlt.graph import Graph
 from hexdlt.hex.analysis import analyse_project
 from hexdlt.hex.project import Project
+from hexdlt.questions.atlas import Atlas, Home
 from hexdlt.settling import settle
+from hexdlt.text.blanks import readable
 
 Parsed = Project | Pipeline
 
@@ -38,6 +40,24 @@ def _fewer_collections() -> Iterator[None]:
 
 def trace(sources: Iterable[Parsed], catalog: Catalog, findings: Iterable[Finding] = ()) -> Graph:
     """Analyses everything in memory. What the sources define is added to `catalog`."""
+    analyses = analyse_all(sources, catalog)
+    return assemble((analyses[key].fragment for key in sorted(analyses)), findings)
+
+
+def atlas_of(
+    sources: Sequence[Parsed], catalog: Catalog, findings: Iterable[Finding], homes: Mapping[str, Home]
+) -> Atlas:
+    """As `trace`. `homes` has, by unit, what a workspace tells beyond the source."""
+    analyses = analyse_all(sources, catalog)
+
+    def home_of(source: Parsed) -> Home:
+        title = source.title or source.id if isinstance(source, Project) else readable(source.spec.name)
+        return homes.get(source.unit) or Home(source.unit, title)
+
+    return Atlas.of({home_of(source): analyses[source.unit].fragment for source in sources}, findings)
+
+
+def analyse_all(sources: Iterable[Parsed], catalog: Catalog) -> dict[str, Analysis]:
     by_key = {source.unit: source for source in sources}
     analyses: dict[str, Analysis] = {}
 
@@ -52,4 +72,4 @@ def trace(sources: Iterable[Parsed], catalog: Catalog, findings: Iterable[Findin
             keep(key).enter(catalog, key)
         if any(analysis.footprint.provides for analysis in analyses.values()):
             settle(catalog, {key: analysis.footprint for key, analysis in analyses.items()}, keep)
-    return assemble((analyses[key].fragment for key in sorted(analyses)), findings)
+    return analyses

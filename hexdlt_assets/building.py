@@ -15,19 +15,30 @@ from hexdlt_resources.settings import Settings, load_settings
 from hexdlt_resources.workspace import Opener, configured_sides, configured_stages, open_workspace
 
 
-def build_definitions(settings: Settings | Path | str, key_prefix: str | Sequence[str] | None = None) -> dg.Definitions:
+def build_definitions(
+    settings: Settings | Path | str,
+    key_prefix: str | Sequence[str] | None = None,
+    executor: dg.ExecutorDefinition | None = None,
+) -> dg.Definitions:
     """hexdlt's assets, jobs, schedules and sensor, to load alone or to merge with `Definitions.merge`.
 
     Args:
         settings: The settings, or the path of their file.
         key_prefix: Goes in front of every asset key, and of the names of jobs and partitions.
+        executor: Runs the batches of hexdlt's own jobs, such as on Celery. By default each runs in its run's process.
     """
     loaded = settings if isinstance(settings, Settings) else load_settings(settings)
-    return observed_definitions(loaded, Names.under(key_prefix), partial(open_workspace, loaded), lambda outcome: None)
+    return observed_definitions(
+        loaded, Names.under(key_prefix), partial(open_workspace, loaded), lambda outcome: None, executor
+    )
 
 
 def observed_definitions(
-    settings: Settings, names: Names, opener: Opener, observe: Callable[[Outcome], None]
+    settings: Settings,
+    names: Names,
+    opener: Opener,
+    observe: Callable[[Outcome], None],
+    executor: dg.ExecutorDefinition | None = None,
 ) -> dg.Definitions:
     """`opener` gives each step its workspace. `observe` is told of each outcome, in the process that runs the step."""
     assets = {
@@ -40,7 +51,7 @@ def observed_definitions(
             names.job(side),
             [stages],
             description=f"Reads and traces {side.noun}s.",
-            executor_def=dg.in_process_executor,
+            executor_def=executor or dg.in_process_executor,
         )
         for side, stages in assets.items()
     ]

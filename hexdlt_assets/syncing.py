@@ -15,6 +15,7 @@ from hexdlt_assets.naming import Names
 from hexdlt_assets.stages import BATCH_SIZE, MAX_SINGLE_RETRIES, batch_config
 from hexdlt_resources.catalog import listed_tables
 from hexdlt_resources.discovery import outdated
+from hexdlt_resources.hex.source import pins_asked_for
 from hexdlt_resources.openmetadata.publisher import Published
 from hexdlt_resources.outcomes import Failed, Outcome
 from hexdlt_resources.settings import Settings
@@ -47,7 +48,17 @@ def sync(settings: Settings, progress: Progress, full: bool = False) -> dict[Sid
     # A catalog that cannot be read is bad settings, and better said once than for every batch.
     listed_tables(settings)
     with open_workspace(settings) as workspace, _instance(workspace) as instance:
-        _Sync(workspace, instance, progress, reports).run(full)
+        pins = pins_asked_for(workspace.store) if settings.hex.url else ()
+        run = _Sync(workspace, instance, progress, reports).run
+        run(full)
+        # Only a project's analysis shows which versions of components it imports, and those may import others.
+        while (
+            settings.hex.url
+            and not reports[Side.HEX].errors
+            and not set(now := pins_asked_for(workspace.store)) <= set(pins)
+        ):
+            pins = [*pins, *now]
+            run(False, [Side.HEX])
     return reports
 
 
@@ -55,12 +66,12 @@ def sync(settings: Settings, progress: Progress, full: bool = False) -> dict[Sid
 def _instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
     # Capturing a step's output would start processes that write over the progress bar.
     no_capture = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
-    home = str(dagster_home(workspace.settings))
-    # Dagster creates its tables on first use, which two processes cannot do at once.
-    with workspace.store.lock("dagster"):
-        instance = dg.DagsterInstance.local_temp(home, overrides={"compute_logs": no_capture})
-    with instance:
-        yield instance
+    with dagster_home(workspace.settings) as home:
+        # Dagster creates its tables on first use, which two processes cannot do at once.
+        with workspace.store.lock("dagster"):
+            instance = dg.DagsterInstance.local_temp(str(home), overrides={"compute_logs": no_capture})
+        with instance:
+            yield instance
 
 
 class _Sync:
@@ -79,9 +90,9 @@ class _Sync:
         )
         self._over: dict[Side, set[tuple[str, Stage]]] = {side: set() for side in Side}
 
-    def run(self, full: bool) -> None:
+    def run(self, full: bool, sides: Sequence[Side] = ()) -> None:
         # Both are listed first, so that nothing is traced against a table that is about to be retired.
-        new = {side: self._discover(side, full) for side in self._reports}
+        new = {side: self._discover(side, full) for side in sides or self._reports}
         store = self._workspace.store
         try:
             for outcome in catch_up(self._workspace, full):
@@ -105,7 +116,7 @@ class _Sync:
             report.total = len(self._workspace.store.entries(side))
             report.errors.append(str(error))
             return None
-        report.total, report.retired = len(discovery.entries), len(discovery.retired)
+        report.total, report.retired = len(discovery.entries), report.retired + len(discovery.retired)
         report.errors += discovery.errors
         listed = {entry.key for entry in discovery.listing.entries}
         # A partition that is new to Dagster is run even if the store is current, or it would show as missing.

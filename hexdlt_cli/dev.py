@@ -11,7 +11,8 @@ from hexdlt_resources.workspace import configured_sides
 
 def run_dev(settings: Settings, file: Path, port: int) -> None:
     configured_sides(settings)
-    environment = os.environ | {"DAGSTER_HOME": str(dagster_home(settings)), "HEXDLT_CONFIG": str(file.absolute())}
+    with dagster_home(settings) as home:
+        environment = os.environ | {"DAGSTER_HOME": str(home), "HEXDLT_CONFIG": str(file.absolute())}
     # From the home folder, so that Dagster does not warn of a dagster.yaml that it finds here and ignores.
     os.chdir(environment["DAGSTER_HOME"])
     command = [sys.executable, "-m", "dagster", "dev", "--module-name", "hexdlt_assets.definitions"]

@@ -2,23 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from hexdlt import __version__
 from hexdlt.errors import HexdltError, SettingsError
+from hexdlt_cli import questions
+from hexdlt_cli.diff import diff
+from hexdlt_cli.options import PATH, config_option, format_option, settings_from
 from hexdlt_cli.terminal import printable, write
-
-if TYPE_CHECKING:
-    from hexdlt_resources.settings import Settings
-
-_config = click.option(
-    "--config",
-    type=click.Path(dir_okay=False, exists=True, path_type=Path),
-    help="The settings file.  [default: ./hexdlt.yaml]",
-)
-_PATH = click.Path(exists=True, readable=False, path_type=Path)
 
 
 class _Commands(click.Group):
@@ -37,9 +30,9 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("paths", nargs=-1, required=True, type=_PATH, metavar="PATH...")
-@_config
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="PATH...")
+@config_option
+@format_option("text", "json")
 @click.option("--strict", is_flag=True, help="Exit 1 if there are findings.")
 def trace(paths: tuple[Path, ...], config: Path | None, form: str, strict: bool) -> None:
     """Trace files, with no credentials and no store.
@@ -50,13 +43,13 @@ def trace(paths: tuple[Path, ...], config: Path | None, form: str, strict: bool)
     from hexdlt_cli.graph_text import graph_lines
     from hexdlt_resources.folders.tracing import trace_paths
 
-    graph = trace_paths(paths, _settings(config, required=False))
+    graph = trace_paths(paths, settings_from(config, required=False))[0].graph
     write(graph_json(graph) if form == "json" else "\n".join(graph_lines(graph)) + "\n")
     sys.exit(1 if strict and graph.findings else 0)
 
 
 @main.command()
-@_config
+@config_option
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 @click.option("--full", is_flag=True, help="Read and trace everything again, changed or not.")
 def sync(config: Path | None, dry_run: bool, full: bool) -> None:
@@ -64,69 +57,55 @@ def sync(config: Path | None, dry_run: bool, full: bool) -> None:
 
     Exits 1 if anything could not be read or stored. Findings are not failures.
     """
-    settings = _settings(config)
+    settings = settings_from(config)
     from hexdlt_cli.sync import print_plan, run_sync
 
     sys.exit(0 if (print_plan if dry_run else run_sync)(settings, full) else 1)
 
 
 @main.command()
-@click.argument("paths", nargs=-1, type=_PATH, metavar="[PATH]...")
-@_config
-@click.option("--format", "form", type=click.Choice(["json"]), default="json", show_default=True)
-def export(paths: tuple[Path, ...], config: Path | None, form: str) -> None:
-    """Print the graph document of the store, or of PATH."""
-    from hexdlt.reports.document import graph_json
-
-    if paths:
-        from hexdlt_resources.folders.tracing import trace_paths
-
-        graph = trace_paths(paths, _settings(config, required=False))
-    else:
-        from hexdlt_resources.store.graph import stored_graph
-
-        graph = stored_graph(_settings(config, required=False))
-    write(graph_json(graph))
-
-
-@main.command()
 @click.option("--config", type=click.Path(dir_okay=False, path_type=Path), default="hexdlt.yaml", show_default=True)
-def init(config: Path) -> None:
+@click.option("--example", is_flag=True, help="Write a small made-up company to try things on.")
+def init(config: Path, example: bool) -> None:
     """Write a settings file, with every key explained."""
     from hexdlt_cli.init import write_settings
 
-    write_settings(config)
-    click.echo(f"Wrote {config}. Name your sources in it, then run: hexdlt doctor")
+    write_settings(config, example)
+    next_step = (
+        "Run: hexdlt sync, then: hexdlt report" if example else "Name your sources in it, then run: hexdlt doctor"
+    )
+    click.echo(f"Wrote {config}. {next_step}")
 
 
 @main.command()
-@_config
+@config_option
 def doctor(config: Path | None) -> None:
     """Test each credential and permission, and list what connections lack.
 
     Exits 1 if a test fails.
     """
-    settings = _settings(config)
+    settings = settings_from(config)
     from hexdlt_cli.doctor import print_checkup
 
     sys.exit(0 if print_checkup(settings) else 1)
 
 
 @main.command()
-@_config
+@config_option
 @click.option("--port", type=click.IntRange(0, 65535), default=3000, show_default=True)
 def dev(config: Path | None, port: int) -> None:
     """Open the Dagster UI on the same state as sync."""
     from hexdlt_cli.dev import run_dev
 
-    run_dev(_settings(config), config or Path("hexdlt.yaml"), port)
+    run_dev(settings_from(config), config or Path("hexdlt.yaml"), port)
 
 
-def _settings(file: Path | None, required: bool = True) -> "Settings":
-    from hexdlt_resources.settings import DEFAULT_FILE, Settings, load_settings
-
-    if file is None and not DEFAULT_FILE.exists():
-        if required:
-            raise SettingsError(f"There is no {DEFAULT_FILE} here. Name one with --config.")
-        return Settings()
-    return load_settings(file or DEFAULT_FILE)
+for command in (
+    questions.impact,
+    questions.origin,
+    questions.findings,
+    diff,
+    questions.report,
+    questions.export,
+):
+    main.add_command(command)

@@ -1,18 +1,19 @@
 """`hexdlt sync`: a progress bar while it runs, and a summary after."""
 
+import gc
 from collections import Counter
 
 import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from hexdlt.graph import Graph
-from hexdlt.reports.summary import count, plural
+from hexdlt.findings import Code
+from hexdlt.reports.summary import Counts, plural
 from hexdlt_cli.terminal import printable
 from hexdlt_resources.rehearsal import plan_sync
 from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import Side
-from hexdlt_resources.store.graph import stored_graph
+from hexdlt_resources.store.reading import reading_store
 from hexdlt_resources.workspace import configured_sides
 
 _MAX_SHOWN = 20
@@ -35,6 +36,9 @@ def run_sync(settings: Settings, full: bool) -> bool:
     """Whether everything could be read and stored."""
     from hexdlt_assets.syncing import sync
 
+    # Dagster's modules never die, yet the collector would scan them over and over.
+    gc.freeze()
+    gc.set_threshold(20_000)
     console = Console(stderr=True)
     columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
@@ -53,7 +57,8 @@ def run_sync(settings: Settings, full: bool) -> bool:
         details = ", ".join(f"{number:,} {state}" for state, number in counts.items() if number)
         _row(f"{side.noun.capitalize()}s", report.total, details)
         errors += [*report.errors, *(f"{side.noun} {key}: {message}" for key, message in report.failed.items())]
-    _graph_rows(stored_graph(settings))
+    with reading_store(settings) as lineage:
+        _graph_rows(*lineage.totals())
     if settings.openmetadata.url:
         _row("OpenMetadata", sum(report.writes for report in reports.values()), "written")
     _print_some("Note:", "yellow", sorted({note for report in reports.values() for note in report.notes}))
@@ -83,12 +88,11 @@ def print_plan(settings: Settings, full: bool) -> bool:
     return not plan.errors
 
 
-def _graph_rows(graph: Graph) -> None:
-    counts = count(graph.nodes.values())
+def _graph_rows(counts: Counts, codes: Counter[Code]) -> None:
     where = f"{plural(counts.datasets, 'dataset')} and {plural(counts.cells, 'cell')}"
     _row("Columns traced", counts.columns, f"in {where}, with {plural(counts.column_edges, 'edge')}")
-    codes = Counter(finding.code for finding in graph.findings)
-    _row("Findings", len(graph.findings), ", ".join(f"{number:,} {code}" for code, number in codes.most_common()))
+    commonest = sorted(codes.items(), key=lambda pair: (-pair[1], pair[0]))
+    _row("Findings", codes.total(), ", ".join(f"{number:,} {code}" for code, number in commonest))
 
 
 def _row(label: str, number: int, details: str) -> None:

@@ -58,3 +58,22 @@ cells:
       title: Revenue against plan
       valueVariableName: against_plan
       valueColumn: attainment
+      valueAggregate: Avg
+  - cellType: CHARTV2
+    cellId: 8c0f6d52-1b7e-5c43-9a58-6e2d0b41f7a9
+    cellLabel: Revenue by month
+    config:
+      chartSpec:
+        type: layered
+        layers:
+          - dataFrame: against_plan
+            xAxis: {type: datetime, dataFrameColumn: month}
+            series:
+              - {type: bar, dataFrameColumns: [revenue], colorDataFrameColumn: city}
+appLayout:
+  tabs:
+    - rows:
+        - columns:
+            - elements:
+                - {type: CELL, cellId: 47442181-0ed5-5554-ace8-91d4b05d3b63}
+                - {type: CELL, cellId: 8c0f6d52-1b7e-5c43-9a58-6e2d0b41f7a9}

@@ -44,3 +44,35 @@ cells:
       dataFrameCell: false
       dataConnectionId: a352b3b4-6c9c-5b00-8b6f-381c7c95259f
       resultVariableName: scores
+  - cellType: CODE
+    cellId: 0e5b3a77-92c4-5d18-b6f0-3c8a1d7e4b25
+    cellLabel: Win-back offers
+    config:
+      source: |-
+        offers = at_risk[at_risk["idle_days"] < 180].copy()
+        offers["credit"] = (offers["lifetime_value"] * 0.05).clip(upper=25)
+        offers = offers[["member_id", "credit"]]
+  - cellType: METRIC
+    cellId: d41c7f08-6a3e-5b92-8f17-b05e9c2a6d34
+    cellLabel: null
+    config:
+      title: Cost of win-back
+      valueVariableName: offers
+      valueColumn: credit
+      valueAggregate: Sum
+  - cellType: WRITEBACK
+    cellId: 69f2e8b1-4d05-5a7c-93be-7a1c5f0d2e68
+    cellLabel: Send to marketing
+    config:
+      dataframeName: offers
+      dataConnectionId: a352b3b4-6c9c-5b00-8b6f-381c7c95259f
+      schemaName: marketing
+      tableName: win_back_offers
+      overwrite: true
+appLayout:
+  tabs:
+    - rows:
+        - columns:
+            - elements:
+                - {type: CELL, cellId: c845435e-cc11-5282-a310-30cecfa55012}
+                - {type: CELL, cellId: d41c7f08-6a3e-5b92-8f17-b05e9c2a6d34}

@@ -11,6 +11,7 @@ class SharedVariable(NamedTuple):
     connection_id: str | None
     """Set for the result of a warehouse query, which cells on that connection can chain to."""
     default: Any
+    """An input's default, or the value of a Python constant."""
     node: Node | None
     """Without its edges. None for a variable whose columns are not known."""
 
@@ -18,3 +19,16 @@ class SharedVariable(NamedTuple):
 class Component(NamedTuple):
     id: str
     variables: tuple[SharedVariable, ...] = ()
+    imports: tuple[str, ...] = ()
+    """The ids of all components that it imports, at any depth."""
+    definitions: str = ""
+    """The source of its Python imports, functions and classes."""
+
+
+def pinned_id(component_id: str, version: str) -> str:
+    """What one version of a component is known by, where a workspace can give it."""
+    return f"{component_id}@{version}"
+
+
+def is_pinned(project_id: str) -> bool:
+    return "@" in project_id

@@ -64,7 +64,12 @@ class Catalog:
 
     def connection(self, mentioned: Connection) -> Connection:
         """What an export says of a connection, overridden by Hex's API, then by the settings for its name and id."""
-        known = mentioned.overridden_by(self._reported.get(mentioned.id))
+        namesakes = (
+            [one for one in self._reported.values() if one.name == mentioned.name]
+            if mentioned.name and not mentioned.id
+            else []
+        )
+        known = mentioned.overridden_by(namesakes[0] if len(namesakes) == 1 else self._reported.get(mentioned.id))
         for key in (known.name, known.id):
             known = known.overridden_by(self._overrides.get(key or ""))
         return known

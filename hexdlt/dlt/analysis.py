@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from sqlglot import exp
 from sqlglot.tokens import Token
@@ -11,10 +12,12 @@ from hexdlt.catalog.lookups import Lookups
 from hexdlt.catalog.tables import Table
 from hexdlt.derivation import Derivation, Readable
 from hexdlt.dlt.column_lists import bind, in_declared_order
-from hexdlt.dlt.datasets import Dataset, Flow, Place, without_live
-from hexdlt.dlt.declarations import parse_expression, read_declarations
+from hexdlt.dlt.datasets import Dataset, Datasets, Flow, Place, without_live
+from hexdlt.dlt.declarations import read_declarations
 from hexdlt.dlt.ingestion import trace_ingestion
+from hexdlt.dlt.parameters import named_parameters
 from hexdlt.dlt.pipeline import Pipeline, Statement
+from hexdlt.dlt.sql_files import parse_expression
 from hexdlt.findings import Code, Finding
 from hexdlt.graph import Kind, Node
 from hexdlt.relation import NO_INPUTS, OPAQUE, Inputs, Opening, Relation, union_by_name
@@ -32,14 +35,14 @@ def analyse_pipeline(pipeline: Pipeline, lookups: Lookups) -> Analysis:
 class _Pipeline:
     def __init__(self, pipeline: Pipeline, lookups: Lookups) -> None:
         self._spec = pipeline.spec
-        self._parameters = {name.lower(): value for name, value in pipeline.spec.parameters.items()}
+        self._parameters = named_parameters(pipeline.spec)
         self._builder = AnalysisBuilder(lookups)
-        self._datasets, findings = read_declarations(pipeline)
-        self._builder.findings += [*pipeline.findings, *findings]
+        self._datasets = Datasets(pipeline.spec)
         self._results: dict[Dataset, Readable] = {}
         self._waiting: set[Dataset] = set()
         self._needed: list[Dataset] = []
-        self._place = Place.of(pipeline.spec)
+        findings = read_declarations(pipeline, self._datasets, lambda place: _Tables(self, place))
+        self._builder.findings += [*pipeline.findings, *findings]
 
     def analyse(self) -> Analysis:
         datasets = self._datasets.all()
@@ -62,10 +65,10 @@ class _Pipeline:
             self._waiting.discard(stack.pop())
         return self._builder.build()
 
-    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
-        dataset = self._datasets.find(parts, self._place)
+    def table(self, parts: Sequence[str], place: Place, derivation: Derivation, line: int | None) -> Relation:
+        dataset = self._datasets.find(parts, place)
         short = without_live(parts)
-        defaults = self._place.writes if len(short) < len(parts) else self._place.reads
+        defaults = place.writes if len(short) < len(parts) else place.reads
         name = dataset.name if dataset else defaults.complete(short)
         if has_blank(name.dotted):
             derivation.report(*explain(name.dotted), line)
@@ -77,14 +80,16 @@ class _Pipeline:
         if dataset not in self._waiting:
             self._needed.append(dataset)
         # In a cycle nothing better is to be had: the columns that are named are taken to be there.
-        return derivation.read(Readable(replace(self._blank(dataset)[0], columns=(), openings=(Opening(),))))
+        return derivation.read(Readable(replace(self._bare_node(dataset)[0], columns=(), openings=(Opening(),))))
 
     def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
         return derivation.read(self._builder.storage(kind, name))
 
-    def _blank(self, dataset: Dataset) -> tuple[Node, Table | None]:
+    def _bare_node(self, dataset: Dataset) -> tuple[Node, Table | None]:
         """A dataset's node before it is traced, and its table if others can read it."""
         name = dataset.name
+        if dataset.storage:
+            return self._builder.storage(dataset.storage, name.table).node, None
         if dataset.temporary:
             return Node(f"temporary:{self._spec.key}/{name.table.lower()}", Kind.TEMPORARY, name.table), None
         if not name.schema:
@@ -98,12 +103,15 @@ class _Pipeline:
             self._builder.findings.append(Finding(*explain(dataset.name.dotted), None, statement.file, statement.line))
             self._builder.findings += [finding for flow in dataset.flows for finding in flow.problems.findings]
             return
-        node, table = self._blank(dataset)
+        node, table = self._bare_node(dataset)
         derivation = Derivation(node.id, statement.file, statement.line)
         relation = self._merge_flows(dataset, derivation)
         if self._needed:
             return
-        if table is None:
+        if dataset.storage:
+            # A topic or a path is known only by use, so its other columns are no finding.
+            self._results[dataset] = Readable(self._builder.add_edges(node, derivation, relation))
+        elif table is None:
             self._results[dataset] = self._builder.add(node, derivation, relation)
         else:
             if table.complete and not dataset.declared:
@@ -135,10 +143,11 @@ class _Pipeline:
     def _run(self, flow: Flow, derivation: Derivation) -> Relation:
         derivation.findings += [replace(finding, node=derivation.node_id) for finding in flow.problems.findings]
         derivation.failed = flow.problems.failed
-        self._place = flow.place
+        if flow.python is not None:
+            return flow.python(derivation)
         if flow.query is not None and not derivation.failed:
             with contained(derivation, flow.statement.locate):
-                relation = resolve_query(flow.query, self._scope(flow.statement, derivation))
+                relation = resolve_query(flow.query, self._scope(flow.statement, derivation, flow.place))
                 if flow.uses_own is not None:
                     derivation.uses |= self._inputs_in_row(flow.uses_own, relation, flow.statement, derivation)
                 return relation
@@ -156,5 +165,19 @@ class _Pipeline:
         scope.add(Source(row))
         return scope.context.inputs(expression, scope)
 
-    def _scope(self, statement: Statement, derivation: Derivation) -> Scope:
-        return statement_scope(DATABRICKS, self, derivation, statement.locate, self._parameters)
+    def _scope(self, statement: Statement, derivation: Derivation, place: Place | None = None) -> Scope:
+        tables = _Tables(self, place or Place.of(self._spec))
+        return statement_scope(DATABRICKS, tables, derivation, statement.locate, self._parameters)
+
+
+class _Tables(NamedTuple):
+    """What can be read at one place of a pipeline."""
+
+    pipeline: _Pipeline
+    place: Place
+
+    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
+        return self.pipeline.table(parts, self.place, derivation, line)
+
+    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
+        return self.pipeline.storage(kind, name, derivation)

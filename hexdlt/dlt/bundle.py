@@ -3,10 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from hexdlt.dlt.pipeline import Spec
+from hexdlt.dlt.pipeline import DEPLOYED, Spec
 from hexdlt.dlt.specs import library_paths, read_spec
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
@@ -114,7 +114,7 @@ class _Resolver:
     def field(self, value: Any) -> str | None:
         """Outside a library's path, where the bundle is deployed cannot be known."""
         text = self.text(value)
-        return text and text.replace(_ROOT, blank(Reason.UNSET, "workspace.file_path"))
+        return text and text.replace(_ROOT, DEPLOYED)
 
     def _replacement(self, match: re.Match[str], depth: int) -> str:
         path = match[1]
@@ -142,6 +142,8 @@ def _pipeline(key: str, fields: dict[str, Any], resolver: _Resolver) -> BundlePi
     origin = fields.get("declared_in", FILE_NAMES[0])
     whole = {name: resolver.structure(fields.get(name)) for name in ("configuration", "parameters")}
     spec = read_spec(safe_key(key), origin, fields | whole, resolver.field)
+    root = resolver.text(fields.get("root_path"))
+    spec = replace(spec, root=root and _in_bundle(root, origin))
     libraries = sequence(resolver.structure(fields.get("libraries")))
     return BundlePipeline(spec, tuple(dict.fromkeys(_libraries(map(mapping, libraries), origin, resolver))))
 
@@ -150,6 +152,9 @@ def _libraries(libraries: Iterable[dict[str, Any]], origin: str, resolver: _Reso
     for library in libraries:
         declared_in = library.get("declared_in", origin)
         for path in library_paths(library, resolver.text):
-            _, is_rooted, rest = path.replace("\\", "/").rpartition(_ROOT)
-            relative = rest.lstrip("/") if is_rooted else posixpath.join(posixpath.dirname(declared_in), rest)
-            yield Library(posixpath.normpath(relative), declared_in)
+            yield Library(_in_bundle(path, declared_in), declared_in)
+
+
+def _in_bundle(path: str, declared_in: str) -> str:
+    _, is_rooted, rest = path.replace("\\", "/").rpartition(_ROOT)
+    return posixpath.normpath(rest.lstrip("/") if is_rooted else posixpath.join(posixpath.dirname(declared_in), rest))

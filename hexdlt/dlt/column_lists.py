@@ -10,6 +10,7 @@ from hexdlt.dlt.cursor import Cursor
 from hexdlt.findings import Code
 from hexdlt.relation import Column, Inputs, Relation, numbered
 from hexdlt.sql.tokens import cut_at, top_level, word
+from hexdlt.text.blanks import has_blank
 
 _CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "EXPECT (", "CHECK (", "UNIQUE (")
 _PROPERTIES = ("NOT", "NULL", "GENERATED", "COMMENT", "MASK", "DEFAULT", "COLLATE", "REFERENCES", *_CONSTRAINTS)
@@ -37,6 +38,7 @@ def read_column_list(tokens: list[Token], text: str) -> list[DeclaredColumn]:
         cursor.until(("GENERATED", "DEFAULT"))
         automatic = not cursor.done
         formula = cursor.bracketed() if cursor.take("GENERATED ALWAYS AS") and cursor.word() == "(" else None
+        data_type = None if has_blank(data_type or "") else data_type
         is_simple = data_type is not None and "<" not in data_type
         columns.append(
             DeclaredColumn(name, data_type.upper() if data_type and is_simple else data_type, automatic, formula)

@@ -1,6 +1,6 @@
 """The datasets of one pipeline, and the names by which they find each other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from hexdlt.catalog.names import DATABRICKS, Namespace, TableName
 from hexdlt.derivation import Derivation
 from hexdlt.dlt.column_lists import DeclaredColumn
 from hexdlt.dlt.pipeline import Spec, Statement
+from hexdlt.graph import Kind
+from hexdlt.relation import Relation
 
 
 class Place(NamedTuple):
@@ -39,6 +41,8 @@ class Flow:
     query: exp.Expr | None = None
     uses_own: exp.Expr | None = None
     by_name: bool = False
+    python: Callable[[Derivation], Relation] | None = None
+    """In place of a query: follows the function that gives the dataframe."""
 
 
 @dataclass(slots=True, eq=False)
@@ -50,6 +54,8 @@ class Dataset:
     """False for a table that flows write to, but that is made elsewhere."""
     columns: list[DeclaredColumn] = field(default_factory=list)
     flows: list[Flow] = field(default_factory=list)
+    storage: Kind | None = None
+    """Set for the topic or path behind a sink."""
 
 
 class Datasets:
@@ -58,9 +64,15 @@ class Datasets:
         self._publishes = spec.publishes
         self._temporary: dict[str, Dataset] = {}
         self._published: dict[str, Dataset] = {}
+        self._sinks: dict[tuple[Kind, str], Dataset] = {}
 
     def all(self) -> list[Dataset]:
-        return [*self._temporary.values(), *self._published.values()]
+        return [*self._temporary.values(), *self._published.values(), *self._sinks.values()]
+
+    def sink(self, kind: Kind, name: str, statement: Statement) -> Dataset:
+        return self._sinks.setdefault(
+            (kind, name), Dataset(TableName(None, None, name), False, statement, storage=kind)
+        )
 
     def declare(self, parts: Sequence[str], temporary: bool, place: Place, statement: Statement) -> Dataset:
         """The dataset of that name. Declaring it again adds to the first declaration."""

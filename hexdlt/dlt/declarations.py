@@ -1,135 +1,60 @@
 """Reads a pipeline's statements into datasets and the flows that fill them."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Callable, Iterator
+from itertools import chain, groupby
 
-from sqlglot import exp
-from sqlglot.tokens import Token
-
-from hexdlt.catalog.names import split_name
-from hexdlt.derivation import Derivation
-from hexdlt.dlt.cursor import Cursor
 from hexdlt.dlt.datasets import Datasets, Flow, Place
-from hexdlt.dlt.headers import Header, read_header
-from hexdlt.dlt.parameters import Parameters
-from hexdlt.dlt.pipeline import Pipeline, Spec, Statement
-from hexdlt.dlt.recognition import imports_pipelines
-from hexdlt.errors import SourceError
-from hexdlt.findings import Code, Finding
-from hexdlt.sql.constants import constant_text
-from hexdlt.sql.dialects import DATABRICKS
-from hexdlt.sql.guard import contained
-from hexdlt.sql.parsing import parse_statement, report_blanks
-from hexdlt.sql.tokens import UnclosedTextError, synthetic, tokenize, word
-
-# Harmless in a notebook, and they declare nothing.
-_OTHER_STATEMENTS = frozenset(
-    "SELECT WITH CREATE DROP ALTER INSERT UPDATE DELETE MERGE DESCRIBE DESC SHOW EXPLAIN GRANT REVOKE REFRESH "
-    "OPTIMIZE VACUUM ANALYZE COMMENT DECLARE RESET TRUNCATE LIST %".split()
-)
+from hexdlt.dlt.headers import Header
+from hexdlt.dlt.modules import PipelineModules
+from hexdlt.dlt.pipeline import Pipeline, Statement
+from hexdlt.dlt.python_files import PythonFiles
+from hexdlt.dlt.sql_files import read_sql_file
+from hexdlt.findings import Finding
+from hexdlt.graph import Kind
+from hexdlt.sql.scope import World
 
 
-def read_declarations(pipeline: Pipeline) -> tuple[Datasets, list[Finding]]:
-    """The datasets, and the findings that belong to none of them."""
-    datasets = Datasets(pipeline.spec)
+def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable[[Place], World]) -> list[Finding]:
+    """Fills `datasets`, and returns the findings that belong to none of them."""
     findings: list[Finding] = []
     flows: list[tuple[list[str], Flow]] = []
-    for _, statements in groupby(pipeline.statements, key=lambda statement: statement.file):
-        for header, flow in _read_file(statements, pipeline.spec, findings):
-            if header.name is None:
-                findings += flow.problems.findings
-                continue
-            if header.declares:
-                dataset = datasets.declare(header.name, header.temporary, flow.place, flow.statement)
-                dataset.declared = True
-                dataset.columns = dataset.columns or header.columns
-                if flow.query is not None or flow.problems.findings:
-                    dataset.flows.append(flow)
-            else:
-                flows.append((header.name, flow))
+    for header, flow, kind in chain(_in_sql(pipeline), _in_python(pipeline, world_at, findings)):
+        if header.name is None:
+            findings += flow.problems.findings
+        elif kind is not Kind.TABLE:
+            datasets.sink(kind, header.name[0], flow.statement).flows.append(flow)
+        elif header.declares:
+            dataset = datasets.declare(header.name, header.temporary, flow.place, flow.statement)
+            dataset.declared = True
+            dataset.columns = dataset.columns or header.columns
+            if flow.query is not None or flow.python or flow.problems.findings:
+                dataset.flows.append(flow)
+        else:
+            flows.append((header.name, flow))
     # A flow may come before its target, or in another file.
     for name, flow in flows:
         target = datasets.find(name, flow.place) or datasets.declare(name, False, flow.place, flow.statement)
         target.flows.append(flow)
-    return datasets, findings
+    return findings
 
 
-def _read_file(statements: Iterable[Statement], spec: Spec, findings: list[Finding]) -> Iterator[tuple[Header, Flow]]:
-    parameters = Parameters(spec.configuration)
-    place = Place.of(spec)
-    for statement in statements:
-        if statement.language != "sql":
-            if imports_pipelines(statement.text):
-                message = "Datasets that are declared in Python are not traced. Declare them in SQL to see them."
-                findings.append(Finding(Code.DYNAMIC_CODE, message, None, statement.file, statement.line))
-            continue
-        text = parameters.fill(statement.text)
-        if parameters.read_set(text):
-            continue
-        header = Header()
-        flow = Flow(statement, place, Derivation(None, statement.file, statement.line))
-        with contained(flow.problems, statement.locate):
-            place = _read_statement(text, header, flow, spec)
-        yield header, flow
+def _files(pipeline: Pipeline, language: str) -> list[list[Statement]]:
+    statements = (statement for statement in pipeline.statements if statement.language == language)
+    return [list(file) for _, file in groupby(statements, key=lambda statement: statement.file)]
 
 
-def _read_statement(text: str, header: Header, flow: Flow, spec: Spec) -> Place:
-    """Fills in `header` and `flow`, and returns the place for the statements that follow."""
-    try:
-        tokens, unclosed = tokenize(text, DATABRICKS), None
-    except UnclosedTextError as error:
-        # What comes before the quote still names the dataset.
-        tokens, unclosed = error.tokens, error
-    cursor = Cursor(tokens, text)
-    if cursor.take("USE") and not unclosed:
-        return _use(cursor, flow.place, spec)
-    try:
-        is_declaration = read_header(cursor, header)
-    except SourceError as error:
-        raise unclosed or error from None
-    finally:
-        if header.name_expression:
-            header.name = _identifier(header.name_expression, text, spec) or None
-    if unclosed:
-        raise unclosed
-    if not is_declaration and tokens and Cursor(tokens, text).word() not in _OTHER_STATEMENTS:
-        raise cursor.error("CREATE, APPLY CHANGES, SET or USE")
-    verbs = [word(token) for token in tokens] if not is_declaration else []
-    if verbs[:1] in (["INSERT"], ["MERGE"], ["CREATE"]) and "SELECT" in verbs and "FUNCTION" not in verbs:
-        message = "A pipeline does not run this statement, so it is not traced. Declare a dataset or a flow instead."
-        flow.problems.report(Code.NO_DATASETS, message)
-    flow.by_name = header.is_flow
-    if header.query is not None:
-        report_blanks(header.query, text, flow.problems, flow.statement.locate)
-        flow.query = parse_statement(header.query, text, DATABRICKS)
-        if not isinstance(flow.query, exp.Query | exp.Values):
-            raise SourceError(Code.PARSE_ERROR, "The statement does not parse: expected a query.", header.query[0].line)
-    if header.uses_own:
-        flow.uses_own = parse_expression(header.uses_own, text)
-    return flow.place
+def _in_sql(pipeline: Pipeline) -> Iterator[tuple[Header, Flow, Kind]]:
+    for statements in _files(pipeline, "sql"):
+        yield from ((header, flow, Kind.TABLE) for header, flow in read_sql_file(statements, pipeline.spec))
 
 
-def parse_expression(tokens: list[Token], text: str = "") -> exp.Expr:
-    opening, closing = (synthetic(bracket, DATABRICKS, tokens[0]) for bracket in "()")
-    return parse_statement([*opening, *tokens, *closing], text, DATABRICKS)
-
-
-def _identifier(tokens: list[Token], text: str, spec: Spec) -> list[str]:
-    parameters = {name.lower(): value for name, value in spec.parameters.items()}
-    return split_name(constant_text(parse_expression(tokens, text), parameters))
-
-
-def _use(cursor: Cursor, place: Place, spec: Spec) -> Place:
-    kind = cursor.take("CATALOG", "SCHEMA", "DATABASE", "NAMESPACE") if len(cursor.tokens) > 2 else None
-    if cursor.word() == "IDENTIFIER" and cursor.word(1) == "(":
-        cursor.skip()
-    rest = cursor.tokens[cursor.position :]
-    if cursor.word() == "(" or (rest and not cursor.word().isidentifier() and rest[0].token_type.name != "IDENTIFIER"):
-        parts = _identifier(rest, cursor.text, spec)
-    else:
-        parts = cursor.name()
-    if not parts:
-        raise cursor.error("a name")
-    if kind == "CATALOG":
-        return place.using(parts[-1], None)
-    return place.using(parts[-2] if len(parts) > 1 else None, parts[-1])
+def _in_python(
+    pipeline: Pipeline, world_at: Callable[[Place], World], findings: list[Finding]
+) -> Iterator[tuple[Header, Flow, Kind]]:
+    if files := _files(pipeline, "python"):
+        modules = {path: list(cells) for path, cells in groupby(pipeline.modules, key=lambda cell: cell.file)}
+        python = PythonFiles(pipeline.spec, PipelineModules(pipeline.spec, modules.get), world_at)
+        for cells in files:
+            python.run(cells)
+        yield from python.declarations()
+        findings += python.findings

@@ -6,6 +6,7 @@ from sqlglot.tokens import Token
 
 from hexdlt.dlt.column_lists import DeclaredColumn, read_column_list
 from hexdlt.dlt.cursor import Cursor
+from hexdlt.sql.databricks import HISTORY_COLUMNS
 from hexdlt.sql.dialects import DATABRICKS
 from hexdlt.sql.tokens import STRINGS, synthetic, word
 
@@ -204,7 +205,7 @@ def _changes(cursor: Cursor, header: Header) -> None:
         raise cursor.error("a source")
     outputs = _unwrapped(clauses.get("COLUMNS") or _sql("*", cursor))
     if "2" in map(word, clauses.get("STORED AS", ())):
-        for name in ("__START_AT", "__END_AT"):
+        for name in HISTORY_COLUMNS:
             outputs += [*_sql(", (", cursor), *clauses["SEQUENCE BY"], *_sql(f") AS `{name}`", cursor)]
     header.query = [
         *_sql("SELECT", cursor),

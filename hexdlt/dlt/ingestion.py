@@ -8,6 +8,7 @@ from hexdlt.dlt.pipeline import Ingestion, Spec
 from hexdlt.findings import Code, Finding
 from hexdlt.graph import Kind
 from hexdlt.relation import Column, Relation, Slot, without_columns
+from hexdlt.sql.databricks import HISTORY_COLUMNS
 from hexdlt.text.blanks import explain, has_blank
 
 
@@ -35,7 +36,7 @@ def trace_ingestion(ingestion: Ingestion, spec: Spec, builder: AnalysisBuilder) 
         # The source is another system's, even if Databricks has a table of the same name.
         origin = TableName(ingestion.source[0], ingestion.source[1], ingestion.source[2] or "")
         rows = derivation.read(builder.table(origin, derivation, None, spec.key, is_elsewhere))
-    history = [Column("__START_AT"), Column("__END_AT")] if ingestion.keeps_history else []
+    history = [Column(name) for name in HISTORY_COLUMNS] if ingestion.keeps_history else []
     builder.define(table, derivation, Relation([*_copied(rows, ingestion, derivation), *history]))
 
 

@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 
-from hexdlt.dlt.masking import mask_secrets
 from hexdlt.dlt.pipeline import SourceFile, Statement
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
+from hexdlt.text.masking import mask_secrets
 from hexdlt.text.yaml_loading import mapping, sequence
 
 SUFFIXES = (".sql", ".py", ".ipynb")

@@ -1,12 +1,13 @@
-"""Fills in `${key}` from a pipeline's configuration and from SET."""
+"""Fills in `${key}` from a pipeline's configuration and from SET, and gives the values of `:name`."""
 
 import re
 from collections.abc import Mapping
 
+from hexdlt.dlt.pipeline import Spec
+from hexdlt.sql.databricks import PARAMETER
 from hexdlt.text.blanks import Reason, blank
 from hexdlt.text.secrets import MASK
 
-_REFERENCE = re.compile(r"\$\{\s*([^{}\s]+)\s*\}")
 _SET = re.compile(r"SET\s+([^\s=]+)\s*=\s*(.*)", re.IGNORECASE | re.DOTALL)
 _QUOTED = re.compile(r"""(['"])((?:(?!\1).)*)\1""", re.DOTALL)
 _JOINS_ON = re.compile(r"""[\w.`'"/]""")
@@ -22,14 +23,16 @@ class Parameters:
 
     def fill(self, text: str) -> str:
         """Replaces each reference as text. Line numbers stay as they are."""
-        return _REFERENCE.sub(self._replacement, text) if "${" in text else text
+        return PARAMETER.sub(self._replacement, text) if "${" in text else text
 
     def read_set(self, filled: str) -> bool:
         """Whether the statement is a SET. Its value holds from here on."""
         if match := _SET.fullmatch(filled):
             name, value = match[1].strip("`'\""), match[2].strip()
             value = value if _QUOTED.fullmatch(value) else _TRAILING_COMMENT.sub("", value)
-            self._values[name] = blank(Reason.SECRET, name) if MASK in value else value[:_MAX_VALUE]
+            if MASK in value or len(value) > _MAX_VALUE:
+                value = blank(Reason.SECRET if MASK in value else Reason.UNSET, name)
+            self._values[name] = value
         return filled[:3].upper() == "SET" and not filled[3:4].isalnum()
 
     def _replacement(self, match: re.Match[str]) -> str:
@@ -41,3 +44,8 @@ class Parameters:
             # `SET root='/data'` is meant without its quotes in `'${root}/in'`.
             value = quoted[2]
         return value.replace("\n", " ")
+
+
+def named_parameters(spec: Spec) -> dict[str, str]:
+    """The values of `:name`, by lower-case name. Unlike `${key}`, these are not replaced as text."""
+    return {name.lower(): value for name, value in spec.parameters.items()}

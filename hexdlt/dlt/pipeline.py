@@ -7,6 +7,9 @@ from hexdlt.findings import Finding
 from hexdlt.text.blanks import Reason, blank
 from hexdlt.text.secrets import is_secret
 
+DEPLOYED = blank(Reason.UNSET, "workspace.file_path")
+"""In a bundle's settings, the folder that it is deployed to."""
+
 
 @dataclass(frozen=True, slots=True)
 class Ingestion:
@@ -38,6 +41,9 @@ class Spec:
     managed: bool = False
     """Managed ingestion, or its gateway, which has no source files."""
     ingestions: tuple[Ingestion, ...] = ()
+    root: str | None = None
+    """The folder that Python imports from, written as the paths of the files are."""
+    bundle_folder: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +61,8 @@ class PipelineSource:
     spec: Spec
     files: tuple[SourceFile, ...]
     findings: tuple[Finding, ...] = ()
+    modules: tuple[SourceFile, ...] = ()
+    """The files that its Python imports."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +83,8 @@ class Pipeline:
     spec: Spec
     statements: tuple[Statement, ...]
     findings: tuple[Finding, ...] = ()
+    modules: tuple[Statement, ...] = ()
+    """The cells of the files that its Python imports."""
 
     @property
     def unit(self) -> str:

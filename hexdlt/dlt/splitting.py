@@ -25,7 +25,8 @@ def parse_pipeline(source: PipelineSource) -> Pipeline:
             statements += list(statements_of(file))
         except SourceError as error:
             findings.append(error.finding(file.path))
-    return Pipeline(source.spec, tuple(statements), tuple(findings))
+    modules = tuple(cell for module in source.modules for cell in cells_of(module))
+    return Pipeline(source.spec, tuple(statements), tuple(findings), modules)
 
 
 def statements_of(file: SourceFile) -> Iterator[Statement]:

@@ -1,7 +1,8 @@
 """Traces a project's cells, top to bottom. Each is analysed once, against the results of those above."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from hexdlt.analysis import Analysis, AnalysisBuilder
 from hexdlt.catalog.components import Component
@@ -10,37 +11,19 @@ from hexdlt.catalog.names import Connection
 from hexdlt.derivation import Derivation, Readable
 from hexdlt.findings import Code, Finding
 from hexdlt.graph import Kind, Node
+from hexdlt.hex.components import Imports
+from hexdlt.hex.displays import shown_by, with_formulas
 from hexdlt.hex.jinja_paths import Path, paths_through
-from hexdlt.hex.project import Cell, Project
-from hexdlt.hex.python_cells import variables_of
+from hexdlt.hex.project import Cell, Project, Read, Target
+from hexdlt.hex.python_cells import PythonCells
+from hexdlt.hex.sql_cells import trace_sql
 from hexdlt.hex.variables import Variable, Variables
 from hexdlt.hex.warehouse import ConnectedTables, Dataframes
-from hexdlt.relation import OPAQUE, Relation, either_of
-from hexdlt.sql import dialects
+from hexdlt.python.parsing import assigned_names
+from hexdlt.relation import OPAQUE, Relation
 from hexdlt.sql.guard import contained
-from hexdlt.sql.session import Session
-
-# Between them, these read every way of quoting a name.
-_WHEN_TYPE_IS_UNKNOWN = (
-    dialects.GENERIC,
-    dialects.SNOWFLAKE,
-    dialects.DATABRICKS,
-    dialects.BIGQUERY,
-    dialects.SQLSERVER,
-)
-
-
-class _Attempt(NamedTuple):
-    """One path through a cell's Jinja, traced."""
-
-    path: Path
-    derivation: Derivation
-    relation: Relation
-    warehouse: ConnectedTables | Dataframes
-
-    @property
-    def parsed(self) -> bool:
-        return not any(finding.code in (Code.PARSE_ERROR, Code.TOO_LARGE) for finding in self.derivation.findings)
+from hexdlt.sql.writes import Mode
+from hexdlt.text.blanks import Reason, blank, explain, has_blank
 
 
 def analyse_project(project: Project, lookups: Lookups) -> Analysis:
@@ -53,22 +36,46 @@ class _Notebook:
         self._id = f"project:{project.id}"
         self._builder = AnalysisBuilder(lookups)
         self._variables = Variables()
+        self._imports = Imports(project, self._id, self._builder)
         self._reported = {connection.id: connection for connection in project.connections}
         self._connections: dict[str | None, Connection] = {}
         self._siblings = [self._connection(connection_id) for connection_id in self._reported]
         self._cell_ids: list[str] = []
+        self._has_python = project.is_python and any(cell.type == "CODE" for cell in project.cells)
 
     def analyse(self) -> Analysis:
         project = self._project
         for cell in project.cells:
             for variable in self._defined_by(cell):
                 self._variables.define(variable)
+        component = self._as_component() if project.is_component else None
+        if self._has_python:
+            self._builder.findings += (replace(finding, node=self._id) for finding in self._python.findings)
         inputs = tuple(sorted({*self._cell_ids, *self._seen_only_in_history()}))
         self._builder.add_node(
             Node(self._id, Kind.PROJECT, project.id, project.title, inputs=inputs, file=project.file)
         )
-        shared = (variable.shared() for variable in self._variables)
-        return self._builder.build(Component(project.id, tuple(shared)) if project.is_component else None)
+        return self._builder.build(component)
+
+    def query(self, connection: str | None, text: str, derivation: Derivation) -> Relation:
+        """For `hextoolkit`. Its SQL is no template, and reads no cell by chaining."""
+        if connection is None:
+            frames = Dataframes(self._builder, lambda name, own, _: self._python.dataframe(name, own), self._id)
+            return trace_sql([Path(text)], None, lambda: frames, derivation, lambda line: derivation.line)
+        named = self._connection_named(connection)
+        return trace_sql([Path(text)], named, lambda: self._tables(named), derivation, lambda line: derivation.line)
+
+    @cached_property
+    def _python(self) -> PythonCells:
+        def read_path(path: str, derivation: Derivation) -> Relation:
+            return derivation.read(self._builder.storage(Kind.PATH, path))
+
+        return PythonCells(self._project.file, self, read_path, self._result_of)
+
+    def _as_component(self) -> Component:
+        shared = tuple(variable.shared() for variable in self._variables)
+        definitions = "\n".join(self._python.definitions) if self._has_python or self._imports.has_code else ""
+        return Component(self._project.id, shared, self._imports.ids, definitions)
 
     def _seen_only_in_history(self) -> Iterator[str]:
         """Tables that the project queried and that no cell accounts for, such as those named by Python."""
@@ -79,79 +86,151 @@ class _Notebook:
             if len(matches) == 1 and matches[0].id not in read_by_cells:
                 yield self._builder.external(matches[0].node()).node.id
 
-    def _imported_by(self, cell: Cell) -> Iterator[Variable]:
-        component = self._builder.lookups.component(cell.component_id) if cell.component_id else None
-        if component is None:
-            message = f"Component {cell.component_id or '(none chosen)'} is not available. Add it to what hexdlt reads."
-            self._builder.findings.append(
-                Finding(Code.UNKNOWN_COMPONENT, message, self._id, self._project.file, cell.line)
-            )
-        for name, cell_type, connection_id, default, node in component.variables if component else ():
-            origin = Cell(
-                f"{cell.id}/{name}",
-                cell_type,
-                line=cell.line,
-                connection_id=connection_id,
-                dataframe_sql=connection_id is None,
-                default=default,
-            )
-            yield Variable(name, origin, self._builder.external(node) if node else None)
-
-    def _defined_by(self, cell: Cell) -> Iterator[Variable]:
+    def _defined_by(self, cell: Cell) -> Sequence[Variable]:
         if cell.type == "SQL":
-            yield Variable(cell.variables[0], cell, self._sql(cell))
-        elif cell.type == "CODE":
-            for name, in_place in variables_of(cell.source).items():
-                yield Variable(name, cell, changes=self._variables.exactly(name) if in_place else None)
-        elif cell.type == "COMPONENT_IMPORT":
-            yield from self._imported_by(cell)
-        else:
-            yield from (Variable(name, cell) for name in cell.variables)
+            return [Variable(cell.variables[0], cell, self._sql(cell))]
+        if cell.type == "CODE":
+            return self._code(cell)
+        if cell.type == "COMPONENT_IMPORT":
+            variables, definitions = self._imports.bring_in(cell)
+            if definitions:
+                self._python.define(definitions, cell)
+            return variables
+        result = self._no_code(cell) if cell.reads else None
+        return [Variable(name, cell, None if cell.type == "INPUT" else result) for name in cell.variables]
 
-    def _blank(self, cell: Cell, name: str, label: str | None) -> tuple[Node, Derivation]:
-        node = Node(f"cell:{self._project.id}/{name}", Kind.CELL, name, label)
-        self._cell_ids.append(node.id)
-        return node, Derivation(node.id, self._project.file, cell.line)
+    def _bare_node(self, cell: Cell, name: str, label: str | None) -> tuple[Node, Derivation]:
+        node_id = f"cell:{self._project.id}/{name}"
+        self._cell_ids.append(node_id)
+        node = Node(node_id, Kind.CELL, name, label, cell_type=cell.type, in_app=cell.in_app)
+        return node, Derivation(node_id, self._project.file, cell.line)
 
     def _result_of(self, variable: Variable) -> Readable:
-        """A variable of a cell that is not SQL is a relation with unknown columns."""
+        """What is not surely a dataframe becomes a node only when it is read as one."""
         if variable.result is None:
             cell = variable.cell
-            several = cell.type == "CODE" or len(cell.variables) > 1
+            several = cell.type == "CODE" or len(cell.variables) > 1 or bool(cell.reads)
             name = f"{cell.id}/{variable.name}" if several else cell.id
-            node, derivation = self._blank(cell, name, variable.name if several else cell.label or variable.name)
-            original = variable.changes
-            while original is not None and original.result is None:
-                original = original.changes
-            if original is not None and original.result is not None:
-                derivation.reads.add(original.result.node.id)
-            message = f"The columns of {variable.name} are not known: it comes from a {cell.type} cell, not from SQL."
-            derivation.report(Code.UNKNOWN_COLUMNS, message)
-            variable.result = Readable(self._builder.add_edges(node, derivation, OPAQUE))
+            node, derivation = self._bare_node(cell, name, variable.name if several else cell.label or variable.name)
+            if variable.value is not None:
+                relation = self._python.relation_of(variable, derivation)
+            else:
+                relation = OPAQUE
+                message = f"The columns of {variable.name} are not known: hexdlt does not follow its {cell.type} cell."
+                derivation.report(Code.UNKNOWN_COLUMNS, message)
+            variable.result = self._add(node, derivation, relation)
         return variable.result
 
+    def _add(self, node: Node, derivation: Derivation, relation: Relation) -> Readable:
+        if any(finding.code is Code.UNKNOWN_COLUMNS for finding in derivation.findings):
+            # The finding that is there names the cause, which is better than the general one.
+            return Readable(self._builder.add_edges(node, derivation, relation), relation)
+        return self._builder.add(node, derivation, relation)
+
     def _sql(self, cell: Cell) -> Readable:
-        node, derivation = self._blank(cell, cell.id, cell.label or cell.variables[0])
-        candidates = self._dialects(cell, derivation)
+        node, derivation = self._bare_node(cell, cell.id, cell.label or cell.variables[0])
         paths = []
         with contained(derivation, cell.locate):
             paths = paths_through(cell.source, self._variables.in_jinja)
-        by_text: dict[str, _Attempt] = {}
-        for path in paths:
-            if path.text not in by_text:
-                by_text[path.text] = self._first_that_parses(cell, path, candidates, node.id)
-        attempts = [by_text[path.text]._replace(path=path) for path in paths]
-        return self._builder.add(node, derivation, _merge(attempts, derivation))
+        connection = None if cell.dataframe_sql else self._connection(cell.connection_id)
 
-    def _dialects(self, cell: Cell, derivation: Derivation) -> tuple[dialects.Rules, ...]:
-        if cell.dataframe_sql:
-            return (dialects.DUCKDB,)
-        connection = self._connection(cell.connection_id)
-        if (rules := dialects.BY_PLATFORM.get(connection.platform or "")) is not None:
-            return (rules,)
-        if cell.source.strip():
-            derivation.report(Code.UNKNOWN_CONNECTION, _unknown_connection(connection))
-        return _WHEN_TYPE_IS_UNKNOWN
+        def new_warehouse() -> ConnectedTables | Dataframes:
+            return self._tables(connection, self._variables) if connection else self._dataframes
+
+        relation = trace_sql(paths, connection, new_warehouse, derivation, cell.locate)
+        return self._builder.add(
+            node, derivation, _filtered(with_formulas(relation, cell.formulas, derivation), cell, derivation)
+        )
+
+    def _code(self, cell: Cell) -> list[Variable]:
+        if not self._project.is_python:
+            return [Variable(name, cell) for name in assigned_names(cell.source)]
+        variables = self._python.run(cell, iter(self._variables))
+        while self._python.writes:
+            write = self._python.writes.pop(0)
+            relation = self._python.written(write, write.place)
+            if has_blank(write.connection):
+                self._report(*explain(write.connection), write.place.line)
+            else:
+                self._write(
+                    self._connection_named(write.connection), write.parts, write.place, relation, write.overwrites
+                )
+        return variables
+
+    def _no_code(self, cell: Cell) -> Readable:
+        node, derivation = self._bare_node(cell, cell.id, cell.label or next(iter(cell.variables), cell.type.lower()))
+        relation = shown_by(cell, derivation, lambda read: self._source(read, derivation))
+        result = self._add(node, derivation, _filtered(relation, cell, derivation))
+        if cell.target:
+            self._write_back(cell, cell.target, result)
+        return result
+
+    def _source(self, read: Read, derivation: Derivation) -> Relation:
+        name, connection_id, table = read.source or (None, None, ())
+        if table:
+            return self._tables(self._connection(connection_id)).table(table, derivation, None)
+        if name is None:
+            message = (
+                "The cell reads a semantic model or a join, which hexdlt does not follow. Read a table or a query."
+            )
+            derivation.report(Code.UNKNOWN_TABLE, message)
+            return OPAQUE
+        variable = self._variables.in_sql(name)
+        if variable is None or not (read.one_value or read.fills_options):
+            relation = self._dataframes.table([name], derivation, None)
+            return (
+                self._python.with_index(variable, relation, read, derivation)
+                if variable and variable.table
+                else relation
+            )
+        if variable.result is None:
+            return self._python.value_of(variable, derivation)
+        relation = derivation.read(variable.result)
+        if len(relation.slots) == 1:
+            return relation
+        derivation.report(
+            Code.UNKNOWN_COLUMN, f"The cell does not say which column of {name} it takes. Pick one in Hex."
+        )
+        return Relation([])
+
+    def _write_back(self, cell: Cell, target: Target, result: Readable) -> None:
+        table = target.table or ""
+        if target.named_by_variable:
+            variable = self._variables.exactly(table)
+            table = (
+                variable.constant if variable and isinstance(variable.constant, str) else blank(Reason.COMPUTED, table)
+            )
+        derivation = Derivation(result.node.id, self._project.file, cell.line)
+        parts = [target.database or "", target.schema or "", table]
+        self._write(self._connection(cell.connection_id), parts, derivation, derivation.read(result), target.overwrites)
+
+    def _write(
+        self, connection: Connection, parts: Sequence[str], derivation: Derivation, relation: Relation, overwrites: bool
+    ) -> None:
+        tables = self._tables(connection)
+        if has_blank(".".join(parts)):
+            self._report(*explain(".".join(parts)), derivation.line)
+        elif parts[-1] and tables.write(
+            parts, derivation, relation, Mode.CREATE if overwrites else Mode.CREATE_IF_MISSING
+        ):
+            tables.commit()
+        else:
+            message = "The table that is written lacks a name or a schema. Give both, or set the connection's default."
+            self._report(Code.UNKNOWN_TABLE, message, derivation.line)
+
+    def _report(self, code: Code, message: str, line: int | None) -> None:
+        self._builder.findings.append(Finding(code, message, self._id, self._project.file, line))
+
+    @cached_property
+    def _dataframes(self) -> Dataframes:
+        def dataframe(name: str, derivation: Derivation, line: int | None) -> Relation | None:
+            variable = self._variables.in_sql(name)
+            return derivation.read(self._result_of(variable), line) if variable else None
+
+        return Dataframes(self._builder, dataframe, self._id)
+
+    def _tables(self, connection: Connection, chained: Variables | None = None) -> ConnectedTables:
+        return ConnectedTables(self._builder, chained or Variables(), connection, self._siblings)
 
     def _connection(self, connection_id: str | None) -> Connection:
         if connection_id not in self._connections:
@@ -159,51 +238,12 @@ class _Notebook:
             self._connections[connection_id] = self._builder.lookups.connection(reported)
         return self._connections[connection_id]
 
-    def _first_that_parses(
-        self, cell: Cell, path: Path, candidates: tuple[dialects.Rules, ...], node_id: str
-    ) -> _Attempt:
-        attempts = []
-        for rules in candidates:
-            warehouse = (
-                Dataframes(self._builder, self._variables, self._result_of, self._id)
-                if cell.dataframe_sql
-                else ConnectedTables(
-                    self._builder, self._variables, self._connection(cell.connection_id), self._siblings
-                )
-            )
-            derivation = Derivation(node_id, self._project.file, cell.line)
-            session = Session(rules, warehouse, derivation, lambda line: cell.locate(path.template_line(line)))
-            attempts.append(_Attempt(path, derivation, session.run(path.text), warehouse))
-            if attempts[-1].parsed:
-                return attempts[-1]
-        return attempts[0]
+    def _connection_named(self, name: str) -> Connection:
+        namesakes = [connection for connection in self._siblings if connection.name == name]
+        return namesakes[0] if namesakes else self._builder.lookups.connection(Connection(None, name))
 
 
-def _merge(attempts: list[_Attempt], derivation: Derivation) -> Relation:
-    """The union of all paths."""
-    sound = [attempt for attempt in attempts if attempt.parsed]
-    if not sound:
-        if attempts:
-            derivation.absorb(attempts[0].derivation)
-        derivation.failed = True
-        return OPAQUE
-    for attempt in {id(attempt.derivation): attempt for attempt in sound}.values():
-        derivation.absorb(attempt.derivation)
-        derivation.failed |= attempt.derivation.failed
-        attempt.warehouse.commit()
-    relations = [attempt.relation for attempt in sound]
-    # Branches that cannot go together give broken SQL. That costs nothing if each parses on another path.
-    covered = set().union(*(attempt.path.parts for attempt in sound))
-    lost = [attempt for attempt in attempts if not attempt.path.parts <= covered]
-    if lost:
-        derivation.absorb(lost[0].derivation)
-        relations.append(OPAQUE)
-    return either_of(relations)
-
-
-def _unknown_connection(connection: Connection) -> str:
-    if connection.id is None:
-        return "This cell has no data connection, so it is read as generic SQL. Pick a connection in Hex."
-    name = connection.name or connection.id
-    cause = f"is of type {connection.type}, which hexdlt has no rules for" if connection.type else "has no known type"
-    return f"Connection {name} {cause}, so it is read as generic SQL. Set its type under hex.connections."
+def _filtered(relation: Relation, cell: Cell, derivation: Derivation) -> Relation:
+    """A table's settings keep the names of columns that are long gone, so only those that are listed count."""
+    derivation.uses.update(*(column.inputs for name in cell.filters if (column := relation.find(name))))
+    return relation

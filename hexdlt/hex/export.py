@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from hexdlt.catalog.names import Connection
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
+from hexdlt.hex.no_code import filtered_columns, formulas_of, reads_of, target_of
 from hexdlt.hex.ordering import definitions_first
 from hexdlt.hex.project import Cell, Export, Project
 from hexdlt.hex.recognition import checked, id_of
-from hexdlt.hex.redaction import redact
-from hexdlt.text.yaml_loading import load_yaml, mapping, scalar, sequence
+from hexdlt.hex.redaction import mask_sources, redact
+from hexdlt.text.yaml_loading import load_yaml, mapping, scalar, sequence, with_plain_keys
 
 # The type of a connection is written nowhere but in this comment. The name may hold brackets too.
 _CONNECTION = re.compile(
@@ -24,20 +26,30 @@ _RESULT_KEY = re.compile(r"(?i)(result|output)\w*Variable(Name)?s?$")
 
 def read_export(text: str, file: str) -> Export:
     """Checks an export and takes its secrets out."""
-    document = checked(load_yaml(text))
-    _flattened(sequence(document.get("cells")))
-    return Export(id_of(document, file), file, redact(text))
+    # A cell is found in the text by its loaded value, so the two must agree.
+    text = with_plain_keys(text)
+    document = _document(text)
+    sources = [
+        (source, "python" if cell.get("cellType") == "CODE" else "sql")
+        for cell in _flattened(sequence(document.get("cells")))
+        if cell.get("cellType") in ("CODE", "SQL")
+        and isinstance(source := mapping(cell.get("config")).get("source"), str)
+    ]
+    return Export(id_of(document, file), file, mask_sources(redact(text), sources))
 
 
 def parse_export(export: Export) -> Project:
-    document = checked(load_yaml(export.content))
+    document = _document(export.content)
     places = {} if export.from_cells_api else _cell_places(export.content)
     cells: dict[str, Cell] = {}
+    in_app = _shown_in_app(document)
     for position, raw in enumerate(_flattened(sequence(document.get("cells")))):
         written_id = cell_id = scalar(raw.get("cellId")) or f"cell-{position}"
         while cell_id in cells:
             cell_id = f"{cell_id}-{position}"
-        cells[cell_id] = _cell(raw, cell_id, *places.get(written_id, (None, False)))
+        cells[cell_id] = _cell(raw, cell_id, written_id in in_app, *places.get(written_id, (None, False)))
+        if written_id in in_app:
+            in_app.update(scalar(inner.get("cellId")) for inner in _flattened([raw]))
     connections = (
         Connection(id_, name or None, type_ or None) for id_, name, type_ in _CONNECTION.findall(export.content)
     )
@@ -56,7 +68,21 @@ def parse_export(export: Export) -> Project:
         description=scalar(meta.get("description")) or None,
         labels=tuple(filter(None, labels)),
         from_cells_api=export.from_cells_api,
+        is_python=str(meta.get("codeLanguage")).upper() != "R",
     )
+
+
+@lru_cache(maxsize=1)
+def _document(text: str) -> dict[str, Any]:
+    """An export is parsed right after it is read, and its YAML costs more than its SQL. So that is loaded once."""
+    return checked(load_yaml(text))
+
+
+def _shown_in_app(document: dict[str, Any]) -> set[str | None]:
+    level = [document.get("appLayout")]
+    for key in ("tabs", "rows", "columns", "elements"):
+        level = [inner for outer in level for inner in sequence(mapping(outer).get(key))]
+    return set(map(scalar, [*(mapping(one).get("cellId") for one in level), *sequence(document.get("dataAppCellIds"))]))
 
 
 def _flattened(cells: list[Any]) -> list[dict[str, Any]]:
@@ -75,20 +101,27 @@ def _flattened(cells: list[Any]) -> list[dict[str, Any]]:
     return flat
 
 
-def _cell(raw: dict[str, Any], cell_id: str, line: int | None, lines_match: bool) -> Cell:
+def _cell(raw: dict[str, Any], cell_id: str, in_app: bool, line: int | None, lines_match: bool) -> Cell:
     config = mapping(raw.get("config"))
     cell_type = (scalar(raw.get("cellType")) or "").upper()
     connection_id = scalar(config.get("dataConnectionId"))
     return Cell(
         id=cell_id,
         type=cell_type,
-        label=scalar(raw.get("cellLabel")),
+        label=(cell_type == "METRIC" and scalar(config.get("title"))) or scalar(raw.get("cellLabel")),
         line=line,
         lines_match=lines_match,
         source=(scalar(config.get("source")) or "") if cell_type in ("SQL", "CODE") else "",
         connection_id=connection_id,
         dataframe_sql=config.get("dataFrameCell", connection_id is None) is True,
         component_id=scalar(mapping(config.get("component")).get("id")),
+        component_version=scalar(mapping(config.get("component")).get("version")),
+        yields_rows=config.get("outputType") == "DATA_FRAME",
+        reads=reads_of(cell_type, config),
+        formulas=formulas_of(config),
+        filters=filtered_columns(config),
+        target=target_of(config) if cell_type == "WRITEBACK" else None,
+        in_app=in_app,
         variables=tuple(_variables(cell_type, config)),
         default=config.get("defaultValue")
         if cell_type == "INPUT" and config.get("outputType") != "DATA_FRAME"

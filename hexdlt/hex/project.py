@@ -1,7 +1,7 @@
 """A Hex project as text: what an export holds, and the cells that it parses into."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from hexdlt.catalog.names import Connection
 from hexdlt.text.keys import safe_key
@@ -18,6 +18,47 @@ class Export:
     """Written from the cells API, which has the draft only, and the content of SQL and code cells only."""
     version: str | None = None
     """Which of a workspace's versions it is."""
+
+
+class Reference(NamedTuple):
+    """What a no-code cell reads: a variable, or a warehouse table. With neither, it is not followed."""
+
+    variable: str | None
+    connection_id: str | None = None
+    table: tuple[str, ...] = ()
+
+
+class Read(NamedTuple):
+    """What a no-code cell takes from one source."""
+
+    source: Reference | None
+    shown: tuple[str, ...] = ()
+    used: tuple[str, ...] = ()
+    everything: bool = False
+    one_value: bool = False
+    """The source is a value, or a dataframe of one column."""
+    fills_options: bool = False
+    """The source is the list that an input offers."""
+    spread: tuple[str, ...] = ()
+    """A pivot's headings and values, which make columns that the data names."""
+    known_as: str | None = None
+    """What later cells call the column that is shown, such as `revenue_sum`."""
+    problem: str | None = None
+
+
+class Formula(NamedTuple):
+    name: str
+    expression: str
+
+
+class Target(NamedTuple):
+    """The table of a writeback cell."""
+
+    database: str | None
+    schema: str | None
+    table: str | None
+    named_by_variable: bool
+    overwrites: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +78,15 @@ class Cell:
     default: Any = None
     """An input's default value."""
     component_id: str | None = None
+    component_version: str | None = None
+    yields_rows: bool = False
+    """An input that gives a dataframe."""
+    reads: tuple[Read, ...] = ()
+    formulas: tuple[Formula, ...] = ()
+    filters: tuple[str, ...] = ()
+    """The columns that its table is filtered by."""
+    target: Target | None = None
+    in_app: bool = False
 
     def locate(self, source_line: int) -> int | None:
         return self.line + source_line - 1 if self.line and self.lines_match else self.line
@@ -55,10 +105,13 @@ class Project:
     labels: tuple[str, ...] = ()
     """Its status and categories."""
     from_cells_api: bool = False
+    is_python: bool = True
+    """The language of its code cells. The other is R."""
 
     @property
     def connection_ids(self) -> set[str]:
-        return {cell.connection_id for cell in self.cells if cell.connection_id and not cell.dataframe_sql}
+        direct = (read.source.connection_id for cell in self.cells for read in cell.reads if read.source)
+        return set(filter(None, [*direct, *(cell.connection_id for cell in self.cells if not cell.dataframe_sql)]))
 
     @property
     def unit(self) -> str:

@@ -1,28 +1,32 @@
-"""Removes the values of environment variables from an export, leaving every other line where it is."""
+"""Removes an export's secrets, in environment variables and in code, leaving every other line where it is."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import yaml
 
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
+from hexdlt.text.masking import mask_secrets
 
 _HOLDERS = frozenset({"envVars", "secrets"})
-_FILLED = re.compile(r"""\b(?:envVars|secrets)\b(?!["']?: \[\][ \t]*(?:\n|$))""")
+# One pattern for each, as a pattern that begins with a fixed word is searched for much faster.
+_FILLED = [re.compile(rf"""{key}\b(?!["']?: \[\][ \t]*(?:\n|$))""") for key in sorted(_HOLDERS)]
 _NOT_SECRET = frozenset({"name", "id", "secretId"})
 _TRAILING_COMMENT = re.compile(r"[ \t]+#.*")
 _ANCHOR = re.compile(r"(?:!\S*\s+)?(&\S+\s)")
+_UNCLEAR = "The export's secrets cannot be told from the rest."
 
 
 def redact(text: str) -> str:
     """`text` must be valid YAML."""
-    if not _FILLED.search(text):
+    if not any(pattern.search(text) for pattern in _FILLED):
         return text
     try:
         spans = sorted(set(_secret_spans(text)))
     except yaml.YAMLError:
-        raise SourceError(Code.UNREADABLE_FILE, "The export's secrets cannot be told from the rest.") from None
+        raise SourceError(Code.UNREADABLE_FILE, _UNCLEAR) from None
     pieces, done = [], 0
     for start, end in spans:
         value = text[start:end]
@@ -32,6 +36,29 @@ def redact(text: str) -> str:
         pieces.append(value[len(value.rstrip(" ")) :] if "\n" in value else "")
         comment = None if value.rstrip(" ").endswith("\n") else _TRAILING_COMMENT.match(text, end)
         done = comment.end() if comment else end
+    return "".join([*pieces, text[done:]])
+
+
+def mask_sources(text: str, sources: Iterable[tuple[str, str]]) -> str:
+    """`sources` are the export's cells of code, each with its language."""
+    masks = {source: masked for source, language in sources if (masked := mask_secrets(source, language)) != source}
+    pieces, done = [], 0
+    try:
+        scalars = [e for e in (yaml.parse(text, yaml.CSafeLoader) if masks else ()) if isinstance(e, yaml.ScalarEvent)]
+    except yaml.YAMLError:
+        raise SourceError(Code.UNREADABLE_FILE, _UNCLEAR) from None
+    for event in (event for event in scalars if event.value in masks):
+        start, end = event.start_mark.index, event.end_mark.index  # type: ignore[union-attr]
+        written = text[start:end]
+        if event.style == "|":
+            header, *lines = written.split("\n")
+            pairs = zip(lines, event.value.split("\n"), masks[event.value].split("\n"), strict=False)
+            changed = [line.removesuffix(old) + new for line, old, new in pairs]
+            written = "\n".join([header, *changed, *lines[len(changed) :]])
+        else:
+            written = json.dumps(masks[event.value], ensure_ascii=False) + "\n" * written.count("\n")
+        pieces += [text[done:start], written]
+        done = end
     return "".join([*pieces, text[done:]])
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from hexdlt.catalog.components import SharedVariable
 from hexdlt.derivation import Readable
 from hexdlt.hex.jinja_values import Value
 from hexdlt.hex.project import Cell
+from hexdlt.python.pandas.tables import Table
 from hexdlt.relation import Opening
 from hexdlt.text.blanks import Reason
 
@@ -19,6 +21,12 @@ class Variable:
     """None until a cell reads it, for the kinds of cell that become nodes only then."""
     changes: "Variable | None" = None
     """The definition that this one changed in place."""
+    value: Any = None
+    """What Python holds in it."""
+    table: Table | None = None
+    """What that dataframe held when its cell ended. Later cells may change it."""
+    constant: Any = None
+    """Its value, if Python gave it plain data."""
 
     def query_on(self, connection_id: str | None) -> Readable | None:
         """The result of the warehouse query that Hex would put in front of a cell on that connection."""
@@ -39,7 +47,11 @@ class Variable:
                 node, columns=columns, openings=openings, inputs=(), uses=(), file=None, line=None, places=()
             )
         return SharedVariable(
-            self.name, cell.type, None if cell.dataframe_sql else cell.connection_id, cell.default, node
+            self.name,
+            cell.type,
+            None if cell.dataframe_sql else cell.connection_id,
+            self.constant if cell.type == "CODE" else cell.default,
+            node,
         )
 
 
@@ -62,6 +74,8 @@ class Variables:
 
     def in_jinja(self, name: str) -> Value:
         variable = self._exact.get(name)
+        if variable is not None and variable.constant is not None:
+            return Value(variable.constant)
         if variable is not None and variable.cell.type != "INPUT":
             return Value.unknown(Reason.COMPUTED, name)
         if variable is None or variable.cell.default in (None, ""):

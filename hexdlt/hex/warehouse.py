@@ -7,10 +7,10 @@ from typing import NamedTuple
 from hexdlt.analysis import AnalysisBuilder
 from hexdlt.catalog.names import Connection, TableName
 from hexdlt.catalog.tables import Table
-from hexdlt.derivation import Derivation, Readable
+from hexdlt.derivation import Derivation
 from hexdlt.findings import Code
 from hexdlt.graph import Kind
-from hexdlt.hex.variables import Variable, Variables
+from hexdlt.hex.variables import Variables
 from hexdlt.relation import OPAQUE, Column, Relation
 from hexdlt.sql.writes import Mode
 from hexdlt.text.blanks import explain, has_blank
@@ -23,30 +23,29 @@ class _Write(NamedTuple):
     mode: Mode
 
 
-class _Workspace:
-    def __init__(self, builder: AnalysisBuilder, variables: Variables) -> None:
+class _ReadsStorage:
+    def __init__(self, builder: AnalysisBuilder) -> None:
         self._builder = builder
-        self._variables = variables
 
     def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
         return derivation.read(self._builder.storage(kind, name))
 
 
-class Dataframes(_Workspace):
+class Dataframes(_ReadsStorage):
     """Dataframe SQL runs in DuckDB over the notebook's variables. None of its names is a warehouse table."""
 
     def __init__(
-        self, builder: AnalysisBuilder, variables: Variables, result_of: Callable[[Variable], Readable], origin: str
+        self, builder: AnalysisBuilder, dataframe: Callable[[str, Derivation, int | None], Relation | None], origin: str
     ) -> None:
-        super().__init__(builder, variables)
-        self._result_of = result_of
+        super().__init__(builder)
+        self._dataframe = dataframe
         self._origin = origin
 
     def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
         name = ".".join(parts)
-        if (variable := self._variables.in_sql(name)) is not None:
-            return derivation.read(self._result_of(variable), line)
-        message = f"No cell above defines {name}, and dataframe SQL cannot read tables. Check the name or the order."
+        if (relation := self._dataframe(name, derivation, line)) is not None:
+            return relation
+        message = f"No cell above defines {name}, and only a dataframe can be read here. Check the name or the order."
         derivation.report(Code.UNKNOWN_TABLE, message, line)
         return derivation.read(self._builder.unresolved(name, self._origin))
 
@@ -63,15 +62,16 @@ class Dataframes(_Workspace):
         """Nothing outlives the cell."""
 
 
-class ConnectedTables(_Workspace):
+class ConnectedTables(_ReadsStorage):
     def __init__(
         self, builder: AnalysisBuilder, variables: Variables, connection: Connection, siblings: Sequence[Connection]
     ) -> None:
         """`siblings` are all of the project's connections. Their types tell the platforms of their services."""
-        super().__init__(builder, variables)
+        super().__init__(builder)
+        self._variables = variables
         self._connection = connection
         self._namespace = connection.namespace
-        self._origin = connection.id or ""
+        self._origin = connection.id or connection.name or ""
         ours = {other.service for other in siblings if other.platform in (connection.platform, None)}
         theirs = {other.service for other in siblings if connection.platform} - ours
         self._foreign = frozenset(service.lower() for service in theirs if service)

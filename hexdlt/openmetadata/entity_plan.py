@@ -14,7 +14,7 @@ from hexdlt.openmetadata.column_plan import ColumnMerge, same_structure, sendabl
 from hexdlt.openmetadata.ledger import EntityRecord
 from hexdlt.openmetadata.mapping import CLASSIFICATION
 from hexdlt.openmetadata.names import fqn
-from hexdlt.openmetadata.wanted import DASHBOARD, PIPELINE, Entity, Json, Publication
+from hexdlt.openmetadata.wanted import CHART, DASHBOARD, PIPELINE, Entity, Json, Publication
 from hexdlt.text.keys import content_hash
 
 SIGNATURE = "hexdlt"
@@ -86,8 +86,12 @@ def plan_put(
         linked = _live_names(present, "dataModels")
         own = fqn(entity.service, "model", entity.name)
         models = [name for name in linked if name != own] + ([entity.model] if entity.model else [])
-        body |= {"dataModels": models, "charts": _live_names(present, "charts")}
-        differs |= set(models) != set(linked)
+        shown = _live_names(present, "charts")
+        charts = list(dict.fromkeys(name for name in (*shown, *entity.charts) if name not in entity.former_charts))
+        body |= {"dataModels": models, "charts": charts}
+        differs |= set(models) != set(linked) or set(charts) != set(shown)
+    elif entity.kind == CHART:
+        body["dashboards"] = _live_names(present, "dashboards") or None
     elif entity.kind == PIPELINE:
         body["tasks"] = [_task(task) for task in present.get("tasks") or ()]
     else:

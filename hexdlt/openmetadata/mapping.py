@@ -11,6 +11,7 @@ from hexdlt.openmetadata.names import fqn, unique_names, valid_name
 from hexdlt.openmetadata.published_sql import without_literals
 from hexdlt.openmetadata.upstream import Upstream
 from hexdlt.openmetadata.wanted import (
+    CHART,
     DASHBOARD,
     MODEL,
     PIPELINE,
@@ -23,6 +24,7 @@ from hexdlt.openmetadata.wanted import (
     Locator,
     Publication,
 )
+from hexdlt.relation import Ref
 from hexdlt.sql.dialects import DATABRICKS, Rules
 from hexdlt.text.blanks import readable
 from hexdlt.text.keys import safe_key
@@ -30,6 +32,7 @@ from hexdlt.text.keys import safe_key
 CLASSIFICATION = "HexCategories"
 
 _PROJECT_ITSELF = ""
+_CHART_TYPES = {"METRIC": "Text", "MAP": "Map", "CHART": "Other", "CHARTV2": "Other", "EXPLORE": "Other"}
 _RUN_STATES = {"COMPLETED": "Successful", "FAILED": "Failed", "CANCELED": "Skipped"}
 
 
@@ -55,36 +58,57 @@ def project_publication(
     title, link = project.title or project.id, {"sourceUrl": details.link}
     dashboard = Entity(DASHBOARD, options.service, valid_name(project.id), title, details.description, link)
     dashboard.tags, dashboard.owner = sorted({valid_name(label) for label in details.labels if label}), details.owner
-    cells = [cell for cell in project.cells if cell.type == "SQL"]
-    nodes = [graph.nodes[f"cell:{project.id}/{cell.id}"] for cell in cells]
+    whole = graph.nodes[f"project:{project.id}"]
+    # Python that does not parse leaves no node, so any that is missing could be its.
+    publication.all_partial |= mapper.upstream.is_broken(whole)
+    nodes = _groups(project, whole, graph)
     target = dashboard
     if options.with_model:
-        texts = (
-            mapper.shown(cell.source, rules_of(None if cell.dataframe_sql else cell.connection_id or ""))
-            for cell in cells
-        )
         sql = "\n\n".join(
-            f"-- {' '.join(str(node.label).split())}\n{text}" for node, text in zip(nodes, texts, strict=True)
+            f"-- {' '.join(str(graph.nodes[f'cell:{project.id}/{cell.id}'].label).split())}\n"
+            + mapper.shown(cell.source, rules_of(None if cell.dataframe_sql else cell.connection_id or ""))
+            for cell in project.cells
+            if cell.type == "SQL"
         )
         target = Entity(MODEL, options.service, dashboard.name, title, facts=link | {"sql": sql}, columns=[])
         dashboard.model = target.end.fqn
         publication.entities.append(target)
         publication.add(target.end, dashboard.end, _PROJECT_ITSELF, set())
+    for node in nodes:
+        if node.in_app and node.cell_type in _CHART_TYPES:
+            name, facts = valid_name(f"{project.id}-{node.name}"), link | {"chartType": _CHART_TYPES[node.cell_type]}
+            publication.entities.append(chart := Entity(CHART, options.service, name, node.label or name, facts=facts))
+            dashboard.charts.append(chart.end.fqn)
     publication.entities.append(dashboard)
+    published: dict[Ref, str] = {}
     for node, group in zip(nodes, unique_names(node.name for node in nodes), strict=True):
         names = dict(zip(node.columns, unique_names(column.name for column in node.columns), strict=True))
         full_names = {column: f"{target.end.fqn}.{fqn(group, name)}" for column, name in names.items()}
         mapper.connect(node, group, target.end, full_names if options.with_model else {})
         if target.columns is not None:
+            published |= {(node.id, column.name): full_name for column, full_name in full_names.items()}
             children = [{"name": name} | mapper.type_of(column) for column, name in names.items()]
             target.columns.append(
                 {"name": group, "displayName": node.label, "dataType": "STRUCT", "children": children}
             )
             target.origins |= {f"{group}\n{name}".lower(): mapper.origin(column) for column, name in names.items()}
-    for node_id in graph.nodes[f"project:{project.id}"].inputs:
-        if graph.nodes[node_id].kind is Kind.TABLE and (table := mapper.locate(graph.nodes[node_id])):
+    for node in graph.nodes.values():
+        if node.kind is Kind.TABLE and node.id in whole.inputs and (table := mapper.locate(node)):
             publication.add(table.end, dashboard.end, _PROJECT_ITSELF, set())
+        if node.kind is Kind.TABLE and node.file == project.file:
+            mapper.connect_written(node, target.end, published)
     return publication
+
+
+def _groups(project: Project, whole: Node, graph: Graph) -> list[Node]:
+    """SQL cells come first, so that no other cell can take a name from them."""
+    cells = (graph.nodes[node_id] for node_id in whole.inputs if graph.nodes[node_id].kind is Kind.CELL)
+    places = {cell.id: position for position, cell in enumerate(project.cells)}
+    wanted = (node for node in cells if node.cell_type == "SQL" or node.columns or node.in_app or not node.complete)
+    return sorted(
+        wanted,
+        key=lambda node: (node.cell_type != "SQL", places.get(node.name, places.get(node.name.rpartition("/")[0], 0))),
+    )
 
 
 def pipeline_publication(
@@ -98,7 +122,9 @@ def pipeline_publication(
     publication.runs = sorted((began, _RUN_STATES.get(state, "Pending")) for began, state in details.runs)
     # As written, so that no value of the pipeline's configuration is in it.
     statements = {
-        (statement.file, statement.line): statement for statement in pipeline.statements if statement.lines_match
+        (statement.file, statement.line): statement
+        for statement in pipeline.statements
+        if statement.lines_match and statement.language == "sql"
     }
     for node in graph.nodes.values():
         if node.kind is Kind.TABLE and node.file is not None and (table := mapper.locate(node)):
@@ -158,6 +184,20 @@ class _Mapper:
                 pairs = {(column["fullyQualifiedName"], fed) for column, fed in found if column}
                 edges.append(self.publication.add(source.end, target, maker, pairs))
         return edges
+
+    def connect_written(self, node: Node, source: End, published: Mapping[Ref, str]) -> None:
+        """Adds the edge to a table that a project writes. `published` gives its cells' columns their full names."""
+        if table := self.locate(node):
+            if self.upstream.is_partial(node):
+                self.publication.partial.append(table.end.fqn)
+            pairs = {
+                (published[reference], found["fullyQualifiedName"])
+                for column in node.columns
+                if (found := self.column(table, column.name))
+                for reference in column.inputs
+                if reference in published
+            }
+            self.publication.add(source, table.end, table.end.fqn, pairs)
 
     def type_of(self, column: NodeColumn) -> Json:
         reference = self.upstream.passed_from(column)

@@ -21,6 +21,9 @@ class Upstream:
         """Whether something broke so badly that it has no node, and so could have been any."""
         return None in self._broken
 
+    def is_broken(self, node: Node) -> bool:
+        return node.id in self._broken
+
     def is_partial(self, node: Node) -> bool:
         between = [other for other in self.between(node) if other.kind in _PASSED_THROUGH]
         return not node.complete or any(other.id in self._broken for other in (node, *between))

@@ -10,7 +10,7 @@ Json = dict[str, Any]
 Pair = tuple[str, str]
 """A column mapping: the full names of a column and of one that it feeds."""
 
-DASHBOARD, MODEL, PIPELINE = "dashboard", "dashboardDataModel", "pipeline"
+CHART, DASHBOARD, MODEL, PIPELINE = "chart", "dashboard", "dashboardDataModel", "pipeline"
 
 
 class End(NamedTuple):
@@ -67,6 +67,9 @@ class Entity:
     """What each column derives from, by its path. A renamed column is known again by this."""
     model: str | None = None
     """The data model that a dashboard links to."""
+    charts: list[str] = field(default_factory=list)
+    former_charts: list[str] = field(default_factory=list)
+    """Those that we once linked to it, and no longer want."""
 
     @property
     def end(self) -> End:
@@ -106,8 +109,8 @@ class Publication:
         return self.all_partial or maker in self.partial
 
     def add(self, source: End, target: End, maker: str, pairs: set[Pair]) -> Edge:
-        blank = Edge(source, target)
-        edge = self.edges.setdefault(blank.key, blank)
+        new = Edge(source, target)
+        edge = self.edges.setdefault(new.key, new)
         edge.makers[maker] = sorted({*edge.makers.get(maker, ()), *pairs})
         return edge
 

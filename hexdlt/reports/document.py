@@ -30,6 +30,8 @@ def _node(node: Node) -> dict[str, Any]:
         entry |= {"service": node.service, "resolved": node.resolved}
     if node.kind in (Kind.CELL, Kind.PROJECT):
         entry["label"] = node.label
+    if node.kind is Kind.CELL:
+        entry |= {"cell_type": node.cell_type, "in_app": node.in_app}
     return entry | {
         "complete": node.complete,
         "inputs": list(node.inputs),

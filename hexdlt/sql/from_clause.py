@@ -104,18 +104,18 @@ def _add_item(node: exp.Expr, scope: Scope) -> None:
     start = len(scope.row)
     if args.get("pivots"):
         inner = scope.faintly().child()
-        _add_unpivoted(node, inner)
+        _add_before_pivots(node, inner)
         reshape(args["pivots"], inner)
         _absorb(inner, scope)
     else:
-        _add_unpivoted(node, scope)
+        _add_before_pivots(node, scope)
     if args.get("laterals"):
         add_lateral_views(args["laterals"], scope)
     if args.get("joins"):
         _add_joins(args["joins"], start, scope)
 
 
-def _add_unpivoted(node: exp.Expr, scope: Scope) -> None:
+def _add_before_pivots(node: exp.Expr, scope: Scope) -> None:
     if type(node) is exp.Subquery and _is_bracketed_source(node):
         inner = scope.faintly().child()
         _add_item(node.this, inner)

@@ -52,9 +52,13 @@ NAMED_BY_ALIAS = frozenset(
 def generated_by(call: exp.Expr, scope: Scope) -> Relation | None:
     """The rows of a generator that may stand in a select list. None if the call is to something else."""
     name = (call_name(call) or "").removesuffix("_outer")
-    if name not in _SPARK_GENERATORS or not call.expressions:
+    if name not in GENERATORS or not call.expressions:
         return None
-    return Relation(_SPARK_GENERATORS[name](call.expressions, scope))
+    if name == "inline" and (written_out := literal_structs(call.expressions[0], scope)):
+        return Relation(written_out)
+    arguments = [argument.expression if type(argument) is exp.Kwarg else argument for argument in call.expressions]
+    values = [Column("", engine_name=one.name) if one.is_int else value_of(one, scope) for one in arguments]
+    return Relation(GENERATORS[name](values))
 
 
 def fixed_columns(name: str, arguments: list[exp.Expr], rules: Rules) -> list[str] | None:
@@ -69,25 +73,19 @@ def element_of(collection: Column, name: str) -> Column:
     return Column(name, None, collection.inputs, shape.element if shape else None)
 
 
-def _explode(arguments: list[exp.Expr], scope: Scope) -> list[Slot]:
-    argument = arguments[0]
-    collection = value_of(argument.expression if type(argument) is exp.Kwarg else argument, scope)
+def _explode(arguments: list[Column]) -> list[Slot]:
+    collection = arguments[0]
     shape = shape_of_column(collection)
     if shape is not None and shape.kind == "map":
         return [Column("key", None, collection.inputs), element_of(collection, "value")]
     if shape is None:
         # An array gives `col`, a map `key` and `value`. Either way they come from the one argument.
-        return [element_of(collection, "col"), Opening(inputs=tuple(sorted(collection.inputs)))]
+        return [element_of(collection, "col"), Opening.fed_by(collection.inputs)]
     return [element_of(collection, "col")]
 
 
-def _posexplode(arguments: list[exp.Expr], scope: Scope) -> list[Slot]:
-    exploded = _explode(arguments, scope)
-    return [Column("pos", None, Relation(exploded).all_inputs(), SCALAR), *exploded]
-
-
-def _inline(arguments: list[exp.Expr], scope: Scope) -> list[Slot]:
-    return literal_structs(arguments[0], scope) or fields_of(element_of(value_of(arguments[0], scope), ""))
+def _posexplode(arguments: list[Column]) -> list[Slot]:
+    return [Column("pos", None, arguments[0].inputs, SCALAR), *_explode(arguments)]
 
 
 def literal_structs(array: exp.Expr, scope: Scope) -> list[Slot] | None:
@@ -108,25 +106,26 @@ def _members(row: exp.Expr) -> list[tuple[str, exp.Expr]]:
     return struct_members(row) if type(row) in (exp.Struct, exp.Tuple) or call_name(row) == "row" else []
 
 
-def _stack(arguments: list[exp.Expr], scope: Scope) -> list[Slot]:
-    rows, *values = arguments
-    columns = [value_of(value, scope) for value in values]
-    if not rows.is_int or int(rows.name) < 1:
+def _stack(arguments: list[Column]) -> list[Slot]:
+    count, *values = arguments
+    rows = count.engine_name or ""
+    if not rows.isdecimal() or int(rows) < 1:
         return [Opening()]
-    width = -(-len(values) // int(rows.name))
-    return [merge_columns(columns[number::width]).renamed(f"col{number}") for number in range(width)]
+    width = -(-len(values) // int(rows))
+    return [merge_columns(values[number::width]).renamed(f"col{number}") for number in range(width)]
 
 
-def _json_tuple(arguments: list[exp.Expr], scope: Scope) -> list[Slot]:
-    document, *keys = (scope.context.inputs(argument, scope) for argument in arguments)
-    return [Column(f"c{number}", None, document | key) for number, key in enumerate(keys)]
+def _json_tuple(arguments: list[Column]) -> list[Slot]:
+    document, *keys = arguments
+    return [Column(f"c{number}", None, document.inputs | key.inputs) for number, key in enumerate(keys)]
 
 
-_SPARK_GENERATORS: dict[str, Callable[[list[exp.Expr], Scope], list[Slot]]] = {
+GENERATORS: dict[str, Callable[[list[Column]], list[Slot]]] = {
     "explode": _explode,
     "posexplode": _posexplode,
-    "inline": _inline,
+    "inline": lambda arguments: fields_of(element_of(arguments[0], "")),
     "stack": _stack,
     "json_tuple": _json_tuple,
     "parse_url_tuple": _json_tuple,
 }
+"""Spark's generators. An argument that is a whole number has its digits as its engine name."""

@@ -41,7 +41,7 @@ def _pivot(pivot: exp.Expr, scope: Scope) -> Relation:
     context.derivation.uses |= Relation(kept).all_inputs()
     headings = _headings(fields, scope)
     if headings is None:
-        return Relation([*kept, Opening(inputs=tuple(sorted(measures[0])) if len(measures) == 1 else ())])
+        return Relation([*kept, Opening.fed_by(measures[0] if len(measures) == 1 else ())])
     if not fields:
         names = (
             spelling(a.args["alias"]) if type(a) is exp.Alias else f"_col_{at}"

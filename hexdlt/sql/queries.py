@@ -11,6 +11,7 @@ from hexdlt.relation import OPAQUE, Column, Opening, Relation
 from hexdlt.sql.aliasing import alias_columns, relabel
 from hexdlt.sql.clauses import read_clauses, read_ordering
 from hexdlt.sql.constants import call_name
+from hexdlt.sql.databricks import TIME_WINDOW_TYPE, TIME_WINDOWS
 from hexdlt.sql.dialects import DATABRICKS, Rules
 from hexdlt.sql.expressions import inputs_of
 from hexdlt.sql.from_clause import add_from, add_lateral_views, reshape, values_relation
@@ -100,7 +101,7 @@ def _fixpoint(cte: exp.Expr, key: str, outer: Scope) -> Relation:
         if [column.inputs for column in grown.columns] == [column.inputs for column in current.columns]:
             return grown
         if len(grown.columns) > MAX_COLUMNS:
-            raise _too_wide()
+            raise too_wide("query")
         current = grown
 
 
@@ -125,7 +126,7 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
         _add_time_windows(args["group"], scope)
     relation, grouped = project(node, scope)
     if len(relation.slots) > MAX_COLUMNS:
-        raise _too_wide()
+        raise too_wide("query")
     read_clauses(node, relation, grouped, scope)
     if args.get("for_") and args["for_"].text("kind").upper() in ("JSON", "XML"):
         return Relation([Column("_col_0", None, relation.all_inputs())])
@@ -135,9 +136,9 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
 def _add_time_windows(group: exp.Expr, scope: Scope) -> None:
     """`GROUP BY window(ts, '1 hour')` gives the select list a struct named `window`."""
     for key in group.expressions:
-        if (name := call_name(key)) in ("window", "session_window"):
-            scope.shared[name] = Column(name, "STRUCT<start: TIMESTAMP, end: TIMESTAMP>", inputs_of(key, scope))
+        if (name := call_name(key)) in TIME_WINDOWS:
+            scope.shared[name] = Column(name, TIME_WINDOW_TYPE, inputs_of(key, scope))
 
 
-def _too_wide() -> SourceError:
-    return SourceError(Code.TOO_LARGE, f"A query has more than {MAX_COLUMNS:,} columns.")
+def too_wide(what: str) -> SourceError:
+    return SourceError(Code.TOO_LARGE, f"A {what} has more than {MAX_COLUMNS:,} columns.")

@@ -6,10 +6,10 @@ from itertools import islice
 from sqlglot import exp
 
 from hexdlt.findings import Code
-from hexdlt.relation import Column, Opening, Relation, Shape
+from hexdlt.relation import Column, Opening, Relation
 from hexdlt.sql.functions import is_aggregate
 from hexdlt.sql.scope import Scope, Source
-from hexdlt.sql.types import field_shape, shape_of_column
+from hexdlt.sql.types import field_shape, is_struct, shape_of_column, struct_of
 from hexdlt.text.blanks import MARK, has_blank, is_bound_value
 
 _QUALIFIERS = ("catalog", "db", "table")
@@ -115,8 +115,7 @@ def whole_row(name: str, relation: Relation, scope: Scope, node: exp.Expr) -> Co
     if any(not opening.inputs for opening in relation.openings):
         message = "Takes all columns of something whose columns are not all known. Name them, or add it to the catalog."
         scope.context.report(Code.UNKNOWN_COLUMNS, message, node)
-    fields = tuple((column.name, shape_of_column(column)) for column in relation.columns)
-    return Column(name, None, relation.all_inputs(), Shape("struct", fields) if relation.complete else None)
+    return Column(name, None, relation.all_inputs(), struct_of(relation.columns) if relation.complete else None)
 
 
 def _unqualified(identifier: exp.Expr, scope: Scope, required: bool) -> Column | None:
@@ -256,18 +255,13 @@ def _in_sources(parts: Sequence[exp.Expr], sources: list[Source], scope: Scope) 
             certain = len(maybe) == 1 and not pseudo
             column = maybe[0].column(spelling(parts[0])) if certain else _unlisted(parts[0], maybe, scope)
             found = [column or Column(spelling(parts[0]))]
-        elif sources[0].value is not None and not _is_struct(sources[0].value):
+        elif sources[0].value is not None and not is_struct(sources[0].value):
             return _fields_of(sources[0].value, parts)
         else:
             return None
     if len(found) > 1:
         return _ambiguous(parts[0], scope, required=True)
     return _fields_of(found[0], parts[1:]) if len(parts) > 1 else found[0]
-
-
-def _is_struct(column: Column) -> bool:
-    shape = shape_of_column(column)
-    return shape is not None and shape.kind == "struct"
 
 
 def _dotted_column(parts: Sequence[exp.Expr], sources: Sequence[Source]) -> Column | None:

@@ -7,13 +7,13 @@ from sqlglot import exp
 
 from hexdlt.relation import Column, Opening, Relation, Slot
 from hexdlt.sql.constants import call_name
+from hexdlt.sql.databricks import TIME_WINDOWS
 from hexdlt.sql.dialects import DATABRICKS, DUCKDB, SQLSERVER, Clause
 from hexdlt.sql.functions import is_aggregate
 from hexdlt.sql.generators import generated_by
 from hexdlt.sql.references import resolve, spelling
 from hexdlt.sql.scope import Expansion, Scope
 from hexdlt.sql.stars import (
-    compile_pattern,
     exclude,
     expand_columns,
     expand_filtered_star,
@@ -22,9 +22,10 @@ from hexdlt.sql.stars import (
     is_filtered_star,
     is_star,
 )
-from hexdlt.sql.types import shape_of_column
+from hexdlt.sql.types import is_struct, shape_of_column
 from hexdlt.sql.values import OPERATORS, engine_name, value_of
 from hexdlt.text.blanks import MARK, has_blank, is_bound_value
+from hexdlt.text.patterns import compile_pattern
 
 _GROUP_REFERENCE = re.compile(r"\\(\d)")
 
@@ -53,9 +54,8 @@ def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Column]]:
     scope.projecting = None
     if targets := select.args.get("exclude"):
         slots = exclude(slots, targets, scope)
-    if select.args.get("kind") == "VALUE" and len(slots) == 1 and type(slots[0]) is Column:
-        shape = shape_of_column(slots[0])
-        slots = fields_of(slots[0]) if shape and shape.kind == "struct" else slots
+    if select.args.get("kind") == "VALUE" and len(slots) == 1 and type(slots[0]) is Column and is_struct(slots[0]):
+        slots = fields_of(slots[0])
     return Relation(slots), keys
 
 
@@ -147,7 +147,7 @@ def _several(node: exp.Expr, alias: exp.Expr | None, scope: Scope, position: int
         return _unnested_struct(node, scope)
     if call_name(node) == "untuple" and len(node.expressions) == 1:
         return fields_of(value_of(node.expressions[0], scope))
-    if rules is DATABRICKS and alias is None and call_name(node) in ("window", "session_window"):
+    if rules is DATABRICKS and alias is None and call_name(node) in TIME_WINDOWS:
         return [value_of(node, scope).renamed(node.name.lower())]
     if rules is DATABRICKS and (generated := generated_by(node, scope)) is not None:
         return generated.slots if alias is None else _renamed(generated, node, [alias], scope)

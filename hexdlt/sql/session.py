@@ -69,8 +69,7 @@ class Session:
             return self._warehouse.table(parts, derivation, line)
         relation, makers = self._temporary[key]
         for maker in makers:
-            derivation.absorb(maker)
-            derivation.failed |= maker.failed
+            derivation.depend_on(maker)
         return relation
 
     def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
@@ -114,8 +113,7 @@ class Session:
         if write is not None and self._write(write, scope):
             return None
         result = self._run_other(statement, tokens, scope) if write is None else None
-        own.absorb(derivation)
-        own.failed |= derivation.failed
+        own.depend_on(derivation)
         return result
 
     def _write(self, write: Write, scope: Scope) -> bool:
@@ -152,8 +150,7 @@ class Session:
         if not isinstance(table.this, exp.Expr):
             scope.context.report_unmodelled(table, "this kind of target")
             return None
-        argument = identifier_argument(table.this)
-        parts = table_parts(table) if argument is None else split_name(constant_text(argument, scope.context.variables))
+        parts = _parts_of(table, scope)
         if has_blank(dotted := ".".join(parts)):
             scope.context.report_blank(dotted, table)
             return None
@@ -195,12 +192,7 @@ class Session:
         kind = statement.text("kind").upper()
         if kind not in ("", "DATABASE", "CATALOG", "SCHEMA") or statement.this is None:
             return
-        argument = identifier_argument(statement.this.this)
-        parts = (
-            table_parts(statement.this)
-            if argument is None
-            else split_name(constant_text(argument, scope.context.variables))
-        )
+        parts = _parts_of(statement.this, scope)
         if len(parts) > 1:
             self._warehouse.use(parts[-2], parts[-1])
         elif kind == "CATALOG" or (kind != "SCHEMA" and self._rules in (SNOWFLAKE, SQLSERVER)):
@@ -236,6 +228,12 @@ class Session:
                 self._scalars[sigil + key] = Column(key, None, inputs)
 
 
+def _parts_of(table: exp.Expr, scope: Scope) -> list[str]:
+    """A name that is written out, or given by IDENTIFIER."""
+    argument = identifier_argument(table.this)
+    return table_parts(table) if argument is None else split_name(constant_text(argument, scope.context.variables))
+
+
 def _assigned_variables(statement: exp.Expr) -> list[str]:
     """SQL Server's `SELECT @most = MAX(x) FROM t` gives no result."""
     items = statement.expressions if type(statement) is exp.Select else []
@@ -246,7 +244,5 @@ def _assigned_variables(statement: exp.Expr) -> list[str]:
 def _may_move_data(statement: exp.Expr, tokens: list[Token]) -> bool:
     if type(statement) is exp.Create or isinstance(statement, exp.TruncateTable | exp.Pragma | exp.Transaction):
         return statement.find(exp.From) is not None
-    return word(tokens[0]) not in ("SET", "UNSET", "RESET", "INSTALL", "LOAD") and [word(t) for t in tokens[:2]] != [
-        "ALTER",
-        "SESSION",
-    ]
+    verbs = [word(token) for token in tokens[:2]]
+    return verbs[0] not in ("SET", "UNSET", "RESET", "INSTALL", "LOAD") and verbs != ["ALTER", "SESSION"]

@@ -1,6 +1,6 @@
 """UNION, INTERSECT and EXCEPT."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
@@ -44,14 +44,16 @@ def combine(node: exp.Expr, scope: Scope, anchor: Relation | None = None) -> Rel
 
 
 def _merged(branches: Sequence[Relation], by_name: bool, node: exp.Expr, scope: Scope) -> Relation:
-    return union_by_name(branches) if by_name else _by_position(branches, node, scope)
+    if by_name:
+        return union_by_name(branches)
+    return union_by_position(branches, lambda code, message: scope.context.report(code, message, node))
 
 
 def _picks_columns(operation: exp.Expr) -> bool:
     return any(operation.args.get(key) for key in ("on", "side", "kind"))
 
 
-def _by_position(branches: Sequence[Relation], node: exp.Expr, scope: Scope) -> Relation:
+def union_by_position(branches: Sequence[Relation], report: Callable[[Code, str], None]) -> Relation:
     first = branches[0]
     if len(branches) == 1:
         return first
@@ -63,7 +65,7 @@ def _by_position(branches: Sequence[Relation], node: exp.Expr, scope: Scope) -> 
             pairs = list(zip(groups, branch.columns, strict=False))
             if len(branch.columns) != len(groups):
                 message = "The branches of this set operation differ in width. Check them, or update the catalog."
-                scope.context.report(Code.UNKNOWN_COLUMN, message, node)
+                report(Code.UNKNOWN_COLUMN, message)
         else:
             # Unknown columns shift those after them, but the two ends of the rows still line up.
             pairs = list(zip(groups[:head], branch.leading(), strict=False))
@@ -73,7 +75,7 @@ def _by_position(branches: Sequence[Relation], node: exp.Expr, scope: Scope) -> 
             group.append(column)
     if unplaced:
         message = "Some columns of this set operation cannot be lined up, since a * covers unknown ones. Name them."
-        scope.context.report(Code.UNKNOWN_COLUMNS, message, node)
+        report(Code.UNKNOWN_COLUMNS, message)
     merged = (merge_columns(group) for group in groups)
     return Relation([next(merged) if type(slot) is Column else slot for slot in first.slots])
 

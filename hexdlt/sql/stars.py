@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import re2
 from sqlglot import exp
@@ -12,8 +11,9 @@ from hexdlt.relation import Column, Opening, Relation, Slot, holders, without_co
 from hexdlt.sql.constants import call_name
 from hexdlt.sql.references import find_sources, name_parts, resolve_parts, spelling
 from hexdlt.sql.scope import Scope
-from hexdlt.sql.types import shape_of_column
+from hexdlt.sql.types import is_struct, shape_of_column
 from hexdlt.text.blanks import has_blank
+from hexdlt.text.patterns import compile_pattern
 
 NameTest = Callable[[str], object]
 
@@ -73,7 +73,7 @@ def fields_of(struct: Column) -> list[Slot]:
     """Every field traces to the struct as a whole."""
     shape = shape_of_column(struct)
     if shape is None or shape.kind != "struct":
-        return [Opening(inputs=tuple(sorted(struct.inputs)))]
+        return [Opening.fed_by(struct.inputs)]
     return [Column(name, None, struct.inputs, field) for name, field in shape.fields]
 
 
@@ -96,8 +96,7 @@ def exclude(slots: Sequence[Slot], targets: Sequence[exp.Expr], scope: Scope) ->
 def _members(parts: list[exp.Expr], scope: Scope) -> Sequence[Slot]:
     if sources := find_sources(parts, scope):
         source = sources[0]
-        shape = shape_of_column(source.value) if source.value else None
-        return fields_of(source.value) if source.value and shape and shape.kind == "struct" else source.relation.slots
+        return fields_of(source.value) if source.value and is_struct(source.value) else source.relation.slots
     struct = resolve_parts(parts, scope)
     scope.context.derivation.named |= struct.inputs
     return fields_of(struct)
@@ -247,13 +246,3 @@ def _like(pattern: str, ignore_case: bool = False) -> NameTest | None:
 def _regex(pattern: str, whole: bool = False) -> NameTest | None:
     compiled = compile_pattern(pattern)
     return None if compiled is None else compiled.fullmatch if whole else compiled.search
-
-
-def compile_pattern(pattern: str) -> Any:
-    """With RE2, as the databases do. Python's own engine can be made to backtrack for ever."""
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        return None if has_blank(pattern) else re2.compile(pattern, options)
-    except re2.error:
-        return None

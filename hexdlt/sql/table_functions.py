@@ -8,6 +8,7 @@ from hexdlt.graph import Kind
 from hexdlt.relation import NO_INPUTS, OPAQUE, Column, Inputs, Opening, Relation
 from hexdlt.sql.aliasing import alias_columns, as_source, declared
 from hexdlt.sql.constants import call_name, constant_text
+from hexdlt.sql.databricks import CHANGE_FEED_COLUMNS
 from hexdlt.sql.dialects import POSTGRES, REDSHIFT
 from hexdlt.sql.generators import NAMED_BY_ALIAS, fixed_columns, generated_by
 from hexdlt.sql.references import spelling
@@ -20,7 +21,6 @@ _FROM_ARGUMENTS_ALONE = frozenset(
     "json_populate_recordset jsonb_populate_record jsonb_populate_recordset nodes".split()
 )
 _NAME_OTHER_SERVERS = frozenset({"openquery", "openrowset", "remote", "remotesecure", "cluster", "clusterallreplicas"})
-_CHANGE_FEED_COLUMNS = ("_change_type", "_commit_version", "_commit_timestamp")
 
 
 def read_named(text: str, node: exp.Expr, scope: Scope) -> Relation:
@@ -75,7 +75,7 @@ def _rows(name: str, call: exp.Expr, function: exp.Expr, named_by: exp.Expr, sco
             return Relation([Column(column, None, inputs) for column in columns])
         if name in ("table_changes", "query_table") and arguments:
             table = read_named(constant_text(arguments[0], context.variables), call, scope)
-            return Relation([*table.slots, *map(Column, _CHANGE_FEED_COLUMNS if name == "table_changes" else ())])
+            return Relation([*table.slots, *map(Column, CHANGE_FEED_COLUMNS if name == "table_changes" else ())])
         if name == "view" and len(arguments) == 1 and isinstance(arguments[0], exp.Query):
             return context.query(arguments[0], scope.enclosing())
         if name == "directory" and arguments:
@@ -93,7 +93,7 @@ def _opaque_rows(name: str, call: exp.Expr, named_by: exp.Expr, scope: Scope) ->
         inputs = NO_INPUTS
     if names := alias_columns(named_by):
         return Relation([Column("", None, inputs)] * (len(names) - bool(named_by.args.get("ordinality"))))
-    return Relation([Opening(inputs=tuple(sorted(inputs)))])
+    return Relation([Opening.fed_by(inputs)])
 
 
 def _declared_in_call(function: exp.Expr, scope: Scope) -> Relation:

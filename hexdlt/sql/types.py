@@ -36,6 +36,11 @@ def shape_of_column(column: Column) -> Shape | None:
     return column.shape or (shape_of_type(column.type) if column.type else None)
 
 
+def is_struct(column: Column) -> bool:
+    shape = shape_of_column(column)
+    return shape is not None and shape.kind == "struct"
+
+
 @lru_cache(maxsize=4096)
 def shape_of_type(text: str) -> Shape | None:
     if _may_nest(text):

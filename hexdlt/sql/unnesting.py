@@ -83,7 +83,7 @@ def _zipped(node: exp.Expr, arrays: list[Column], names: int, named_by: exp.Expr
         elif names:
             slots += [Column(default, None, array.inputs)] * (spare // len(unknown))
         else:
-            slots.append(Opening(inputs=tuple(sorted(array.inputs))))
+            slots.append(Opening.fed_by(array.inputs))
     return slots
 
 

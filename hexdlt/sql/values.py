@@ -1,5 +1,7 @@
 """Describes an expression as a column: its inputs, and its name, type and shape where it has them."""
 
+from collections.abc import Callable
+
 from sqlglot import exp
 
 from hexdlt.relation import Column, Shape
@@ -24,7 +26,7 @@ _ARRAYS_OF_SCALARS = frozenset(
 _COLLECTORS = frozenset({"array_agg", "collect_list", "collect_set", "list"})
 _SAME_SHAPE = frozenset(
     "filter array_distinct array_sort sort_array array_reverse slice array_concat array_compact coalesce ifnull "
-    "any_value first last max_by min_by".split()
+    "any_value first last max min max_by min_by".split()
 )
 
 
@@ -132,15 +134,20 @@ def _shape(node: exp.Expr, scope: Scope) -> Shape | None:
     return None
 
 
-def _shape_of_call(name: str, arguments: list[exp.Expr], scope: Scope) -> Shape | None:
+def shape_of_call(name: str, first: Callable[[], Shape | None]) -> Shape | None:
+    """For functions whose name tells it, given at most the shape of their first argument."""
     if name in _ARRAYS_OF_SCALARS:
         return Shape("array", element=SCALAR)
+    if name in _COLLECTORS:
+        return Shape("array", element=first())
+    if name in ("map_from_arrays", "map_from_entries", "str_to_map", "map_agg"):
+        return Shape("map")
+    return first() if name in _SAME_SHAPE else None
+
+
+def _shape_of_call(name: str, arguments: list[exp.Expr], scope: Scope) -> Shape | None:
     if not arguments:
         return None
-    if name in _COLLECTORS:
-        return Shape("array", element=_shape(arguments[0], scope))
-    if name in _SAME_SHAPE:
-        return _shape(arguments[0], scope)
     if name in ("from_json", "from_csv", "from_xml") and len(arguments) > 1 and arguments[1].is_string:
         return shape_of_schema(arguments[1].name)
     if name == "named_struct" and all(key.is_string for key in arguments[::2]):
@@ -150,7 +157,7 @@ def _shape_of_call(name: str, arguments: list[exp.Expr], scope: Scope) -> Shape 
         return Shape(
             "struct", tuple((field.name, _shape(field.expression, scope)) for field in arguments if field.expression)
         )
-    return Shape("map") if name in ("map_from_arrays", "map_from_entries", "str_to_map", "map_agg") else None
+    return shape_of_call(name, lambda: _shape(arguments[0], scope))
 
 
 def struct_members(node: exp.Expr) -> list[tuple[str, exp.Expr]]:

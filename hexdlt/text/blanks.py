@@ -5,6 +5,7 @@ name, so whoever meets it in a table's name can say what is missing.
 """
 
 import re
+from collections.abc import Callable
 from enum import StrEnum
 
 from hexdlt.findings import Code
@@ -42,6 +43,26 @@ def has_blank(text: str) -> bool:
     return MARK in text and _BLANK.search(text) is not None
 
 
+def first_blank(text: str) -> tuple[Reason, str] | None:
+    """Why the first blank is one, and its name."""
+    match = _BLANK.search(text) if MARK in text else None
+    return (Reason(match[1].lower()), _name(match)) if match else None
+
+
+def known_parts(text: str) -> list[str]:
+    """The text before, between and after the blanks."""
+    return _BLANK.split(text)[::3] if MARK in text else [text]
+
+
+def blanks_in(text: str) -> list[str]:
+    return [match[0] for match in _BLANK.finditer(text)]
+
+
+def around_blanks(text: str, change: Callable[[str], str]) -> str:
+    blanks = iter(blanks_in(text))
+    return "".join(change(part) + next(blanks, "") for part in known_parts(text))
+
+
 def is_bound_value(text: str) -> bool:
     match = _BLANK.fullmatch(text)
     return match is not None and match[1] == Reason.BOUND
@@ -49,12 +70,11 @@ def is_bound_value(text: str) -> bool:
 
 def explain(text: str) -> tuple[Code, str]:
     """The finding for a name that holds a blank."""
-    match = _BLANK.search(text)
-    if match is None:
+    if (cause := first_blank(text)) is None:
         raise ValueError(f"no blank in {text!r}")
-    reason = Reason(match[1].lower())
+    reason, name = cause
     code = Code.DYNAMIC_CODE if reason is Reason.COMPUTED else Code.UNRESOLVED_PARAMETER
-    return code, f"A name depends on {_name(match)}, which {_EXPLANATIONS[reason]}"
+    return code, f"A name depends on {name}, which {_EXPLANATIONS[reason]}"
 
 
 def readable(text: str) -> str:

@@ -1,18 +1,35 @@
 """The slow way to load YAML, for what the fast loader refuses."""
 
 import re
+from itertools import chain
 from typing import Any
 
 import yaml
 
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
+from hexdlt.text.yaml_loading import MAX_DEPTH, MAX_VALUES
 
 _YAML_1_1_ONLY = {"tag:yaml.org,2002:timestamp", "tag:yaml.org,2002:bool", "tag:yaml.org,2002:value"}
 
 
 class _Loader(yaml.SafeLoader):
     """Reads scalars as the fast loader does. It is pure Python because the C loader crashes on deep nesting."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        if _expanded_size(node, {}) > MAX_VALUES:
+            raise SourceError(Code.TOO_LARGE, "The YAML repeats its aliases too often.")
+        return super().construct_document(node)
+
+
+def _expanded_size(node: yaml.Node, sizes: dict[yaml.Node, int]) -> int:
+    """How many values there are once every alias is written out, which is what any reader of them will see."""
+    if node not in sizes:
+        # Until it is counted, it counts as too many, so a value that holds itself is refused too.
+        sizes[node] = MAX_VALUES
+        parts = chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
+        sizes[node] = 1 if isinstance(node, yaml.ScalarNode) else 1 + sum(_expanded_size(one, sizes) for one in parts)
+    return sizes[node]
 
 
 _Loader.yaml_implicit_resolvers = {
@@ -38,6 +55,19 @@ def load_leniently(text: str) -> Any:
     except RecursionError:
         raise SourceError(Code.TOO_LARGE, "The YAML nests too deeply.") from None
     return documents[0] if len(documents) == 1 else documents or None
+
+
+def is_shallow(text: str) -> bool:
+    """False for YAML that breaks off before that can be told."""
+    depth = 0
+    try:
+        for event in yaml.parse(text, yaml.CSafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise SourceError(Code.TOO_LARGE, "The YAML nests too deeply.")
+    except yaml.YAMLError:
+        return False
+    return True
 
 
 def _malformed(cause: str, line: int | None) -> SourceError:

@@ -14,6 +14,9 @@ _SECRET_NAME = re.compile(
 )
 # `secret_scope` says where something is, and table names are built from such settings.
 _POINTER_NAME = re.compile(r"[^a-z](?:scope|table|schema|catalog|database|db|column|col|path|topic|volume|src|source)$")
+_HINT = re.compile(
+    r"pass|pw|secret|credential|jaas|sas|conn|key|token|pat|auth|bearer|webhook|sig|://|dapi|hxt|akia|gh._|xox|sk-"
+)
 _RANDOM_TEXT = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z0-9+/=-]{20,}")
 _KEY_IN_TEXT = r"(?:password|pwd|secret|token|(?:api|account|access)[_-]?key|signature|(?<![a-z])sig)"
 _SECRET_IN_TEXT = re.compile(
@@ -23,6 +26,11 @@ _SECRET_IN_TEXT = re.compile(
     r"""|-----BEGIN [A-Z ]*PRIVATE KEY-----[^'"]*""",
     re.IGNORECASE,
 )
+
+
+def may_hold_secret(source: str) -> bool:
+    """A quick look, so that most source is never lexed for secrets."""
+    return _HINT.search(source.lower()) is not None
 
 
 def is_secret_name(name: str) -> bool:
@@ -43,6 +51,11 @@ def fits_header(token: str) -> bool:
 def mask_within(text: str) -> str:
     """Masks what gives itself away inside a text: a password in a URL or connection string, a known kind of token."""
     return _SECRET_IN_TEXT.sub(lambda match: (match["kept"] or match["key"] or "") + masked(match[0]), text)
+
+
+def bare_location(location: str) -> str:
+    """A path or URL as a node's name. A query string is no part of that, and may hold a key."""
+    return mask_within(location.partition("?")[0])
 
 
 def masked(value: str) -> str:

@@ -8,12 +8,27 @@ import ryaml
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
 
+MAX_VALUES = 2_000_000
+MAX_DEPTH = 128
+
+_AFFORDABLE_STEPS = 1_000_000_000
 _MERGE_KEY = re.compile(r"<<\s*:")
+# Copied from a web page, a key may have a no-break space after it, which makes the whole line one word.
+_PASTED_KEY = re.compile(r"^([ -]*+[\w.-]++:)\xa0", re.MULTILINE)
 _LINE = re.compile(r"at line (\d+)")
 
 
 def load_yaml(text: str) -> Any:
     """The one document in `text`, or None if it is empty. Dates and words such as `no` stay text."""
+    if len(text) > MAX_VALUES and sum(map(text.count, "\n,[{")) > MAX_VALUES:
+        raise SourceError(Code.TOO_LARGE, f"The YAML has more than {MAX_VALUES:,} lines and values. Split it up.")
+    text = with_plain_keys(text)
+    # Each token costs the fast loader a step for each open bracket, and it checks the depth only at the end.
+    if len(text) * (text.count("[") + text.count("{")) > _AFFORDABLE_STEPS:
+        from hexdlt.text.lenient_yaml import is_shallow, load_leniently
+
+        if not is_shallow(text):
+            return load_leniently(text)
     try:
         document = ryaml.loads(text)
     except (ryaml.InvalidYamlError, ValueError) as error:
@@ -28,6 +43,11 @@ def load_yaml(text: str) -> Any:
     from hexdlt.text.lenient_yaml import load_leniently
 
     return load_leniently(text)
+
+
+def with_plain_keys(text: str) -> str:
+    """The text as `load_yaml` reads it. Nothing moves."""
+    return _PASTED_KEY.sub(r"\1 ", text) if "\xa0" in text else text
 
 
 def mapping(value: object) -> dict[Any, Any]:

@@ -134,7 +134,7 @@ class Checkup:
             client = source.client()
             fallback = "The cells API is used instead, which has drafts only."
             exported = self._try(
-                "Hex: export", partial(client.export, project.id, False), lambda _: "allowed", fallback
+                "Hex: export", partial(client.export, project.id, "draft"), lambda _: "allowed", fallback
             )
             unused = "It is needed only where an export is refused." if exported else ""
             self._try("Hex: read cells", partial(client.cells, project.id), lambda _: "allowed", unused)

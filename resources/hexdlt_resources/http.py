@@ -14,6 +14,7 @@ from hexdlt.text.secrets import MASK, fits_header
 from hexdlt_resources.retrying import ApiError, Retrier
 from hexdlt_resources.sources import ReadError
 
+REDIRECT_REFUSED = "a redirect, which is not followed; check the URL in the settings"
 _TIMEOUTS = (10, 60)
 """Seconds to connect, and to wait for each part of the reply."""
 
@@ -117,7 +118,7 @@ def _retry_after(response: requests.Response) -> float | None:
 
 def _reason(response: requests.Response) -> str:
     if response.is_redirect:
-        return "a redirect, which is not followed; check the URL in the settings"
+        return REDIRECT_REFUSED
     try:
         body = response.json()
     except ValueError:

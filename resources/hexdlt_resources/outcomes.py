@@ -10,6 +10,7 @@ from hexdlt.hex.project import Export
 from hexdlt.tracing import Parsed
 from hexdlt_resources.openmetadata.publisher import Published
 from hexdlt_resources.sources import ReadError, Side
+from hexdlt_resources.store.database import StoreError
 from hexdlt_resources.store.documents import Failure, Stage
 from hexdlt_resources.store.records import Store
 
@@ -43,7 +44,9 @@ def split_unit(unit: str) -> tuple[Side, str]:
 
 
 def record_failure(store: Store, side: Side, key: str, stage: Stage, error: Exception) -> Failed:
-    """The store keeps the failure of the earliest stage."""
+    """The store keeps the failure of the earliest stage. Its own failure is no key's, and is raised again."""
+    if isinstance(error, StoreError):
+        raise error
     if isinstance(error, HexdltError):
         failure = Failure(stage, str(error), error.finding if isinstance(error, ReadError) else None)
     else:

@@ -1,8 +1,12 @@
 """A pipeline's files as far as they could be read, and what stands in for those that could not."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from hexdlt.dlt.imported import imported_modules
+from hexdlt.dlt.notebooks import stored_form
 from hexdlt.dlt.pipeline import PipelineSource, SourceFile, Spec
+from hexdlt.errors import SourceError
 from hexdlt.findings import Code, Finding
 from hexdlt_resources.sources import Fetched, ReadError
 
@@ -12,6 +16,7 @@ class PipelineFiles:
     spec: Spec
     location: str
     files: list[SourceFile] = field(default_factory=list)
+    modules: list[SourceFile] = field(default_factory=list)
     unreadable: list[Finding] = field(default_factory=list)
     doubtful: list[Finding] = field(default_factory=list)
     """Unreadable files that show no sign of a dataset. They are a failure only if something is stored from them."""
@@ -24,8 +29,21 @@ class PipelineFiles:
                 Finding(Code.UNREADABLE_FILE, "The file is empty. Fill it, or delete it.", None, path, 1)
             )
 
+    def add_modules(self, read: Callable[[str], str | None]) -> None:
+        """`read` gives the text at a path, or None if no file is there."""
+
+        def module(path: str) -> SourceFile | None:
+            try:
+                return None if (text := read(path)) is None else stored_form(path, text)
+            except SourceError as error:
+                self.unreadable.append(error.finding(path))
+                return None
+
+        self.modules = imported_modules(self.spec, self.files, module)
+
     def source(self) -> PipelineSource:
-        return PipelineSource(self.spec, tuple(self.files), (*self.unsettled, *self.unreadable, *self.doubtful))
+        findings = (*self.unsettled, *self.unreadable, *self.doubtful)
+        return PipelineSource(self.spec, tuple(self.files), findings, tuple(self.modules))
 
     def over(self, stored: PipelineSource | None, version: str) -> Fetched[PipelineSource]:
         """Raises if that would lose stored lineage."""
@@ -39,7 +57,10 @@ class PipelineFiles:
             *self.unreadable,
             *(finding for finding in self.doubtful if any(file.path == finding.file for file in kept)),
         ]
-        files = tuple(sorted([*self.files, *kept], key=lambda file: file.path))
-        return Fetched(
-            replace(self.source(), files=files), version, next((f"{f.place}: {f.message}" for f in failures), None)
-        )
+        modules = [file for file in (stored.modules if stored else ()) if file.path in lost]
+        source = replace(self.source(), files=_by_path(self.files, kept), modules=_by_path(self.modules, modules))
+        return Fetched(source, version, next((f"{f.place}: {f.message}" for f in failures), None))
+
+
+def _by_path(read: list[SourceFile], kept: list[SourceFile]) -> tuple[SourceFile, ...]:
+    return tuple(sorted([*read, *kept], key=lambda file: file.path))

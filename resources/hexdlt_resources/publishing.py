@@ -29,8 +29,6 @@ def publish(workspace: Workspace, units: Iterable[str], dry_run: bool = False) -
             try:
                 entry = entries[side].get(key)
                 published = publisher.publish(unit, publications.of(side, entry) if entry else Publication())
-            except StoreError:
-                raise
             except Exception as error:  # noqa: BLE001 - reported as this key's failure
                 yield record_failure(store, side, key, Stage.PUBLISHED, error)
                 continue

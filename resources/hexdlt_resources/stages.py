@@ -1,11 +1,13 @@
 """Runs the stages for a batch of projects or pipelines. One key's failure never costs another."""
 
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
-from hexdlt.analysis import Analysis, Footprint
+from hexdlt.analysis import Analysis, Footprint, Resolution
 from hexdlt.dlt.pipeline import Pipeline, PipelineSource
 from hexdlt.dlt.splitting import parse_pipeline
+from hexdlt.graph import Fragment
 from hexdlt.hex.export import parse_export
 from hexdlt.hex.project import Export, Project
 from hexdlt.settling import settle
@@ -14,8 +16,8 @@ from hexdlt_resources.discovery import basis_of
 from hexdlt_resources.outcomes import Done, Failed, Outcome, record_failure, split_unit
 from hexdlt_resources.publishing import publish
 from hexdlt_resources.sources import Entry, Side
-from hexdlt_resources.store.database import StoreError
 from hexdlt_resources.store.documents import ANALYSED, Document, Failure, Stage, analysis_documents, dump, load
+from hexdlt_resources.store.records import Store
 from hexdlt_resources.workspace import Workspace
 
 
@@ -26,6 +28,11 @@ class _Forms(NamedTuple):
 
 
 _FORMS = {Side.HEX: _Forms(Export, Project, parse_export), Side.DLT: _Forms(PipelineSource, Pipeline, parse_pipeline)}
+
+
+def stored_sources(store: Store, units: Collection[str] | None = None) -> Iterator[Parsed]:
+    for unit, content in store.contents(Stage.PARSED, units):
+        yield load(content, _FORMS[split_unit(unit)[0]].parsed)
 
 
 class Batch:
@@ -79,8 +86,6 @@ class Batch:
                 continue
             try:
                 outcome = make(entry)
-            except StoreError:
-                raise
             except Exception as error:  # noqa: BLE001 - reported as this key's failure
                 yield record_failure(self._workspace.store, self._side, entry.key, stage, error)
                 return False
@@ -116,8 +121,11 @@ class Batch:
         return Done(self._side, entry.key, Stage.PARSED, document.digest, parsed)
 
 
-def analyse_and_settle(workspace: Workspace, units: Sequence[str] = ()) -> list[Outcome]:
-    """Analyses `units` from the store, then whatever else has been answered differently since it asked."""
+def analyse_and_settle(workspace: Workspace, units: Sequence[str] = ()) -> Iterator[Outcome]:
+    """Analyses `units` from the store, then whatever else has been answered differently since it asked.
+
+    All is stored by the time that this returns.
+    """
     with workspace.store.lock("analysis"):
         return _Analyser(workspace).run(units)
 
@@ -128,6 +136,7 @@ class _Analyser:
         self._catalog = workspace.catalog()
         self._footprints = workspace.store.footprints()
         self._latest: dict[str, tuple[Analysis, str] | Failed] = {}
+        self._changed_readers: dict[str, None] = {}
         for unit, footprint in self._footprints.items():
             footprint.enter(self._catalog, unit)
 
@@ -140,21 +149,41 @@ class _Analyser:
         del self._latest[unit]
         return outcomes
 
-    def run(self, units: Sequence[str]) -> list[Outcome]:
+    def run(self, units: Sequence[str]) -> Iterator[Outcome]:
+        requested = set(units)
         for unit in units:
             self._analyse(unit).enter(self._catalog, unit)
-        settle(self._catalog, self._footprints, self._analyse)
-        # Only final results are stored, so the store never shows a cycle halfway through its rounds.
-        requested = set(units)
-        return [outcome for unit in self._latest for outcome in self._save(unit, unit in requested)]
+
+        def analyse_again(unit: str) -> Footprint:
+            provided = unit in self._footprints and self._footprints[unit].provides
+            footprint = self._analyse(unit)
+            # One change to a table can reach every project, and their analyses would not all fit in memory.
+            if not (provided or footprint.provides or unit in requested or isinstance(self._latest[unit], Failed)):
+                if list(self._save(unit, requested=False)):
+                    self._changed_readers[unit] = None
+                del self._latest[unit]
+            return footprint
+
+        settle(self._catalog, self._footprints, analyse_again)
+        # Of what defines tables only final results are stored, so the store never shows a cycle halfway.
+        outcomes = [outcome for unit in self._latest for outcome in self._save(unit, unit in requested)]
+        return chain(outcomes, *map(self._stored_outcomes, self._changed_readers))
+
+    def _stored_outcomes(self, unit: str) -> Iterator[Outcome]:
+        side, key = split_unit(unit)
+        documents = [self._workspace.store.document(side, key, stage) for stage in ANALYSED]
+        tables, _, edges = documents
+        if tables and edges:
+            resolutions = tuple(load(tables.content, list[Resolution]))
+            analysis = Analysis(load(edges.content, Fragment), self._footprints[unit], resolutions)
+            pairs = zip(ANALYSED, documents, strict=True)
+            yield from (Done(side, key, stage, one.digest, analysis, requested=False) for stage, one in pairs if one)
 
     def _analyse(self, unit: str) -> Footprint:
         side, key = split_unit(unit)
         try:
             document = self._workspace.store.required(side, key, Stage.PARSED)
             analysis = analyse(load(document.content, _FORMS[side].parsed), self._catalog)
-        except StoreError:
-            raise
         except Exception as error:  # noqa: BLE001 - reported as this key's failure
             self._latest[unit] = record_failure(self._workspace.store, side, key, Stage.TABLES, error)
             return self._footprints.get(unit) or Footprint((), {})

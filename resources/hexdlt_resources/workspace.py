@@ -51,7 +51,7 @@ class Workspace:
         elif databricks.folder:
             self.sources[Side.DLT] = PipelineFolder(folders, [settings.path(databricks.folder)], databricks)
         if hex_.url:
-            self.sources[Side.HEX] = HexWorkspace(hex_, store, describes=self.openmetadata is not None)
+            self.sources[Side.HEX] = HexWorkspace(hex_, store)
         elif hex_.folder:
             self.sources[Side.HEX] = HexFolder(folders, [settings.path(hex_.folder)])
 

@@ -185,11 +185,10 @@ cases:
   expect:
     local: {from: [shop.sales.orders], columns: {amount: []}}
     remote: {columns: {amount: [shop.sales.orders.amount]}}
-  findings: [unknown-columns]
 
 - id: variables_of_other_cells
   cells:
-  - {cellType: FILTER, cellId: keep, config: {dataframeName: x, resultVariable: kept}}
+  - {cellType: FILTER, cellId: keep, config: {dataframeName: null, resultVariable: kept}}
   - {cellType: FROM_THE_FUTURE, cellId: new, config: {resultVariableName: fresh}, surprise: 1}
   - {id: q, sql: 'SELECT k.a, f.b FROM kept k, fresh f'}
   expect:

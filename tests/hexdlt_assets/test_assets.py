@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import dagster as dg
 import pytest
 
@@ -108,3 +110,16 @@ def test_discovery_retires_a_partition_only_when_no_run_may_hold_it(company, dep
     deployment.instance.report_run_failed(run)
     deployment.discover()
     assert deployment.instance.get_dynamic_partitions("hexdlt_hex_projects") == ["a", "b"]
+
+
+def test_the_merge_that_the_docs_show(company, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "dagster.md").read_text()
+    company.project("p", sql("q", "SELECT amount FROM erp.sales.orders", "databricks"))
+    monkeypatch.chdir(company.folder)
+    variables = {"your_definitions": dg.Definitions(assets=[dg.asset(name="orders")(lambda: 1)])}
+    exec(page.split("```python")[1].split("```")[0], variables)
+    with dg.DagsterInstance.ephemeral() as instance:
+        for job in ("lineage_discovery", "lineage_hex_lineage"):
+            assert variables["defs"].resolve_job_def(job).execute_in_process(instance=instance).success
+    assert dg.AssetKey("orders") in variables["defs"].resolve_all_asset_keys()
+    assert company.stored_json() == company.trace_json()

@@ -52,7 +52,7 @@ class Automation:
 
 @pytest.fixture
 def automation(company, hex_api):
-    with dg.DagsterInstance.from_config(str(dagster_home(company.settings))) as instance:
+    with dagster_home(company.settings) as home, dg.DagsterInstance.from_config(str(home)) as instance:
         yield Automation(company, instance)
 
 
@@ -98,7 +98,7 @@ def test_under_the_real_daemon_a_new_project_needs_nobody(company, hex_api, data
     company.sync()
     hex_api.connect("lake", "databricks")
     hex_api.edit("new", sql("q", "SELECT * FROM main.gold.t", "lake"))
-    home = dagster_home(company.settings)
+    home = company.folder / ".hexdlt/dagster"
     command = [Path(sys.executable).with_name("dagster-daemon"), "run", "-m", "hexdlt_assets.definitions"]
     environment = os.environ | {"DAGSTER_HOME": str(home), "HEXDLT_CONFIG": str(company.config)}
     with (

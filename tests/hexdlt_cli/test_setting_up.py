@@ -1,5 +1,7 @@
 import re
+import subprocess
 
+import pytest
 import yaml
 from click.testing import CliRunner
 
@@ -65,3 +67,31 @@ def test_doctor_reads_the_connections_of_exports_on_disk(company):
     output = lines(company.run("doctor"))
     assert "warning hex.connections: No connection has the name or id Postgress." in output
     assert output[-1] == "postgres: {service: <service>, database: <database>, schema: <schema>} # postgres"
+
+
+def test_the_example_is_written_beside_nothing_that_exists(company):
+    for name in ("hex", "pipelines"):
+        (company.folder / name).rmdir()
+    assert "exists already" in company.run("init", "--example").stderr
+    assert not (company.folder / "hex").exists()
+    company.config.unlink()
+    assert company.run("init", "--example").exit_code == 0
+    assert "rides.completed" in company.run("origin", "Revenue against plan", company.folder).stdout
+
+
+@pytest.mark.parametrize(
+    ("file", "advice"), [("dagster.yaml", "is not valid YAML"), ("history/runs.db", "If it is damaged, delete it")]
+)
+def test_a_damaged_dagster_home_is_named(company, file, advice):
+    company.sync()
+    (company.folder / ".hexdlt/dagster" / file).write_text("a: [" + "x" * 5000)
+    result = company.run("sync")
+    assert (result.exit_code, advice in result.stderr) == (1, True)
+
+
+def test_git_ignores_the_state(company):
+    company.sync()
+    subprocess.run(["git", "init", "--quiet", company.folder], check=True)
+    listed = subprocess.check_output(["git", "status", "--porcelain"], cwd=company.folder, text=True)
+    assert "hexdlt.yaml" in listed
+    assert ".hexdlt" not in listed

@@ -222,3 +222,21 @@ def test_a_connection_that_is_not_listed_is_refreshed(company, hex_api):
     company.sync()
     hex_api.connect("private", "trino", listed=False, catalog="erp", schema="sales")
     assert company.sync().columns("a_cell") == AMOUNT
+
+
+def test_a_component_is_read_at_its_pinned_version_once(company, hex_api):
+    def importer(version):
+        config = {"component": {"id": "basics", "version": version}}
+        return {"cellType": "COMPONENT_IMPORT", "cellId": "import", "config": config}
+
+    for column in ("amount", "status"):
+        hex_api.edit("basics", sql("shared", f"SELECT {column} AS v FROM orders", "warehouse"), type="COMPONENT")
+    for name, version in {"old": "1", "also_old": "1", "lost": "9", "odd": "a-b"}.items():
+        hex_api.edit(name, importer(version), sql(f"{name}_cell", "SELECT v FROM shared"))
+    lineage = company.sync()
+    sources = {name: lineage.columns(f"{name}_cell")["v"].pop() for name in ("old", "also_old", "lost", "odd")}
+    assert [source.rpartition(".")[2] for source in sources.values()] == ["amount", "amount", "status", "status"]
+    assert hex_api.exported().count("basics") == 3
+    hex_api.requests.clear()
+    company.sync()
+    assert hex_api.exported() == []

@@ -66,8 +66,9 @@ def linked(lineage):
         as_csv(";", above="sep=;\nQuery history\n\n").encode("utf-16"),
         as_csv("\t"),
         "\n\n".join(json.dumps({"statement_text": query, "start_time": when}) for query, when in ROWS),
+        json.dumps([{"query": query, "creation_time": when} for query, when in ROWS], indent=2),
     ],
-    ids=["csv", "from a spreadsheet", "tabs", "json lines"],
+    ids=["csv", "from a spreadsheet", "tabs", "json lines", "json list"],
 )
 def test_tables_that_no_cell_names_are_linked(notebook, content):
     notebook.write("history", content)

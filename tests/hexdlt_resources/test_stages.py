@@ -10,7 +10,7 @@ from hexdlt_resources.sources import Side
 from hexdlt_resources.stages import Batch, analyse_and_settle
 from hexdlt_resources.store.documents import Stage
 from hexdlt_resources.workspace import open_workspace
-from tests.support.exports import sql
+from tests.support.exports import python, sql
 
 PIPELINES = ["p0", "p1", "p2", "p3"]
 PROJECTS = ["h0", "h1", "h2"]
@@ -29,7 +29,7 @@ def run_in_batches(company, rng):
                 keys = keys[size:]
         rng.shuffle(batches)
         outcomes = [outcome for side, keys in batches for outcome in Batch(workspace, side, list(Stage)).run(keys)]
-        return outcomes + analyse_and_settle(workspace)
+        return [*outcomes, *analyse_and_settle(workspace)]
 
 
 def random_query(rng):
@@ -90,3 +90,9 @@ def test_only_readers_of_a_changed_table_are_analysed_again(company):
     outcomes = run_in_batches(company, rng)
     assert {(o.key, o.requested) for o in outcomes if isinstance(o, Done)} == {("shop.gold", True), ("reader", False)}
     assert run_in_batches(company, rng) == []
+
+
+def test_half_a_surrogate_pair_in_a_name_is_stored_and_read_back(company):
+    rows = sql("q", "SELECT amount FROM erp.sales.orders", "databricks")
+    company.project("p", rows, python("py", "out = q.rename(columns={'amount': 'a\\ud800'})"))
+    assert company.sync().columns("py/out") == {"a\ud800": {"erp.sales.orders.amount"}}

@@ -35,18 +35,18 @@ def set_up(case, company):
     company.configure(**{"databricks": {"defaults": {}}} | case["config"])
     projects = case.get("projects") or ({"project": case} if "cells" in case else {})
     for name, project in projects.items():
-        company.project(name, *map(_cell, project["cells"]), kind=project.get("hexType", "PROJECT"))
+        company.project(name, *map(written_cell, project["cells"]), kind=project.get("hexType", "PROJECT"))
     for path, text in case.get("files", {}).items():
         company.write(f"pipelines/{path}", text)
 
 
-def _cell(cell):
+def written_cell(cell):
     if "sql" in cell:
         return exports.sql(cell["id"], cell["sql"], cell.get("connection"), cell.get("result"))
     if "python" in cell:
         return exports.python(cell["id"], cell["python"])
     nested = cell.get("config", {}).get("cells")
-    return cell | {"config": cell["config"] | {"cells": list(map(_cell, nested))}} if nested else cell
+    return cell | {"config": cell["config"] | {"cells": list(map(written_cell, nested))}} if nested else cell
 
 
 def check(case, lineage):

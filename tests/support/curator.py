@@ -7,7 +7,12 @@ import requests
 
 _COLLECTIONS = {"table": "tables", "topic": "topics", "container": "containers", "dashboard": "dashboards"}
 _COLLECTIONS |= {"dashboardDataModel": "dashboard/datamodels", "pipeline": "pipelines"}
-_FIELDS = {"dashboard": "tags,owners,dataModels", "pipeline": "tags,owners,tasks", "topic": "tags", "container": "tags"}
+_FIELDS = {
+    "dashboard": "tags,owners,dataModels,charts",
+    "pipeline": "tags,owners,tasks",
+    "topic": "tags",
+    "container": "tags",
+}
 
 
 class Curator:

@@ -45,3 +45,15 @@ def _connections(cells):
         config = cell.get("config") or {}
         yield from filter(None, [config.get("dataConnectionId")])
         yield from _connections(config.get("cells", []))
+
+
+def no_code(kind, name, **config):
+    return {"cellType": kind, "cellId": name, "config": config}
+
+
+def metric(name, variable, column):
+    return no_code("METRIC", name, title=name.title(), valueVariableName=variable, valueColumn=column)
+
+
+def app_layout(*cell_ids):
+    return {"tabs": [{"rows": [{"columns": [{"elements": [{"cellId": one} for one in cell_ids]}]}]}]}

@@ -33,6 +33,9 @@ class HexStandIn(StandIn):
         project.update(fields, lastEditedAt=now, **({"lastPublishedAt": now} if publish else {}))
         for version in ("draft", "latest") if publish else ("draft",):
             self.versions[project_id, version] = list(cells)
+        if publish:
+            number = 1 + sum(type(version) is int for id_, version in self.versions if id_ == project_id)
+            self.versions[project_id, number] = list(cells)
 
     def connect(self, connection_id, kind, listed=True, **details):
         connection = {"id": connection_id, "name": connection_id.title(), "type": kind}

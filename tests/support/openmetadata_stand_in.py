@@ -25,6 +25,7 @@ _KINDS = {
     "tables": ("table", "databaseSchema", "databaseSchemas", "columns"),
     "topics": ("topic", "service", "services/messagingServices", "partitions"),
     "containers": ("container", "service", "services/storageServices", "fullPath"),
+    "charts": ("chart", "service", "services/dashboardServices", "chartType dashboards"),
     "dashboards": ("dashboard", "service", "services/dashboardServices", "charts dataModels project dashboardType"),
     "dashboard/datamodels": (
         "dashboardDataModel",
@@ -37,6 +38,7 @@ _KINDS = {
     "tags": ("tag", "classification", "classifications", ""),
     "users": ("user", None, None, "email"),
 }
+_LINKS = {"dataModels": "dashboard/datamodels", "charts": "charts"}
 _ON_REQUEST = {"tags", "owners", "tasks", "charts", "dataModels", "dataProducts", "certification"}
 _ERASED_BY_A_PERSON = ("description", "displayName", "dataProducts", "certification")
 
@@ -144,9 +146,11 @@ class OpenMetadataStandIn(StandIn):
         shown = copy.deepcopy({key: value for key, value in entity.items() if key not in hidden})
         for column in walk(shown.get("columns")) if "tags" not in asked else ():
             column.pop("tags", None)
-        models = self.entities["dashboard/datamodels"]
-        for model in shown.get("dataModels", ()):
-            model["deleted"] = models.get(model["fullyQualifiedName"], {"deleted": True})["deleted"]
+        for key, collection in _LINKS.items():
+            for link in shown.get(key, ()):
+                link["deleted"] = self.entities[collection].get(link["fullyQualifiedName"], {"deleted": True})[
+                    "deleted"
+                ]
         return shown
 
     def _page(self, collection, query):
@@ -169,8 +173,9 @@ class OpenMetadataStandIn(StandIn):
             new[parent_key] = {key: parent[key] for key in ("id", "name", "fullyQualifiedName")}
             middle = ".model" * (kind == "dashboardDataModel")
             new["fullyQualifiedName"] = f"{parent['fullyQualifiedName']}{middle}.{_quoted(body['name'])}"
-        for name in body.get("dataModels", ()):
-            self._named("dashboard/datamodels", name)
+        for key, linked in _LINKS.items():
+            for name in body.get(key, ()):
+                self._named(linked, name)
         new |= {
             key: [{"fullyQualifiedName": name} for name in body[key]]
             for key in ("dataModels", "charts", "dataProducts")

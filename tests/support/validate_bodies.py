@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 CREATED = {
+    "charts": "api.data.createChart.CreateChartRequest",
     "dashboards": "api.data.createDashboard.CreateDashboardRequest",
     "dashboard/datamodels": "api.data.createDashboardDataModel.CreateDashboardDataModelRequest",
     "pipelines": "api.data.createPipeline.CreatePipelineRequest",
@@ -20,6 +21,7 @@ CREATED = {
     "tags": "api.classification.createTag.CreateTagRequest",
 }
 PATCHED = {
+    "charts": "entity.data.chart.Chart",
     "dashboards": "entity.data.dashboard.Dashboard",
     "dashboard/datamodels": "entity.data.dashboardDataModel.DashboardDataModel",
     "pipelines": "entity.data.pipeline.Pipeline",

@@ -17,7 +17,8 @@ from requests.adapters import HTTPAdapter
 from hexdlt import __version__
 from hexdlt.text.secrets import MASK, fits_header, mask_within
 from hexdlt.text.yaml_loading import mapping, sequence
-from hexdlt_resources.http import describe_failure
+from hexdlt_resources.http import REDIRECT_REFUSED, describe_failure
+from hexdlt_resources.paging import all_pages
 from hexdlt_resources.retrying import ApiError, Retrier
 from hexdlt_resources.settings import DatabricksSettings
 from hexdlt_resources.sources import ReadError
@@ -32,7 +33,8 @@ _TIMEOUT_SECONDS = 60
 
 
 class _Transport(HTTPAdapter):
-    """Mends two habits of the SDK: it takes an empty reply for an empty list, and waits out any Retry-After."""
+    """Mends three habits of the SDK: it follows redirects, takes an empty reply for an empty list, and waits out
+    any Retry-After."""
 
     def __init__(self, retry_seconds: float) -> None:
         super().__init__()
@@ -40,6 +42,9 @@ class _Transport(HTTPAdapter):
 
     def send(self, request: requests.PreparedRequest, *arguments: Any, **options: Any) -> requests.Response:
         response = super().send(request, *arguments, **options)
+        if 300 <= response.status_code < 400:
+            # Following it could take a token or a client secret to another host.
+            raise ApiError(f"Databricks answered {response.status_code}: {REDIRECT_REFUSED}.", response.status_code)
         if response.status_code == 200 and not response.content.strip():
             raise requests.exceptions.ContentDecodingError
         if (pause := response.headers.get("Retry-After", "")).isdigit():
@@ -76,16 +81,11 @@ class DatabricksClient:
         return list(self._pages("/api/2.1/unity-catalog/tables", "tables", query | {"omit_properties": True}))
 
     def _pages(self, path: str, key: str, query: Json) -> Iterator[Json]:
-        tokens: list[str] = []
-        while True:
-            page = self._get(path, query | ({"page_token": tokens[-1]} if tokens else {}))
-            yield from map(mapping, sequence(page.get(key)))
-            # An empty page may still have another after it.
-            if not (token := page.get("next_page_token")):
-                return
-            if token in tokens:
-                raise ApiError(f"Databricks (GET {path}) gave the same page twice.", transient=True)
-            tokens.append(token)
+        def page_after(token: str | None) -> tuple[Iterator[Json], str | None]:
+            page = self._get(path, query | ({"page_token": token} if token else {}))
+            return map(mapping, sequence(page.get(key))), page.get("next_page_token")
+
+        return all_pages(page_after, f"Databricks (GET {path})")
 
     def _get(self, path: str, query: Json | None = None, required: str | None = None) -> Json:
         reply = self._retrier.call(lambda: self._attempt(path, query))

@@ -1,9 +1,11 @@
 """The pipelines of a live Databricks workspace."""
 
+import posixpath
 import uuid
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -15,9 +17,9 @@ from hexdlt.findings import Code, Finding
 from hexdlt.openmetadata.wanted import Details
 from hexdlt.text.encoding import decode
 from hexdlt.text.keys import content_hash, safe_key
-from hexdlt.text.yaml_loading import mapping, sequence
+from hexdlt.text.yaml_loading import mapping, scalar, sequence
 from hexdlt_resources.databricks.client import DatabricksClient, Json
-from hexdlt_resources.databricks.libraries import Libraries, WorkspaceFile
+from hexdlt_resources.databricks.libraries import Libraries, WorkspaceFile, label_of
 from hexdlt_resources.pipeline_files import PipelineFiles
 from hexdlt_resources.retrying import ApiError
 from hexdlt_resources.settings import DatabricksSettings, admitted
@@ -67,7 +69,16 @@ class DatabricksWorkspace:
                     found.note_empty(file.label)
             except SourceError as error:
                 found.unreadable.append(error.finding(file.label))
+        found.add_modules(partial(self._module, {}, set()))
         return found.over(stored, outline.version)
+
+    def _module(self, known: dict[str, WorkspaceFile], searched: set[str], label: str) -> str | None:
+        """Goes by listings, most of which the outline has made already, so that a miss costs no request."""
+        folder = posixpath.dirname(label.removesuffix("/__init__.py"))
+        if not any(f"{folder}/".startswith(f"{other}/") for other in searched):
+            searched.add(folder)
+            known |= {file.label: file for file in self._libraries.importable([folder])}
+        return decode(self._export(known[label])) if label in known else None
 
     def _details(self, pipeline_id: str, status: Json) -> str:
         runs = []
@@ -109,6 +120,9 @@ class DatabricksWorkspace:
         selected = [item for include in includes for item in self._libraries.select(include, spec.file)]
         files = sorted({item.label: item for item in selected if isinstance(item, WorkspaceFile)}.values())
         findings = [item for item in selected if isinstance(item, Finding)]
+        spec = replace(spec, root=(root := scalar(fields.get("root_path"))) and label_of(root.rstrip("/")))
+        beside = [posixpath.dirname(file.label) for file in files if file.is_python]
+        watched = [*files, *self._libraries.importable(filter(None, [spec.root, *beside]) if beside else ())]
         # A file with no date has to be read every time.
-        undated = uuid.uuid4() if any(file.modified_at is None for file in files) else None
-        return _Outline(spec, files, findings, content_hash(ascii((spec, files, findings, undated))))
+        undated = uuid.uuid4() if any(file.modified_at is None for file in watched) else None
+        return _Outline(spec, files, findings, content_hash(ascii((spec, watched, findings, undated))))

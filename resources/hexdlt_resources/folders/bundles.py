@@ -1,6 +1,7 @@
 """Loads an asset bundle's YAML, and finds the files that its pipelines select."""
 
 import os
+import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -65,7 +66,9 @@ def load_bundle(file: Path, folders: Folders, target: str | None) -> tuple[list[
 
     selections = []
     for pipeline in pipelines:
-        selection = Selection(replace(pipeline.spec, file=label(pipeline.spec.file)))
+        home = folders.label(folder)
+        root = pipeline.spec.root and posixpath.join(home, pipeline.spec.root)
+        selection = Selection(replace(pipeline.spec, file=label(pipeline.spec.file), root=root, bundle_folder=home))
         for library in pipeline.libraries:
             try:
                 selection.paths += _selected(folder, library, folders)

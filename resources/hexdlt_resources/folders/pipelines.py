@@ -1,5 +1,6 @@
 """Pipelines on disk: those of asset bundles, and one for the loose source files under each folder."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -70,6 +71,7 @@ class PipelineFolder:
                 pipeline = PipelineFiles(selection.spec, location, unsettled=[*broken, *selection.findings])
                 selected.update(selection.paths)
                 pipeline.files = [f for path in sorted(set(selection.paths)) if (f := self._read(path, pipeline))]
+                pipeline.add_modules(self._module)
                 yield pipeline
         loose = [
             path
@@ -79,6 +81,7 @@ class PipelineFolder:
         pipeline = self._loose(root, loose)
         pipeline.unsettled += unlisted
         if pipeline.files:
+            pipeline.add_modules(self._module)
             yield pipeline
         else:
             self._listing.problems += (Problem(pipeline.location, finding) for finding in pipeline.unreadable)
@@ -90,6 +93,7 @@ class PipelineFolder:
         spec = Spec(
             key=_LOOSE_KEY,
             name="Loose files",
+            root=self._folders.label(root if root.is_dir() else root.parent),
             catalog=defaults.catalog or ("hive_metastore" if defaults.schema_name else None),
             schema=defaults.schema_name,
             configuration=without_secrets(defaults.configuration),
@@ -100,6 +104,10 @@ class PipelineFolder:
         if any(rating is Likeness.PIPELINE for _, rating in rated) or len(paths) == 1:
             pipeline.files = [file for file, rating in rated if rating is not Likeness.OTHER]
         return pipeline
+
+    def _module(self, label: str) -> str | None:
+        path = Path(os.path.normpath(self._folders.path(label)))
+        return self._folders.read(path) if self._folders.holds(path) and os.path.isfile(path) else None  # noqa: PTH113
 
     def _rate(self, file: SourceFile, pipeline: PipelineFiles) -> Likeness:
         try:

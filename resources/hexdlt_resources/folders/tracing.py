@@ -6,9 +6,9 @@ from pathlib import Path
 from hexdlt.dlt.splitting import parse_pipeline
 from hexdlt.errors import HexdltError
 from hexdlt.findings import Finding
-from hexdlt.graph import Graph
 from hexdlt.hex.export import parse_export
-from hexdlt.tracing import Parsed, trace
+from hexdlt.questions.atlas import Atlas
+from hexdlt.tracing import Parsed, atlas_of
 from hexdlt_resources.catalog import build_catalog, listed_tables
 from hexdlt_resources.folders.files import Folders
 from hexdlt_resources.folders.hex_exports import HexFolder
@@ -17,18 +17,26 @@ from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import Raw, ReadError, Source
 
 
-def trace_paths(paths: Sequence[Path], settings: Settings) -> Graph:
+def trace_paths(paths: Sequence[Path], settings: Settings) -> tuple[Atlas, list[Parsed]]:
     catalog = build_catalog(settings, listed_tables(settings))
-    folders = Folders(paths, settings.base)
+    parsed, findings = read_paths(paths, settings, required=True)
+    return atlas_of(parsed, catalog, findings, {}), parsed
+
+
+def read_paths(
+    paths: Sequence[Path], settings: Settings, required: bool = False, base: Path | None = None
+) -> tuple[list[Parsed], list[Finding]]:
+    """Files are named by their path from `base`, which is by default the folder of the settings."""
+    folders = Folders(paths, base or settings.base)
     findings: list[Finding] = []
     parsed = [
         *_read_all(PipelineFolder(folders, folders.roots, settings.databricks), parse_pipeline, findings),
         *_read_all(HexFolder(folders, folders.roots), parse_export, findings),
     ]
-    if not parsed:
+    if required and not parsed:
         causes = "".join(f"\n  {finding.place}: {finding.message}" for finding in findings)
         raise HexdltError(f"No Hex export or DLT pipeline could be read in {', '.join(map(str, paths))}.{causes}")
-    return trace(parsed, catalog, findings)
+    return parsed, findings
 
 
 def _read_all(source: Source[Raw], parse: Callable[[Raw], Parsed], findings: list[Finding]) -> Iterator[Parsed]:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from hexdlt_resources.hex.models import Cell, DataConnection, ExportFile, Page, Project, User
 from hexdlt_resources.http import JsonClient, Pacing
+from hexdlt_resources.paging import all_pages
 from hexdlt_resources.retrying import ApiError
 from hexdlt_resources.settings import HexSettings
 
@@ -32,8 +33,8 @@ class HexClient:
     def projects(self, first_page_only: bool = False) -> list[Project]:
         return self._all("/projects", Page[Project], _PROJECT_QUERY, first_page_only)
 
-    def export(self, project_id: str, published: bool) -> ExportFile:
-        body = {"projectId": project_id, "version": "latest" if published else "draft"}
+    def export(self, project_id: str, version: str | int) -> ExportFile:
+        body = {"projectId": project_id, "version": version}
         return self._fetch(ExportFile, "POST", "/projects/export", body=body)
 
     def workspace_id(self) -> str:
@@ -51,16 +52,11 @@ class HexClient:
     def _all(
         self, path: str, page_type: type[Page[Model]], query: dict[str, str], first_page_only: bool = False
     ) -> list[Model]:
-        items: list[Model] = []
-        cursors: list[str | None] = [None]
-        while True:
-            page = self._fetch(page_type, "GET", path, query | {"limit": _PAGE_SIZE, "after": cursors[-1]})
-            items += page.values
-            if not page.pagination.after or first_page_only:
-                return items
-            if page.pagination.after in cursors:
-                raise ApiError(f"Hex (GET {path}) gave the same page twice.", transient=True)
-            cursors.append(page.pagination.after)
+        def page_after(cursor: str | None) -> tuple[list[Model], str | None]:
+            page = self._fetch(page_type, "GET", path, query | {"limit": _PAGE_SIZE, "after": cursor})
+            return page.values, None if first_page_only else page.pagination.after
+
+        return list(all_pages(page_after, f"Hex (GET {path})"))
 
     def _fetch(self, model: type[Model], method: str, path: str, query: Any = None, body: object = None) -> Model:
         try:

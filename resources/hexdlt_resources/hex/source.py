@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import yaml
 
+from hexdlt.catalog.components import pinned_id
 from hexdlt.catalog.lookups import subjects
 from hexdlt.errors import SourceError
 from hexdlt.hex.export import parse_export, read_export
@@ -31,9 +32,7 @@ _log = logging.getLogger(__name__)
 class HexWorkspace:
     """An entry's location is its id and type. It has two versions: that of its export, and that of its draft cells."""
 
-    def __init__(self, settings: HexSettings, store: Store, describes: bool) -> None:
-        """With `describes`, entries carry what only publishing needs: owners, labels and links."""
-        self._describes = describes
+    def __init__(self, settings: HexSettings, store: Store) -> None:
         self._settings = settings
         self._store = store
         self.client = cache(lambda: HexClient(settings, store.pacer(settings.url or "", settings.requests_per_minute)))
@@ -43,16 +42,31 @@ class HexWorkspace:
 
     def list(self) -> Listing:
         projects = {project.id: project for project in self.client().projects() if self._is_wanted(project)}
-        return Listing([self._entry(project) for project in projects.values()])
+        pinned = (
+            Entry(
+                safe_key(pinned_id(id_, version)),
+                projects[id_].title,
+                json.dumps([id_, "COMPONENT", version]),
+                "pinned",
+            )
+            for id_, version in pins_asked_for(self._store)
+            if id_ in projects
+        )
+        return Listing([*map(self._entry, projects.values()), *pinned])
 
     def read(self, entry: Entry, stored: Export | None) -> Fetched[Export]:
         if stored is not None:
             self._require_connections(stored)
-        project_id, project_type = json.loads(entry.location)
+        project_id, project_type, *pin = json.loads(entry.location)
+        if pin:
+            return self._read_pinned(project_id, pin[0], entry)
         as_export, as_cells = entry.versions
         try:
             fetched = Fetched(
-                replace(self._export(project_id, entry, as_export.startswith("published")), version=as_export),
+                replace(
+                    self._export(project_id, entry, "latest" if as_export.startswith("published") else "draft"),
+                    version=as_export,
+                ),
                 as_export,
             )
         except ApiError as refusal:
@@ -62,12 +76,25 @@ class HexWorkspace:
                 # The export that we have is still the current one, and knows more than the cells do.
                 return Fetched(stored, as_export)
             content = _as_export(project_id, project_type, entry.title, self.client().cells(project_id))
-            fetched = Fetched(Export(project_id, entry.title or project_id, content, from_cells_api=True), as_cells)
+            fetched = Fetched(replace(read_export(content, entry.title or project_id), from_cells_api=True), as_cells)
         if self.connections.failure is None:
             self.connections.include(parse_export(fetched.raw).connection_ids)
         elif stored is not None:
             self._require_connections(fetched.raw)
         return fetched
+
+    def _read_pinned(self, component_id: str, version: str, entry: Entry) -> Fetched[Export]:
+        """A version that Hex will not give is stored as no component, so its importers take the one that is read."""
+        key = pinned_id(component_id, version)
+        try:
+            export = replace(self._export(component_id, entry, int(version)), id=key)
+        except ApiError as refusal:
+            if refusal.transient or refusal.status not in (400, 403, 404, 422):
+                raise
+            export = Export(key, entry.title or key, _as_export(key, "PROJECT", entry.title, ()))
+        if self.connections.failure is None:
+            self.connections.include(parse_export(export).connection_ids)
+        return Fetched(export, entry.version)
 
     def _is_wanted(self, project: Project) -> bool:
         if project.trashed_at:
@@ -94,8 +121,6 @@ class HexWorkspace:
         )
 
     def _details(self, project: Project) -> str:
-        if not self._describes:
-            return ""
         page = "app" if project.last_published_at else "hex"
         host = (self._settings.url or "").removesuffix("/api/v1")
         return dump(
@@ -118,8 +143,8 @@ class HexWorkspace:
         known: str | None = self._store.snapshots.get("hex/workspace", str)
         return known
 
-    def _export(self, project_id: str, entry: Entry, published: bool) -> Export:
-        file = self.client().export(project_id, published)
+    def _export(self, project_id: str, entry: Entry, version: str | int) -> Export:
+        file = self.client().export(project_id, version)
         name = file.filename or entry.title or project_id
         try:
             return replace(read_export(file.content.lstrip("\ufeff").replace("\r\n", "\n"), name), id=project_id)
@@ -138,6 +163,12 @@ class HexWorkspace:
                 f"Left as stored, since Hex's connections cannot be read. {self.connections.failure} "
                 "To do without them, list this project's under hex.connections."
             )
+
+
+def pins_asked_for(store: Store) -> Sequence[tuple[str, str]]:
+    """The components and versions that projects import, where the version is a number that can be exported."""
+    asked = (id_.rpartition("@") for (id_,) in subjects(store.questions(), "component"))
+    return sorted((id_, version) for id_, _, version in asked if id_ and version.isascii() and version.isdigit())
 
 
 def _as_export(project_id: str, project_type: str, title: str, cells: Sequence[Cell]) -> str:

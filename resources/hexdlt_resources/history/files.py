@@ -1,4 +1,4 @@
-"""Reads query history that was saved as CSV or JSON Lines."""
+"""Reads query history that was saved as CSV, JSON or JSON Lines."""
 
 import csv
 import io
@@ -30,7 +30,7 @@ def saved_queries(file: Path, days: int) -> Iterator[str]:
         text = read_text(file).replace("\xa0", " ")
         if not text.strip():
             raise _malformed("The file is empty.", 1)
-        for line, row in _json_rows(text) if text.lstrip().startswith("{") else _csv_rows(text):
+        for line, row in _json_rows(text) if text.lstrip().startswith(("{", "[")) else _csv_rows(text):
             query = next((str(row[name]) for name in _TEXT_COLUMNS if row.get(name)), "")
             when = next((row[name] for name in _TIME_COLUMNS if row.get(name)), None)
             if MARKER in query and (when is None or _moment(when, line) >= since):
@@ -40,15 +40,17 @@ def saved_queries(file: Path, days: int) -> Iterator[str]:
 
 
 def _json_rows(text: str) -> Iterator[Row]:
-    for line, content in enumerate(text.split("\n"), 1):
-        if content.strip():
-            try:
-                row = {_column(name): value for name, value in json.loads(content).items()}
-            except (ValueError, AttributeError, RecursionError):
-                raise _malformed("This line is not a JSON object.", line) from None
-            if row.keys().isdisjoint(_TEXT_COLUMNS):
-                raise _no_query_column(line)
-            yield line, row
+    """Each line holds an object, or else the whole file is one list of them."""
+    for line, content in enumerate([text] if text.lstrip().startswith("[") else text.split("\n"), 1):
+        try:
+            found = json.loads(content.strip() or "[]")
+            objects = found if isinstance(found, list) else [found]
+            rows = [{_column(name): value for name, value in one.items()} for one in objects]
+        except (ValueError, AttributeError, RecursionError) as error:
+            raise _malformed("This line is not a JSON object.", line + getattr(error, "lineno", 1) - 1) from None
+        if any(row.keys().isdisjoint(_TEXT_COLUMNS) for row in rows):
+            raise _no_query_column(line)
+        yield from ((line, row) for row in rows)
 
 
 def _csv_rows(text: str) -> Iterator[Row]:

@@ -5,17 +5,23 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
-from hexdlt.openmetadata.wanted import DASHBOARD, MODEL, PIPELINE, End, Json
+from hexdlt.openmetadata.wanted import CHART, DASHBOARD, MODEL, PIPELINE, End, Json
 from hexdlt_resources.http import JsonClient
+from hexdlt_resources.paging import all_pages
 from hexdlt_resources.retrying import ApiError
 from hexdlt_resources.settings import OpenMetadataSettings
 
 TOKEN_VARIABLE = "OPENMETADATA_TOKEN"
-COLLECTIONS = {DASHBOARD: "/dashboards", MODEL: "/dashboard/datamodels", PIPELINE: "/pipelines"}
+COLLECTIONS = {CHART: "/charts", DASHBOARD: "/dashboards", MODEL: "/dashboard/datamodels", PIPELINE: "/pipelines"}
 
 _PAGE_SIZE = 500
 _ALWAYS = "tags,owners,dataProducts,domains,extension,certification,lifeCycle"
-_FIELDS = {DASHBOARD: f"{_ALWAYS},charts,dataModels", MODEL: f"{_ALWAYS},columns", PIPELINE: f"{_ALWAYS},tasks"}
+_FIELDS = {
+    CHART: _ALWAYS.replace("extension", "dashboards"),
+    DASHBOARD: f"{_ALWAYS},charts,dataModels",
+    MODEL: f"{_ALWAYS},columns",
+    PIPELINE: f"{_ALWAYS},tasks",
+}
 
 
 class OpenMetadataClient:
@@ -44,16 +50,13 @@ class OpenMetadataClient:
         return self.named(COLLECTIONS[end.kind], end.fqn, fields=_FIELDS[end.kind], include="all")
 
     def listed(self, collection: str, **query: Any) -> Iterator[Json]:
-        cursors: list[str | None] = [None]
-        while True:
-            page = self._object("GET", collection, query | {"limit": _PAGE_SIZE, "after": cursors[-1]})
-            after = (page.get("paging") or {}).get("after")
-            if not isinstance(page.get("data"), list) or (after and after in cursors):
-                raise ApiError(f"OpenMetadata (GET {collection}) gave a page that is malformed or repeated.")
-            yield from page["data"]
-            if not after:
-                return
-            cursors.append(after)
+        def page_after(cursor: str | None) -> tuple[list[Json], str | None]:
+            page = self._object("GET", collection, query | {"limit": _PAGE_SIZE, "after": cursor})
+            if not isinstance(page.get("data"), list):
+                raise ApiError(f"OpenMetadata (GET {collection}) gave a malformed page.")
+            return page["data"], (page.get("paging") or {}).get("after")
+
+        return all_pages(page_after, f"OpenMetadata (GET {collection})")
 
     def edge(self, source: End, target: End) -> Json | None:
         reply = self.get(f"/lineage/getLineageEdge/{source.id}/{target.id}")

@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from hexdlt.assembly import assemble
+from hexdlt.catalog.components import is_pinned
 from hexdlt.catalog.names import Connection
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.dlt.pipeline import Pipeline
@@ -34,7 +35,7 @@ class Publications:
             return pipeline_publication(load(parsed, Pipeline), graph, details or Details(), self._locator, options)
         project = load(parsed, Project)
         details = details or Details(project.description, labels=project.labels)
-        if project.is_component or not (details.published or settings.include_unpublished):
+        if project.is_component or is_pinned(project.id) or not (details.published or settings.include_unpublished):
             return Publication()
         names = (project.id.lower(), (project.title or "").lower())
         excluded = any(fnmatchcase(name, pattern.lower()) for name in names for pattern in settings.exclude_models)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from hexdlt.openmetadata.edge_plan import pairs_in, plan_edge, still_wanted
 from hexdlt.openmetadata.ledger import Claim, EntityRecord, Ledger
 from hexdlt.openmetadata.names import fqn
-from hexdlt.openmetadata.wanted import MODEL, PIPELINE, Edge, End, Json, Publication
+from hexdlt.openmetadata.wanted import CHART, MODEL, PIPELINE, Edge, End, Json, Publication
 from hexdlt.text.keys import content_hash
 from hexdlt_resources.openmetadata.client import OpenMetadataClient
 from hexdlt_resources.openmetadata.entities import EntityWriter, Work
@@ -78,9 +78,19 @@ class Publisher:
     def _apply(self, unit: str, work: Work) -> None:
         publication, ledger = work.publication, work.ledger
         written: dict[str, Json | None] = {}
+        wanted = {entity.end.fqn for entity in publication.entities}
+        unwanted = {
+            name: record
+            for name, record in ledger.entities.items()
+            if name not in wanted and not (record.end.kind == CHART and publication.all_partial)
+        }
+        former_charts = [name for name, record in unwanted.items() if record.end.kind == CHART]
         for entity in publication.entities:
-            linked = entity.model if written.get(entity.model or "") is not None else None
-            written[entity.end.fqn] = self._entities.write(replace(entity, model=linked), work)
+            # What a person deleted cannot be linked to.
+            model = entity.model if written.get(entity.model or "") is not None else None
+            charts = [name for name in entity.charts if written[name] is not None]
+            linked = replace(entity, model=model, charts=charts, former_charts=former_charts)
+            written[entity.end.fqn] = self._entities.write(linked, work)
             if written[entity.end.fqn] is not None:
                 self._watch_foreign_edges(ledger.entities[entity.end.fqn], ledger)
         pipeline = next((written[entity.end.fqn] for entity in publication.entities if entity.kind == PIPELINE), None)
@@ -89,9 +99,9 @@ class Publisher:
             edge = still_wanted(key, before, publication) or replace(ledger.claims[key].edge, makers={}, sql=None)
             if all(written.get(end.fqn, {}) is not None for end in (edge.source, edge.target)):
                 self._edge(unit, edge, written, pipeline.get("id") if pipeline else None, work)
-        for name, record in ledger.entities.items():
+        for record in unwanted.values():
             is_left_alone = record.end.kind == PIPELINE and self._settings.lineage_only
-            if name not in written and self._settings.soft_delete and not is_left_alone:
+            if self._settings.soft_delete and not is_left_alone:
                 self._entities.retire(record, work)
         if pipeline is not None and not self._settings.lineage_only:
             self._runs(publication.entities[0].end, work)

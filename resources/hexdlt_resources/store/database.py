@@ -113,20 +113,35 @@ class Database:
         except Timeout:
             raise StoreError(f"Another run has held the store {self._name} for over {LOCK_SECONDS} s.") from None
         except (DBAPIError, sqlite3.Error, OSError) as error:
-            # Only the driver's first line: SQLAlchemy's own message quotes the data.
-            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
-            raise StoreError(f"The store {self._name} cannot be used: {cause}.") from None
+            raise StoreError(f"The store {self._name} cannot be used: {cause_of(error)}.") from None
+
+
+def cause_of(error: Exception) -> str:
+    """Only the driver's first line: SQLAlchemy's own message quotes the data."""
+    cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+    return f"{cause} (is the disk full?)" if cause == "disk I/O error" else cause
+
+
+def make_state_folder(folder: Path) -> None:
+    """It often lies in a checkout, where a store must not be committed. One that exists is not ours to hide."""
+    if not folder.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
 
 
 def _server_engine(url: sa.URL) -> sa.Engine:
     try:
+        # The driver of the `postgres` extra, whatever SQLAlchemy's default may become.
+        url = url.set(drivername="postgresql+psycopg2") if url.drivername == "postgresql" else url
         return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True)
     except (ImportError, ArgumentError) as error:
-        raise SettingsError(f"store_url needs a database driver that is not installed: {error}.") from None
+        raise SettingsError(
+            f"store_url needs a driver that is not installed ({error}). Install hexdlt with its `postgres` extra."
+        ) from None
 
 
 def _sqlite_engine(url: sa.URL, file: Path) -> sa.Engine:
-    file.parent.mkdir(parents=True, exist_ok=True)
+    make_state_folder(file.parent)
     engine = sa.create_engine(
         url, connect_args={"timeout": BUSY_SECONDS, "isolation_level": None}, hide_parameters=True
     )

@@ -1,16 +1,20 @@
 """The stages, and the JSON document that each one stores."""
 
 import json
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from hexdlt.analysis import Analysis
+from hexdlt.assembly import assemble
 from hexdlt.findings import Finding
+from hexdlt.graph import Fragment
+from hexdlt.reports.summary import count
 from hexdlt.text.keys import content_hash
 
 T = TypeVar("T")
@@ -26,8 +30,9 @@ class Stage(StrEnum):
 
 
 ANALYSED = (Stage.TABLES, Stage.MODELS, Stage.EDGES)
-"""Three views of one analysis. They are always written together, with the footprint."""
+"""Three views of one analysis. They are always written together, with the footprint and the outline."""
 FOOTPRINT = "footprint"
+OUTLINE = "outline"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +61,16 @@ def load(content: str, kind: type[T]) -> T:
     return value
 
 
+def load_fragment(content: str) -> Fragment:
+    """A question loads thousands, and pydantic's own parser saves a quarter of that."""
+    try:
+        fragment: Fragment = _adapter(Fragment).validate_json(content)
+    except ValidationError:
+        # It refuses half of a surrogate pair.
+        return load(content, Fragment)
+    return fragment
+
+
 def analysis_documents(analysis: Analysis, basis: str) -> dict[str, Document]:
     models = {node.id: [[column.name, column.type] for column in node.columns] for node in analysis.fragment.nodes}
     contents = {
@@ -63,8 +78,17 @@ def analysis_documents(analysis: Analysis, basis: str) -> dict[str, Document]:
         Stage.MODELS: dump(models),
         Stage.EDGES: dump(analysis.fragment),
         FOOTPRINT: dump(analysis.footprint),
+        OUTLINE: outline_of(analysis.fragment),
     }
     return {stage: Document(basis, content) for stage, content in contents.items()}
+
+
+def outline_of(fragment: Fragment) -> str:
+    """Its counts, its findings by code, and its nodes without their columns. One that it only reads has no inputs."""
+    nodes = [(node, node.inputs) for node in fragment.nodes], [(node, None) for node in fragment.externals]
+    rows = [(n.id, n.kind, n.name, n.label, n.service, inputs) for group in nodes for n, inputs in group]
+    codes = Counter(finding.code for finding in fragment.findings)
+    return json.dumps([count(assemble([fragment]).nodes.values()), codes, rows], separators=(",", ":"))
 
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

@@ -1,9 +1,9 @@
 """Spaces requests evenly. The next free moment is kept in the store, so all runs share one limit."""
 
 import time
+from importlib import import_module
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from hexdlt_resources.store.database import Database
 from hexdlt_resources.store.schema import turns
@@ -33,7 +33,7 @@ class Pacer:
     def _advance(self, endpoint: str, earliest: float, interval: float) -> float:
         """Takes the first free moment from `earliest` on, in one statement."""
         with self._database.writing() as connection:
-            insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(turns)
+            insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(turns)
             # A moment far ahead can only be left by a clock that was wrong.
             is_queued = turns.c.next_at.between(earliest, earliest + max(_LONGEST_QUEUE_SECONDS, 2 * interval))
             statement = insert.values(

@@ -7,16 +7,26 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from hexdlt.analysis import Footprint
-from hexdlt.assembly import assemble
 from hexdlt.errors import HexdltError
 from hexdlt.findings import Finding
-from hexdlt.graph import Fragment, Graph
+from hexdlt.text.keys import content_hash
 from hexdlt_resources.sources import Entry, Side
 from hexdlt_resources.store.database import Database
 from hexdlt_resources.store.documents import FOOTPRINT, Document, Failure, Stage, dump, load
 from hexdlt_resources.store.pacing import Pacer
 from hexdlt_resources.store.schema import documents, entries, listing_findings
 from hexdlt_resources.store.snapshots import Snapshots
+
+_KEYS_A_QUERY = 500
+
+# What runs for every key is built once. Building a statement takes longer than running it.
+_ENTRY, _DOCUMENTS = ((t.c.side == sa.bindparam("s")) & (t.c.key == sa.bindparam("k")) for t in (entries, documents))
+_FAILURE = sa.select(entries.c.failure).where(_ENTRY, entries.c.failure.is_not(None))
+_LOCK_ENTRY = sa.select(entries.c.key).where(_ENTRY).with_for_update()
+_DOCUMENT = sa.select(documents.c.basis, documents.c.content).where(_DOCUMENTS, documents.c.stage == sa.bindparam("t"))
+_STAMPS = sa.select(documents.c.stage, documents.c.basis, documents.c.digest).where(_DOCUMENTS)
+_DELETE = documents.delete().where(_DOCUMENTS, documents.c.stage == sa.bindparam("t"))
+_INSERT = documents.insert()
 
 
 class Stamp(NamedTuple):
@@ -30,6 +40,7 @@ class Store:
     def __init__(self, database: Database, turns_in: Database | None = None) -> None:
         self._database = database
         self._turns_in = turns_in or database
+        self._footprints: dict[str, tuple[str, Footprint]] = {}
         self.snapshots = Snapshots(database)
 
     def pacer(self, service: str, requests_per_minute: float) -> Pacer:
@@ -49,7 +60,7 @@ class Store:
         return {key: load(failure, Failure) for key, failure in sorted(self._rows(query))}
 
     def failure(self, side: Side, key: str) -> Failure | None:
-        rows = self._rows(sa.select(entries.c.failure).where(_is(entries, side, key), entries.c.failure.is_not(None)))
+        rows = self._rows(_FAILURE, s=side, k=key)
         return load(rows[0].failure, Failure) if rows else None
 
     def save_listing(
@@ -80,10 +91,7 @@ class Store:
             connection.execute(entries.update().where(_is(entries, side, key)), {"failure": failure and dump(failure)})
 
     def document(self, side: Side, key: str, stage: str) -> Document | None:
-        query = sa.select(documents.c.basis, documents.c.content).where(
-            _is(documents, side, key), documents.c.stage == stage
-        )
-        return next((Document(*row) for row in self._rows(query)), None)
+        return next((Document(*row) for row in self._rows(_DOCUMENT, s=side, k=key, t=stage)), None)
 
     def required(self, side: Side, key: str, stage: Stage) -> Document:
         document = self.document(side, key, stage)
@@ -99,12 +107,12 @@ class Store:
 
     def save(self, side: Side, key: str, stages: Mapping[str, Document]) -> bool:
         """Writes all of the documents or none, and says whether any differed from what was there."""
-        own = _is(documents, side, key)
+        own = {"s": side, "k": key}
         with self._database.writing() as connection:
             # Locking the entry keeps a run that is under way from bringing back one that was just retired.
-            if connection.scalar(sa.select(entries.c.key).where(_is(entries, side, key)).with_for_update()) is None:
+            if connection.scalar(_LOCK_ENTRY, own) is None:
                 return False
-            rows = connection.execute(sa.select(documents.c.stage, documents.c.basis, documents.c.digest).where(own))
+            rows = connection.execute(_STAMPS, own)
             stored = {stage: Stamp(basis, digest) for stage, basis, digest in rows}
             changed = [
                 {
@@ -118,11 +126,10 @@ class Store:
                 for stage, document in stages.items()
                 if stored.get(stage) != (document.basis, digest := document.digest)
             ]
+            if replaced := [own | {"t": row["stage"]} for row in changed if row["stage"] in stored]:
+                connection.execute(_DELETE, replaced)
             if changed:
-                connection.execute(
-                    documents.delete().where(own, documents.c.stage.in_([row["stage"] for row in changed]))
-                )
-                connection.execute(documents.insert(), changed)
+                connection.execute(_INSERT, changed)
         return bool(changed)
 
     def expire(self, side: Side) -> None:
@@ -132,31 +139,44 @@ class Store:
             connection.execute(documents.update().where(raw), {"basis": "expired"})
 
     def footprints(self) -> dict[str, Footprint]:
-        """By unit: `side/key`."""
-        with self._database.reading() as connection:
-            return {unit: load(content, Footprint) for unit, content in _by_unit(connection, FOOTPRINT)}
+        """By unit: `side/key`. Every batch needs them all, so only those that have changed are loaded again."""
+        query = sa.select(documents.c.side, documents.c.key, documents.c.digest).where(documents.c.stage == FOOTPRINT)
+        digests = {f"{side}/{key}": digest for side, key, digest in self._rows(query)}
+        known = {unit: one for unit, one in self._footprints.items() if one[0] == digests.get(unit)}
+        for unit, content in self.contents(FOOTPRINT, digests.keys() - known.keys() if known else None):
+            known[unit] = (content_hash(content), load(content, Footprint))
+        self._footprints = known
+        return {unit: footprint for unit, (_, footprint) in known.items()}
 
     def questions(self) -> set[str]:
         """All that the stored analyses have looked up."""
         return {question for footprint in self.footprints().values() for question in footprint.lookups}
 
-    def graph(self) -> Graph:
-        with self._database.reading() as connection:
-            findings = [load(content, Finding) for content in connection.scalars(sa.select(listing_findings.c.content))]
-            failures = connection.scalars(sa.select(entries.c.failure).where(entries.c.failure.is_not(None)))
-            findings += filter(None, (load(failure, Failure).finding for failure in failures))
-            return assemble((load(content, Fragment) for _, content in _by_unit(connection, Stage.EDGES)), findings)
+    def findings_outside_analysis(self) -> list[Finding]:
+        """Of listings, and of entries that could not be read."""
+        listed = (load(content, Finding) for (content,) in self._rows(sa.select(listing_findings.c.content)))
+        return [*listed, *(one.finding for side in Side for one in self.failures(side).values() if one.finding)]
 
-    def _rows(self, query: sa.Executable) -> Sequence[Any]:
+    def units_with(self, stage: str) -> set[str]:
+        rows = self._rows(sa.select(documents.c.side, documents.c.key).where(documents.c.stage == stage))
+        return {f"{side}/{key}" for side, key in rows}
+
+    def contents(self, stage: str, units: Collection[str] | None = None) -> Iterator[tuple[str, str]]:
+        """One stage's documents with their units, in no certain order, as they were at one moment."""
+        query = sa.select(documents.c.side, documents.c.key, documents.c.content).where(documents.c.stage == stage)
+        keys = sorted({unit.partition("/")[2] for unit in units or ()})
+        chunks = (keys[start : start + _KEYS_A_QUERY] for start in range(0, len(keys), _KEYS_A_QUERY))
+        of_sides = query.where(documents.c.side.in_(list(Side)))
         with self._database.reading() as connection:
-            return connection.execute(query).all()
+            for one in [query] if units is None else (of_sides.where(documents.c.key.in_(chunk)) for chunk in chunks):
+                for side, key, content in connection.execute(one.execution_options(yield_per=100)):
+                    if units is None or f"{side}/{key}" in units:
+                        yield f"{side}/{key}", content
+
+    def _rows(self, query: sa.Executable, **parameters: str) -> Sequence[Any]:
+        with self._database.reading() as connection:
+            return connection.execute(query, parameters).all()
 
 
 def _is(table: sa.Table, side: Side, key: str) -> sa.ColumnElement[bool]:
     return (table.c.side == side) & (table.c.key == key)
-
-
-def _by_unit(connection: sa.Connection, stage: str) -> Iterator[tuple[str, str]]:
-    query = sa.select(documents.c.side, documents.c.key, documents.c.content).where(documents.c.stage == stage)
-    # Sorted here: a database's collation would order keys differently from `hexdlt trace`.
-    return iter(sorted((f"{side}/{key}", content) for side, key, content in connection.execute(query)))

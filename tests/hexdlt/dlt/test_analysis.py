@@ -35,8 +35,3 @@ def test_a_table_with_two_producers_is_one_node(company):
         "amount": {"erp.sales.orders.amount"},
         "city": {"erp.sales.stores.city"},
     }
-
-
-def test_python_pipelines_are_not_passed_over_in_silence(company):
-    company.write("pipelines/a.py", "from pyspark import pipelines as dp\n")
-    assert company.trace().codes == {"dynamic-code"}

@@ -3,6 +3,7 @@ import pytest
 from hexdlt.hex.export import parse_export, read_export
 from hexdlt.hex.recognition import identify
 from hexdlt.text.yaml_loading import load_yaml
+from tests.support import exports
 from tests.support.exports import export, sql
 
 HEAD = "schemaVersion: 3\nmeta: {projectId: p, title: 'Café ☕ 😀'}\n"
@@ -37,6 +38,10 @@ def test_a_connections_name_may_hold_brackets():
     assert (connection.id, connection.name, connection.platform) == ("abc", "Prod (EU)", "postgres")
 
 
+def test_a_no_break_space_after_a_key_is_a_space():
+    assert load_yaml("bundle:\n  name:\xa0shop\xa0one") == {"bundle": {"name": "shop\xa0one"}}
+
+
 def test_cells_with_one_id_are_both_kept():
     project = parse_export(read_export(export("p", [sql("a", "SELECT 1"), sql("a", "SELECT 2")]), "p.yaml"))
     assert len({cell.id for cell in project.cells}) == 2
@@ -62,3 +67,18 @@ def test_a_finding_points_at_its_line_through_jinja(company):
     file = company.project("p", sql("a", "SELECT 1\n"), sql("b", source, "snowflake"))
     (finding,) = company.trace().findings
     assert file.read_text().splitlines()[finding["line"] - 1].strip() == "missing"
+
+
+def test_secrets_in_code_are_masked_and_lines_keep_their_numbers(company):
+    code = 'API_KEY = "hunter2"\nurl = "postgres://me:hunter3@db/x"\nkept = load[["missing"]]\n'
+    load = exports.sql("load", "SELECT amount FROM erp.sales.orders", "postgres")
+    file = company.project("p", exports.python("one", "password = 'hunter4'"), load, exports.python("two", code))
+    [finding] = company.sync().findings
+    assert 'load[["missing"]]' in file.read_text().splitlines()[finding["line"] - 1]
+    assert b"hunter" not in company.state_bytes()
+
+
+def test_a_secret_is_masked_in_a_cell_that_has_a_no_break_space():
+    source = "      source: |\n        password = 'hunter2'\n        note:\xa0str = 'x'\n"
+    text = HEAD + "cells:\n  - cellType: CODE\n    cellId: c\n    config:\n" + source
+    assert "hunter2" not in read_export(text, "p.yaml").content

@@ -1,6 +1,6 @@
 import pytest
 
-from hexdlt.dlt.masking import mask_secrets
+from hexdlt.text.masking import mask_secrets
 from hexdlt.text.secrets import is_secret
 
 

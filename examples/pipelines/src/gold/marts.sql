@@ -1,16 +1,3 @@
-CREATE OR REFRESH MATERIALIZED VIEW station_days AS
-SELECT
-  s.station_id,
-  s.name AS station,
-  s.city,
-  r.ride_date,
-  COUNT(*) AS rides,
-  SUM(r.fare) AS fares,
-  AVG(r.minutes) AS average_minutes
-FROM silver.rides r
-JOIN erp.assets.stations s USING (station_id)
-GROUP BY ALL;
-
 CREATE OR REFRESH MATERIALIZED VIEW member_value AS
 WITH billed AS (
   SELECT member_id, SUM(net_amount) AS subscriptions FROM erp.billing.invoices WHERE status = 'paid' GROUP BY member_id

@@ -1,8 +1,8 @@
-"""Masks the secrets in pipeline source: the values of secret-looking settings, options and variables."""
+"""Masks the secrets in SQL and Python: the values of secret-looking settings, options and variables."""
 
 import re
 
-from hexdlt.text.secrets import is_secret, is_secret_name, mask_within, masked
+from hexdlt.text.secrets import is_secret, is_secret_name, mask_within, masked, may_hold_secret
 
 _STRING = r"""(?P<string>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _REST = r"(?P<word>`[^`\n]*`|[\w.]+)|(?P<sign>=>|\|\||\S)"
@@ -13,13 +13,16 @@ _SQL = re.compile(
     re.IGNORECASE | re.DOTALL | re.MULTILINE,
 )
 _PYTHON = re.compile(
-    rf"""(?P<comment>\#[^\n]*)|(?P<long>'''.*?'''|\"\"\".*?\"\"\")|[rRbBfF]{{0,2}}{_STRING}|{_REST}""", re.DOTALL
+    rf"""(?P<comment>\#[^\n]*)|[rRbBfF]{{0,2}}(?:(?P<long>'''.*?'''|\"\"\".*?\"\"\")|{_STRING})|{_REST}""", re.DOTALL
 )
+_FIELD = re.compile(r"(\{[^{}]*\}+|[{}])")
 _TAKE_PAIRS = frozenset({"map", "option", "options", "set", "tblproperties", "get"})
 
 
 def mask_secrets(source: str, language: str) -> str:
     """Only values change, so the source parses as it did."""
+    if not may_hold_secret(source):
+        return source
     return _mask(source, _PYTHON if language == "python" else _SQL, in_comment=False)
 
 
@@ -40,7 +43,8 @@ def _mask(source: str, lexer: re.Pattern[str], in_comment: bool) -> str:
             value = text[len(quote) : -len(quote)]
             is_pair = sign in ("=", "=>", ":") or (sign in (",", "") and bool(calls) and calls[-1] in _TAKE_PAIRS)
             hiding = (hiding and sign in ("||", "+", "")) or (is_pair and is_secret_name(key))
-            replacement = quote + (masked(value) if hiding else mask_within(value)) + quote
+            within = _mask_around_fields if "f" in source[token.start() : token.start(kind)].lower() else mask_within
+            replacement = quote + (masked(value) if hiding else within(value)) + quote
             key, sign = "" if hiding or sign in ("=", "=>", ":") else value, ""
         elif kind == "word":
             hiding = hiding and sign in ("||", "+")
@@ -55,6 +59,11 @@ def _mask(source: str, lexer: re.Pattern[str], in_comment: bool) -> str:
             pieces += [source[done : token.start(kind)], replacement]
             done = token.end(kind)
     return "".join([*pieces, source[done:]])
+
+
+def _mask_around_fields(template: str) -> str:
+    """What an f-string has in braces is code, and cutting into it would break the file."""
+    return "".join(piece if piece[:1] in "{}" else mask_within(piece) for piece in _FIELD.split(template))
 
 
 def _mask_comment(comment: str, lexer: re.Pattern[str]) -> str:

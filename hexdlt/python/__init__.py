@@ -1,0 +1,1 @@
+"""A static evaluator for Python. It follows source without importing or running any of it."""

@@ -1,0 +1,101 @@
+"""Attributes and subscripts."""
+
+from hexdlt.python import containers, strings
+from hexdlt.python.machine import Machine
+from hexdlt.python.paths import RaisedError
+from hexdlt.python.values import (
+    ABSENT,
+    WOULD_RAISE,
+    Choice,
+    Defaults,
+    Model,
+    Unknown,
+    Value,
+    in_any_order,
+    is_gap,
+    is_text,
+    is_unlisted,
+    is_vague,
+    several,
+    unknown_from,
+)
+from hexdlt.text.blanks import Reason
+
+
+class TextMember(str):
+    """A member of an enumeration that is a string too."""
+
+    member_name: str
+
+
+def attribute(run: Machine, owner: Value, name: str) -> Value:
+    found = NotImplemented
+    if isinstance(owner, Model):
+        found = owner.attribute(run, name)
+    elif type(owner) is Choice:
+        return run.split(owner, lambda one: attribute(run, one, name))
+    elif type(owner) is TextMember and name in ("name", "value"):
+        return owner.member_name if name == "name" else str.__str__(owner)
+    elif isinstance(owner, str):
+        found = strings.method(owner, name)
+    elif isinstance(owner, list | tuple | dict):
+        found = containers.method(owner, name)
+    if found is not NotImplemented:
+        return run.now(found)
+    unknown = unknown_from([owner], getattr(owner, "name", "a value"))
+    # A name reads as code while it is one, as in `dbutils.widgets.get`. A description stays as it is.
+    is_code = unknown.reason is Reason.COMPUTED and (" " not in unknown.name or is_unlisted(owner))
+    return Unknown(f"{unknown.name}.{name}", sources=unknown.sources) if is_code else unknown
+
+
+def set_attribute(run: Machine, owner: Value, name: str, value: Value) -> None:
+    run.split(owner, lambda one: one.set_attribute(run, name, value) if isinstance(one, Model) else None)
+
+
+def item(run: Machine, owner: Value, key: Value) -> Value:
+    if type(owner) is Choice:
+        return run.split(owner, lambda one: item(run, one, key))
+    subjects = [key, owner] if isinstance(owner, list | tuple) else [key]
+    return run.now(run.spread(subjects, lambda one: _item(run, one[1] if len(one) > 1 else owner, one[0], owner)))
+
+
+def _item(run: Machine, owner: Value, key: Value, original: Value) -> Value:
+    found: Value = NotImplemented
+    try:
+        if isinstance(owner, Model):
+            found = owner.item(run, key)
+        elif isinstance(owner, dict):
+            if type(owner) is Defaults and is_text(key) and key not in owner:
+                run.store(owner, key, run.call(owner.make))
+            found = run.present(containers.look_up(run, owner, key, ABSENT))
+        elif isinstance(owner, str | range):
+            found = NotImplemented if is_vague(owner) else owner[key]
+        elif isinstance(owner, list | tuple) and not any(map(is_gap, owner)):
+            # An item that holds choices was copied to settle them, but may be about to be changed.
+            found = (original if len(original) == len(owner) else owner)[key]
+            run.spend(len(owner) // 20)
+    except WOULD_RAISE:
+        found = NotImplemented
+    if found is ABSENT and run.is_guarded:
+        raise RaisedError
+    if found is NotImplemented or found is ABSENT:
+        run.doubts += 1
+        return unknown_from([owner, key], f"an item of {getattr(owner, 'name', 'a collection')}")
+    return found
+
+
+def set_item(run: Machine, owner: Value, key: Value, value: Value) -> None:
+    """`value` is ABSENT for `del`."""
+    if type(owner) is Choice:
+        run.split(owner, lambda one: set_item(run, one, key, value))
+    elif isinstance(owner, Model):
+        run.spread([key, value], lambda one: owner.set_item(run, one[0], one[1] if len(one) > 1 else ABSENT))
+    elif isinstance(owner, dict):
+        containers.put(run, owner, key, value)
+    elif isinstance(owner, list):
+        run.touch(owner)
+        if type(key) is int and -len(owner) <= key < len(owner) and not any(type(held) is Choice for held in owner):
+            place = key % len(owner)
+            owner[place : place + 1] = [] if value is ABSENT else [value]
+        else:
+            owner[:] = [*in_any_order(owner), several(Unknown("an item"))]

@@ -1,0 +1,368 @@
+"""DataFrame, Series and a dataframe's row. Their methods are in the modules beside this one."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import ClassVar
+
+from hexdlt.findings import Code
+from hexdlt.python.functions import Function, Partial
+from hexdlt.python.machine import Machine
+from hexdlt.python.pandas.tables import Table, Trail, computed, label_of
+from hexdlt.python.values import (
+    UNLISTED,
+    WOULD_RAISE,
+    Call,
+    Model,
+    Native,
+    Unknown,
+    Value,
+    is_text,
+    several,
+    sources_of,
+    unknown_from,
+    within,
+)
+from hexdlt.relation import Column, Opening, Ref, Relation
+
+_KEEPS_SERIES = re.compile(r"numpy\.|math\.|pandas\.(to_|q?cut|is|not)|\w+\(\)")
+_UFUNCS = re.compile(r"numpy\.(abs|ceil|exp|floor|log|log10|log1p|log2|round|sign|sqrt|square)")
+
+
+class Series(Model):
+    """One column, or one value that was computed from columns."""
+
+    name = "Series"
+    holds_data = True
+    methods: ClassVar[dict[str, Callable[["Series", Call], Value]]] = {}
+
+    def __init__(self, column: Column, index: Sequence[Column], trail: Trail) -> None:
+        self.column = column
+        self.index = index
+        self.trail = trail
+        self.maker: str | None = None
+        """The unseen function that it came out of. As a column that is a UDF; otherwise it may be a dataframe."""
+
+    def table(self, name: str | None = None) -> Table:
+        if self.maker:
+            return Trail(self.trail.run, self.trail).unknown(self.maker)
+        return Table([self.column.renamed(name or self.column.name or "0")], self.index, self.trail)
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        if name in self.methods:
+            return Native(name, partial(self.methods[name], self), self)
+        if name == "index":
+            return Index(self.table(), lambda levels: setattr(self, "index", levels))
+        if name == "name":
+            return self.column.name or Unknown("the name of a series")
+        return self if name in ("loc", "iloc", "at", "iat", "values", "str", "dt", "cat") else self.derived(run, [])
+
+    def set_attribute(self, run: Machine, name: str, value: Value) -> None:
+        if name == "name" and is_text(value):
+            self.column = self.column.renamed(value)
+
+    def call(self, call: Call) -> Value:
+        """Any other method, which `attribute` could not tell from a property."""
+        run = call.run
+        result = self.derived(run, [run.call(one, [self]) if is_function(one) else one for one in call.values])
+        return result if call.kwargs.get("expand") is not True else spread_out(result)
+
+    def item(self, run: Machine, key: Value) -> Value:
+        trail = Trail(run, self.trail)
+        trail.use([as_column(trail, key)])
+        return Series(self.column, self.index, trail)
+
+    def set_item(self, run: Machine, key: Value, value: Value) -> None:
+        # Its few holders all mean the same series, and on another path this only adds inputs.
+        changed = self.derived(run, [key, value])
+        self.column, self.trail = changed.column, changed.trail
+
+    def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
+        return NotImplemented if any(isinstance(one, DataFrame) for one in operands) else self.derived(run, operands)
+
+    def length(self, run: Machine) -> Value:
+        return Series(Column(""), (), self.trail)
+
+    def merged(self, other: Model) -> "Series | None":
+        return self.derived(self.trail.run, [other]) if isinstance(other, Series) else None
+
+    def after_opaque(self, run: Machine, result: Unknown) -> Value:
+        """Unseen code that is given only columns derives from them, as a UDF does."""
+        if not all(isinstance(source, Series) for source in result.sources):
+            return NotImplemented
+        series = self.derived(run, result.sources)
+        series.maker = series.maker if _KEEPS_SERIES.match(result.name) else result.name
+        return series
+
+    def derived(self, run: Machine, others: Iterable[Value]) -> "Series":
+        trail = Trail(run, self.trail)
+        inputs = self.column.inputs | as_column(trail, list(others)).inputs
+        series = Series(Column(self.column.name, None, inputs), self.index, trail)
+        series.maker = self.maker
+        return series
+
+
+class Index(Series):
+    """`df.index`, through which its levels can be renamed."""
+
+    def __init__(self, table: Table, replace: Callable[[Sequence[Column]], None]) -> None:
+        super().__init__(index_of(table).column, table.index, table.trail)
+        self._replace = replace
+
+    def set_attribute(self, run: Machine, name: str, value: Value) -> None:
+        names = [value] if name == "name" else run.iterate(value) if name == "names" else []
+        levels = zip(self.index or [Column("")], names, strict=False)
+        if names and run.is_known(names):
+            self._replace([level.renamed(str(new or "")) for level, new in levels])
+
+
+class Row(Model):
+    """One row of a dataframe, or one value for each of its columns. It notes which columns are read."""
+
+    name = "a row"
+    holds_data = True
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.read: list[Series] = []
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        if name == "get":
+            return Native(name, lambda call: self.item(run, call.args[0]))
+        if name in ("name", "Index") and not self.table.relation.find(name):
+            return index_of(self.table)
+        is_column = self.table.relation.find(name) or (self.table.relation.holders(name) and name not in PANDAS_NAMES)
+        return self.item(run, name) if is_column else NotImplemented
+
+    def item(self, run: Machine, key: Value) -> Value:
+        trail, leading = self.table.step(), self.table.relation.leading()
+        if isinstance(key, list | slice):
+            return NotImplemented
+        self.read.append(Series(leading[key] if type(key) is int else trail.column(self.table, key), (), trail))
+        return self.read[-1]
+
+    def after_opaque(self, run: Machine, result: Unknown) -> Value:
+        return opaque_frame(run, result)
+
+
+class DataFrame(Model):
+    name = "DataFrame"
+    holds_data = True
+    methods: ClassVar[dict[str, Callable[[Table, Call], Value]]] = {}
+    """One that returns a `Table` gives a new dataframe, or with `inplace=True` changes this one."""
+    hooks: ClassVar[dict[str, Callable[..., Value]]] = {}
+    """Subscripts, and the attributes that are no methods."""
+
+    def __init__(self, table: Table, doubtful: bool = False) -> None:
+        self.run = table.trail.run
+        self._state: dict[str, Value] = self.run.new({"table": table})
+        self.doubtful = doubtful
+        """It came out of unseen code, and has not been used as only a dataframe can be. It may be a chart."""
+        self.when_confirmed: Callable[[], object] | None = None
+
+    @property
+    def table(self) -> Table:
+        table: Table = self.run.now(self._state["table"])
+        if not self.run.assumed:
+            self._state["table"] = table
+        return table
+
+    def change(self, table: Table) -> None:
+        self.run.store(self._state, "table", table)
+
+    def confirmed(self) -> Table:
+        if self.doubtful:
+            self.doubtful = False
+            if self.when_confirmed:
+                self.when_confirmed()
+        return self.table
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        if name in self.methods and not (self.doubtful and name in _ANYONES):
+            return Native(name, partial(self._method, self.methods[name]), self)
+        if name in self.hooks:
+            return self.hooks[name](self)
+        relation = self.table.relation
+        if name not in PANDAS_NAMES and (relation.find(name) or (relation.holders(name) and not self.doubtful)):
+            return self.item(run, name)
+        return _Unmodelled(self, name)
+
+    def set_attribute(self, run: Machine, name: str, value: Value) -> None:
+        run.spread([value], lambda one: self.hooks["set attribute"](self, name, one[0]))
+
+    def item(self, run: Machine, key: Value) -> Value:
+        return self.hooks["get item"](self, key)
+
+    def set_item(self, run: Machine, key: Value, value: Value) -> None:
+        self.hooks["set item"](self, key, value)
+
+    def call(self, call: Call) -> Value:
+        return call.run.opaque(Unknown("a call"), [self, *call.values])
+
+    def items(self, run: Machine) -> list[Value] | None:
+        return None if self.doubtful else labels(self.table)
+
+    def length(self, run: Machine) -> Value:
+        return Series(Column(""), (), self.table.trail)
+
+    def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
+        return NotImplemented if self.doubtful else DataFrame(aligned(self.table, operands))
+
+    def merged(self, other: Model) -> "DataFrame | None":
+        if isinstance(other, DataFrame) and (table := self.table.merged(other.table)):
+            return DataFrame(table, self.doubtful and other.doubtful)
+        return None
+
+    def after_opaque(self, run: Machine, result: Unknown) -> Value:
+        is_elementwise = _UFUNCS.fullmatch(result.name) and not self.doubtful
+        return DataFrame(elementwise(self.table, [])) if is_elementwise else opaque_frame(run, result)
+
+    def _method(self, method: Callable[[Table, Call], Value], call: Call) -> Value:
+        in_place = call.kwargs.get("inplace", False)
+        try:
+            result = method(self.confirmed(), call)
+        except WOULD_RAISE:
+            result = NotImplemented
+        if in_place is False:
+            return framed(result)
+        changed = result if isinstance(result, Table) else self.table.step().unknown("this change in place")
+        return call.run.branch(in_place, lambda: self.change(changed), lambda: DataFrame(changed))
+
+
+class Styled(DataFrame):
+    """`df.style`: the same columns, whatever is then done to their look."""
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        return Native(name, lambda call: self)
+
+
+class _Unmodelled(Model):
+    """An attribute of a dataframe that is not modelled, such as `plot` or `T`."""
+
+    holds_data = True
+
+    def __init__(self, frame: DataFrame, name: str) -> None:
+        self.name = name
+        self.frame = frame
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        return opaque_frame(run, unknown_from([self.frame], self.name)).attribute(run, name)
+
+    def item(self, run: Machine, key: Value) -> Value:
+        return opaque_frame(run, unknown_from([self.frame, key], self.name))
+
+    def call(self, call: Call) -> Value:
+        result = opaque_frame(
+            call.run, Unknown(f"{self.name}()", sources=unknown_from([self, *call.values], "").sources)
+        )
+        if call.kwargs.get("inplace", False) is not False:
+            self.frame.change(result.table)
+        return result
+
+    def after_opaque(self, run: Machine, result: Unknown) -> Value:
+        return opaque_frame(run, result)
+
+
+PANDAS_NAMES = frozenset(
+    "T attrs boxplot corr cov describe dtypes empty equals hist info memory_usage ndim plot size stack "
+    "to_csv to_dict to_excel to_html to_json to_list to_markdown to_numpy to_parquet to_records to_sql to_string "
+    "tolist transpose unstack values xs".split()
+)
+"""Attributes of a dataframe that are not modelled, and so are no column of one whose columns are not known."""
+_ANYONES = frozenset("apply copy count filter get insert join map mean pop replace sample sum transform update".split())
+
+
+def is_function(value: Value) -> bool:
+    return isinstance(value, Function | Partial)
+
+
+def labels(table: Table) -> list[Value]:
+    return [label_of(slot.name) if isinstance(slot, Column) else several(UNLISTED) for slot in table.slots]
+
+
+def index_of(table: Table) -> Series:
+    inputs = Relation(table.index).all_inputs()
+    return Series(table.index[0] if len(table.index) == 1 else Column("", None, inputs), table.index, table.trail)
+
+
+def trail_of(value: Value) -> Trail | None:
+    if isinstance(value, _Unmodelled):
+        value = value.frame
+    if isinstance(value, DataFrame | Row):
+        return value.table.trail
+    trail: Trail | None = getattr(value, "trail", None) if isinstance(value, Model) else None
+    return trail
+
+
+def as_column(trail: Trail, value: Value) -> Column:
+    """What a value that stands as a column derives from."""
+    if isinstance(value, Series):
+        trail.earlier.append(value.trail)
+        return value.column
+    inputs: set[Ref] = set()
+    formatted = [trail.run.data_in(one) for one in within([value]) if isinstance(one, str)]
+    for source in sources_of([value, formatted]):
+        if (earlier := trail_of(source)) is None:
+            continue
+        trail.earlier.append(earlier)
+        if isinstance(source, Series):
+            inputs |= source.column.inputs
+        elif isinstance(source, DataFrame) and len(source.table.slots) == 1:
+            inputs.update(source.table.slots[0].inputs)
+        else:
+            message = "A value is taken from a whole dataframe, and could be any of its columns. Select those first."
+            trail.own.report(Code.UNKNOWN_COLUMNS, message)
+    return Column("", None, frozenset(inputs))
+
+
+def as_table(run: Machine, value: Value) -> Table:
+    """What stands where a dataframe should."""
+    if isinstance(value, DataFrame):
+        return value.confirmed()
+    return value.table() if isinstance(value, Series) else opaque_frame(run, unknown_from([value], "this value")).table
+
+
+def framed(result: Value) -> Value:
+    """What a method gives, with a table as a new dataframe."""
+    return DataFrame(result) if isinstance(result, Table) else result
+
+
+def opaque_frame(run: Machine, result: Unknown) -> DataFrame:
+    """It still depends on what went in."""
+    trails = [trail for source in result.sources if (trail := trail_of(source))]
+    return DataFrame(Trail(run, *trails).unknown(result.name), doubtful=True)
+
+
+def spread_out(series: Series) -> DataFrame:
+    """Columns that the data names, all made from one."""
+    return DataFrame(series.trail.table([Opening.fed_by(series.column.inputs)], series.index))
+
+
+def aligned(table: Table, operands: Sequence[Value]) -> Table:
+    """Arithmetic between dataframes gives the columns of them all, in sorted order if they differ."""
+    others = [one.table for one in operands if isinstance(one, DataFrame) and one.table is not table]
+    extra = [column for other in others for column in other.relation.columns if not table.relation.get(column.name)]
+    if extra and table.relation.complete:
+        ordered = sorted([*table.relation.columns, *extra], key=lambda column: column.name)
+        table = table.step().table(ordered, table.index)
+    return elementwise(table, operands)
+
+
+def elementwise(table: Table, operands: Iterable[Value]) -> Table:
+    """Each column is computed from itself, from its namesake in other dataframes, and from any series."""
+    frames = [one.table for one in operands if isinstance(one, DataFrame | Row) and one.table is not table]
+    trail = table.step(*frames)
+    shared = as_column(trail, [one for one in operands if not isinstance(one, DataFrame | Row)])
+
+    def namesakes(name: str) -> list[Column]:
+        return [found for frame in frames if (found := frame.relation.get(name))]
+
+    slots = [
+        computed(slot, shared, *namesakes(slot.name))
+        if isinstance(slot, Column)
+        else Opening()
+        if frames
+        else computed(slot, shared)
+        for slot in table.slots
+    ]
+    return trail.table(slots, table.index)

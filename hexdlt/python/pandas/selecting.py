@@ -1,0 +1,284 @@
+"""Subscripts, `loc`, `iloc` and `columns`: reading them, and assigning to them."""
+
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
+
+from hexdlt.findings import Code
+from hexdlt.python import access
+from hexdlt.python.containers import combined_sets, ordered
+from hexdlt.python.machine import Machine
+from hexdlt.python.pandas.objects import (
+    DataFrame,
+    Index,
+    Row,
+    Series,
+    Styled,
+    as_column,
+    elementwise,
+    is_function,
+    labels,
+    opaque_frame,
+)
+from hexdlt.python.pandas.tables import LEVELS, Table, Trail, some_of, with_column, without
+from hexdlt.python.values import (
+    ABSENT,
+    Call,
+    Gap,
+    Model,
+    Native,
+    Unknown,
+    Value,
+    is_gap,
+    is_text,
+    is_unlisted,
+    typical,
+    unknown_from,
+)
+from hexdlt.relation import Column, Opening, Slot
+
+
+class Labels(Model):
+    """`df.columns`. Under `.str` its methods are those of each name."""
+
+    name = "columns"
+
+    def __init__(self, names: list[Value], as_text: bool = False, owner: DataFrame | None = None) -> None:
+        self._names = names
+        self._owner = owner
+        self._as_text = as_text
+
+    def items(self, run: Machine) -> list[Value]:
+        return self._names
+
+    def item(self, run: Machine, key: Value) -> Value:
+        found = access.item(run, self._names, key)
+        return Labels(found) if isinstance(found, list) else found
+
+    def set_item(self, run: Machine, key: Value, value: Value) -> None:
+        if self._owner:
+            access.set_item(run, names := run.new(list(self._names)), key, value)
+            self._owner.change(relabelled(self._owner.table, names))
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        if name in ("str", "values"):
+            return Labels(self._names, name == "str", self._owner)
+        return Native(name, lambda call: self._method(name, call))
+
+    def _method(self, name: str, call: Call) -> Value:
+        run = call.run
+        if self._as_text and name != "contains" and not call.kwargs.get("regex"):
+            return Labels(run.each(self._names, lambda one: run.call(access.attribute(run, one, name), call.args)))
+        if name in ("tolist", "to_list", "to_flat_index", "copy"):
+            return run.new(list(self._names))
+        if name == "map":
+            return Labels(run.each(self._names, lambda one: run.call(call.args[0], [one])))
+        if name in ("drop", "difference"):
+            rest = run.iterate(combined_sets(run, "-", self._names, as_labels(run, call.args[0])))
+            return Labels(ordered(call, rest) if name == "difference" else rest)
+        if name in ("get_level_values", "droplevel"):
+            level = call.get(0, "level", 0)
+            return Labels([pair[level if name == "get_level_values" else 1 - level] for pair in self._names])
+        return NotImplemented
+
+
+class _Indexer(Model):
+    def __init__(self, frame: DataFrame, by_position: bool) -> None:
+        self.name = "iloc" if by_position else "loc"
+        self._frame = frame
+        self._by_position = by_position
+
+    def item(self, run: Machine, key: Value) -> Value:
+        rows, columns = self._parts(key)
+        table = self._frame.confirmed()
+        trail = table.step()
+        trail.use([as_column(trail, rows)])
+        table = trail.table(table.slots, table.index)
+        if columns is None:
+            is_one_row = isinstance(rows, str | int) or (self._by_position and not isinstance(rows, slice | list))
+            return Row(table) if is_one_row else DataFrame(table)
+        if (names := self._names(columns)) is None:
+            return DataFrame(some_of(table, trail, f"this {self.name}"))
+        return picked(table, names)
+
+    def set_item(self, run: Machine, key: Value, value: Value) -> None:
+        rows, columns = self._parts(key)
+        table = self._frame.confirmed()
+        # In a loop over rows, the tests around the assignment choose the rows.
+        in_loop = any(type(decision) is Gap for decision in run.assumed)
+        tests = [decision for decision in run.assumed if in_loop and type(decision) is Unknown]
+        if columns is None:
+            self._frame.change(elementwise(table, [rows, value]))
+        elif (names := self._names(columns)) is None:
+            self._frame.change(table.step().unknown(f"this assignment to {self.name}"))
+        else:
+            self._frame.change(assigned(table, names, value, None if rows == slice(None) else [rows, tests]))
+
+    def _parts(self, key: Value) -> tuple[Value, Value]:
+        parts = key if isinstance(key, tuple) and len(key) == 2 else (key, None)
+        rows, columns = (self._frame.run.call(one, [self._frame]) if is_function(one) else one for one in parts)
+        return rows, None if columns == slice(None) else columns
+
+    def _names(self, columns: Value) -> Value:
+        table = self._frame.table
+        names = labels(table)
+        if isinstance(columns, slice) and not self._by_position:
+            bounds = [None if end is None else table.relation.find(str(end)) for end in (columns.start, columns.stop)]
+            if not table.relation.complete or [end is None for end in bounds] != [
+                columns.start is None,
+                columns.stop is None,
+            ]:
+                return None
+            start, stop = (None if end is None else table.slots.index(end) for end in bounds)
+            return names[start : None if stop is None else stop + 1]
+        if not self._by_position:
+            is_mask = isinstance(columns, Series | Unknown) or any(
+                type(one) is bool for one in as_labels(table.trail.run, columns)
+            )
+            return None if is_mask else columns
+        try:
+            found = [names[at] for at in columns] if isinstance(columns, list) else names[columns]
+        except (IndexError, TypeError):
+            return None
+        return found if table.relation.complete else None
+
+
+def as_labels(run: Machine, value: Value) -> list[Value]:
+    """One label or several."""
+    if value is None:
+        return []
+    items = run.iterate(value) if isinstance(value, list | dict | Labels) else [value]
+    return [typical(item) for item in items]
+
+
+def named(table: Table, trail: Trail, names: Value) -> list[Slot]:
+    slots: list[Slot] = []
+    for label in as_labels(trail.run, names):
+        if is_unlisted(label):
+            slots += table.relation.openings
+        else:
+            slots.append(column if (column := trail.column(table, label)).name else Opening())
+    return slots
+
+
+def key_column(table: Table, trail: Trail, key: Value) -> Column:
+    """A key to group, merge or index by: a series, or the label of a column."""
+    return as_column(trail, key) if isinstance(key, Series) else trail.column(table, key)
+
+
+def picked(table: Table, key: Value) -> Value:
+    trail = table.step()
+    if isinstance(key, list | Labels):
+        return DataFrame(trail.table(named(table, trail, key), table.index))
+    prefix = f"{key}{LEVELS}" if is_text(key) else LEVELS
+    below = [
+        one.renamed(one.name.removeprefix(prefix)) for one in table.relation.columns if one.name.startswith(prefix)
+    ]
+    if below and all(column.name for column in below):
+        return DataFrame(trail.table(below, table.index))
+    return Series(trail.column(table, key), table.index, trail)
+
+
+def assigned(table: Table, key: Value, value: Value, rows: Sequence[Value] | None = None) -> Table:
+    """With `rows`, only some change. Then the old values and the choice of rows are inputs too, as in a CASE."""
+    trail = table.step()
+    names = as_labels(trail.run, key)
+    if isinstance(value, DataFrame) and isinstance(key, list | Labels):
+        trail.earlier.append(value.table.trail)
+        sources = _lined_up(value.table, len(names), trail)
+    else:
+        sources = [as_column(trail, value)] * len(names)
+    slots = table.slots
+    for label, source in zip(names, sources, strict=True):
+        if is_unlisted(label):
+            continue
+        if (name := trail.name(label)) is None:
+            trail.use([source])
+            slots = [*slots, Opening()]
+            continue
+        if rows is not None:
+            source = Column(
+                "", None, source.inputs | as_column(trail, rows).inputs | (table.relation.get(name) or source).inputs
+            )
+        slots = with_column(slots, source.renamed(name))
+    return trail.table(slots, table.index)
+
+
+def relabelled(table: Table, names: list[Value]) -> Table:
+    trail = table.step()
+    if all(isinstance(slot, Opening) == is_gap(name) for slot, name in zip_longest(table.slots, names)):
+        pairs = zip(table.slots, names, strict=True)
+        return trail.table([renamed(trail, slot, typical(name)) for slot, name in pairs], table.index)
+    if any(map(is_gap, names)):
+        return trail.unknown("these new names for the columns")
+    sources = _lined_up(table, len(names), trail)
+    return trail.table([renamed(trail, source, name) for source, name in zip(sources, names, strict=True)], table.index)
+
+
+def renamed(trail: Trail, slot: Slot, label: Value) -> Slot:
+    if isinstance(slot, Opening):
+        return slot if is_unlisted(label) else Opening()
+    return slot.renamed(name) if (name := trail.name(label)) is not None else Opening()
+
+
+def _lined_up(table: Table, count: int, trail: Trail) -> list[Column]:
+    """Its first columns by position. Unknown ones that all derive from the same inputs can be placed too."""
+    known, openings = table.relation.leading()[:count], table.relation.openings
+    is_uniform = len(openings) == 1 and not openings[0].nodes and len(known) == len(table.relation.columns)
+    if len(known) < count and not is_uniform:
+        message = "Columns are taken by position, but not all that stand there are known. Select them by name first."
+        trail.own.report(Code.UNKNOWN_COLUMN, message)
+    rest = Column("", None, frozenset(openings[0].inputs) if is_uniform else frozenset())
+    return [*known, *[rest] * (count - len(known))]
+
+
+def _get_item(frame: DataFrame, key: Value) -> Value:
+    run = frame.run
+    if is_function(key):
+        key = run.call(key, [frame])
+    if frame.doubtful and not isinstance(key, list | Series | str):
+        return opaque_frame(run, unknown_from([frame, key], "a subscript"))
+    table = frame.table if isinstance(key, str) else frame.confirmed()
+    if isinstance(key, DataFrame):
+        return DataFrame(elementwise(table, [key]))
+    if isinstance(key, Series | slice) or (type(key) is Unknown and key.sources):
+        trail = table.step()
+        trail.use([as_column(trail, key)])
+        return DataFrame(trail.table(table.slots, table.index))
+    return picked(table, key)
+
+
+def _set_item(frame: DataFrame, key: Value, value: Value) -> None:
+    table = frame.table
+    if value is ABSENT:
+        trail = table.step()
+        frame.change(trail.table(without(table.slots, [trail.column(table, key)]), table.index))
+    elif isinstance(key, Series | DataFrame | slice):
+        frame.change(elementwise(table, [key, value]))
+    else:
+        frame.change(assigned(table, key, value))
+
+
+def _set_attribute(frame: DataFrame, name: str, value: Value) -> None:
+    table = frame.table
+    if name == "columns":
+        frame.change(relabelled(table, frame.run.iterate(value)))
+    elif name == "index":
+        trail = table.step()
+        frame.change(trail.table(table.slots, [as_column(trail, value)]))
+    elif table.relation.find(name):
+        frame.change(assigned(table, name, value))
+
+
+HOOKS: dict[str, Callable[..., Value]] = {
+    "get item": _get_item,
+    "set item": _set_item,
+    "set attribute": _set_attribute,
+    **dict.fromkeys(("loc", "at"), lambda frame: _Indexer(frame, by_position=False)),
+    **dict.fromkeys(("iloc", "iat"), lambda frame: _Indexer(frame, by_position=True)),
+    "columns": lambda frame: Labels(labels(frame.table), owner=frame),
+    "index": lambda frame: Index(
+        frame.table, lambda levels: frame.change(frame.table.step().table(frame.table.slots, levels))
+    ),
+    "style": lambda frame: Styled(frame.table, doubtful=True),
+    "shape": lambda frame: (frame.length(frame.run), Unknown("the number of columns")),
+}

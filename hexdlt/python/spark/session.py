@@ -1,0 +1,246 @@
+"""The `spark` object, and the modules that lead to it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from sqlglot import exp
+
+from hexdlt.derivation import Derivation
+from hexdlt.errors import SourceError
+from hexdlt.findings import Code
+from hexdlt.graph import Kind
+from hexdlt.python import access
+from hexdlt.python.containers import look_up
+from hexdlt.python.functions import Partial
+from hexdlt.python.machine import Machine
+from hexdlt.python.paths import RaisedError
+from hexdlt.python.spark.columns import Expression, Window, by_value
+from hexdlt.python.spark.data_types import TYPES, schema_slots
+from hexdlt.python.spark.frames import Frame, as_frame, opaque_frame
+from hexdlt.python.spark.functions import FUNCTIONS, Udf
+from hexdlt.python.spark.plans import Engine, Plan, Step
+from hexdlt.python.spark.readers import Reader, name_parts, table_frame
+from hexdlt.python.spark.rows import Row
+from hexdlt.python.spark.writers import Target, Writer, delta_tables
+from hexdlt.python.values import ABSENT, Call, Library, Model, Native, Unknown, Value, is_text, unknown_from
+from hexdlt.relation import OPAQUE, Column, Relation
+from hexdlt.sql.databricks import PARAMETER
+from hexdlt.sql.dialects import DATABRICKS
+from hexdlt.sql.parsing import parse_statement, report_blanks
+from hexdlt.sql.queries import resolve_query, statement_scope
+from hexdlt.sql.scope import World
+from hexdlt.sql.tokens import split_statements
+from hexdlt.text.blanks import Reason, blank
+
+_USE = re.compile(r"\s*USE\s+(?:(CATALOG)\s+|(?:SCHEMA|DATABASE|NAMESPACE)\s+)?([^\s;]+)[\s;]*", re.IGNORECASE)
+_TEMPORARY_VIEW = re.compile(
+    r"\s*CREATE\s+(?:OR\s+REPLACE\s+)?TEMP(?:ORARY)?\s+VIEW\s+`?(\w+)`?\s+AS\b(.*)", re.IGNORECASE | re.DOTALL
+)
+_WORD = re.compile(r"\w+")
+
+
+class Spark(Model):
+    name = "spark"
+
+    def __init__(self, engine: Engine, configuration: Mapping[str, str], use: Callable[[str | None, str | None], None]):
+        """`use` changes the catalog or the schema that short names take."""
+        self._engine = engine
+        self._use = use
+        self._configuration: dict[Value, Value] = dict(configuration)
+        self._views: dict[str, Value] = {}
+        self.written: list[tuple[Target, Frame]] = []
+        engine.extensions.update(
+            dict.fromkeys(("createOrReplaceTempView", "createTempView", "registerTempTable"), self._view_maker),
+            sparkSession=lambda frame: self,
+            write=lambda frame: Writer(frame, self._write),
+            writeTo=lambda frame: Native("writeTo", lambda call: Writer(frame, self._write, call.values[0])),
+        )
+        self._members = Library(
+            "spark",
+            {
+                "conf": Library("spark.conf", get=self._setting, set=self._set),
+                "catalog": Library(
+                    "spark.catalog",
+                    setCurrentCatalog=lambda call: use(call.run.text(call.values[0]), None),
+                    setCurrentDatabase=lambda call: self._use_schema(call.values[0]),
+                ),
+                "udf": Library("spark.udf", register=lambda call: Udf()),
+                "builder": self,
+                "active": Native("active", lambda call: self),
+            },
+            **dict.fromkeys(
+                "appName config enableHiveSupport getActiveSession getOrCreate master newSession".split(),
+                lambda call: self,
+            ),
+            createDataFrame=self._from_data,
+            range=lambda call: Frame(Plan(engine, [], lambda step: Row.of([Column("id", "BIGINT")]))),
+            sql=self._sql,
+            table=lambda call: self.table(call.values[0]),
+        )
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        return (
+            Reader(self._engine, self.table) if name in ("read", "readStream") else self._members.attribute(run, name)
+        )
+
+    def after_opaque(self, run: Machine, result: Unknown) -> Value:
+        """Unseen code that is given the session may read anything."""
+        return _FromUnseenCode(as_frame(self._engine, result).plan, result.name)
+
+    def table(self, name: Value) -> Frame:
+        run = self._engine.run
+        parts = name_parts(run, name)
+        view = run.present(run.now(self._views.get(".".join(parts).lower())))
+        return view if isinstance(view, Frame) else table_frame(self._engine, parts)
+
+    def libraries(self) -> dict[str, Value]:
+        classes = {
+            "Column": _Class("Column", Expression, {}),
+            "DataFrame": _Class("DataFrame", Frame, self._engine.extensions),
+            "SparkSession": self,
+            "Window": Window(),
+        }
+        modules = {"functions": FUNCTIONS, "types": TYPES, "window": Library("window", classes)}
+        sql = Library("pyspark.sql", classes | modules)
+        return {
+            "pyspark": Library("pyspark", {"sql": sql}),
+            "pyspark.sql": sql,
+            **{f"pyspark.sql.{name}": sql for name in ("column", "dataframe", "session")},
+            **{f"pyspark.sql.{name}": module for name, module in modules.items()},
+            **dict.fromkeys(("pyspark.sql.avro.functions", "pyspark.sql.protobuf.functions"), FUNCTIONS),
+            **dict.fromkeys(("delta", "delta.tables"), delta_tables(self._engine, self._write)),
+            "databricks.connect": Library("databricks.connect", {"DatabricksSession": self}),
+            "databricks.sdk.runtime": Library("databricks.sdk.runtime", {"spark": self}),
+            "mlflow": Library("mlflow", {"pyfunc": (models := Library("mlflow.pyfunc", spark_udf=lambda call: Udf()))}),
+            "mlflow.pyfunc": models,
+        }
+
+    def _write(self, target: Target, frame: Frame) -> None:
+        self.written.append((target, frame))
+
+    def _setting(self, call: Call) -> Value:
+        key = call.get(0, "key")
+        value = look_up(call.run, self._configuration, key, call.get(1, "default", ABSENT))
+        if value is ABSENT:
+            if call.run.is_guarded:
+                # The handler gives a default, which counts as a value.
+                raise RaisedError
+            call.run.doubts += 1
+            return blank(Reason.UNSET, key)
+        return value
+
+    def _set(self, call: Call) -> None:
+        if is_text(key := call.get(0, "key")):
+            call.run.store(self._configuration, key, call.run.text(call.get(1, "value")))
+
+    def _use_schema(self, name: Value) -> None:
+        *catalog, schema = name_parts(self._engine.run, name)
+        self._use(catalog[-1] if catalog else None, schema)
+
+    def _view_maker(self, frame: Frame) -> Native:
+        return Native("view", lambda call: call.run.store(self._views, call.run.text(call.values[0]).lower(), frame))
+
+    def _from_data(self, call: Call) -> Value:
+        run, data, schema = call.run, call.get(0, "data"), call.get(1, "schema")
+        if schema is None and isinstance(data, list) and data and isinstance(data[0], dict):
+            schema = sorted(data[0])
+        slots = schema_slots(run, schema)
+        unknown = unknown_from([data], "the data")
+        if not unknown.sources and (run.is_known(data) or isinstance(data, list)):
+            return Frame(Plan(self._engine, [], lambda step: Row.of(slots)))
+        message = f"The rows come from {unknown.name}, which hexdlt does not follow, so the columns have no inputs."
+        return opaque_frame(self._engine, unknown, Code.UNKNOWN_COLUMNS, message, slots)
+
+    def _sql(self, call: Call) -> Value:
+        run = call.run
+        text = PARAMETER.sub(
+            lambda match: run.text(run.present(self._setting(Call(run, [match[1]], {})))),
+            run.text(call.get(0, "sqlQuery")),
+        )
+        run.spend(len(text) // 50)
+        fields = {key: value for key, value in call.kwargs.items() if key not in ("sqlQuery", "args")}
+        given = {f"hexdlt_frame_{key}".lower(): one for key, one in fields.items() if isinstance(one, Frame)}
+        if fields:
+            names = {key: _placeholder(run, key, value) for key, value in fields.items()}
+            text = run.text(run.call(access.attribute(run, text, "format"), [], names))
+        if use := _USE.fullmatch(text):
+            return self._use(use[2].strip("`'\""), None) if use[1] else self._use_schema(use[2].strip("'\""))
+        view = _TEMPORARY_VIEW.fullmatch(text)
+        frame = self._query(view[2] if view else text, given, call.get(1, "args"))
+        return run.store(self._views, view[1].lower(), frame) if view else frame
+
+    def _query(self, text: str, given: dict[str, Frame], arguments: Value) -> Frame:
+        run = self._engine.run
+        run.doubts += 1
+        mentioned = set(_WORD.findall(text.lower())) if self._views else set()
+        views = given | {name: self.table(name) for name in self._views if name in mentioned}
+        variables = {str(k).lower(): run.text(v) for k, v in arguments.items()} if isinstance(arguments, dict) else {}
+
+        def make(step: Step) -> Row:
+            derivation = step.derivation
+            statements = split_statements(text, DATABRICKS)
+            if len(statements) != 1:
+                raise SourceError(Code.PARSE_ERROR, "The SQL does not parse: spark.sql takes one statement.")
+            report_blanks(statements[0], text, derivation, lambda line: None)
+            query = parse_statement(statements[0], text, DATABRICKS)
+            scope = statement_scope(DATABRICKS, _WithViews(step.world, views), derivation, lambda line: None, variables)
+            if not isinstance(query, exp.Query | exp.Values | exp.Table) and derivation.findings:
+                return Row.of(OPAQUE.slots)
+            return Row.of(resolve_query(query, scope).slots)
+
+        return Frame(Plan(self._engine, [], make)).using([by_value(run.data_in(text))])
+
+
+class _FromUnseenCode(Frame):
+    """What unseen code made with the session: a dataframe, or a framework that declares datasets itself."""
+
+    def __init__(self, plan: Plan, maker: str) -> None:
+        super().__init__(plan)
+        self._maker = maker
+
+    def after_opaque(self, run: Machine, result: Unknown) -> Frame:
+        return _FromUnseenCode(super().after_opaque(run, result).plan, self._maker)
+
+    def discarded(self, run: Machine) -> None:
+        if run.on_escape:
+            message = f"{self._maker} is given the session, but its source is not read. Its datasets are not traced."
+            run.report(Code.DYNAMIC_CODE, message)
+
+
+class _WithViews:
+    """Temporary views hide tables of their name."""
+
+    def __init__(self, world: World, views: Mapping[str, Frame]) -> None:
+        self._world = world
+        self._views = views
+
+    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
+        view = self._views.get(".".join(parts).lower())
+        return view.plan.read_into(derivation) if view else self._world.table(parts, derivation, line)
+
+    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
+        return self._world.storage(kind, name, derivation)
+
+
+class _Class(Model):
+    def __init__(self, name: str, kind: type, extensions: dict[str, Callable[[Value], Value]]) -> None:
+        self.name = name
+        self._kind = kind
+        self._extensions = extensions
+
+    def set_attribute(self, run: Machine, name: str, value: Value) -> None:
+        self._extensions[name] = lambda receiver: Partial(value, [receiver])
+
+    def admits(self, value: Value) -> bool | None:
+        return isinstance(value, self._kind) if isinstance(value, Model) else None
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        """A method taken from the class, as in `reduce(DataFrame.unionByName, frames)`."""
+        return Native(
+            name, lambda call: run.call(access.attribute(run, call.args[0], name), call.args[1:], call.kwargs)
+        )
+
+
+def _placeholder(run: Machine, key: str, value: Value) -> str:
+    """`spark.sql` puts a dataframe in as a table, and anything else as a literal."""
+    return f"hexdlt_frame_{key}" if isinstance(value, Frame) else "NULL" if run.is_known(value) else run.text(value)

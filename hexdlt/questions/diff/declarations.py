@@ -1,0 +1,62 @@
+"""What a dataset's own SQL declaration says that the graph does not hold, and how a change can contradict it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from sqlglot import exp
+from sqlglot.tokens import Token
+
+from hexdlt.dlt.cursor import Cursor
+from hexdlt.dlt.headers import Header, read_header
+from hexdlt.dlt.pipeline import Statement
+from hexdlt.dlt.sql_files import parse_expression
+from hexdlt.errors import SourceError
+from hexdlt.graph import Node
+from hexdlt.questions.diff.versions import Version, lost_columns
+from hexdlt.reports.summary import display_name
+from hexdlt.sql.dialects import DATABRICKS
+from hexdlt.sql.tokens import UnclosedTextError, tokenize
+
+
+def contradictions(node: Node, old: Version, new: Version) -> Iterator[str]:
+    earlier = old.nodes.get(node.id)
+    declared = _declarations(node, new) if len(node.places) > 1 else []
+    if len(declared) > 1 and not (earlier and len(_declarations(earlier, old)) > 1):
+        yield f"Is declared more than once, at {' and '.join(f'{one.file}:{one.line}' for one in declared)}."
+    if earlier and (lost := lost_columns(earlier, node)):
+        expected = {name for statement in new.statements(node) for name in _expected(statement)}
+        named = (name for name in lost if name.lower() in expected)
+        yield from (f"An expectation needs {display_name(node)}.{name}, which is gone." for name in named)
+
+
+def _declarations(node: Node, version: Version) -> list[Statement]:
+    """Flows fill a dataset too, and it may have any number of those."""
+    found = []
+    for statement in version.statements(node):
+        header = Header()
+        # Parameters are not filled in here, so the header may not read to its end.
+        with suppress(SourceError):
+            read_header(Cursor(_tokens(statement), statement.text), header)
+        found += [statement] if header.declares else []
+    return found
+
+
+def _expected(statement: Statement) -> Iterator[str]:
+    """The columns in each `CONSTRAINT k EXPECT (b > 0)`, in lower case."""
+    cursor = Cursor(_tokens(statement), statement.text)
+    while not cursor.done:
+        if (cursor.word(), cursor.word(2), cursor.word(3)) != ("CONSTRAINT", "EXPECT", "("):
+            cursor.position += 1
+            continue
+        cursor.position += 3
+        with suppress(SourceError):
+            if condition := cursor.bracketed():
+                columns = parse_expression(condition, statement.text).find_all(exp.Column)
+                yield from (column.parts[0].name.lower() for column in columns)
+
+
+def _tokens(statement: Statement) -> list[Token]:
+    try:
+        return tokenize(statement.text, DATABRICKS)
+    except UnclosedTextError as error:
+        return error.tokens

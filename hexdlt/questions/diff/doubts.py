@@ -1,0 +1,90 @@
+"""What a change may break without that being traced. None of it counts as a break."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from hexdlt.findings import Code
+from hexdlt.graph import Kind, Node
+from hexdlt.hex.project import Project
+from hexdlt.questions.diff.breaks import lost_inputs, moved
+from hexdlt.questions.diff.versions import Version, lost_columns
+from hexdlt.reports.summary import display_name
+
+Doubt = dict[str, Any]
+Losses = dict[str, list[str]]
+"""By node, the columns that it no longer has."""
+
+_HIDE_COLUMNS = (
+    Code.UNKNOWN_COLUMN,
+    Code.UNKNOWN_COLUMNS,
+    Code.DYNAMIC_CODE,
+    Code.UNRESOLVED_PARAMETER,
+    Code.PARSE_ERROR,
+    Code.TOO_LARGE,
+)
+
+
+def doubts(old: Version, new: Version, unseen: Collection[str], broken: Collection[str]) -> Iterator[Doubt]:
+    for finding in new.atlas.findings.get(None, ()):
+        if finding.code is Code.UNREADABLE_FILE:
+            yield _doubt(finding.file, None, finding.file, finding.line, finding.message)
+    for node_id in sorted(unseen):
+        reason = "Cannot tell whether it is still made: its pipeline now has a name that is not traced."
+        yield _about(old.nodes[node_id], old, reason)
+    kept = (node for node in new.nodes.values() if node.id in old.nodes and node.id not in broken)
+    losses = {node.id: lost for node in kept if (lost := lost_columns(old.nodes[node.id], node))}
+    told = set(broken)
+    for node in new.nodes.values():
+        if node.id not in told and (why := _why_unsure(node, losses, old, new)):
+            told.add(node.id)
+            yield _about(node, new, why)
+    homes = new.atlas.homes
+    for unit in sorted({homes[node_id].unit for node_id in losses if node_id in homes}):
+        if isinstance(source := new.by_unit[unit], Project):
+            yield from _in_python(source, losses, told, new)
+
+
+def _why_unsure(node: Node, losses: Losses, old: Version, new: Version) -> str | None:
+    sources = [new.nodes[one] for one in node.inputs if one in losses]
+    if not sources or node.kind is Kind.PROJECT:
+        return None
+    names = ", ".join(f"{display_name(source)}.{name}" for source in sources for name in losses[source.id])
+    if not node.complete or any(one.code in _HIDE_COLUMNS for one in new.atlas.findings.get(node.id, ())):
+        return f"It is only partly traced, and may need what is gone: {names}."
+    if moved(node, lost_inputs(node, old, new, ()), old, new):
+        return f"It now takes the name from a table whose columns are not known, in place of: {names}."
+    return None
+
+
+def _in_python(project: Project, losses: Losses, told: Collection[str], new: Version) -> Iterator[Doubt]:
+    """Code such as `print(df["b"].sum())` leaves no dataframe, and so no node that could break."""
+    prefix = f"cell:{project.id}/"
+    nodes = [node for node in new.nodes.values() if node.id.startswith(prefix)]
+    variables = {prefix + cell.id: cell.variables[0] for cell in project.cells if cell.variables}
+    frames = {variables.get(node.id) or display_name(node): losses[node.id] for node in nodes if node.id in losses}
+    for cell in project.cells:
+        own = [node.id for node in nodes if f"{node.id}/".startswith(f"{prefix}{cell.id}/")]
+        if cell.type != "CODE" or any(node_id in told for node_id in own):
+            continue
+        names = [
+            f"{frame}.{name}"
+            for frame, lost in frames.items()
+            for name in lost
+            if _spells(cell.source, frame) and (not own or _spells(cell.source, name))
+        ]
+        if names:
+            reason = f"Its code is only partly traced, and may need what is gone: {', '.join(names)}."
+            yield _doubt(cell.label or cell.id, new.atlas.homes[nodes[0].id].title, project.file, cell.line, reason)
+
+
+def _spells(code: str, name: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code) is not None
+
+
+def _about(node: Node, version: Version, reason: str) -> Doubt:
+    return _doubt(display_name(node), version.atlas.homes[node.id].title, node.file, node.line, reason)
+
+
+def _doubt(title: str | None, made_in: str | None, file: str | None, line: int | None, reason: str) -> Doubt:
+    return {"title": title or "", "made_in": made_in, "file": file, "line": line, "reason": reason}

@@ -1,0 +1,93 @@
+"""The command that compares two versions, and its answer as text for a terminal."""
+
+import json
+import sys
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+from click import style
+
+from hexdlt.errors import HexdltError
+from hexdlt_cli.options import config_option, format_option, paths_argument, settings_from
+from hexdlt_cli.terminal import printable, write
+
+_SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "untraced": ("?", "yellow")}
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@paths_argument
+@config_option
+@format_option("text", "json", "markdown")
+@click.option(
+    "--folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=".",
+    help="The folder whose Git revisions OLD and NEW are, and that . stands for.  [default: the current one]",
+)
+def diff(old: str, new: str, paths: tuple[Path, ...], config: Path | None, form: str, folder: Path) -> None:
+    """Show what changed between two folders or Git revisions, and what that breaks.
+
+    It is checked against the Hex exports and pipelines in PATH, else against the store.
+    Exits 1 if anything breaks, and 2 if the versions could not be compared.
+    """
+    # Python and click both exit 1 for what is not caught, which would read as a verdict.
+    try:
+        breaks = _print_comparison(old, new, paths, config, form, folder)
+    except HexdltError:
+        raise
+    except (Exception, KeyboardInterrupt):  # noqa: BLE001
+        traceback.print_exc()
+        sys.exit(2)
+    sys.exit(1 if breaks else 0)
+
+
+def _print_comparison(
+    old: str, new: str, paths: tuple[Path, ...], config: Path | None, form: str, folder: Path
+) -> bool:
+    """Returns whether anything breaks."""
+    from hexdlt.reports.markdown import comparison_markdown
+    from hexdlt_resources.comparison import compare_folders
+    from hexdlt_resources.folders.revisions import folder_at
+
+    settings = settings_from(config, required=False)
+    with folder_at(old, folder) as old_folder, folder_at(new, folder) as new_folder:
+        comparison = compare_folders(old_folder, new_folder, paths, settings)
+    if form == "markdown":
+        write(comparison_markdown(comparison))
+    else:
+        write((json.dumps(comparison) if form == "json" else "\n".join(comparison_lines(comparison))) + "\n")
+    return bool(comparison["breaks"])
+
+
+def comparison_lines(answer: dict[str, Any]) -> Iterator[str]:
+    from hexdlt.reports.markdown import NO_CHANGES, change_text, verdict
+    from hexdlt_cli.answers import app_lines, heading, place_text
+
+    yield style("Changes", bold=True, underline=True) if answer["changes"] else NO_CHANGES
+    for change in answer["changes"]:
+        sign, colour = _SIGNS.get(change["change"], ("~", "yellow"))
+        name = ".".join(filter(None, (change["dataset"], change["column"])))
+        details = f"{style(change['change'], fg=colour)}  {printable(change_text(change))}"
+        yield f"  {style(sign, fg=colour)} {printable(name)}  {details}".rstrip()
+    yield from ("", style("Breaks", bold=True, underline=True)) if answer["breaks"] else ()
+    for one in answer["breaks"]:
+        yield f"  {heading(one, None)}  {style(printable(place_text(one)), dim=True)}"
+        yield f"    {style(printable(one['reason']), fg='red' if one['direct'] else None)}"
+    yield from app_lines(answer["apps"])
+    yield from ("", style("Could not be checked", bold=True, underline=True)) if answer["unchecked"] else ()
+    for one in answer["unchecked"]:
+        where = "  ".join(filter(None, (one["made_in"] and f"in {one['made_in']}", place_text(one))))
+        yield f"  {style(printable(one['title']), fg='cyan', bold=True)}  {style(printable(where), dim=True)}"
+        yield f"    {style(printable(one['reason']), fg='yellow')}"
+    yield from ("", style("Newly not traced", bold=True, underline=True)) if answer["new_findings"] else ()
+    for finding in answer["new_findings"]:
+        place = printable(place_text(finding))
+        yield f"  {style(finding['code'], fg='yellow')}  {place}  {printable(finding['message'])}"
+    yield ""
+    yield from (style(note, fg="yellow") for note in answer["notes"])
+    yield style(verdict(answer), bold=True)

@@ -1,0 +1,35 @@
+"""What several commands take."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hexdlt.errors import SettingsError
+
+if TYPE_CHECKING:
+    from hexdlt_resources.settings import Settings
+
+PATH = click.Path(exists=True, readable=False, path_type=Path)
+
+config_option = click.option(
+    "--config",
+    type=click.Path(dir_okay=False, exists=True, path_type=Path),
+    help="The settings file.  [default: ./hexdlt.yaml]",
+)
+paths_argument = click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")
+
+
+def format_option(*forms: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    return click.option("--format", "form", type=click.Choice(forms), default=forms[0], show_default=True)
+
+
+def settings_from(file: Path | None, required: bool = True) -> "Settings":
+    from hexdlt_resources.settings import DEFAULT_FILE, Settings, load_settings
+
+    if file is None and not DEFAULT_FILE.exists():
+        if required:
+            raise SettingsError(f"There is no {DEFAULT_FILE} here. Name one with --config.")
+        return Settings()
+    return load_settings(file or DEFAULT_FILE)

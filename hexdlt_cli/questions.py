@@ -1,0 +1,183 @@
+"""The commands that ask something of the graph. Each reads the store, or PATH if one is given."""
+
+import gc
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hexdlt.errors import HexdltError
+from hexdlt_cli.options import config_option, format_option, paths_argument, settings_from
+from hexdlt_cli.terminal import printable, write
+
+if TYPE_CHECKING:
+    from hexdlt.questions.atlas import Atlas
+    from hexdlt.questions.naming import Subject
+    from hexdlt.tracing import Parsed
+    from hexdlt_resources.store.reading import StoredLineage
+
+Paths = tuple[Path, ...]
+
+_UNITS_FOR_EXAMPLES = 20
+
+
+@click.command()
+@click.argument("name", metavar="NAME[.COLUMN]")
+@paths_argument
+@config_option
+@format_option("text", "json")
+def impact(name: str, paths: Paths, config: Path | None, form: str) -> None:
+    """Show what is downstream of a table, cell or column, down to the apps."""
+    from hexdlt.questions.impact import impact
+    from hexdlt_cli.answers import impact_lines
+
+    _answer(impact(*_around(name, paths, config, upstream=False)), form, impact_lines)
+
+
+@click.command()
+@click.argument("name", metavar="NAME[.COLUMN]")
+@paths_argument
+@config_option
+@format_option("text", "json")
+def origin(name: str, paths: Paths, config: Path | None, form: str) -> None:
+    """Show where a table, cell or column comes from."""
+    from hexdlt.questions.origin import origin
+    from hexdlt_cli.answers import origin_lines
+
+    _answer(origin(*_around(name, paths, config, upstream=True)), form, origin_lines)
+
+
+@click.command()
+@paths_argument
+@config_option
+@format_option("text", "json")
+def findings(paths: Paths, config: Path | None, form: str) -> None:
+    """Show what could not be traced, by what it costs, and each project's coverage."""
+    from hexdlt.questions.coverage import coverage
+    from hexdlt_cli.answers import coverage_lines
+
+    _answer(coverage(_everything(paths, config)[0]), form, coverage_lines)
+
+
+@click.command()
+@paths_argument
+@config_option
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), default="lineage.html", show_default=True
+)
+@format_option("text", "json")
+def report(paths: Paths, config: Path | None, output: Path, form: str) -> None:
+    """Write the lineage as one HTML file that works offline."""
+    from hexdlt.questions.naming import result_variables
+    from hexdlt.reports.excerpts import excerpts
+    from hexdlt.reports.page import report_page
+
+    atlas, sources = _everything(paths, config, with_sources=True)
+    page = report_page(atlas, excerpts(atlas.graph, sources), result_variables(sources))
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_text(page, encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise HexdltError(f"{output} cannot be written: {error.strerror}.") from None
+    written = {"file": str(output), "nodes": len(atlas.graph.nodes), "findings": len(atlas.graph.findings)}
+    _answer(written, form, lambda one: [printable(f"Wrote {one['file']}. Open it in a browser.")])
+
+
+@click.command()
+@paths_argument
+@config_option
+@format_option("json", "openlineage")
+def export(paths: Paths, config: Path | None, form: str) -> None:
+    """Print the graph document, or OpenLineage events, one a line."""
+    from hexdlt.reports.document import graph_json
+
+    atlas = _everything(paths, config)[0]
+    if form == "json":
+        write(graph_json(atlas.graph))
+        return
+    from hexdlt.reports.openlineage import openlineage_events
+
+    for event in openlineage_events(atlas, datetime.now(UTC)):
+        write(event + "\n")
+
+
+def _answer(answer: dict[str, Any], form: str, as_lines: Callable[[dict[str, Any]], Iterable[str]]) -> None:
+    write((json.dumps(answer) if form == "json" else "\n".join(as_lines(answer))) + "\n")
+
+
+def _everything(paths: Paths, config: Path | None, with_sources: bool = False) -> tuple["Atlas", list["Parsed"]]:
+    settings = settings_from(config, required=False)
+    if paths:
+        from hexdlt_resources.folders.tracing import trace_paths
+
+        return trace_paths(paths, settings)
+    from hexdlt_resources.store.reading import reading_store
+
+    with reading_store(settings) as lineage, _collector_paused():
+        if not with_sources:
+            return lineage.atlas(), []
+        from hexdlt_resources.stages import stored_sources
+
+        return lineage.atlas(), list(stored_sources(lineage.store))
+
+
+def _around(name: str, paths: Paths, config: Path | None, upstream: bool) -> tuple["Subject", "Atlas"]:
+    from hexdlt.questions.naming import candidates, find_subject, result_variables
+
+    if paths:
+        atlas, sources = _everything(paths, config)
+        return find_subject(name, atlas, result_variables(sources)), atlas
+    with _collector_paused():
+        from hexdlt_resources.store.reading import reading_store
+
+        with reading_store(settings_from(config, required=False)) as lineage:
+            variables: dict[str, str] = {}
+            if not (groups := candidates(name, *lineage.skeleton)):
+                variables = _variables_like(name, lineage)
+                if not (groups := candidates(name, *lineage.skeleton, variables)):
+                    raise _not_stored(name, lineage)
+            atlas = lineage.atlas(lineage.units_around({one.node.id for group in groups for one in group}, upstream))
+        return find_subject(name, atlas, variables), atlas
+
+
+def _variables_like(name: str, lineage: "StoredLineage") -> dict[str, str]:
+    from hexdlt.questions.naming import last_parts, result_variables
+    from hexdlt_resources.store.documents import Stage
+
+    if not (units := _mentioning(last_parts(name), Stage.PARSED, lineage)):
+        return {}
+    from hexdlt_resources.stages import stored_sources
+
+    return result_variables(stored_sources(lineage.store, units))
+
+
+def _not_stored(name: str, lineage: "StoredLineage") -> HexdltError:
+    from hexdlt.questions.naming import not_found
+    from hexdlt_resources.store.documents import Stage
+
+    outlined, homes = lineage.skeleton
+    units = sorted(_mentioning([name.lower()], Stage.EDGES, lineage))[:_UNITS_FOR_EXAMPLES]
+    nodes = {node.id: node for node in outlined} | dict(lineage.atlas(units).graph.nodes)
+    return not_found(name, nodes.values(), homes)
+
+
+def _mentioning(words: Iterable[str], stage: str, lineage: "StoredLineage") -> set[str]:
+    """The units whose document has one of these as a string. Searching the text is far quicker than loading it."""
+    wanted = [json.dumps(word) for word in words]
+    lowered = ((unit, content.lower()) for unit, content in lineage.store.contents(stage))
+    return {unit for unit, content in lowered if any(word in content for word in wanted)}
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes millions of objects and no garbage. Scanning them over and over would double its time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

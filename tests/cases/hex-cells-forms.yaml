@@ -1,0 +1,266 @@
+# More no-code cells, components and pandas. The answers are model-labelled.
+config: {hex: {connections: {postgres: {database: shop, schema: sales}}}}
+tables:
+  shop.sales.orders: {id: INT, store_id: INT, day: DATE, status: VARCHAR, amount: INT, tax: INT}
+  shop.sales.stores: {store_id: INT, city: VARCHAR, lat: INT, lon: INT}
+cases:
+- id: cells_that_read_a_table
+  about: A no-code cell's table resolves as in SQL, with the connection's defaults.
+  cells:
+  - {cellType: TABLE_DISPLAY, cellId: listing, config: {dataFrameVariableName: {connectionId: postgres, pathToTable: stores}}}
+  - cellType: EXPLORE
+    cellId: explore
+    config:
+      dataframe: {connectionId: postgres, pathToTable: [shop, sales, orders], dataframeName: orders}
+      resultVariables: [explored]
+      spec:
+        fields: [{value: amount, aggregation: Sum}, {value: _HEX_COUNT_STAR_ARG_}, {value: city, queryPath: [stores]}]
+        tables: [{pathToTable: sales.stores}]
+        details: {enabled: false, fields: [{value: tax}]}
+  - {id: after, sql: SELECT amount_sum AS total FROM explored}
+  expect:
+    listing: {from: [shop.sales.stores]}
+    explore: {columns: {amount: [shop.sales.orders.amount], city: [shop.sales.stores.city]}}
+    after: {columns: {total: [shop.sales.orders.amount]}}
+
+- id: maps_vega_charts_and_dropdowns
+  cells:
+  - {id: shops, connection: postgres, sql: SELECT * FROM stores}
+  - {id: sold, connection: postgres, sql: SELECT * FROM orders}
+  - cellType: MAP
+    cellId: map
+    config: {map: {layers: [{dataFrameName: shops, data: {lat: {dataFrameColumn: lat}, lng: {dataFrameColumn: lon}}}]}}
+  - cellType: CHART
+    cellId: vega
+    config:
+      metadata: {byLayer: [{selectedDataFrameVariableName: shops}, {selectedDataFrameVariableName: sold}]}
+      vegaSpec:
+        layer:
+        - encoding: {x: {field: city}}
+        - {transform: [{calculate: datum.amount * 2, as: twice}], encoding: {y: {field: twice}}}
+  - cellType: CHARTV2
+    cellId: two
+    config:
+      chartSpec:
+        charts:
+        - layers:
+          - {dataFrame: sold, xAxis: {dataFrameColumn: day}, series: [{dataFrame: shops, dataFrameColumns: [lat]}]}
+  - {cellType: INPUT, cellId: pick, config: {name: city, inputType: DROPDOWN, options: {valueOptions: {dfName: shops, columnName: city}}}}
+  expect:
+    map: {columns: {lat: [shop.sales.stores.lat], lon: [shop.sales.stores.lon]}}
+    vega: {columns: {city: [shop.sales.stores.city], amount: [shop.sales.orders.amount]}}
+    two: {columns: {day: [shop.sales.orders.day], lat: [shop.sales.stores.lat]}}
+    pick: {columns: {}, uses: [shop.sales.stores.city]}
+
+- id: formula_columns
+  cells:
+  - cellType: SQL
+    cellId: sold
+    config:
+      source: SELECT amount, tax AS "Sales Tax" FROM orders
+      dataConnectionId: postgres
+      resultVariableName: sold
+      tableDisplayConfig:
+        calcs: {calcColumns: [{name: Net, expression: "If(amount > 0 and true, amount - `Sales Tax`, 'tax')"}]}
+        filters: [{column: amount}, {column: long_gone}]
+  - {cellType: METRIC, cellId: net, config: {valueVariableName: sold, valueColumn: Net}}
+  expect:
+    net: {columns: {Net: [shop.sales.orders.amount, shop.sales.orders.tax]}, uses: [shop.sales.orders.amount]}
+
+- id: a_stale_column_and_a_semantic_model
+  cells:
+  - {id: sold, connection: postgres, sql: SELECT amount FROM orders}
+  - {cellType: METRIC, cellId: stale, config: {valueVariableName: sold, valueColumn: revenue}}
+  - {cellType: EXPLORE, cellId: modelled, config: {dataframe: {type: SemanticDataset}, spec: {fields: [{value: amount}]}}}
+  expect:
+    stale: {columns: {revenue: []}}
+    modelled: {from: [], columns: {amount: []}}
+  findings: [unknown-column, unknown-table]
+
+- id: a_metric_of_a_python_value
+  about: A metric may show a number that Python computed, and a chart a level of an index.
+  cells:
+  - {id: sold, connection: postgres, sql: SELECT * FROM orders}
+  - id: py
+    python: |
+      paid = sold[sold.status == "paid"]
+      rate = round(float(paid["tax"].sum() / paid.amount.sum()), 2)
+      by_day = sold.groupby("day")[["amount"]].sum()
+  - {cellType: METRIC, cellId: headline, config: {valueVariableName: rate}}
+  - {cellType: CHARTV2, cellId: trend, config: {chartSpec: {layers: [{dataFrame: by_day, xAxis: {dataFrameColumn: day}}]}}}
+  - {id: later, python: flat = by_day.reset_index()}
+  expect:
+    headline: {columns: {rate: [shop.sales.orders.tax, shop.sales.orders.amount]}, uses: [shop.sales.orders.status]}
+    trend: {columns: {day: [shop.sales.orders.day]}}
+    later/flat: {columns: {day: [shop.sales.orders.day], amount: [shop.sales.orders.amount]}}
+
+- id: plotting_and_printing_give_no_finding
+  cells:
+  - {id: sold, connection: postgres, sql: SELECT * FROM orders}
+  - id: py
+    python: |
+      %matplotlib inline
+      !pip install plotly
+      import plotly.express as px
+      figure = px.bar(sold, x="day", y="amount")
+      figure.update_layout(title="Sales")
+      figure["layout"]["width"] = 3
+      axes = sold.groupby("day").amount.sum().plot.bar()
+      styled = sold.style.format("{:.2f}")
+      print(sold.describe(), sold["no such column"], sold.info())
+  absent: [py/figure, py/axes, py/styled, py/sold]
+
+- id: pandas_odds_and_ends
+  cells:
+  - {id: sold, connection: postgres, sql: 'SELECT store_id, day, status, amount FROM orders'}
+  - {id: shops, connection: postgres, sql: 'SELECT store_id, city FROM stores'}
+  - id: py
+    python: |
+      import pandas as pd
+      counts = sold["status"].value_counts().reset_index()
+      sold[["first", "second"]] = sold["status"].str.split(" ", expand=True)
+      sold["month"] = sold["day"].dt.to_period("M")
+      sold["town"] = sold["store_id"].map(shops.set_index("store_id")["city"])
+      shops.columns = shops.columns.str.upper()
+      rows = []
+      for _, row in sold.iterrows():
+          rows.append({"twice": row["amount"] * 2})
+      built = pd.DataFrame(rows)
+      summary = pd.DataFrame({"total": [sold.amount.sum()], "rows": [len(sold)]})
+      wide = sold.groupby("status").agg({"amount": ["sum", "mean"]})
+      least = shops["STORE_ID"].min()
+      recent = sold.query("store_id > @least and `status` != 'x'").pipe(lambda d: d.loc[:, "status":"amount"])
+  expect:
+    py/counts: {columns: {status: [shop.sales.orders.status], count: []}}
+    py/sold:
+      columns:
+        store_id: [shop.sales.orders.store_id]
+        day: [shop.sales.orders.day]
+        status: [shop.sales.orders.status]
+        amount: [shop.sales.orders.amount]
+        first: [shop.sales.orders.status]
+        second: [shop.sales.orders.status]
+        month: [shop.sales.orders.day]
+        town: [shop.sales.orders.store_id, shop.sales.stores.city]
+    py/shops: {exact_names: true, columns: {STORE_ID: [shop.sales.stores.store_id], CITY: [shop.sales.stores.city]}}
+    py/built: {columns: {twice: [shop.sales.orders.amount]}}
+    py/summary: {columns: {total: [shop.sales.orders.amount], rows: []}}
+    py/recent: {uses: [shop.sales.stores.store_id, shop.sales.orders.status]}
+
+- id: an_opaque_result_that_a_later_cell_uses
+  cells:
+  - {id: sold, connection: postgres, sql: 'SELECT id, amount FROM orders'}
+  - {id: one, python: "from vendor import score\nscored = score(sold)"}
+  - {id: two, python: "scored['kept'] = sold['amount']\ntop = scored[['kept', 'amount']]"}
+  - {id: files, python: "import pandas as pd\nplans = pd.read_csv('plans.csv?sig=hunter2', usecols=['goal'])"}
+  expect:
+    two/top: {from: [shop.sales.orders], columns: {kept: [shop.sales.orders.amount], amount: []}}
+    files/plans: {complete: true, from: ['path:plans.csv']}
+  findings: [unknown-columns]
+
+- id: python_constants_fill_in_names
+  cells:
+  - {id: sold, connection: postgres, sql: SELECT amount FROM orders}
+  - {id: py, python: "target = 'sales_' + 'copy'\nsource = 'stores'\nother = input()"}
+  - {id: named, connection: postgres, sql: 'SELECT city FROM {{ source | sqlsafe }}'}
+  - {cellType: WRITEBACK, cellId: w, config: {dataframeName: sold, dataConnectionId: postgres, tableName: target, dynamicTableName: true}}
+  - {cellType: WRITEBACK, cellId: x, config: {dataframeName: sold, dataConnectionId: postgres, tableName: other, dynamicTableName: true}}
+  expect:
+    named: {columns: {city: [shop.sales.stores.city]}}
+    shop.sales.sales_copy: {columns: {amount: [shop.sales.orders.amount]}}
+  findings: [dynamic-code]
+  absent: [shop.sales.target, shop.sales.other]
+
+- id: sql_from_python_over_dataframes
+  cells:
+  - {id: sold, connection: postgres, sql: 'SELECT amount, tax FROM orders'}
+  - id: py
+    python: |
+      import hextoolkit as htk
+      net = sold.assign(net=sold.amount - sold.tax)
+      total = htk.query_dataframes("SELECT SUM(net) AS total FROM net")
+  expect:
+    py/total: {columns: {total: [shop.sales.orders.amount, shop.sales.orders.tax]}}
+
+- id: a_component_offers_functions_constants_and_dataframes
+  projects:
+    report:
+      cells:
+      - {cellType: COMPONENT_IMPORT, cellId: bring, config: {component: {id: basics, version: '2'}}}
+      - {id: py, python: 'mine = pick(paid)'}
+    basics:
+      hexType: COMPONENT
+      cells:
+      - {id: sold, connection: postgres, sql: SELECT * FROM orders}
+      - id: shared
+        python: |
+          KEEP = ["amount"]
+          paid = sold[sold.status == "paid"]
+          def pick(frame):
+              return frame[KEEP]
+  expect:
+    py/mine: {columns: {amount: [shop.sales.orders.amount]}, uses: [shop.sales.orders.status]}
+
+- id: components_that_import_each_other
+  projects:
+    one:
+      hexType: COMPONENT
+      cells:
+      - {cellType: COMPONENT_IMPORT, cellId: a, config: {component: {id: two, version: '1'}}}
+      - {id: sold, connection: postgres, sql: SELECT amount FROM orders}
+    two:
+      hexType: COMPONENT
+      cells:
+      - {cellType: COMPONENT_IMPORT, cellId: b, config: {component: {id: one, version: '1'}}}
+  expect:
+    sold: {from: [shop.sales.orders]}
+  findings: [unknown-component]
+
+- id: pandas_tests_on_data_and_functions_over_groups
+  about: A test on a row's value is an input, as in a CASE, and a function over groups is followed.
+  cells:
+  - {id: sold, connection: postgres, sql: 'SELECT id, store_id, amount, tax FROM orders'}
+  - id: py
+    python: |
+      import numpy as np, pandas as pd
+      banded = sold[["id"]].copy()
+      banded["band"] = ["high" if one > 1 else "low" for one in sold.amount]
+      for at, row in sold.iterrows():
+          if row["tax"] > 1:
+              banded.at[at, "taxed"] = True
+      stores = sold.groupby("store_id")
+      both = stores.apply(lambda g: pd.Series({"a": g.amount.sum(), "t": g.tax.max()})).reset_index()
+      weighted = stores.agg(w=("amount", lambda s: np.average(s, weights=sold.loc[s.index, "tax"])))
+      built = pd.DataFrame({"total": stores.amount.sum(), "n": stores.size()}).reset_index()
+      top = stores.amount.nlargest(1).reset_index()
+      ids = pd.DataFrame(sold.id.unique(), columns=["key"])
+      pairs = pd.DataFrame(stores.tax.sum().items(), columns=["k", "v"])
+      named = stores.tax.sum()
+      named.name, named.index.name = "t", "shop"
+      named = named.reset_index()
+  expect:
+    py/banded: {columns: {id: [shop.sales.orders.id], band: [shop.sales.orders.amount], taxed: [shop.sales.orders.tax]}}
+    py/both: {columns: {store_id: [shop.sales.orders.store_id], a: [shop.sales.orders.amount], t: [shop.sales.orders.tax]}}
+    py/weighted: {columns: {w: [shop.sales.orders.amount, shop.sales.orders.tax]}}
+    py/pairs: {columns: {k: [shop.sales.orders.store_id], v: [shop.sales.orders.tax]}}
+    py/named: {columns: {shop: [shop.sales.orders.store_id], t: [shop.sales.orders.tax]}}
+
+- id: pandas_guesses_nothing_of_unseen_results
+  cells:
+  - {id: sold, connection: postgres, sql: 'SELECT id, status, amount FROM orders'}
+  - {id: other, connection: postgres, sql: SELECT * FROM clicks}
+  - {id: one, python: "import pandas as pd\nsummary = sold.describe()"}
+  - id: two
+    python: |
+      picked = summary[["amount"]]
+      table = pd.crosstab(sold.id, sold.status).reset_index()
+      spread = pd.json_normalize(sold.status).reset_index()
+      clash = other.merge(sold, on="id", suffixes=("", "_sold"))[["amount"]]
+      suffixed = other.merge(sold, on="id")[["amount_y"]]
+  expect:
+    two/table: {complete: false, columns: {id: [shop.sales.orders.id]}}
+    two/spread: {complete: false, columns: {}}
+    two/clash: {columns: {amount: []}}
+    two/suffixed: {columns: {amount_y: [shop.sales.orders.amount]}}
+  absent: [two/summary]
+  findings: [unknown-columns, unknown-column]

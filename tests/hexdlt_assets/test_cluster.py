@@ -1,0 +1,119 @@
+"""The store on PostgreSQL, and a backfill on two Celery workers that have nothing else in common."""
+
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+import requests
+import yaml
+
+from tests.support.exports import metric, sql
+from tests.support.processes import free_port, running, wait_for_port, wait_until
+from tests.support.servers import postgresql, redis
+
+pytestmark = pytest.mark.services
+
+LOCATION = Path(__file__).parents[2] / "examples" / "cluster.py"
+SMALL_BATCHES = "import hexdlt_assets.stages\nhexdlt_assets.stages.BATCH_SIZE = 2\n"
+PROJECTS = [f"p{number}" for number in range(8)]
+STAGES = ["raw_exports", "parsed_cells", "resolved_tables", "data_models", "lineage_edges"]
+
+
+@pytest.fixture
+def database():
+    with postgresql() as url:
+        yield url
+
+
+@pytest.fixture
+def expected(company, hex_api, databricks_api):
+    """The graph that one process stores in SQLite."""
+    databricks_api.pipeline("gold", "/src/**")
+    databricks_api.write("/src/t.sql", "CREATE MATERIALIZED VIEW t AS SELECT amount FROM erp.sales.orders")
+    hex_api.connect("lake", "databricks")
+    for name in PROJECTS:
+        hex_api.edit(name, sql("q", "SELECT * FROM main.gold.t", "lake"), metric(f"{name}_total", "q", "amount"))
+    assert company.sync().columns("p7_total") == {"amount": {"main.gold.t.amount"}}
+    return company.stored_json()
+
+
+def test_sync_and_questions_on_postgresql(company, expected, database):
+    answer = company.run("impact", "orders.amount").stdout
+    company.configure(store_url=database)
+    company.sync()
+    company.sync("--full")
+    assert company.run("sync", "--dry-run").exit_code == 0
+    assert (company.stored_json(), company.run("impact", "orders.amount").stdout) == (expected, answer)
+
+
+def test_a_backfill_on_two_workers(company, expected, database, tmp_path):
+    company.configure(store_url=database, schedules={"enabled": False})
+    with ExitStack() as stack:
+        broker = stack.enter_context(redis(tmp_path))
+
+        def machine(name, *command):
+            folder = tmp_path / name
+            folder.mkdir()
+            for file in ("hexdlt.yaml", "catalog.json"):
+                (folder / file).write_bytes((company.folder / file).read_bytes())
+            (folder / "location.py").write_text(SMALL_BATCHES + LOCATION.read_text())
+            storage = {"postgres": {"postgres_url": database.replace("postgresql", "postgresql+psycopg2")}}
+            instance = {"storage": storage, "telemetry": {"enabled": False}}
+            (folder / "dagster.yaml").write_text(yaml.safe_dump(instance))
+            environment = os.environ | {
+                "DAGSTER_HOME": str(folder),
+                "CELERY_BROKER_URL": broker,
+                "CELERY_RESULT_BACKEND": broker,
+            }
+            return stack.enter_context(
+                running([sys.executable, "-m", *command], folder / "log", cwd=folder, env=environment)
+            )
+
+        port = free_port()
+        server = machine(
+            "server", "dagster", "dev", "--python-file", "location.py", "--host", "127.0.0.1", "--port", str(port)
+        )
+        wait_for_port(port, server)
+        for name in ("one", "two"):
+            machine(
+                name,
+                "celery",
+                "--app=dagster_celery.app",
+                "worker",
+                "--pool=solo",
+                "--prefetch-multiplier=1",
+                "--loglevel=info",
+                f"--hostname={name}",
+            )
+
+        def ask(query):
+            reply = requests.post(f"http://127.0.0.1:{port}/graphql", json={"query": query}, timeout=120).json()
+            return next(iter(reply["data"].values()))
+
+        def finish(query, what):
+            wait_until(lambda: ask(query)["status"] in ("SUCCESS", "COMPLETED_SUCCESS") or failed(query), server, what)
+
+        def failed(query):
+            assert "FAIL" not in ask(query)["status"], (tmp_path / "server/log").read_text()[-3000:]
+
+        selector = (
+            '{repositoryLocationName: "location.py", repositoryName: "__repository__", jobName: "hexdlt_discovery"}'
+        )
+        launched = "{ ... on LaunchRunSuccess { run { id } } }"
+        run = ask(f"mutation {{ launchRun(executionParams: {{selector: {selector}}}) {launched} }}")
+        finish(f'{{ runOrError(runId: "{run["run"]["id"]}") {{ ... on Run {{ status }} }} }}', "discovery")
+        # The projects go first, so that the pipeline's run has to trace them again.
+        for side in ("hex", "dlt"):
+            assets = ", ".join(f'{{path: ["{side}", "{stage}"]}}' for stage in STAGES)
+            launch = f"launchPartitionBackfill(backfillParams: {{assetSelection: [{assets}], allPartitions: true}})"
+            backfill = ask(f"mutation {{ {launch} {{ ... on LaunchBackfillSuccess {{ backfillId }} }} }}")["backfillId"]
+            finish(
+                f'{{ partitionBackfillOrError(backfillId: "{backfill}") {{ ... on PartitionBackfill {{ status }} }} }}',
+                "the backfill",
+            )
+    assert company.stored_json() == expected
+    for name in ("one", "two"):
+        assert "succeeded" in (tmp_path / name / "log").read_text()
+        assert not (tmp_path / name / ".hexdlt").exists()

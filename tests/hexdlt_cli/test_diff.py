@@ -1,0 +1,243 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from tests.hexdlt_cli.conftest import GOLD
+from tests.support.exports import python, sql
+
+TOTALS = "CREATE MATERIALIZED VIEW totals AS SELECT store_id, net FROM main.gold.sales;"
+BLIND = "Source that could not be followed may hide more (1 place)."
+
+
+def edited(shop, old, new):
+    assert old in GOLD
+    shutil.copytree(shop.folder / "pipelines", shop.folder / "new", dirs_exist_ok=True)
+    return shop.write("new/gold.sql", GOLD.replace(old, new)).parent
+
+
+def answer_to(shop, *arguments):
+    result = shop.run("diff", *arguments, "--format", "json")
+    assert result.exit_code < 2, result.output
+    answer = json.loads(result.stdout)
+    assert result.exit_code == bool(answer["breaks"])
+    return answer
+
+
+def diff(shop, *arguments):
+    answer = answer_to(shop, *arguments)
+    return [(one["change"], one["column"]) for one in answer["changes"]], titles(answer["breaks"])
+
+
+def titles(entries):
+    return {one["title"] for one in entries}
+
+
+def versions(shop, before, after):
+    """Two folders of one bundle, each given as its pipelines."""
+    for name, pipelines in (("new", after), ("old", before)):
+        shop.bundle(**pipelines)
+        shutil.copytree(shop.folder / "pipelines", shop.folder / name, dirs_exist_ok=True)
+    return shop.folder / "old", shop.folder / "new"
+
+
+def git(folder, *command):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    subprocess.run(["git", *identity, *command], cwd=folder, check=True, capture_output=True)
+
+
+def commit(folder):
+    for command in (["init"], ["add", "."], ["commit", "-m", "A change"]):
+        git(folder, *command)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changes", "breaks"),
+    [
+        ("SELECT", "-- A comment\nSELECT  ", [], set()),
+        ("AS net", "AS net, 1 AS one", [("added", "one")], set()),
+        ("order_id, ", "", [("removed", "order_id")], set()),
+        ("store_id", "CAST(store_id AS STRING) AS store_id", [("retyped", "store_id")], set()),
+        ("amount * 2", "amount * order_id", [("rederived", "net")], set()),
+        ("orders;", "orders WHERE amount > 0;", [("refiltered", None)], set()),
+        ("orders;", "orders, (SELECT count(*) AS n FROM erp.sales.stores);", [("repointed", None)], set()),
+        ("status, ", "", [("removed", "status")], {"paid", "Takings"}),
+        ("AS net", "AS gross", [("removed", "net"), ("added", "gross")], {"paid", "Takings"}),
+        (
+            "VIEW sales",
+            "VIEW sold",
+            [("removed", None), ("added", None)],
+            {"paid", "Takings", "everything", "scored", "risk"},
+        ),
+        ("amount * 2", "amount *", [], {"main.gold.sales", "paid", "Takings", "everything", "scored", "risk"}),
+    ],
+)
+def test_what_changes_and_what_breaks(shop, old, new, changes, breaks):
+    assert diff(shop, shop.folder / "pipelines", edited(shop, old, new), shop.folder / "hex") == (changes, breaks)
+
+
+def test_a_break_beside_an_unknown_table_and_one_that_the_catalog_would_hide(shop):
+    shop.project(
+        "board", sql("mixed", "SELECT net FROM main.gold.sales JOIN web.site.clicks USING (store_id)", "databricks")
+    )
+    folders = shop.folder / "pipelines", shop.folder / "new", shop.folder / "hex"
+    edited(shop, "AS net", "AS gross")
+    assert diff(shop, *folders)[1] == {"mixed"}
+    shop.catalog({"main.gold.sales": {"store_id": "INT", "net": "INT"}})
+    edited(shop, "VIEW sales", "VIEW sold")
+    assert diff(shop, *folders)[1] == {"mixed"}
+
+
+def test_git_revisions_against_the_store(shop):
+    repository = shop.folder / "pipelines"
+    commit(repository)
+    before = shop.sync().document
+    shop.write("pipelines/gold.sql", GOLD.replace("status, ", ""))
+    commit(repository)
+    shop.write("pipelines/gold.sql", GOLD)
+    assert diff(shop, "HEAD~1", "HEAD", "--folder", repository)[1] == {"paid", "Takings"}
+    assert diff(shop, "HEAD~1", repository, "--folder", repository) == ([], set())
+    assert shop.stored().document == before
+    missing = shop.run("diff", "nowhere", "HEAD", "--folder", repository)
+    assert (missing.exit_code, "neither a folder nor a Git revision" in missing.output) == (2, True)
+
+
+def test_an_unreadable_version_is_no_verdict(shop):
+    new = edited(shop, "SELECT", "SELECT")
+    shop.write("new/databricks.yml", "resources: [")
+    assert shop.run("diff", shop.folder / "pipelines", new).exit_code == 2
+
+
+def test_markdown_keeps_users_text_as_text(shop):
+    label = "a | `b` <img src=x> @everyone\n# c"
+    shop.project("board", sql("q", "SELECT net FROM main.gold.sales", "databricks") | {"cellLabel": label})
+    folders = shop.folder / "pipelines", edited(shop, "AS net", "AS gross"), shop.folder / "hex"
+    assert (
+        "| `` a \\| `b` <img src=x> @everyone # c `` | `Board` |"
+        in shop.run("diff", *folders, "--format", "markdown").stdout
+    )
+    assert "This change breaks 1 cell, 1 project." in shop.run("diff", *folders).stdout
+
+
+def test_pipelines_that_read_each_other(shop):
+    both = {"gold": GOLD, "marts": TOTALS}
+    old, new = versions(shop, both, {"marts": TOTALS})
+    assert diff(shop, old, old, shop.folder) == ([], set())
+    assert "main.marts.totals" in diff(shop, old, new, shop.folder / "hex")[1]
+    shop.write("new/databricks.yml", (old / "databricks.yml").read_text().replace("name: shop", "name: store"))
+    assert diff(shop, old, new, shop.folder / "hex") == ([], set())
+
+
+def test_another_pipeline_as_the_reader_and_as_what_is_read(shop):
+    other = shop.write("other/totals.sql", TOTALS).parent
+    assert diff(shop, shop.folder / "pipelines", edited(shop, "AS net", "AS gross"), other)[1] == {"main.retail.totals"}
+    shop.sync()
+    changed = shop.write("changed/totals.sql", TOTALS.replace("net", "nett")).parent
+    assert diff(shop, other, changed)[1] == {"main.retail.totals"}
+
+
+def test_a_crash_is_no_verdict(shop, monkeypatch):
+    monkeypatch.setattr("hexdlt_resources.comparison.compare", lambda *_: {}["lost"])
+    result = shop.run("diff", shop.folder / "pipelines", shop.folder / "pipelines")
+    assert (result.exit_code, "Traceback" in result.stderr, result.stdout) == (2, True, "")
+
+
+@pytest.mark.parametrize("form", ["text", "json", "markdown"])
+def test_an_export_that_cannot_be_read_is_named(shop, form):
+    export = shop.project("torn", sql("q", "SELECT order_id FROM main.gold.sales", "databricks"))
+    export.write_text(export.read_text() + "  - [ {")
+    folders = shop.folder / "pipelines", edited(shop, "order_id, ", ""), shop.folder / "hex"
+    result = shop.run("diff", *folders, "--format", form)
+    assert (result.exit_code, BLIND in result.stdout, "hex/torn.yaml" in result.stdout) == (0, True, True)
+
+
+def test_a_cell_that_does_not_parse_is_a_blind_spot_by_both_routes(shop):
+    shop.project("torn", sql("q", "SELECT order_id, / FROM main.gold.sales", "databricks"))
+    folders = shop.folder / "pipelines", edited(shop, "order_id, ", "")
+    shop.sync()
+    for paths in ([shop.folder / "hex"], []):
+        assert answer_to(shop, *folders, *paths)["notes"] == [f"{BLIND} See: hexdlt findings"]
+
+
+def test_readers_of_a_lost_column_that_are_partly_traced(shop):
+    shop.project(
+        "notes",
+        sql("df", "SELECT * FROM main.gold.sales", "databricks"),
+        python("printed", 'print(df["order_id"].sum())') | {"cellLabel": "printed"},
+        python("followed", 'stores = df[["store_id"]]'),
+        sql("mixed", "SELECT c.* FROM main.gold.sales s JOIN web.site.clicks c USING (store_id)", "databricks"),
+    )
+    folders = shop.folder / "pipelines", edited(shop, "order_id, ", ""), shop.folder / "hex"
+    answer = answer_to(shop, *folders)
+    assert (titles(answer["unchecked"]), answer["breaks"]) == ({"scored", "printed", "mixed"}, [])
+    edited(shop, "AS net", "AS net, 1 AS one")
+    assert answer_to(shop, *folders)["unchecked"] == []
+
+
+def test_a_name_that_can_no_longer_be_traced_is_not_removed(shop):
+    code = (
+        "import dlt\nfrom vendor import foo\n@dlt.table(name={})\ndef f():\n    return spark.table('erp.sales.orders')"
+    )
+    old, new, renamed = (
+        shop.write(f"{folder}/a.py", code.format(name)).parent
+        for folder, name in (("old", "'m'"), ("new", "foo()"), ("renamed", "'n'"))
+    )
+    shop.project("board", sql("q", "SELECT status FROM main.retail.m", "databricks"))
+    assert diff(shop, old, new, shop.folder / "hex") == ([("untraced", None)], set())
+    assert "Cannot tell whether it is still made" in shop.run("diff", old, new, shop.folder / "hex").stdout
+    assert diff(shop, old, renamed, shop.folder / "hex")[1] == {"q"}
+
+
+@pytest.mark.parametrize(("selected", "breaks"), [("q.net", False), ("net", True), ("net, 1 AS one", True)])
+def test_a_name_that_moves_to_an_unknown_table(shop, selected, breaks):
+    reader = "\nCREATE MATERIALIZED VIEW n AS SELECT {} FROM sales s JOIN zz.q q ON q.k = s.store_id;"
+    after = GOLD.replace("AS net", "AS gross") + reader.format(selected)
+    answer = answer_to(shop, *versions(shop, {"gold": GOLD + reader.format("net")}, {"gold": after}))
+    assert titles(answer["breaks" if breaks else "unchecked"]) == {"main.gold.n"}
+    assert bool(answer["breaks"]) == breaks
+
+
+def test_what_was_broken_before_is_not_broken_by_the_change(shop):
+    shop.project("early", sql("q", "SELECT zz FROM main.gold.totals", "databricks"))
+    folders = versions(shop, {"gold": GOLD}, {"gold": f"{GOLD}\n{TOTALS}"})
+    shop.sync()
+    by_exports, by_store = answer_to(shop, *folders, shop.folder / "hex"), answer_to(shop, *folders)
+    assert by_exports == by_store
+    assert (by_store["breaks"], [one["code"] for one in by_store["new_findings"]]) == ([], ["unknown-column"])
+
+
+@pytest.mark.parametrize(("expected", "breaks"), [("order_id > 0", True), ("status <> 'order_id'", False)])
+def test_an_expectation_on_a_dropped_column(shop, expected, breaks):
+    before = GOLD.replace("sales AS", f"sales (CONSTRAINT k EXPECT ({expected})) AS")
+    folders = versions(shop, {"gold": before}, {"gold": before.replace("order_id, ", "")})
+    assert diff(shop, *folders) == ([("removed", "order_id")], {"main.gold.sales"} if breaks else set())
+
+
+def test_a_table_that_is_declared_twice(shop):
+    old, new = versions(shop, {"gold": GOLD}, {"gold": f"{GOLD}\n{GOLD}"})
+    assert diff(shop, old, new)[1] == {"main.gold.sales"}
+    assert diff(shop, new, new)[1] == set()
+    flows = (f"CREATE FLOW {name} AS INSERT INTO t BY NAME SELECT city FROM STREAM erp.sales.stores;" for name in "ab")
+    after = "\n".join([GOLD, "CREATE STREAMING TABLE t;", *flows])
+    assert diff(shop, *versions(shop, {"gold": GOLD}, {"gold": after})) == ([("added", None)], set())
+
+
+def test_uncommitted_work_and_names_that_are_not_one_revision(shop, monkeypatch):
+    monkeypatch.chdir(shop.folder)
+    commit(shop.folder)
+    clean = shop.run("diff", "HEAD", ".", "hex", "--folder", "pipelines")
+    assert (clean.exit_code, clean.stdout.splitlines()[0]) == (0, "No dataset, column or lineage changed.")
+    shop.write("pipelines/gold.sql", GOLD.replace("status, ", ""))
+    assert diff(shop, "HEAD", ".", "hex", "--folder", "pipelines") == ([("removed", "status")], {"paid", "Takings"})
+    git(shop.folder, "branch", "pipelines")
+    for version, advice in {
+        "pipelines": "both a path and a Git revision",
+        "HEAD:pipelines": "Write HEAD, with --folder pipelines.",
+        "a...b": "two arguments: $(git merge-base a b) b",
+        "a..b": "two arguments: a b",
+        "../nowhere": "Check the path",
+    }.items():
+        result = shop.run("diff", version, "HEAD")
+        assert (result.exit_code, advice in result.stderr, "fetch" in result.stderr) == (2, True, False)
+    assert diff(shop, "pipelines~0", "./pipelines", "--folder", "pipelines")[0] == [("removed", "status")]

@@ -1,0 +1,57 @@
+from tests.support.exports import app_layout, metric, no_code, python, sql
+
+LOAD = sql("load", "SELECT amount, tax FROM orders", "snowflake")
+NET = python("py", "net = load.assign(net=load.amount - load.tax)[['net']]")
+
+
+def charts(curator):
+    links = curator.dashboard("p").get("charts", ())
+    return sorted(link["fullyQualifiedName"].rpartition(".")[2] for link in links if not link.get("deleted"))
+
+
+def test_every_cell_is_a_group_and_those_in_the_app_are_charts(company, curator, orders):
+    cells = [LOAD, NET, metric("shown", "net", "net"), metric("hidden", "load", "tax")]
+    company.project("p", *cells, appLayout=app_layout("shown", "load"))
+    company.sync()
+    assert charts(curator) == ["p-shown"]
+    mappings = curator.mappings(orders, curator.model("p"))
+    assert {("AMOUNT", "py/net.net"), ("AMOUNT", "shown.net"), ("TAX", "shown.net"), ("TAX", "hidden.TAX")} < mappings
+    company.project("p", *cells, appLayout=app_layout("hidden"))
+    company.sync()
+    assert charts(curator) == ["p-hidden"]
+
+
+def test_a_persons_chart_stays_and_ours_is_retired(company, curator, orders, server):
+    company.project("p", LOAD, metric("ours", "load", "tax"), appLayout=app_layout("ours"))
+    company.sync()
+    everything = server.entities["charts"]
+    everything[f"{curator.hex}.theirs"] = everything[f"{curator.hex}.p-ours"] | {"id": "theirs"}
+    server.entities["dashboards"][f"{curator.hex}.p"]["charts"].append({"fullyQualifiedName": f"{curator.hex}.theirs"})
+    company.project("p", LOAD)
+    company.sync()
+    assert charts(curator) == ["theirs"]
+    assert everything[f"{curator.hex}.p-ours"]["deleted"]
+    server.requests.clear()
+    company.sync("--full")
+    assert server.writes() == []
+
+
+def test_python_that_stops_parsing_keeps_its_group(company, curator, orders):
+    company.project("p", LOAD, NET)
+    company.sync()
+    company.project("p", LOAD, python("py", "net = load.assign("))
+    company.sync()
+    assert ("AMOUNT", "py/net.net") in curator.mappings(orders, curator.model("p"))
+
+
+def test_writeback_is_an_edge_from_the_model_to_the_table(company, curator, orders):
+    target = curator.table(f"{curator.snow}.erp.marts.NETS", NET="INT")
+    save = no_code(
+        "WRITEBACK", "save", dataframeName="net", dataConnectionId="snowflake", schemaName="marts", tableName="nets"
+    )
+    company.project("p", LOAD, NET, save)
+    company.sync()
+    assert curator.mappings(curator.model("p"), target) == {("save.net", "NET")}
+    company.project("p", LOAD, NET)
+    company.sync()
+    assert curator.edge(curator.model("p"), target) is None
