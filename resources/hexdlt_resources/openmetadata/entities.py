@@ -49,15 +49,15 @@ def rival_advice(kind: str, service: str) -> str:
 
 
 class EntityWriter:
-    def __init__(self, client: OpenMetadataClient, settings: OpenMetadataSettings, dry_run: bool) -> None:
+    def __init__(self, client: OpenMetadataClient, settings: OpenMetadataSettings) -> None:
         self._client = client
         self._settings = settings
-        self._groundwork = Groundwork(client, dry_run)
+        self._groundwork = Groundwork(client)
         self._model_type = "HexDataModel"
 
     def write(self, entity: Entity, work: Work) -> Json | None:
         """The entity as it then stands, or None if a person has deleted it."""
-        service_id, end = self._groundwork.service_id(entity), entity.end
+        service_id, end = self._groundwork.service_id(entity, work.about_to), entity.end
         record = work.ledger.entities.get(end.fqn)
         if record is None or record.service_id != service_id:
             record = work.ledger.entities[end.fqn] = EntityRecord(end, service_id)
@@ -72,10 +72,10 @@ class EntityWriter:
             work.publication.note(rival_advice(entity.kind, entity.service))
         owner_id = self._groundwork.owner_id(entity)
         if (body := plan_put(entity, stored, record, work.publication, owner_id)) is not None:
+            self._groundwork.prepare_tags(entity, work.about_to)
             if not work.about_to(f"{'update' if stored else 'create'} {end.kind} {end.fqn}"):
                 planned = {"columns": body.get("columns"), "tags": body.get("tags")}
                 return self._amend(entity, stored | planned, record, work) if stored else planned
-            self._groundwork.prepare_tags(entity)
             self._put(entity, body)
             # The reply echoes what was sent, whatever was saved.
             stored = self._read_back(entity)

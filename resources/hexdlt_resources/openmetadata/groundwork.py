@@ -1,6 +1,7 @@
 """The services, tags and users that entities refer to. What exists already is never written."""
 
-from functools import cache, cached_property
+from collections.abc import Callable
+from functools import cached_property
 
 from hexdlt.openmetadata.mapping import CLASSIFICATION
 from hexdlt.openmetadata.names import fqn
@@ -9,28 +10,27 @@ from hexdlt_resources.openmetadata.client import OpenMetadataClient
 from hexdlt_resources.retrying import ApiError
 from hexdlt_resources.sources import ReadError
 
+AboutTo = Callable[[str], bool]
+"""Is told of a write, and says whether to go ahead."""
+
 
 class Groundwork:
-    def __init__(self, client: OpenMetadataClient, dry_run: bool) -> None:
+    def __init__(self, client: OpenMetadataClient) -> None:
         self._client = client
-        self._dry_run = dry_run
-        self._ensure = cache(self._create_if_missing)
+        self._known: dict[tuple[str, str], Json] = {}
 
-    def service_id(self, entity: Entity) -> str | None:
+    def service_id(self, entity: Entity, about_to: AboutTo) -> str | None:
         # A PUT to a service that exists would replace its connection.
         kind, platform = ("pipeline", "DatabricksPipeline") if entity.kind == PIPELINE else ("dashboard", "Hex")
-        return self._ensure(
-            f"/services/{kind}Services", fqn(entity.service), name=entity.service, serviceType=platform
-        ).get("id")
+        body = {"name": entity.service, "serviceType": platform}
+        return self._ensure(f"/services/{kind}Services", fqn(entity.service), body, about_to).get("id")
 
-    def prepare_tags(self, entity: Entity) -> None:
+    def prepare_tags(self, entity: Entity, about_to: AboutTo) -> None:
         for name in entity.tags:
-            self._ensure(
-                "/classifications", CLASSIFICATION, name=CLASSIFICATION, description="Statuses and categories in Hex."
-            )
-            self._ensure(
-                "/tags", fqn(CLASSIFICATION, name), name=name, classification=CLASSIFICATION, description="From Hex."
-            )
+            body = {"name": CLASSIFICATION, "description": "Statuses and categories in Hex."}
+            self._ensure("/classifications", CLASSIFICATION, body, about_to)
+            body = {"name": name, "classification": CLASSIFICATION, "description": "From Hex."}
+            self._ensure("/tags", fqn(CLASSIFICATION, name), body, about_to)
 
     def owner_id(self, entity: Entity) -> str | None:
         return self._users.get(entity.owner.lower()) if entity.owner else None
@@ -44,10 +44,12 @@ class Groundwork:
                 return {}
             raise
 
-    def _create_if_missing(self, collection: str, full_name: str, /, **body: str) -> Json:
-        found = self._client.named(collection, full_name, include="all")
-        if found and found.get("deleted"):
-            raise ReadError(
-                f"Someone deleted {full_name} in OpenMetadata. Restore it, or name another in the settings."
-            )
-        return found or ({} if self._dry_run else self._client.put(collection, body))
+    def _ensure(self, collection: str, name: str, body: Json, about_to: AboutTo) -> Json:
+        if (collection, name) not in self._known:
+            found = self._client.named(collection, name, include="all")
+            if found and found.get("deleted"):
+                raise ReadError(f"Someone deleted {name} in OpenMetadata. Restore it, or name another in the settings.")
+            if not found and about_to(f"create {collection.rpartition('/')[2].removesuffix('s')} {name}"):
+                found = self._client.put(collection, body)
+            self._known[collection, name] = found or {}
+        return self._known[collection, name]

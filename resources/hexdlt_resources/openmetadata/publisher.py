@@ -60,7 +60,7 @@ class Publisher:
         self._settings = settings
         self._ledgers = ledgers
         self._dry_run = dry_run
-        self._entities = EntityWriter(client, settings, dry_run)
+        self._entities = EntityWriter(client, settings)
 
     def publish(self, unit: str, publication: Publication) -> Published:
         """A publication with no entities retires what there is."""

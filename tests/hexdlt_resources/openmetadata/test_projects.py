@@ -47,6 +47,7 @@ def test_only_the_difference_is_written(company, curator, orders, server):
     plan = company.run("sync", "--dry-run").stdout
     assert f"create dashboardDataModel {curator.hex}.model.p" in plan
     assert "(+1 -0 column mappings)" in plan
+    assert plan.count(f"create dashboardService {curator.hex}") == 1
     assert server.writes() == []
     company.sync()
     server.requests.clear()
@@ -239,6 +240,8 @@ def test_a_workspaces_details(company, hex_api, curator, orders, server):
     details = {"owner": {"email": "Owner@example.com"}, "status": {"name": "v1.0"}, "categories": [{"name": "Finance"}]}
     hex_api.edit("p", cell("load", "amount"), description="First<script>x</script>", **details)
     hex_api.edit("draft", publish=False)
+    assert "create tag HexCategories.Finance" in company.run("sync", "--dry-run").stdout
+    assert server.writes() == []
     company.sync()
     dashboard = curator.dashboard("p")
     assert (dashboard["sourceUrl"], dashboard["owners"][0]["id"]) == (f"{hex_api.url}/spokewise/app/p", owner)
