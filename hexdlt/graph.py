@@ -75,6 +75,23 @@ class Graph:
     findings: tuple[Finding, ...]
 
 
+def project_node_id(project: str) -> str:
+    return f"project:{project}"
+
+
+def cell_node_id(project: str, name: str) -> str:
+    return f"cell:{project}/{name}"
+
+
+def project_of(cell: Node) -> str:
+    return cell.id.removeprefix("cell:").removesuffix(f"/{cell.name}")
+
+
+def is_left_by(node_id: str, project: str, cell: str) -> bool:
+    """Whether the node is the cell's result, or one of the dataframes that its Python leaves."""
+    return f"{node_id}/".startswith(cell_node_id(project, f"{cell}/"))
+
+
 def reachable(starts: Iterable[Vertex], neighbours: Mapping[Vertex, Iterable[Vertex]]) -> set[Vertex]:
     found = set(starts)
     pending = list(found)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from hexdlt.dlt.pipeline import Pipeline
-from hexdlt.graph import Graph, Kind, Node, NodeColumn
+from hexdlt.graph import Graph, Kind, Node, NodeColumn, cell_node_id, project_node_id
 from hexdlt.hex.project import Project
 from hexdlt.openmetadata.column_types import type_from_text, type_only
 from hexdlt.openmetadata.names import fqn, unique_names, valid_name
@@ -58,14 +58,14 @@ def project_publication(
     title, link = project.title or project.id, {"sourceUrl": details.link}
     dashboard = Entity(DASHBOARD, options.service, valid_name(project.id), title, details.description, link)
     dashboard.tags, dashboard.owner = sorted({valid_name(label) for label in details.labels if label}), details.owner
-    whole = graph.nodes[f"project:{project.id}"]
+    whole = graph.nodes[project_node_id(project.id)]
     # Python that does not parse leaves no node, so any that is missing could be its.
     publication.all_partial |= mapper.upstream.is_broken(whole)
     nodes = _groups(project, whole, graph)
     target = dashboard
     if options.with_model:
         sql = "\n\n".join(
-            f"-- {' '.join(str(graph.nodes[f'cell:{project.id}/{cell.id}'].label).split())}\n"
+            f"-- {' '.join(str(graph.nodes[cell_node_id(project.id, cell.id)].label).split())}\n"
             + mapper.shown(cell.source, rules_of(None if cell.dataframe_sql else cell.connection_id or ""))
             for cell in project.cells
             if cell.type == "SQL"

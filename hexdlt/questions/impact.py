@@ -39,7 +39,8 @@ def impact(subject: Subject, atlas: Atlas) -> dict[str, Any]:
     pending = deque([start])
     if start.kind is Kind.PROJECT:
         # A project stands for its cells, and so for the tables that they write.
-        for cell in (atlas.graph.nodes[one] for one in start.inputs if one.startswith("cell:")):
+        inputs = (atlas.graph.nodes[one] for one in start.inputs)
+        for cell in (node for node in inputs if node.kind is Kind.CELL):
             effects[cell.id], parents[cell.id] = _Effect({one.name for one in cell.columns}, rows=True), start.id
             pending.append(cell)
     while pending:

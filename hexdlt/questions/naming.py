@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from hexdlt.errors import HexdltError
-from hexdlt.graph import Kind, Node
+from hexdlt.graph import Kind, Node, cell_node_id
 from hexdlt.hex.project import Project
 from hexdlt.questions.atlas import Atlas, Home
 from hexdlt.reports.summary import display_name
@@ -30,7 +30,7 @@ class Subject(NamedTuple):
 def result_variables(sources: Iterable[object]) -> dict[str, str]:
     """By node. The graph calls a cell by its label if it has one, so only the source knows these."""
     return {
-        f"cell:{source.id}/{cell.id}": cell.variables[0]
+        cell_node_id(source.id, cell.id): cell.variables[0]
         for source in sources
         if isinstance(source, Project)
         for cell in source.cells

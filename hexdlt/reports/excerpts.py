@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from hexdlt.dlt.pipeline import Pipeline, Statement
-from hexdlt.graph import Graph, Kind
+from hexdlt.graph import Graph, Kind, cell_node_id
 from hexdlt.hex.project import Project
 
 _MAX_CHARACTERS = 20_000
@@ -16,7 +16,7 @@ def excerpts(graph: Graph, parsed: Iterable[Project | Pipeline]) -> dict[str, st
     statements: dict[str, list[Statement]] = {}
     for source in parsed:
         if isinstance(source, Project):
-            cells |= {f"cell:{source.id}/{cell.id}": cell.source for cell in source.cells}
+            cells |= {cell_node_id(source.id, cell.id): cell.source for cell in source.cells}
         else:
             for statement in (*source.statements, *source.modules):
                 statements.setdefault(statement.file, []).append(statement)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from hexdlt.findings import Code
-from hexdlt.graph import Kind, Node
+from hexdlt.graph import Kind, Node, cell_node_id, is_left_by, project_of
 from hexdlt.hex.project import Project
 from hexdlt.questions.diff.breaks import lost_inputs, moved
 from hexdlt.questions.diff.versions import Version, lost_columns
@@ -59,12 +59,11 @@ def _why_unsure(node: Node, losses: Losses, old: Version, new: Version) -> str |
 
 def _in_python(project: Project, losses: Losses, told: Collection[str], new: Version) -> Iterator[Doubt]:
     """Code such as `print(df["b"].sum())` leaves no dataframe, and so no node that could break."""
-    prefix = f"cell:{project.id}/"
-    nodes = [node for node in new.nodes.values() if node.id.startswith(prefix)]
-    variables = {prefix + cell.id: cell.variables[0] for cell in project.cells if cell.variables}
+    nodes = [node for node in new.nodes.values() if node.kind is Kind.CELL and project_of(node) == project.id]
+    variables = {cell_node_id(project.id, cell.id): cell.variables[0] for cell in project.cells if cell.variables}
     frames = {variables.get(node.id) or display_name(node): losses[node.id] for node in nodes if node.id in losses}
     for cell in project.cells:
-        own = [node.id for node in nodes if f"{node.id}/".startswith(f"{prefix}{cell.id}/")]
+        own = [node.id for node in nodes if is_left_by(node.id, project.id, cell.id)]
         if cell.type != "CODE" or any(node_id in told for node_id in own):
             continue
         names = [

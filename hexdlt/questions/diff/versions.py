@@ -7,7 +7,7 @@ from functools import cached_property
 
 from hexdlt.dlt.pipeline import Pipeline, Statement
 from hexdlt.findings import Code
-from hexdlt.graph import Kind, Node
+from hexdlt.graph import Kind, Node, is_left_by
 from hexdlt.hex.project import Project
 from hexdlt.questions.atlas import Atlas
 
@@ -40,7 +40,7 @@ class Version:
         """The SQL that makes a node, or all the source around it if that cannot be singled out."""
         source = self.by_unit[self.atlas.homes[node.id].unit]
         if isinstance(source, Project):
-            own = [cell for cell in source.cells if f"{node.id}/".startswith(f"cell:{source.id}/{cell.id}/")]
+            own = [cell for cell in source.cells if is_left_by(node.id, source.id, cell.id)]
             return "\n".join(cell.source for cell in own or source.cells)
         statements = self.statements(node)
         if len(statements) < len(node.places):

@@ -8,7 +8,7 @@ from hexdlt.catalog.components import is_pinned
 from hexdlt.catalog.names import Connection
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.dlt.pipeline import Pipeline
-from hexdlt.graph import Fragment, Graph, Kind
+from hexdlt.graph import Fragment, Graph, Kind, project_of
 from hexdlt.hex.project import Project
 from hexdlt.openmetadata.mapping import Options, pipeline_publication, project_publication
 from hexdlt.openmetadata.wanted import Details, Locator, Publication
@@ -58,7 +58,7 @@ class Publications:
         pending = [key]
         while pending:
             for node in fragments[pending.pop()].externals:
-                owner = safe_key(node.id.removeprefix("cell:").removesuffix(f"/{node.name}"))
+                owner = safe_key(project_of(node))
                 if (
                     node.kind is Kind.CELL
                     and owner not in fragments
