@@ -14,13 +14,14 @@ from hexdlt.graph import Kind, Node
 from hexdlt.hex.components import Imports
 from hexdlt.hex.displays import shown_by, with_formulas
 from hexdlt.hex.jinja_paths import Path, paths_through
+from hexdlt.hex.jinja_values import Value
 from hexdlt.hex.project import Cell, Project, Read, Target
 from hexdlt.hex.python_cells import PythonCells
 from hexdlt.hex.sql_cells import trace_sql
 from hexdlt.hex.variables import Variable, Variables
 from hexdlt.hex.warehouse import ConnectedTables, Dataframes
 from hexdlt.python.parsing import assigned_names
-from hexdlt.relation import OPAQUE, Relation
+from hexdlt.relation import OPAQUE, Column, Relation
 from hexdlt.sql.guard import contained
 from hexdlt.sql.writes import Mode
 from hexdlt.text.blanks import Reason, blank, explain, has_blank
@@ -97,6 +98,8 @@ class _Notebook:
                 self._python.define(definitions, cell)
             return variables
         result = self._no_code(cell) if cell.reads else None
+        if cell.output:
+            return [Variable(name, cell, self._output(cell, name)) for name in cell.variables]
         return [Variable(name, cell, None if cell.type == "INPUT" else result) for name in cell.variables]
 
     def _bare_node(self, cell: Cell, name: str, label: str | None) -> tuple[Node, Derivation]:
@@ -114,6 +117,8 @@ class _Notebook:
             node, derivation = self._bare_node(cell, name, variable.name if several else cell.label or variable.name)
             if variable.value is not None:
                 relation = self._python.relation_of(variable, derivation)
+            elif cell.headers:
+                relation = Relation([Column(header) for header in cell.headers])
             else:
                 relation = OPAQUE
                 message = f"The columns of {variable.name} are not known: hexdlt does not follow its {cell.type} cell."
@@ -130,8 +135,14 @@ class _Notebook:
     def _sql(self, cell: Cell) -> Readable:
         node, derivation = self._bare_node(cell, cell.id, cell.label or cell.variables[0])
         paths = []
+
+        def in_jinja(name: str) -> Value:
+            if (variable := self._variables.exactly(name)) and (variable.value is not None or variable.result):
+                self._use(variable, derivation)
+            return self._variables.in_jinja(name)
+
         with contained(derivation, cell.locate):
-            paths = paths_through(cell.source, self._variables.in_jinja)
+            paths = paths_through(cell.source, in_jinja)
         connection = None if cell.dataframe_sql else self._connection(cell.connection_id)
 
         def new_warehouse() -> ConnectedTables | Dataframes:
@@ -141,6 +152,13 @@ class _Notebook:
         return self._builder.add(
             node, derivation, _filtered(with_formulas(relation, cell.formulas, derivation), cell, derivation)
         )
+
+    def _use(self, variable: Variable, derivation: Derivation) -> None:
+        """A value that was taken from data, such as a list of ids, ties the query to that data."""
+        if variable.result is None:
+            derivation.uses |= self._python.value_of(variable, derivation, is_shown=False).all_inputs()
+        else:
+            derivation.reads.add(variable.result.node.id)
 
     def _code(self, cell: Cell) -> list[Variable]:
         if not self._project.is_python:
@@ -159,11 +177,16 @@ class _Notebook:
 
     def _no_code(self, cell: Cell) -> Readable:
         node, derivation = self._bare_node(cell, cell.id, cell.label or next(iter(cell.variables), cell.type.lower()))
-        relation = shown_by(cell, derivation, lambda read: self._source(read, derivation))
+        relation = shown_by(cell.reads, cell.formulas, derivation, lambda read: self._source(read, derivation))
         result = self._add(node, derivation, _filtered(relation, cell, derivation))
         if cell.target:
             self._write_back(cell, cell.target, result)
         return result
+
+    def _output(self, cell: Cell, name: str) -> Readable:
+        node, derivation = self._bare_node(cell, f"{cell.id}/{name}", name)
+        relation = shown_by(cell.output, cell.formulas, derivation, lambda read: self._source(read, derivation))
+        return self._add(replace(node, in_app=False), derivation, relation)
 
     def _source(self, read: Read, derivation: Derivation) -> Relation:
         name, connection_id, table = read.source or (None, None, ())
@@ -184,8 +207,8 @@ class _Notebook:
                 else relation
             )
         if variable.result is None:
-            return self._python.value_of(variable, derivation)
-        relation = derivation.read(variable.result)
+            return self._python.value_of(variable, derivation, is_shown=read.one_value)
+        relation = variable.held(derivation.read(variable.result))
         if len(relation.slots) == 1:
             return relation
         derivation.report(

@@ -6,50 +6,58 @@ from collections.abc import Callable, Sequence
 from hexdlt.derivation import Derivation
 from hexdlt.findings import Code
 from hexdlt.graph import reachable
-from hexdlt.hex.project import Cell, Formula, Read
+from hexdlt.hex.project import Formula, Read
 from hexdlt.relation import Column, Opening, Relation, Slot
 
 _FORMULA_PART = re.compile(r"""\{\{.*?\}\}|'[^']*'|"[^"]*"|`([^`]+)`|\d[\w.]*|([^\W\d]\w*+)(?!\s*\()""", re.DOTALL)
 _FORMULA_WORDS = frozenset("and case else end false in is not null or then true when".split())
 
 
-def shown_by(cell: Cell, derivation: Derivation, source_of: Callable[[Read], Relation]) -> Relation:
+def shown_by(
+    reads: Sequence[Read], formulas: Sequence[Formula], derivation: Derivation, source_of: Callable[[Read], Relation]
+) -> Relation:
     slots: dict[object, Slot] = {}
-    for read in cell.reads:
-        # Formulas extend the first source, and count only where they are shown.
-        formulas = cell.formulas if read.source == cell.reads[0].source else ()
-        source = with_formulas(
-            source_of(read), formulas, derivation if read.everything else Derivation(None, None, None)
-        )
+    for read in reads:
+        # Formulas extend the first source, and count only where they are named.
+        named = None if read.everything else {name.lower() for name in (*read.shown, *read.used, *read.values)}
+        source = with_formulas(source_of(read), formulas if read.source == reads[0].source else (), derivation, named)
         if read.everything or read.one_value:
-            slots.update(((read.source, at), slot) for at, slot in enumerate(source.slots))
+            for at, slot in enumerate(source.slots):
+                key = slot.name if isinstance(slot, Column) and source.find(slot.name) is slot else at
+                slots.setdefault((read.source, key), slot)
         for name in read.shown:
             column = _column(source, name, derivation)
-            slots.setdefault((read.source, column.name), column._replace(engine_name=read.known_as))
+            column = column._replace(
+                name=read.renamed or column.name, engine_name=read.known_as and read.known_as.lower()
+            )
+            slots.setdefault((read.source, column.name), column)
         derivation.uses.update(*(_column(source, name, derivation).inputs for name in read.used))
         if read.problem:
             derivation.report(Code.UNKNOWN_COLUMNS, read.problem)
             slots["unread"] = Opening()
         if read.fills_options:
             derivation.uses |= source.all_inputs()
-        if read.spread:
+        if read.headings:
             derivation.report(
                 Code.UNKNOWN_COLUMNS, "A pivot takes its headings from the data, so they cannot be listed."
             )
-            inputs = Relation([_column(source, name, derivation) for name in read.spread]).all_inputs()
-            slots["headings"] = Opening.fed_by(inputs if len(read.spread) == 2 else ())
+            inputs = Relation([_column(source, name, derivation) for name in read.headings + read.values]).all_inputs()
+            slots["headings"] = Opening.fed_by(inputs if len(read.values) < 2 else ())
     return Relation(list(slots.values()))
 
 
-def with_formulas(relation: Relation, formulas: Sequence[Formula], derivation: Derivation) -> Relation:
-    """A formula may read any other."""
-    if not formulas:
-        return relation
+def with_formulas(
+    relation: Relation, formulas: Sequence[Formula], derivation: Derivation, wanted: set[str] | None = None
+) -> Relation:
+    """A formula may read any other. With `wanted`, only those of these lower-case names are added."""
     by_name = {formula.name.lower(): formula for formula in formulas}
+    keys = [key for key in by_name if wanted is None or key in wanted]
+    if not keys:
+        return relation
 
     def names_in(formula: Formula) -> list[str]:
-        parts = (match[1] or match[2] for match in _FORMULA_PART.finditer(formula.expression) if match[1] or match[2])
-        return [part for part in parts if part.lower() not in _FORMULA_WORDS]
+        parts = _FORMULA_PART.findall(formula.expression)
+        return [quoted or word for quoted, word in parts if quoted or (word and word.lower() not in _FORMULA_WORDS)]
 
     # Followed through the other formulas, down to the columns.
     mentions = {
@@ -57,13 +65,12 @@ def with_formulas(relation: Relation, formulas: Sequence[Formula], derivation: D
         for key, one in by_name.items()
     }
     made = []
-    for key, formula in by_name.items():
+    for key in keys:
         names = sorted(
             name for name in reachable(mentions[key], mentions) if name not in by_name or relation.find(name)
         )
-        made.append(
-            Column(formula.name, None, Relation([_column(relation, name, derivation) for name in names]).all_inputs())
-        )
+        inputs = Relation([_column(relation, name, derivation) for name in names]).all_inputs()
+        made.append(Column(by_name[key].name, None, inputs))
     return Relation([*relation.slots, *made])
 
 

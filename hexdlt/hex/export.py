@@ -8,7 +8,15 @@ from typing import Any
 from hexdlt.catalog.names import Connection
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
-from hexdlt.hex.no_code import filtered_columns, formulas_of, reads_of, target_of
+from hexdlt.hex.no_code import (
+    filtered_columns,
+    formulas_of,
+    headers_of,
+    output_of,
+    reads_of,
+    target_of,
+    with_app_filters,
+)
 from hexdlt.hex.ordering import definitions_first
 from hexdlt.hex.project import Cell, Export, Project
 from hexdlt.hex.recognition import checked, id_of
@@ -42,12 +50,12 @@ def parse_export(export: Export) -> Project:
     document = _document(export.content)
     places = {} if export.from_cells_api else _cell_places(export.content)
     cells: dict[str, Cell] = {}
-    in_app = _shown_in_app(document)
+    in_app, app_filters = _shown_in_app(document), sequence(document.get("sharedFilters"))
     for position, raw in enumerate(_flattened(sequence(document.get("cells")))):
         written_id = cell_id = scalar(raw.get("cellId")) or f"cell-{position}"
         while cell_id in cells:
             cell_id = f"{cell_id}-{position}"
-        cells[cell_id] = _cell(raw, cell_id, written_id in in_app, *places.get(written_id, (None, False)))
+        cells[cell_id] = _cell(raw, cell_id, written_id in in_app, app_filters, *places.get(written_id, (None, False)))
         if written_id in in_app:
             in_app.update(scalar(inner.get("cellId")) for inner in _flattened([raw]))
     connections = (
@@ -101,10 +109,13 @@ def _flattened(cells: list[Any]) -> list[dict[str, Any]]:
     return flat
 
 
-def _cell(raw: dict[str, Any], cell_id: str, in_app: bool, line: int | None, lines_match: bool) -> Cell:
+def _cell(
+    raw: dict[str, Any], cell_id: str, in_app: bool, app_filters: list[Any], line: int | None, lines_match: bool
+) -> Cell:
     config = mapping(raw.get("config"))
     cell_type = (scalar(raw.get("cellType")) or "").upper()
     connection_id = scalar(config.get("dataConnectionId"))
+    variables = tuple(_variables(cell_type, config))
     return Cell(
         id=cell_id,
         type=cell_type,
@@ -117,12 +128,14 @@ def _cell(raw: dict[str, Any], cell_id: str, in_app: bool, line: int | None, lin
         component_id=scalar(mapping(config.get("component")).get("id")),
         component_version=scalar(mapping(config.get("component")).get("version")),
         yields_rows=config.get("outputType") == "DATA_FRAME",
-        reads=reads_of(cell_type, config),
+        headers=headers_of(config),
+        reads=with_app_filters(reads_of(cell_type, config), app_filters, cell_id, in_app),
+        output=with_app_filters(output_of(cell_type, config) if variables else (), app_filters, cell_id, in_app),
         formulas=formulas_of(config),
         filters=filtered_columns(config),
         target=target_of(config) if cell_type == "WRITEBACK" else None,
         in_app=in_app,
-        variables=tuple(_variables(cell_type, config)),
+        variables=variables,
         default=config.get("defaultValue")
         if cell_type == "INPUT" and config.get("outputType") != "DATA_FRAME"
         else None,

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, product
 from typing import Any
 
 from hexdlt.catalog.names import split_name
@@ -12,8 +13,10 @@ from hexdlt.text.yaml_loading import mapping, scalar, sequence
 Config = dict[Any, Any]
 
 _COUNT_OF_ROWS = "_HEX_COUNT_STAR_ARG_"
-_FRAME_KEY = re.compile(r"(?i)d(ata)?f(rame)?(Variable)?(Name)?")
-_CHART_COLUMN_KEY = re.compile(r"(?i)\w*dataFrameColumns?")
+_FRAME_KEY = re.compile("dataFrame(Name)?")
+_CHART_COLUMN_KEY = re.compile(r"(?i)\w*dataFrame(Lat|Lng)?Columns?")
+_FILTER_KEY = re.compile("column")
+_FIELD_KEY = re.compile("field")
 _DATUM = re.compile(r"""datum(?:\.(\w+)|\[(['"])(.*?)\2\])""")
 _MAX_DEPTH = 30
 
@@ -23,26 +26,57 @@ def reads_of(cell_type: str, config: Config) -> tuple[Read, ...]:
     return tuple(read for read in reader(config) if read.source) if reader else ()
 
 
+def output_of(cell_type: str, config: Config) -> tuple[Read, ...]:
+    """A legacy chart yields the records that its viewer selects. An explore yields its groups and aggregates."""
+    if cell_type == "EXPLORE":
+        return tuple(read for read in _explore(config, as_output=True) if read.source)
+    reads = reads_of(cell_type, config) if cell_type == "CHARTV2" else ()
+    if len({read.source for read in reads}) > 1:
+        problem = "The chart shows several dataframes, and does not say which it yields. Use a filter cell."
+        return tuple(Read(read.source, problem=problem) for read in reads)
+    return tuple(Read(read.source, used=(*read.shown, *read.used), everything=True) for read in reads)
+
+
+def with_app_filters(reads: tuple[Read, ...], filters: Sequence[Any], cell_id: str, in_app: bool) -> tuple[Read, ...]:
+    """An app's filter tests a column in every cell that reads its dataframe, or in those that it is linked to."""
+    sources, tested = {read.source for read in reads}, []
+    for one in map(mapping, filters if reads else ()):
+        manual = [
+            link for link in map(mapping, sequence(one.get("manualLinks"))) if link.get("staticCellId") == cell_id
+        ]
+        automatic = [
+            link for link in map(mapping, sequence(one.get("autoLinks"))) if in_app or link.get("includeNonAppCells")
+        ]
+        tested += [
+            Read(source, used=_strings(link, _CHART_COLUMN_KEY))
+            for link in manual or automatic
+            if (source := _reference(link.get("dataFrame"))) and source in sources
+            if not (link.get("isExclude") or link.get("queryPath"))
+        ]
+    return (*reads, *tested)
+
+
 def formulas_of(config: Config) -> tuple[Formula, ...]:
-    holders = (config.get("tableDisplayConfig"), config.get("displayTableConfig"), config.get("spec"), config)
-    columns = (
-        mapping(one) for holder in holders for one in sequence(mapping(mapping(holder).get("calcs")).get("calcColumns"))
-    )
+    table = mapping(config.get("tableDisplayConfig") or config.get("displayTableConfig"))
+    columns = map(mapping, sequence(mapping(table.get("calcs")).get("calcColumns")))
     return tuple(
         Formula(name, scalar(one.get("expression")) or "") for one in columns if (name := scalar(one.get("name")))
     )
 
 
 def filtered_columns(config: Config) -> tuple[str, ...]:
-    """Those that a table's own filters test."""
-    return _strings(mapping(config.get("tableDisplayConfig")).get("filters"), re.compile("column"))
+    """Those that a table's own filters test, and that which it is sorted by."""
+    table = mapping(config.get("tableDisplayConfig"))
+    return (*_strings(table.get("filters"), _FILTER_KEY), *_names(table.get("defaultSortColumn")))
+
+
+def headers_of(config: Config) -> tuple[str, ...]:
+    return _strings(mapping(config.get("defaultValue")).get("headers"), re.compile("columnName"))
 
 
 def target_of(config: Config) -> Target:
-    dynamic = config.get("dynamicTableName")
-    table = dynamic if isinstance(dynamic, str) else scalar(config.get("tableName"))
-    database, schema = (scalar(config.get(key)) for key in ("databaseName", "schemaName"))
-    return Target(database, schema, table, bool(dynamic), config.get("overwrite") is not False)
+    database, schema, table = (scalar(config.get(key)) for key in ("databaseName", "schemaName", "tableName"))
+    return Target(database, schema, table, bool(config.get("dynamicTableName")), config.get("overwrite") is not False)
 
 
 def _reference(value: Any) -> Reference | None:
@@ -51,7 +85,7 @@ def _reference(value: Any) -> Reference | None:
     path = value.get("pathToTable")
     parts = [str(part) for part in path if part] if isinstance(path, list) else split_name(scalar(path) or "")
     if parts:
-        return Reference(None, scalar(value.get("connectionId") or value.get("dataConnectionId")), tuple(parts))
+        return Reference(None, scalar(value.get("connectionId")), tuple(parts))
     is_variable = value.get("dataframeName") and not value.get("connectionId")
     return Reference(scalar(value["dataframeName"])) if is_variable else Reference(None)
 
@@ -66,33 +100,50 @@ def _entries(value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
 
 def _strings(value: Any, key_pattern: re.Pattern[str]) -> tuple[str, ...]:
     found = (inner for key, inner in _entries(value) if key_pattern.fullmatch(key))
-    names = (scalar(item) for inner in found for item in (inner if isinstance(inner, list) else [inner]))
-    return tuple(dict.fromkeys(name for name in names if name and name != _COUNT_OF_ROWS))
+    return _names(*(item for inner in found for item in (inner if isinstance(inner, list) else [inner])))
+
+
+def _names(*values: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for name in map(scalar, values) if name and name != _COUNT_OF_ROWS))
 
 
 def _metric(config: Config) -> Iterator[Read]:
     for part in ("value", "comparison")[: 1 if config.get("showComparison") is False else 2]:
         column = scalar(config.get(f"{part}Column"))
-        shown = (column,) if column and column != _COUNT_OF_ROWS else ()
-        yield Read(_reference(config.get(f"{part}VariableName")), shown, one_value=not column)
+        source, left_in = _reference(config.get(f"{part}VariableName")), scalar(config.get(f"{part}ResultVariable"))
+        yield Read(source, _names(column), one_value=not column, left_in=left_in)
+
+
+def _first_frame(spec: Any) -> Reference | None:
+    return next(filter(None, (_reference(value) for key, value in _entries(spec) if _FRAME_KEY.fullmatch(key))), None)
 
 
 def _layered(spec: Any) -> Iterator[Read]:
-    """A column belongs to the dataframe that is named nearest above it, else to the chart's first."""
-    frames = (_reference(value) for key, value in _entries(spec) if _FRAME_KEY.fullmatch(key))
-    pending = [(spec, next(filter(None, frames), None))]
+    """A column belongs to the dataframe that is named nearest above it, else to the first that is named."""
+    pending = [(spec, _first_frame(spec))]
     while pending:
         value, source = pending.pop()
         if isinstance(value, list):
             pending += ((item, source) for item in reversed(value))
         elif isinstance(value, dict):
-            own = next(filter(None, (_reference(value[key]) for key in value if _FRAME_KEY.fullmatch(str(key)))), None)
-            columns = {key: inner for key, inner in value.items() if _CHART_COLUMN_KEY.fullmatch(str(key))}
+            inner = {key: one for key, one in value.items() if not _FRAME_KEY.fullmatch(str(key))}
+            own = _first_frame({key: one for key, one in value.items() if key not in inner})
+            columns = {key: one for key, one in inner.items() if _CHART_COLUMN_KEY.fullmatch(str(key))}
             if (shown := _strings(columns, _CHART_COLUMN_KEY)) or own:
                 yield Read(own or source, shown)
-            pending += (
-                (inner, own or source) for key, inner in reversed(value.items()) if not _FRAME_KEY.fullmatch(str(key))
-            )
+            pending += ((one, own or source) for one in reversed(inner.values()))
+
+
+def _chart(config: Config) -> Iterator[Read]:
+    yield from _layered(config.get("chartSpec"))
+    if tested := _strings(mapping(config.get("displayTableConfig")).get("filters"), _FILTER_KEY):
+        yield Read(_first_frame(config.get("chartSpec")), used=tested)
+
+
+def _map(config: Config) -> Iterator[Read]:
+    """A layer names its dataframe beside its colours and tooltips, not above them."""
+    for layer in sequence(mapping(config.get("map")).get("layers")):
+        yield from _layered(layer)
 
 
 def _vega(config: Config) -> Iterator[Read]:
@@ -109,11 +160,11 @@ def _vega(config: Config) -> Iterator[Read]:
         steps = [mapping(part).get("transform") for part in parts]
         folded = _strings(steps, re.compile("fold"))
         made = {*_strings(steps, re.compile("as")), *(("key", "value") if folded else ())}
-        made -= set(_strings(steps, re.compile("field")))
+        made -= set(_strings(steps, _FIELD_KEY))
         computed = (
             match[1] or match[3] for text in _strings(parts, re.compile("calculate")) for match in _DATUM.finditer(text)
         )
-        fields = (re.sub(r"\\(.)", r"\1", name) for name in (*_strings(parts, re.compile("field")), *computed, *folded))
+        fields = (re.sub(r"\\(.)", r"\1", name) for name in (*_strings(parts, _FIELD_KEY), *computed, *folded))
         tested = (
             match[1] or match[3] for text in _strings(parts, re.compile("filter")) for match in _DATUM.finditer(text)
         )
@@ -122,62 +173,83 @@ def _vega(config: Config) -> Iterator[Read]:
         yield Read(source, shown, used, problem=problem)
 
 
-def _explore(config: Config) -> Iterator[Read]:
+def _explore(config: Config, as_output: bool = False) -> Iterator[Read]:
     spec, base = mapping(config.get("spec")), _reference(config.get("dataframe"))
-    details = mapping(spec.get("details"))
-    fields = sequence(spec.get("fields"))
-    if details.get("enabled") or not fields:
-        fields = [*fields, *sequence(details.get("fields"))]
-    joined = [one for table in sequence(spec.get("tables")) if (one := _reference(table)) and one.table]
-    joined = [one._replace(connection_id=one.connection_id or (base and base.connection_id)) for one in joined]
-    yield Read(base, everything=not fields, used=_strings(spec.get("filters"), re.compile("column")))
-    yield from (Read(table) for table in joined)
-    for field in map(mapping, fields):
-        if (name := scalar(field.get("value"))) and name != _COUNT_OF_ROWS:
-            steps = [str(step).lower() for step in sequence(field.get("queryPath"))]
-            holders = [
-                one for one in joined if steps and steps[-1] in (one.table[-1].lower(), ".".join(one.table).lower())
-            ]
-            aggregation = scalar(field.get("aggregation"))
-            source = base if not steps else holders[0] if len(holders) == 1 else Reference(None)
-            yield Read(source, (name,), known_as=aggregation and f"{name}_{aggregation}".lower())
+    details, fields = mapping(spec.get("details")), [mapping(one) for one in sequence(spec.get("fields"))]
+    has_rows = not fields or (config.get("resultIncludeDetailColumns") if as_output else details.get("enabled"))
+    rows = [mapping(one) for one in sequence(details.get("fields")) if has_rows]
+    tables = _joined_tables(spec, base)
+
+    def source_of(entry: Config) -> Reference | None:
+        path = sequence(entry.get("queryPath"))
+        return tables.get(str(path[-1]).lower(), Reference(None)) if path else base
+
+    yield Read(base)
+    is_grouped = any(field.get("aggregation") or field.get("fieldType") == "MEASURE" for field in fields)
+    for field in fields:
+        shown, aggregation = _names(field.get("value")), scalar(field.get("aggregation"))
+        read = Read(source_of(field), shown, used=shown if is_grouped and not aggregation else ())
+        if as_output and aggregation and shown:
+            read = read._replace(renamed=f"{shown[0]}_{aggregation.lower()}", known_as=shown[0])
+        yield read
+    for row in rows:
+        if row.get("visible") is not False:
+            yield Read(source_of(row), _names(row.get("value")))
+    if has_rows and not rows and (not fields or details.get("showAllBaseTableDetailFields")):
+        yield Read(base, everything=True)
+    for test in map(mapping, sequence(mapping(config.get("displayTableConfig")).get("filters"))):
+        yield Read(source_of(test), used=_strings(test, _FILTER_KEY))
+    yield from map(Read, dict.fromkeys(tables.values()))
+    for join, side in product(map(mapping, sequence(spec.get("joins"))), ("sourceTable", "targetTable")):
+        table = tables.get(str(mapping(join.get(side)).get("name")).lower(), Reference(None))
+        yield Read(table, used=_strings(join.get(f"{side}JoinColumn"), re.compile("name")))
+
+
+def _joined_tables(spec: Config, base: Reference | None) -> dict[str, Reference]:
+    """An explore's tables, by each lower-case name that a field's path or a join may give them."""
+    tables = {name.lower(): base for name in (base.table[-1], ".".join(base.table))} if base and base.table else {}
+    for entry in map(mapping, sequence(spec.get("tables"))):
+        if (table := _reference(entry)) and table.table:
+            table = table._replace(connection_id=base.connection_id if base else None)
+            tables[(scalar(entry.get("name")) or table.table[-1]).lower()] = table
+    for join in map(mapping, sequence(spec.get("joins"))):
+        if target := tables.get(str(mapping(join.get("targetTable")).get("name")).lower()):
+            tables.setdefault(str(join.get("joinName")).lower(), target)
+    return tables
 
 
 def _pivot(config: Config) -> Iterator[Read]:
     source, layout = _reference(config.get("dataframeName")), mapping(config.get("pivotConfig"))
-    rows, headings, values = (_strings(layout.get(part), re.compile("field")) for part in ("rows", "columns", "values"))
-    yield Read(
-        source, (*rows, *headings, *values), used=(*rows, *headings), spread=(*headings, *values) if headings else ()
-    )
+    parts = [sequence(layout.get(part)) for part in ("rows", "columns", "values")]
+    rows, headings, values = (_strings(part, _FIELD_KEY) for part in parts)
+    for field in map(mapping, chain(*parts)):
+        yield Read(source, _strings(field, _FIELD_KEY), known_as=scalar(field.get("nameOverride")))
+    yield Read(source, used=(*rows, *headings), headings=headings, values=values)
 
 
-def _dropdown(config: Config) -> Iterator[Read]:
-    for _, holder in [("", config.get("options")), *_entries(config.get("options"))]:
-        names = (
-            value for key, value in mapping(holder).items() if _FRAME_KEY.fullmatch(str(key)) or key == "variableName"
-        )
-        columns = {key: value for key, value in mapping(holder).items() if not isinstance(value, dict)}
-        if source := next(filter(None, map(_reference, names)), None):
-            used = _strings(columns, re.compile(r"(?i)\w*column(Name)?"))
-            yield Read(source, used=used, fills_options=not used)
+def _input(config: Config) -> Iterator[Read]:
+    """Its options, its limit or its default may come from a variable, or from a column."""
+    for holder in map(mapping, mapping(config.get("options")).values()):
+        if used := holder.get("dfName") and _strings(holder, re.compile("(displayC|c)olumnName")):
+            yield Read(_reference(holder["dfName"]), used=used)
+        else:
+            yield Read(_reference(holder.get("variableName") or holder.get("dfName")), fills_options=True)
 
 
 def _whole(key: str) -> Callable[[Config], Iterator[Read]]:
     def read(config: Config) -> Iterator[Read]:
-        yield Read(
-            _reference(config.get(key)), used=_strings(config.get("filters"), re.compile("column")), everything=True
-        )
+        yield Read(_reference(config.get(key)), used=_strings(config.get("filters"), _FILTER_KEY), everything=True)
 
     return read
 
 
 _READERS: dict[str, Callable[[Config], Iterator[Read]]] = {
     "CHART": _vega,
-    "CHARTV2": lambda config: _layered(config.get("chartSpec")),
+    "CHARTV2": _chart,
     "EXPLORE": _explore,
     "FILTER": _whole("dataframeName"),
-    "INPUT": _dropdown,
-    "MAP": lambda config: _layered(config.get("map")),
+    "INPUT": _input,
+    "MAP": _map,
     "METRIC": _metric,
     "PIVOT": _pivot,
     "TABLE_DISPLAY": _whole("dataFrameVariableName"),

@@ -39,10 +39,15 @@ class Read(NamedTuple):
     """The source is a value, or a dataframe of one column."""
     fills_options: bool = False
     """The source is the list that an input offers."""
-    spread: tuple[str, ...] = ()
-    """A pivot's headings and values, which make columns that the data names."""
+    headings: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+    """A pivot spreads these over columns that the data in its headings names."""
     known_as: str | None = None
-    """What later cells call the column that is shown, such as `revenue_sum`."""
+    """Another name by which later cells may read the column that is shown."""
+    renamed: str | None = None
+    """What the column is called instead, such as `revenue_sum`."""
+    left_in: str | None = None
+    """The variable that holds this number of a metric."""
     problem: str | None = None
 
 
@@ -81,10 +86,14 @@ class Cell:
     component_version: str | None = None
     yields_rows: bool = False
     """An input that gives a dataframe."""
+    headers: tuple[str, ...] = ()
+    """The columns of a table that is typed into an input."""
     reads: tuple[Read, ...] = ()
+    output: tuple[Read, ...] = ()
+    """What a chart's variable holds, which is not what the chart shows."""
     formulas: tuple[Formula, ...] = ()
     filters: tuple[str, ...] = ()
-    """The columns that its table is filtered by."""
+    """The columns that its table is filtered or sorted by."""
     target: Target | None = None
     in_app: bool = False
 

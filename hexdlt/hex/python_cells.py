@@ -16,6 +16,7 @@ from hexdlt.python.classes import Class
 from hexdlt.python.evaluator import Evaluator
 from hexdlt.python.functions import Function
 from hexdlt.python.machine import Machine
+from hexdlt.python.pandas.estimators import estimator_modules
 from hexdlt.python.pandas.library import ReadPath, pandas_module
 from hexdlt.python.pandas.objects import DataFrame, Series, as_column, as_table, trail_of
 from hexdlt.python.pandas.tables import LEVELS, Table, Trail, label_of
@@ -34,6 +35,13 @@ class _Source(NamedTuple):
     locate: Callable[[int], int | None]
 
 
+class _Pivot(DataFrame):
+    """A pivot cell's result offers its data in two layouts, both made of the same fields."""
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        return DataFrame(self.table) if name in ("aggregated", "pivoted") else super().attribute(run, name)
+
+
 class PythonCells:
     def __init__(
         self, file: str, queries: Queries, read_path: ReadPath, result_of: Callable[[Variable], Readable]
@@ -45,7 +53,7 @@ class PythonCells:
         self.definitions: list[str] = []
         """The source of imports, functions and classes, which a component offers."""
         libraries = {"pandas": pandas_module(read_path), "hextoolkit": toolkit_module(queries, self.writes.append)}
-        self._evaluator = Evaluator(self._run, libraries, {})
+        self._evaluator = Evaluator(self._run, libraries | estimator_modules(), {})
         self._scope = self._evaluator.main_scope(file)
         self._words: set[str] = set()
         self._bound: dict[str, Variable] = {}
@@ -108,11 +116,11 @@ class PythonCells:
         derivation.reads.update(node for node, _ in Relation(levels).all_inputs())
         return Relation([*relation.slots, *levels])
 
-    def value_of(self, variable: Variable, derivation: Derivation) -> Relation:
-        """A variable that is read as one value."""
+    def value_of(self, variable: Variable, derivation: Derivation, is_shown: bool) -> Relation:
+        """A variable that is read as one value. One that is only used may well be made of no data, as a date is."""
         trail = Trail(self._run)
         column = as_column(trail, variable.value)
-        if not trail.earlier and variable.cell.type != "INPUT" and variable.constant is None:
+        if is_shown and not trail.earlier and variable.cell.type != "INPUT" and variable.constant is None:
             derivation.report(Code.UNKNOWN_COLUMN, f"hexdlt cannot follow how {variable.name} is computed.")
         return read_into(trail.table([column.renamed(variable.name)]), derivation)
 
@@ -172,10 +180,10 @@ class PythonCells:
         if cell.type in ("INPUT", "CODE") and variable.result is None and not cell.yields_rows:
             return Unknown(variable.name, Reason.COMPUTED)
         table = self._table(self._result_of(variable))
-        columns = table.relation.columns
-        if cell.type == "METRIC" and columns:
-            return Series(columns[-1 if variable.name in cell.variables[1:] else 0], (), table.trail)
-        return DataFrame(table)
+        if cell.type == "METRIC":
+            number = variable.held(table.relation)
+            return Series(number.columns[0], (), table.trail) if len(number.columns) == 1 else DataFrame(table)
+        return _Pivot(table) if cell.type == "PIVOT" else DataFrame(table)
 
 
 def read_into(table: Table, derivation: Derivation) -> Relation:

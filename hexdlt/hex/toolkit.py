@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from hexdlt.derivation import Derivation
-from hexdlt.python.pandas.objects import DataFrame, as_table
+from hexdlt.python.pandas.objects import DataFrame, as_column, as_table
 from hexdlt.python.pandas.tables import Table, Trail
 from hexdlt.python.values import Call, Library, Value, is_text
 from hexdlt.relation import OPAQUE, Relation
@@ -29,6 +29,7 @@ def toolkit_module(queries: Queries, written: Callable[[Write], None]) -> Librar
         call.run.doubts += 1
         trail, text = Trail(call.run), call.run.text(call.values[0])
         call.run.spend(len(text) // 50)
+        trail.use([as_column(trail, text)])
         if connection is not None and not is_text(connection):
             trail.own.report(*explain(connection))
             return DataFrame(trail.table(OPAQUE.slots))

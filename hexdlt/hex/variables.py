@@ -9,7 +9,7 @@ from hexdlt.derivation import Readable
 from hexdlt.hex.jinja_values import Value
 from hexdlt.hex.project import Cell
 from hexdlt.python.pandas.tables import Table
-from hexdlt.relation import Opening
+from hexdlt.relation import Column, Opening, Relation
 from hexdlt.text.blanks import Reason
 
 
@@ -36,6 +36,15 @@ class Variable:
         cell = variable.cell
         chains = cell.type == "SQL" and not cell.dataframe_sql and cell.connection_id == connection_id
         return variable.result if chains else None
+
+    def held(self, result: Relation) -> Relation:
+        """A metric's node has a column for each of its numbers, and a variable holds one. A count has no column."""
+        if self.cell.type != "METRIC" or not self.cell.reads:
+            return result
+        names = [read.left_in for read in self.cell.reads if read.shown or read.one_value]
+        # The two numbers may share one column.
+        columns = dict(zip(names, result.columns[:1] + result.columns[-1:], strict=False))
+        return Relation([columns.get(self.name, Column(self.name))])
 
     def shared(self) -> SharedVariable:
         """As a component offers it."""

@@ -264,3 +264,205 @@ cases:
     two/suffixed: {columns: {amount_y: [shop.sales.orders.amount]}}
   absent: [two/summary]
   findings: [unknown-columns, unknown-column]
+
+- id: a_map_layer_reads_its_own_dataframe
+  about: A layer names its dataframe beside its colour and tooltips, and may give latitude and longitude apart.
+  cells:
+  - {id: shops, connection: postgres, sql: 'SELECT lat, lon, city AS label FROM stores'}
+  - {id: sold, connection: postgres, sql: 'SELECT store_id, amount, status AS label FROM orders'}
+  - cellType: MAP
+    cellId: map
+    config:
+      map:
+        layers:
+        - data: {dataFrameName: shops, coordinates: {dataFrameLatColumn: lat, dataFrameLngColumn: lon}}
+        - fill: {dataFrameColumn: amount}
+          join: {dataFrameName: sold, dataFrameColumn: store_id}
+          tooltipDataFrameColumns: [label]
+  expect:
+    map:
+      any_order: true
+      columns:
+        lat: [shop.sales.stores.lat]
+        lon: [shop.sales.stores.lon]
+        amount: [shop.sales.orders.amount]
+        store_id: [shop.sales.orders.store_id]
+        label: [shop.sales.orders.status]
+
+- id: an_explore_uses_its_joins_and_filters
+  cells:
+  - cellType: EXPLORE
+    cellId: explore
+    config:
+      dataframe: {connectionId: postgres, pathToTable: shop.sales.orders}
+      displayTableConfig:
+        filters: [{column: status, queryPath: []}, {column: lat, queryPath: [shop]}]
+        calcs: {calcColumns: [{name: net, expression: amount - tax}, {name: unused, expression: long_gone}]}
+      spec:
+        fields: [{value: net, aggregation: Sum}, {value: city, queryPath: [shop]}]
+        tables: [{name: places, pathToTable: shop.sales.stores}]
+        joins:
+        - joinName: shop
+          sourceTable: {name: orders}
+          sourceTableJoinColumn: {name: store_id}
+          targetTable: {name: places}
+          targetTableJoinColumn: {name: store_id}
+  expect:
+    explore:
+      columns: {net: [shop.sales.orders.amount, shop.sales.orders.tax], city: [shop.sales.stores.city]}
+      uses: [shop.sales.orders.status, shop.sales.stores.lat, shop.sales.orders.store_id, shop.sales.stores.store_id,
+        shop.sales.stores.city]
+
+- id: a_formula_that_is_shown_reports_its_missing_column
+  cells:
+  - {id: sold, connection: postgres, sql: SELECT amount FROM orders}
+  - cellType: EXPLORE
+    cellId: explore
+    config:
+      dataframe: sold
+      displayTableConfig: {calcs: {calcColumns: [{name: net, expression: amount - tax}]}}
+      spec: {fields: [{value: net}]}
+  expect:
+    explore: {columns: {net: [shop.sales.orders.amount]}}
+  findings: [unknown-column]
+
+- id: what_charts_yield
+  about: A legacy chart yields whole records. An explore yields each aggregate, and its rows if it is told to.
+  cells:
+  - {id: sold, connection: postgres, sql: 'SELECT day, amount, tax FROM orders'}
+  - cellType: CHARTV2
+    cellId: legacy
+    config: {outputResult: true, resultVariable: picked, chartSpec: {layers: [{dataFrame: sold, xAxis: {dataFrameColumn: day}}]}}
+  - cellType: EXPLORE
+    cellId: explore
+    config:
+      dataframe: sold
+      resultVariables: [explored]
+      resultIncludeDetailColumns: true
+      spec:
+        fields: [{value: day}, {value: amount, aggregation: Sum}, {value: amount, aggregation: Max}]
+        details: {enabled: false, fields: [{value: tax}]}
+  - {id: after, sql: 'SELECT p.tax, e.amount_max FROM picked p, explored e'}
+  expect:
+    legacy: {columns: {day: [shop.sales.orders.day]}}
+    explore: {columns: {day: [shop.sales.orders.day], amount: [shop.sales.orders.amount]}}
+    explore/explored:
+      columns:
+        day: [shop.sales.orders.day]
+        amount_sum: [shop.sales.orders.amount]
+        amount_max: [shop.sales.orders.amount]
+        tax: [shop.sales.orders.tax]
+    after: {columns: {tax: [shop.sales.orders.tax], amount_max: [shop.sales.orders.amount]}}
+
+- id: a_pivot_is_read_by_its_own_names
+  cells:
+  - {id: sold, connection: postgres, sql: SELECT * FROM orders}
+  - cellType: PIVOT
+    cellId: grid
+    config:
+      dataframeName: sold
+      resultVariable: grid
+      pivotConfig: {rows: [{field: day, nameOverride: Date}], columns: [{field: status}], values: [{field: amount}]}
+  - {id: py, python: 'days = grid.aggregated[["Date"]]'}
+  expect:
+    py/days: {columns: {date: [shop.sales.orders.day]}}
+  findings: [unknown-columns]
+
+- id: each_variable_of_a_metric_holds_its_own_number
+  cells:
+  - {id: sold, connection: postgres, sql: 'SELECT amount, tax FROM orders'}
+  - cellType: METRIC
+    cellId: both
+    config: {comparisonResultVariable: before, comparisonVariableName: sold, comparisonColumn: tax,
+      valueResultVariable: now, valueVariableName: sold, valueColumn: amount}
+  - {cellType: METRIC, cellId: again, config: {valueVariableName: before}}
+  - {id: py, python: 'out = sold[[]].assign(now=now, before=before)'}
+  expect:
+    again: {columns: {tax: [shop.sales.orders.tax]}}
+    py/out: {columns: {now: [shop.sales.orders.amount], before: [shop.sales.orders.tax]}}
+
+- id: inputs_and_values_taken_from_data
+  about: A typed-in table has its headers. A query that is given a value from a dataframe uses that column.
+  cells:
+  - {id: shops, connection: postgres, sql: SELECT * FROM stores}
+  - {id: py, python: "import datetime\ntoday = datetime.date.today()\nids = shops.store_id.tolist()"}
+  - {cellType: INPUT, cellId: when, config: {name: when, options: {dynamicDefault: {variableName: today}}}}
+  - cellType: INPUT
+    cellId: pick
+    config: {name: pick, options: {multiValueOptions: {variableName: null, dfName: shops, columnName: lat, displayColumnName: city}}}
+  - cellType: INPUT
+    cellId: goals
+    config: {name: goals, outputType: DATA_FRAME, defaultValue: {headers: [{columnName: store_id}, {columnName: goal}]}}
+  - {id: sold, connection: postgres, sql: 'SELECT amount FROM orders WHERE store_id IN ({{ ids | array }})'}
+  - {id: planned, sql: 'SELECT * FROM goals'}
+  expect:
+    pick: {uses: [shop.sales.stores.lat, shop.sales.stores.city]}
+    sold: {columns: {amount: [shop.sales.orders.amount]}, uses: [shop.sales.stores.store_id]}
+    planned: {complete: true, columns: {store_id: [], goal: []}}
+
+- id: a_value_formatted_into_a_query
+  cells:
+  - {id: shops, connection: postgres, sql: SELECT * FROM stores}
+  - id: py
+    python: |
+      import hextoolkit
+      found = hextoolkit.get_data_connection("postgres").query(f"SELECT tax FROM orders WHERE id > {shops.lon.max()}")
+  expect:
+    py/found: {columns: {tax: [shop.sales.orders.tax]}, uses: [shop.sales.stores.lon]}
+  findings: [dynamic-code]
+
+- id: a_method_is_no_column_of_an_unknown_table
+  cells:
+  - {id: clicks, connection: postgres, sql: SELECT * FROM clicks}
+  - id: py
+    python: |
+      out = clicks.groupby("page").seconds.sum().reset_index()
+      out["usual"] = clicks.mode()
+      out["odd"] = clicks.apply(lambda row: row.between(1, 2), axis=1)
+  expect:
+    py/out: {columns: {page: ['?shop.sales.clicks.page'], seconds: ['?shop.sales.clicks.seconds'], usual: [], odd: []}}
+  findings: [unknown-table, unknown-columns]
+
+- id: models_that_are_fitted
+  cells:
+  - {id: sold, connection: postgres, sql: 'SELECT id, day, status, amount, tax FROM orders'}
+  - id: fit
+    python: |
+      from prophet import Prophet
+      from sklearn.ensemble import RandomForestClassifier
+      from sklearn.model_selection import train_test_split
+      from sklearn.preprocessing import StandardScaler
+      train, test = train_test_split(sold)
+      forest, prophet = RandomForestClassifier(), Prophet()
+      forest.fit(train[["tax"]], train.status)
+      prophet.fit(sold.rename(columns={"day": "ds", "amount": "y"}))
+  - id: py
+    python: |
+      out = test[[]].assign(likely=forest.predict_proba(test[["tax"]])[:, 1])
+      out[["a", "t"]] = StandardScaler().fit_transform(test[["amount", "tax"]])
+      ahead = prophet.predict(prophet.make_future_dataframe(30))[["ds", "yhat"]]
+  expect:
+    py/out:
+      columns:
+        likely: [shop.sales.orders.tax, shop.sales.orders.status]
+        a: [shop.sales.orders.amount]
+        t: [shop.sales.orders.tax]
+    py/ahead: {columns: {ds: [shop.sales.orders.day], yhat: [shop.sales.orders.day, shop.sales.orders.amount]}}
+
+- id: a_cohort_table_and_a_write_that_is_not_followed
+  cells:
+  - {id: sold, connection: postgres, sql: 'SELECT store_id, day, amount FROM orders'}
+  - id: py
+    python: |
+      wide = sold.pivot_table(index="store_id", columns="day", values="amount")
+      kept = wide.divide(wide.iloc[:, 0], axis=0)
+      long = kept.reset_index().melt(id_vars="store_id", var_name="period")
+      stacked = kept.stack().reset_index(name="share")
+      long.to_sql("cohorts", engine)
+  expect:
+    py/long:
+      columns: {store_id: [shop.sales.orders.store_id], period: [], value: [shop.sales.orders.day, shop.sales.orders.amount]}
+    py/stacked:
+      complete: false
+      columns: {store_id: [shop.sales.orders.store_id], share: [shop.sales.orders.day, shop.sales.orders.amount]}
+  findings: [unknown-columns, unknown-table]

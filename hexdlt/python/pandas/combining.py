@@ -30,7 +30,9 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
     pairs = zip(sides[0], sides[1], strict=False) if not any(by_index) else ()
     shared = [(ours, theirs) for ours, theirs in pairs if ours.name.lower() == theirs.name.lower()]
     keyed = {ours.name: _key(how, ours, theirs) for ours, theirs in shared}
-    unlisted = [key for name, key in keyed.items() if not left.relation.find(name)]
+    # A key that is a level of both indexes stays one.
+    levels = [keyed[ours.name] for ours, theirs in shared if ours in left.index and theirs in right.index]
+    unlisted = [key for name, key in keyed.items() if not left.relation.find(name) and key not in levels]
     ours = [
         *unlisted,
         *(keyed.get(s.name, s) if isinstance(s, Column) else s.excluding(map(str.lower, keyed)) for s in left.slots),
@@ -39,7 +41,7 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
     slots = _side_by_side(ours, theirs, list(call.kwargs.get("suffixes", ("_x", "_y"))), trail)
     if indicator := call.kwargs.get("indicator"):
         slots.append(Column(indicator if is_text(indicator) else "_merge"))
-    return trail.table(slots, shared_index([left, right]) if all(by_index) else left.index if by_index[1] else ())
+    return trail.table(slots, shared_index([left, right]) if all(by_index) else left.index if by_index[1] else levels)
 
 
 def join(left: Table, call: Call) -> Value:

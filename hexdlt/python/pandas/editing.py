@@ -5,10 +5,14 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from hexdlt.findings import Code
 from hexdlt.python.pandas.objects import (
+    REDUCTIONS,
+    UFUNCS,
     DataFrame,
     Row,
     Series,
+    Windows,
     aligned,
     as_column,
     elementwise,
@@ -16,6 +20,7 @@ from hexdlt.python.pandas.objects import (
     is_function,
     labels,
     spread_out,
+    spread_parts,
 )
 from hexdlt.python.pandas.selecting import as_labels, assigned, key_column, named, picked, relabelled, renamed
 from hexdlt.python.pandas.tables import (
@@ -23,27 +28,30 @@ from hexdlt.python.pandas.tables import (
     UNKNOWN_LEVEL,
     Table,
     Trail,
-    label_of,
+    computed,
     level_suffix,
     some_of,
     with_column,
     without,
 )
 from hexdlt.python.parsing import Unparsed, parse
-from hexdlt.python.values import MORE_KEYWORDS, Call, Value, is_text, is_vague, several
-from hexdlt.relation import Column, Opening, Relation, Slot
+from hexdlt.python.values import MORE_KEYWORDS, Call, Native, Value, is_gap, is_text, is_vague, several
+from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns
 from hexdlt.text.patterns import compile_pattern
 
 Method = Callable[[Table, Call], Value]
 
-_SAME = "copy head infer_objects sample tail to_pandas truncate".split()
+_SAME = (
+    "asfreq at_time between_time copy head infer_objects sample tail to_pandas to_period to_timestamp truncate "
+    "tz_convert tz_localize".split()
+)
 _ELEMENTWISE = (
     "abs add applymap astype bfill clip combine_first convert_dtypes cummax cummin cumprod cumsum diff div divide eq "
-    "ewm expanding ffill fillna ge gt interpolate isin isna isnull le lt map mask mod mul multiply ne notna notnull "
+    "ffill fillna ge gt interpolate isin isna isnull le lt map mask mod mul multiply ne notna notnull "
     "pct_change pow rank replace round shift sub subtract truediv where".split()
 )
-_ALONG_AN_AXIS = "bfill cummax cummin cumprod cumsum diff ffill interpolate pct_change rank rolling shift".split()
-REDUCTIONS = "all any count first idxmax idxmin last max mean median min nunique prod quantile sem std sum var".split()
+_ALONG_AN_AXIS = "bfill cummax cummin cumprod cumsum diff ffill interpolate pct_change rank shift".split()
+WINDOWS = ("ewm", "expanding", "rolling")
 _CONVERTERS = ("pandas.to_numeric", "pandas.to_datetime")
 _ASSIGNS = re.compile(r"^\s*\w+\s*=[^=]", re.MULTILINE)
 _QUERY_PART = re.compile(r"""('[^']*'|"[^"]*")|`([^`]*)`|@\w+""")
@@ -83,19 +91,37 @@ def _elementwise(name: str, table: Table, call: Call) -> Table:
     return trail.table(slots, table.index)
 
 
-def _reduced(table: Table, call: Call) -> Value:
-    if not is_across(call, 0):
-        return Row(elementwise(table, []))
+def _windows(table: Table, call: Call) -> Value:
     trail = table.step()
-    if any(opening.nodes or not opening.inputs for opening in table.relation.openings):
-        trail.own.report_unknown_columns()
-    return Series(Column("", None, table.relation.all_inputs()), table.index, trail)
+    trail.use(named(table, trail, call.kwargs.get("on")))
+    return NotImplemented if is_across(call) else Windows(DataFrame(trail.table(table.slots, table.index)))
+
+
+def _reduced(table: Table, call: Call) -> Value:
+    if call.kwargs.get("numeric_only"):
+        table = some_of(table, table.step(), "numeric_only")
+    return _across(table) if is_across(call, 0) else Row(elementwise(table, []))
+
+
+def _across(table: Table) -> Series:
+    trail = table.step()
+    return Series(table.mixed(trail), table.index, trail)
 
 
 def _duplicated(table: Table, call: Call) -> Value:
     trail = table.step()
-    compared = named(table, trail, call.get(0, "subset")) or table.slots
-    return _reduced(trail.table(compared, table.index), Call(call.run, [1], {}))
+    return _across(trail.table(named(table, trail, call.get(0, "subset")) or table.slots, table.index))
+
+
+def _aggregate(table: Table, call: Call) -> Value:
+    how, trail = call.get(0, "func"), table.step()
+    if is_across(call, 1):
+        return NotImplemented if isinstance(how, list | dict) else _apply(table, call)
+    if how is None:
+        return NotImplemented
+    slots = [computed(slot) for slot in (named(table, trail, how) if isinstance(how, dict) else table.slots)]
+    has_rows = any(isinstance(one, list) for one in (how.values() if isinstance(how, dict) else [how]))
+    return trail.table(slots, [Column("")]) if has_rows else Row(trail.table(slots))
 
 
 def _assign(table: Table, call: Call) -> Table:
@@ -161,9 +187,12 @@ def reset_index(table: Table, call: Call) -> Table:
     moved = [
         renamed(trail, one, name + suffix) for one, name in zip(index, names, strict=True) if one in (chosen or index)
     ]
-    moved = [one for one in moved if one != UNKNOWN_LEVEL.renamed(LEVELS + suffix)]
+    moved = [Opening() if one == UNKNOWN_LEVEL.renamed(LEVELS + suffix) else one for one in moved]
     rest = [level for level in index if level not in (chosen or index)]
-    return trail.table([*([] if call.kwargs.get("drop") else moved), *table.slots], rest)
+    if call.kwargs.get("drop"):
+        return trail.table(table.slots, rest)
+    # No name can be both a level and a column, not even one of the columns that are not known.
+    return trail.table([*moved, *without(table.slots, Relation(moved).columns)], rest)
 
 
 def _sort_index(table: Table, call: Call) -> Table:
@@ -233,27 +262,33 @@ def _apply(table: Table, call: Call) -> Value:
     extra = {
         key: value for key, value in call.kwargs.items() if key not in ("func", "axis", "args", "result_type", "raw")
     }
+    name = "" if is_function(function) else getattr(function, "name", "")
     if not is_across(call, 1):
-        if not table.relation.complete or (
-            not is_function(function) and getattr(function, "name", "") not in _CONVERTERS
-        ):
+        if name in _CONVERTERS or UFUNCS.fullmatch(name):
+            return elementwise(table, [])
+        if not (table.relation.complete and is_function(function)):
             return NotImplemented
-        for column in table.relation.columns:
-            table = assigned(
-                table, label_of(column.name), run.call(function, [picked(table, label_of(column.name))], extra)
-            )
+        for label in labels(table):
+            table = assigned(table, label, run.call(function, [picked(table, label)], extra))
         return table
+    if not is_function(function):
+        is_reduction = is_text(function) or name.removeprefix("numpy.") in REDUCTIONS
+        return _across(table) if is_reduction or (isinstance(function, Native) and name == "join") else NotImplemented
     row, trail = Row(table), table.step()
     result = run.call(function, [row, *run.iterate(call.kwargs.get("args", ()))], extra)
-    if isinstance(result, Row) and result is not row:
-        as_column(trail, row.read)
+    read = as_column(trail, row.read)
+    if isinstance(result, Row):
         trail.earlier.append(result.table.trail)
         return trail.table(result.table.slots, table.index)
-    if isinstance(result, Row | DataFrame) or not is_function(function):
+    if isinstance(result, DataFrame):
         return NotImplemented
+    expands = call.kwargs.get("result_type") == "expand"
+    parts = result if expands and isinstance(result, list | tuple) else getattr(result, "parts", ())
+    if parts and not any(map(is_gap, parts)):
+        return trail.table(spread_parts(trail, parts), table.index)
     # Every column that is read has a say, be it in a test or in the result.
-    series = Series(as_column(trail, [result, row.read]).renamed(""), table.index, trail)
-    return spread_out(series) if call.kwargs.get("result_type") == "expand" else series
+    series = Series(Column("", None, read.inputs | as_column(trail, result).inputs), table.index, trail)
+    return spread_out(series) if expands else series
 
 
 def _filter(table: Table, call: Call) -> Value:
@@ -267,13 +302,17 @@ def _filter(table: Table, call: Call) -> Value:
     )
 
 
-def _reindex(table: Table, call: Call) -> Table:
+def reindex(table: Table, call: Call) -> Table:
     trail = table.step()
     names = call.get(0, "labels") if is_across(call) else call.get(None, "columns")
     slots: list[Slot] = []
     for one in as_labels(call.run, names):
         slots += [Column(one)] if is_text(one) and not table.relation.get(one) else named(table, trail, [one])
-    return trail.table(table.slots if names is None else slots, table.index)
+    rows, index = call.get(None, "index") if is_across(call) else call.get(0, "index"), table.index
+    if isinstance(rows, Series) and not rows.maker and len(index) == 1:
+        # The new index brings its own name, or lack of one.
+        index = [merge_columns([as_column(trail, rows), index[0]])]
+    return trail.table(table.slots if names is None else slots, index)
 
 
 def _affixed(template: str) -> Method:
@@ -286,8 +325,25 @@ def _affixed(template: str) -> Method:
     return affix
 
 
-def _rows(table: Table, call: Call, with_index: bool) -> Value:
-    return [several((index_of(table), Row(table)) if with_index else Row(table))]
+def _tuples(table: Table, call: Call) -> Value:
+    return [several(Row(table, [index_of(table)] if call.get(0, "index", True) else []))]
+
+
+def _to_dict(table: Table, call: Call) -> Value:
+    return [several(Row(table).record())] if call.get(0, "orient") == "records" else NotImplemented
+
+
+def _to_sql(table: Table, call: Call) -> None:
+    message = "hexdlt cannot tell which warehouse to_sql writes to. Use a writeback cell, or write_dataframe."
+    call.run.report(Code.UNKNOWN_TABLE, message)
+
+
+def _stack(table: Table, call: Call) -> Value:
+    if call.args or "level" in call.kwargs or level_suffix(table.relation):
+        return NotImplemented
+    # A pivot's headings keep the name of the column that they came from.
+    stacked, level = _across(table), Column("") if table.relation.complete else UNKNOWN_LEVEL
+    return Series(stacked.column, [*(table.index or [Column("")]), level], stacked.trail)
 
 
 def insert(frame: DataFrame, call: Call) -> None:
@@ -311,7 +367,9 @@ def update(frame: DataFrame, call: Call) -> None:
 
 METHODS: dict[str, Method] = {
     **dict.fromkeys(_SAME, lambda table, call: table.step().table(table.slots, table.index)),
-    **{name: partial(_elementwise, name) for name in (*_ELEMENTWISE, "rolling")},
+    **{name: partial(_elementwise, name) for name in _ELEMENTWISE},
+    **dict.fromkeys(WINDOWS, _windows),
+    **dict.fromkeys(("agg", "aggregate"), _aggregate),
     **dict.fromkeys(REDUCTIONS, _reduced),
     **dict.fromkeys(("nlargest", "nsmallest"), _using(1, "columns")),
     "add_prefix": _affixed("{text}{name}"),
@@ -320,6 +378,7 @@ METHODS: dict[str, Method] = {
     "assign": _assign,
     "drop": _drop,
     "drop_duplicates": _using(0, "subset", all_by_default=True),
+    "droplevel": drop_level,
     "dropna": _using(-1, "subset", all_by_default=True),
     "duplicated": _duplicated,
     "eval": _eval,
@@ -328,10 +387,10 @@ METHODS: dict[str, Method] = {
     ),
     "filter": _filter,
     "get": lambda table, call: picked(table, call.args[0]),
-    "iterrows": partial(_rows, with_index=True),
-    "itertuples": partial(_rows, with_index=False),
+    "iterrows": lambda table, call: [several((index_of(table), Row(table)))],
+    "itertuples": _tuples,
     "query": _query,
-    "reindex": _reindex,
+    "reindex": reindex,
     "rename": _rename,
     "rename_axis": rename_axis,
     "reset_index": reset_index,
@@ -339,6 +398,9 @@ METHODS: dict[str, Method] = {
     "set_axis": lambda table, call: relabelled(table, call.run.iterate(call.args[0])) if is_across(call) else table,
     "set_index": _set_index,
     "sort_index": _sort_index,
-    "droplevel": drop_level,
     "sort_values": _using(0, "by"),
+    "stack": _stack,
+    "to_dict": _to_dict,
+    "to_sql": _to_sql,
+    "transform": _apply,
 }

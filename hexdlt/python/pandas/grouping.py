@@ -1,34 +1,42 @@
 """`groupby`, `melt` and the pivots."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from hexdlt.findings import Code
 from hexdlt.python.machine import Machine
-from hexdlt.python.pandas.editing import REDUCTIONS
-from hexdlt.python.pandas.objects import DataFrame, Row, Series, as_column, is_function
+from hexdlt.python.pandas.editing import WINDOWS
+from hexdlt.python.pandas.objects import REDUCTIONS, DataFrame, Row, Series, Windows, as_column, is_function, level_of
 from hexdlt.python.pandas.selecting import as_labels, key_column, named
 from hexdlt.python.pandas.tables import LEVELS, Table, Trail, computed, level_suffix, some_of, without
 from hexdlt.python.values import Call, Model, Native, Unknown, Value, is_text, several
 from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns
 
-_WINDOWS = frozenset(
+_BY_ROW = frozenset(
     "bfill cumcount cummax cummin cumprod cumsum diff ffill fillna ngroup pct_change rank shift transform".split()
 )
-_FRAMES = frozenset({"rolling", "expanding", "ewm"})
+_NO_COLUMNS = frozenset([*REDUCTIONS, *_BY_ROW, "groups", "indices", "ngroups", "plot", "size"])
 
 
 class Groups(Model):
     name = "groupby"
     holds_data = True
 
-    def __init__(self, table: Table, keys: Sequence[Column], chosen: Sequence[Slot] | Column | None, as_index: bool):
+    def __init__(
+        self,
+        table: Table,
+        keys: Sequence[Column],
+        chosen: Sequence[Slot] | Column | None,
+        options: Mapping[str, Value],
+    ) -> None:
         """`chosen` is what a subscript picked: one column, several, or None for all but the keys."""
         self.trail = table.trail
         self._table = table
         self._keys = keys
         self._chosen = chosen
-        self._as_index = as_index
+        self._options = options
+        self._as_index = options.get("as_index") is not False
+        self._as_method: Native | None = None
 
     @property
     def _slots(self) -> Sequence[Slot]:
@@ -39,22 +47,35 @@ class Groups(Model):
     def item(self, run: Machine, key: Value) -> Value:
         trail = self._table.step()
         chosen = named(self._table, trail, key) if isinstance(key, list) else trail.column(self._table, key)
-        return Groups(trail.table(self._table.slots, self._table.index), self._keys, chosen, self._as_index)
+        return Groups(trail.table(self._table.slots, self._table.index), self._keys, chosen, self._options)
 
     def items(self, run: Machine) -> list[Value]:
-        key = Unknown("a group's key", sources=tuple(Series(one, (), self.trail) for one in self._keys))
-        return [several((key, DataFrame(self._table)))]
+        keys = tuple(Unknown("a group's key", sources=(Series(one, (), self.trail),)) for one in self._keys)
+        return [several((keys[0] if len(keys) == 1 else keys, self._group(self._table.step())))]
 
     def attribute(self, run: Machine, name: str) -> Value:
-        if self._table.relation.find(name) and name not in (*REDUCTIONS, *_WINDOWS, "size"):
-            return self.item(run, name)
-        return Native(name, partial(self._method, name), self)
+        method, relation = Native(name, partial(self._method, name), self), self._table.relation
+        if name in _NO_COLUMNS or not (relation.find(name) or relation.holders(name)):
+            return method
+        # Where not all columns are known, only a call shows that it is a method.
+        column: Groups = self.item(run, name)
+        column._as_method = method
+        return column
+
+    def call(self, call: Call) -> Value:
+        return self._as_method.call(call) if self._as_method else NotImplemented
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
         return DataFrame(self._table.step().unknown(result.name), doubtful=True)
 
     def _is_own(self, key: Column) -> bool:
         return self._table.relation.get(key.name) == key
+
+    def _group(self, trail: Trail, with_keys: bool = True) -> Value:
+        if isinstance(self._chosen, Column):
+            return Series(self._chosen, self._table.index, trail)
+        slots = self._table.slots if with_keys and self._chosen is None else self._slots
+        return DataFrame(trail.table(slots, self._table.index))
 
     def _method(self, name: str, call: Call) -> Value:
         trail = self._table.step()
@@ -72,30 +93,35 @@ class Groups(Model):
             slots = [self._through(call.get(0), slot, trail) for slot in self._slots]
             levels = [Column("")] if name == "quantile" and isinstance(call.get(0, "q"), list) else []
             return self._result(slots, trail, isinstance(self._chosen, Column), levels)
-        if name in _WINDOWS or name in _FRAMES:
+        if name in _BY_ROW or name in WINDOWS:
             # As in a window function, the keys have a say in each value.
-            counts = name in ("cumcount", "ngroup")
+            counts = name in ("cumcount", "ngroup") or (name == "transform" and call.get(0, "func") == "size")
             slots = [Column("")] if counts else [self._through(call.get(0), slot, trail) for slot in self._slots]
-            return self._by_row([computed(slot, *self._keys) for slot in slots], trail, counts, name in _FRAMES)
-        if name in ("head", "tail", "nth", "sample", "filter", "get_group", "nlargest", "nsmallest"):
+            result = self._by_row([computed(slot, *self._keys) for slot in slots], trail, counts, name in WINDOWS)
+            return Windows(result) if name in WINDOWS else result
+        if name in ("nlargest", "nsmallest"):
+            return self._by_row(self._slots, trail, as_series=False, under_keys=True)
+        if name in ("head", "tail", "nth", "sample", "filter", "get_group"):
             if name == "filter":
-                trail.use([as_column(trail, call.run.call(call.args[0], [DataFrame(self._table)]))])
-            return self._by_row(
-                self._table.slots if self._chosen is None else self._slots,
-                trail,
-                False,
-                name in ("nlargest", "nsmallest"),
-            )
-        if name == "apply" and is_function(call.get(0)):
-            result = call.run.call(
-                call.args[0], [DataFrame(trail.table(self._slots if self._chosen else self._table.slots))]
-            )
+                trail.use([as_column(trail, call.run.call(call.args[0], [self._group(self._table.step())]))])
+            return self._group(trail)
+        if name == "resample":
+            keys = _keys(self._table, trail, [call.kwargs.get("on")])
+            return Groups(trail.table(self._table.slots, self._table.index), [*self._keys, *keys], self._chosen, {})
+        return self._apply(call, trail) if name == "apply" and is_function(call.get(0)) else NotImplemented
+
+    def _apply(self, call: Call, trail: Trail) -> Value:
+        extra = dict(call.kwargs)
+        group = self._group(trail, with_keys=extra.pop("include_groups", True) is not False)
+        result = call.run.call(call.args[0], [group, *call.args[1:]], extra)
+        if isinstance(result, Row | DataFrame):
+            table, trail = result.table, result.table.step(self._table)
             if isinstance(result, Row):
-                trail.earlier.append(result.table.trail)
-                return self._result(result.table.slots, trail, as_series=False)
-            if isinstance(result, Series):
-                return Series(result.column.renamed(""), self._keys, result.trail)
-        return NotImplemented
+                return self._result(table.slots, trail, as_series=False)
+            keys = self._keys if self._as_index and self._options.get("group_keys") is not False else None
+            return DataFrame(trail.table(table.slots, [*keys, *(table.index or [Column("")])] if keys else table.index))
+        trail = self._table.step()
+        return self._result([as_column(trail, result).renamed("" if self._as_index else "None")], trail, as_series=True)
 
     def _through(self, function: Value, slot: Slot, trail: Trail) -> Slot:
         """A function of the source's own may reach for other columns than the one that it is given."""
@@ -165,9 +191,9 @@ class Grouper(Model):
 
 def group_by(table: Table, call: Call) -> Groups:
     trail = table.step()
-    levels = [table.index[one] if type(one) is int else one for one in as_labels(call.run, call.kwargs.get("level"))]
+    levels = [level_of(table, trail, one) for one in as_labels(call.run, call.kwargs.get("level"))]
     keys = _keys(table, trail, [*as_labels(call.run, call.get(0, "by")), *levels])
-    return Groups(trail.table(table.slots, table.index), keys, None, call.kwargs.get("as_index", True) is not False)
+    return Groups(trail.table(table.slots, table.index), keys, None, call.kwargs)
 
 
 def group_series(series: Series, call: Call) -> Value:
@@ -191,10 +217,11 @@ def melt(table: Table, call: Call) -> Value:
     values = Relation(
         named(table, trail, _listed(call.get(1, "value_vars"))) or without(table.slots, Relation(ids).columns)
     )
-    if not values.complete:
-        trail.own.report_unknown_columns()
+    value = (
+        merge_columns(values.columns) if values.complete and values.columns else trail.table(values.slots).mixed(trail)
+    )
     names = [trail.name(call.get(2, "var_name") or "variable"), trail.name(call.get(3, "value_name", "value"))]
-    made = [Column(""), merge_columns(values.columns) if values.columns else Column("")]
+    made = [Column(""), value]
     return trail.table(
         [*ids, *(one.renamed(name) if name else Opening() for one, name in zip(made, names, strict=True))]
     )
@@ -228,8 +255,8 @@ def crosstab(call: Call) -> DataFrame:
 
 
 def unstack(table: Table, call: Call) -> Value:
-    trail, level = table.step(), call.get(0, "level", -1)
-    heading = table.index[level] if type(level) is int else trail.column(table, level)
+    trail = table.step()
+    heading = level_of(table, trail, call.get(0, "level", -1))
     return _spread(trail, table.slots, [heading], [one for one in table.index if one is not heading])
 
 
@@ -260,6 +287,8 @@ def _tally(call: Call) -> Column:
 
 def _function_name(function: Value) -> str | None:
     name = function[0] if isinstance(function, tuple) else function
+    if type(name) is Unknown:
+        return name.name.removeprefix("numpy.") if name.name.startswith("numpy.") else None
     return name if is_text(name) else function.name if is_function(function) or isinstance(function, Native) else None
 
 

@@ -10,6 +10,7 @@ from hexdlt.python.functions import Function, Partial
 from hexdlt.python.machine import Machine
 from hexdlt.python.pandas.tables import Table, Trail, computed, label_of
 from hexdlt.python.values import (
+    ABSENT,
     UNLISTED,
     WOULD_RAISE,
     Call,
@@ -17,6 +18,7 @@ from hexdlt.python.values import (
     Native,
     Unknown,
     Value,
+    in_any_order,
     is_text,
     several,
     sources_of,
@@ -26,7 +28,8 @@ from hexdlt.python.values import (
 from hexdlt.relation import Column, Opening, Ref, Relation
 
 _KEEPS_SERIES = re.compile(r"numpy\.|math\.|pandas\.(to_|q?cut|is|not)|\w+\(\)")
-_UFUNCS = re.compile(r"numpy\.(abs|ceil|exp|floor|log|log10|log1p|log2|round|sign|sqrt|square)")
+UFUNCS = re.compile(r"numpy\.(abs|ceil|exp|floor|log|log10|log1p|log2|round|sign|sqrt|square)")
+REDUCTIONS = "all any count first idxmax idxmin last max mean median min nunique prod quantile sem std sum var".split()
 
 
 class Series(Model):
@@ -42,6 +45,8 @@ class Series(Model):
         self.trail = trail
         self.maker: str | None = None
         """The unseen function that it came out of. As a column that is a UDF; otherwise it may be a dataframe."""
+        self.parts: Sequence[Value] = ()
+        """The values that it was made of, one by one, as in `pd.Series([low, high])`."""
 
     def table(self, name: str | None = None) -> Table:
         if self.maker:
@@ -60,6 +65,9 @@ class Series(Model):
     def set_attribute(self, run: Machine, name: str, value: Value) -> None:
         if name == "name" and is_text(value):
             self.column = self.column.renamed(value)
+        elif name == "index":
+            self.trail = Trail(run, self.trail)
+            self.index = [as_column(self.trail, value)]
 
     def call(self, call: Call) -> Value:
         """Any other method, which `attribute` could not tell from a property."""
@@ -78,7 +86,14 @@ class Series(Model):
         self.column, self.trail = changed.column, changed.trail
 
     def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
-        return NotImplemented if any(isinstance(one, DataFrame) for one in operands) else self.derived(run, operands)
+        if any(isinstance(one, DataFrame | Row) for one in operands):
+            return NotImplemented
+        # A single value has neither a name nor an index. Series keep a name only if they share it.
+        columns = [one for one in operands if isinstance(one, Series) and (one.column.name or one.index)] or [self]
+        result = columns[0].derived(run, operands)
+        if len({one.column.name for one in columns}) > 1:
+            result.column = result.column.renamed("")
+        return result
 
     def length(self, run: Machine) -> Value:
         return Series(Column(""), (), self.trail)
@@ -107,7 +122,15 @@ class Index(Series):
 
     def __init__(self, table: Table, replace: Callable[[Sequence[Column]], None]) -> None:
         super().__init__(index_of(table).column, table.index, table.trail)
+        self._table = table
         self._replace = replace
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        return Native(name, self._level, self) if name == "get_level_values" else super().attribute(run, name)
+
+    def _level(self, call: Call) -> Series:
+        trail = self._table.step()
+        return Series(level_of(self._table, trail, call.get(0, "level")), self.index, trail)
 
     def set_attribute(self, run: Machine, name: str, value: Value) -> None:
         names = [value] if name == "name" else run.iterate(value) if name == "names" else []
@@ -116,33 +139,112 @@ class Index(Series):
             self._replace([level.renamed(str(new or "")) for level, new in levels])
 
 
+class _Unlisted(Series):
+    """An attribute of a dataframe or row whose columns are not all known. It is a column, unless it is called."""
+
+    def __init__(self, series: Series, method: Model) -> None:
+        super().__init__(series.column, series.index, series.trail)
+        self._method = method
+
+    def call(self, call: Call) -> Value:
+        return self._method.call(call)
+
+
 class Row(Model):
     """One row of a dataframe, or one value for each of its columns. It notes which columns are read."""
 
     name = "a row"
     holds_data = True
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
+    def __init__(self, table: Table, before: Sequence[Series] | None = ()) -> None:
+        """`before` stands in front of the columns, as the index does in a tuple. With None, no place is certain."""
+        self._frame = DataFrame(table)
+        self._before = before
         self.read: list[Series] = []
 
+    @property
+    def table(self) -> Table:
+        return self._frame.table
+
     def attribute(self, run: Machine, name: str) -> Value:
+        relation = self.table.relation
         if name == "get":
             return Native(name, lambda call: self.item(run, call.args[0]))
-        if name in ("name", "Index") and not self.table.relation.find(name):
+        if relation.find(name):
+            return self.item(run, name)
+        if name in ("name", "Index"):
             return index_of(self.table)
-        is_column = self.table.relation.find(name) or (self.table.relation.holders(name) and name not in PANDAS_NAMES)
-        return self.item(run, name) if is_column else NotImplemented
+        if name == "index":
+            return labels(self.table) if self._before is not None else in_any_order(labels(self.table))
+        if name == "values":
+            return self.items(run) or self.across()
+        if name in ("to_dict", "_asdict"):
+            return Native(name, lambda call: self.record(), self)
+        if name in _KEEPS_ROW:
+            before = None if name in _MOVES_VALUES else self._before
+            return Native(name, lambda call: self._sharing(elementwise(self.table, call.values), before), self)
+        if name in (*REDUCTIONS, "reset_index", "to_frame", "rename_axis"):
+            return self.across().attribute(run, name)
+        if name in _PANDAS_NAMES or not relation.holders(name):
+            return NotImplemented
+        column = self.item(run, name)
+
+        def method(call: Call) -> Value:
+            self.read.remove(column)
+            return NotImplemented
+
+        return _Unlisted(column, Native(name, method, self))
 
     def item(self, run: Machine, key: Value) -> Value:
-        trail, leading = self.table.step(), self.table.relation.leading()
-        if isinstance(key, list | slice):
-            return NotImplemented
-        self.read.append(Series(leading[key] if type(key) is int else trail.column(self.table, key), (), trail))
+        trail = self.table.step()
+        if isinstance(key, Row):
+            return self._sharing(self.table, None)
+        if isinstance(key, list):
+            return self._sharing(trail.table([trail.column(self.table, one) for one in key]), ())
+        if isinstance(key, slice) or (type(key) is int and (key < 0 or self._before is None)):
+            return self._values()[key] if self._has_places else NotImplemented
+        self.read.append(self._values()[key] if type(key) is int else Series(trail.column(self.table, key), (), trail))
         return self.read[-1]
+
+    def set_item(self, run: Machine, key: Value, value: Value) -> None:
+        # As in a CASE, the tests around the assignment have a say in the value.
+        tests = [decision for decision in run.assumed if type(decision) is Unknown]
+        self._frame.set_item(run, key, [value, tests] if isinstance(key, str) and value is not ABSENT else value)
+
+    def items(self, run: Machine) -> list[Value] | None:
+        return self._values() if self._has_places else None
+
+    def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
+        if any(isinstance(one, DataFrame) for one in operands):
+            return NotImplemented
+        return self._sharing(elementwise(self.table, operands), self._before)
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
         return opaque_frame(run, result)
+
+    def across(self) -> Series:
+        """As a series, with one value for each column."""
+        trail = self.table.step()
+        self.read.append(Series(self.table.mixed(trail), [Column("")], trail))
+        return self.read[-1]
+
+    def record(self) -> Value:
+        """As a dict, if its keys are known."""
+        table = self.table
+        values = {label_of(one.name): Series(one, (), table.trail) for one in table.relation.columns}
+        return table.trail.run.new(values) if table.relation.complete else self
+
+    @property
+    def _has_places(self) -> bool:
+        return self.table.relation.complete and self._before is not None
+
+    def _values(self) -> list[Series]:
+        return [*(self._before or ()), *(Series(one, (), self.table.trail) for one in self.table.relation.leading())]
+
+    def _sharing(self, table: Table, before: Sequence[Series] | None) -> "Row":
+        row = Row(table, before)
+        row.read = self.read
+        return row
 
 
 class DataFrame(Model):
@@ -182,10 +284,11 @@ class DataFrame(Model):
             return Native(name, partial(self._method, self.methods[name]), self)
         if name in self.hooks:
             return self.hooks[name](self)
-        relation = self.table.relation
-        if name not in PANDAS_NAMES and (relation.find(name) or (relation.holders(name) and not self.doubtful)):
-            return self.item(run, name)
-        return _Unmodelled(self, name)
+        relation, method = self.table.relation, _Unmodelled(self, name)
+        if name in _PANDAS_NAMES or not (relation.find(name) or (relation.holders(name) and not self.doubtful)):
+            return method
+        column = self.item(run, name)
+        return column if relation.find(name) or not isinstance(column, Series) else _Unlisted(column, method)
 
     def set_attribute(self, run: Machine, name: str, value: Value) -> None:
         run.spread([value], lambda one: self.hooks["set attribute"](self, name, one[0]))
@@ -214,7 +317,7 @@ class DataFrame(Model):
         return None
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
-        is_elementwise = _UFUNCS.fullmatch(result.name) and not self.doubtful
+        is_elementwise = UFUNCS.fullmatch(result.name) and not self.doubtful
         return DataFrame(elementwise(self.table, [])) if is_elementwise else opaque_frame(run, result)
 
     def _method(self, method: Callable[[Table, Call], Value], call: Call) -> Value:
@@ -234,6 +337,31 @@ class Styled(DataFrame):
 
     def attribute(self, run: Machine, name: str) -> Value:
         return Native(name, lambda call: self)
+
+
+class Windows(Model):
+    """`rolling` and its like. Whatever is computed over them has the shape of what they move over."""
+
+    name = "a window"
+    holds_data = True
+
+    def __init__(self, subject: Series | DataFrame) -> None:
+        self._subject = subject
+        self.trail = trail_of(subject)
+
+    def item(self, run: Machine, key: Value) -> Value:
+        return Windows(self._subject.item(run, key))
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        if isinstance(subject := self._subject, Series):
+            return Native(name, subject.derived(run, []).call)
+        if name in (*REDUCTIONS, "apply"):
+            return Native(name, lambda call: DataFrame(elementwise(subject.table, [])))
+        column = subject.attribute(run, name)
+        return Windows(column) if isinstance(column, Series) else NotImplemented
+
+    def call(self, call: Call) -> Value:
+        return self._subject.call(call)
 
 
 class _Unmodelled(Model):
@@ -263,12 +391,13 @@ class _Unmodelled(Model):
         return opaque_frame(run, result)
 
 
-PANDAS_NAMES = frozenset(
-    "T attrs boxplot corr cov describe dtypes empty equals hist info memory_usage ndim plot size stack "
-    "to_csv to_dict to_excel to_html to_json to_list to_markdown to_numpy to_parquet to_records to_sql to_string "
-    "tolist transpose unstack values xs".split()
+_PANDAS_NAMES = frozenset(
+    "T attrs axes describe dtypes empty flags hist iloc items keys loc ndim plot shape size sparse "
+    "to_json to_list to_numpy tolist".split()
 )
-"""Attributes of a dataframe that are not modelled, and so are no column of one whose columns are not known."""
+"""Attributes that are not modelled, and so are no column of a dataframe or row whose columns are not known."""
+_MOVES_VALUES = frozenset("dropna head nlargest nsmallest sort_index sort_values".split())
+_KEEPS_ROW = _MOVES_VALUES.union("abs astype copy div fillna isna isnull mul notna notnull round".split())
 _ANYONES = frozenset("apply copy count filter get insert join map mean pop replace sample sum transform update".split())
 
 
@@ -283,6 +412,11 @@ def labels(table: Table) -> list[Value]:
 def index_of(table: Table) -> Series:
     inputs = Relation(table.index).all_inputs()
     return Series(table.index[0] if len(table.index) == 1 else Column("", None, inputs), table.index, table.trail)
+
+
+def level_of(table: Table, trail: Trail, level: Value) -> Column:
+    """A level of the index, by its place or name."""
+    return table.index[level] if type(level) is int else trail.column(trail.table((), table.index), level)
 
 
 def trail_of(value: Value) -> Trail | None:
@@ -307,12 +441,17 @@ def as_column(trail: Trail, value: Value) -> Column:
         trail.earlier.append(earlier)
         if isinstance(source, Series):
             inputs |= source.column.inputs
-        elif isinstance(source, DataFrame) and len(source.table.slots) == 1:
+        elif isinstance(source, DataFrame) and _is_one_column(source.table):
             inputs.update(source.table.slots[0].inputs)
         else:
             message = "A value is taken from a whole dataframe, and could be any of its columns. Select those first."
             trail.own.report(Code.UNKNOWN_COLUMNS, message)
     return Column("", None, frozenset(inputs))
+
+
+def _is_one_column(table: Table) -> bool:
+    """Or columns that are all made of the same, as those of a pivot are."""
+    return len(table.slots) == 1 and not any(opening.nodes for opening in table.relation.openings)
 
 
 def as_table(run: Machine, value: Value) -> Table:
@@ -325,6 +464,11 @@ def as_table(run: Machine, value: Value) -> Table:
 def framed(result: Value) -> Value:
     """What a method gives, with a table as a new dataframe."""
     return DataFrame(result) if isinstance(result, Table) else result
+
+
+def spread_parts(trail: Trail, parts: Sequence[Value]) -> list[Column]:
+    """One column for each value, named by its position."""
+    return [as_column(trail, part).renamed(str(at)) for at, part in enumerate(parts)]
 
 
 def opaque_frame(run: Machine, result: Unknown) -> DataFrame:

@@ -1,12 +1,14 @@
 """Subscripts, `loc`, `iloc` and `columns`: reading them, and assigning to them."""
 
+import re
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
 
+from hexdlt.derivation import Derivation
 from hexdlt.findings import Code
 from hexdlt.python import access
 from hexdlt.python.containers import combined_sets, ordered
 from hexdlt.python.machine import Machine
+from hexdlt.python.operators import negation, operate
 from hexdlt.python.pandas.objects import (
     DataFrame,
     Index,
@@ -18,6 +20,7 @@ from hexdlt.python.pandas.objects import (
     is_function,
     labels,
     opaque_frame,
+    spread_parts,
 )
 from hexdlt.python.pandas.tables import LEVELS, Table, Trail, some_of, with_column, without
 from hexdlt.python.values import (
@@ -31,10 +34,12 @@ from hexdlt.python.values import (
     is_gap,
     is_text,
     is_unlisted,
+    several,
     typical,
     unknown_from,
 )
 from hexdlt.relation import Column, Opening, Slot
+from hexdlt.text.patterns import compile_pattern
 
 
 class Labels(Model):
@@ -51,13 +56,20 @@ class Labels(Model):
         return self._names
 
     def item(self, run: Machine, key: Value) -> Value:
-        found = access.item(run, self._names, key)
-        return Labels(found) if isinstance(found, list) else found
+        found = _masked(run, self._names, key) if isinstance(key, Labels) else access.item(run, self._names, key)
+        return Labels(found) if isinstance(found, list) else NotImplemented if found is None else found
 
     def set_item(self, run: Machine, key: Value, value: Value) -> None:
         if self._owner:
             access.set_item(run, names := run.new(list(self._names)), key, value)
             self._owner.change(relabelled(self._owner.table, names))
+
+    def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
+        if sign == "~":
+            return Labels(run.each(self._names, lambda one: negation(run, one)))
+        if sign in ("==", "!=") and is_text(operands[-1]):
+            return Labels(run.each(self._names, lambda one: operate(run, sign, one, operands[-1])))
+        return NotImplemented
 
     def attribute(self, run: Machine, name: str) -> Value:
         if name in ("str", "values"):
@@ -68,6 +80,17 @@ class Labels(Model):
         run = call.run
         if self._as_text and name != "contains" and not call.kwargs.get("regex"):
             return Labels(run.each(self._names, lambda one: run.call(access.attribute(run, one, name), call.args)))
+        if self._as_text and run.is_known([self._names, call.values]) and name in ("contains", "replace"):
+            text = call.get(0, "pat") if call.kwargs.get("regex", True) else re.escape(call.get(0, "pat"))
+            pattern = compile_pattern(f"(?i){text}" if call.kwargs.get("case") is False else text)
+            if name == "replace":
+                return Labels([pattern.sub(call.get(1, "repl"), one) for one in self._names])
+            return Labels([bool(pattern.search(one)) for one in self._names])
+        if name == "isin":
+            return Labels(run.each(self._names, lambda one: operate(run, "in", one, call.args[0])))
+        if name == "duplicated" and run.is_known(self._names) and not call.values:
+            seen: dict[Value, int] = {}
+            return Labels([seen.setdefault(one, at) != at for at, one in enumerate(self._names)])
         if name in ("tolist", "to_list", "to_flat_index", "copy"):
             return run.new(list(self._names))
         if name == "map":
@@ -75,10 +98,38 @@ class Labels(Model):
         if name in ("drop", "difference"):
             rest = run.iterate(combined_sets(run, "-", self._names, as_labels(run, call.args[0])))
             return Labels(ordered(call, rest) if name == "difference" else rest)
+        if name == "intersection":
+            return self.item(run, self._method("isin", call))
         if name in ("get_level_values", "droplevel"):
             level = call.get(0, "level", 0)
             return Labels([pair[level if name == "get_level_values" else 1 - level] for pair in self._names])
         return NotImplemented
+
+
+class Array(DataFrame):
+    """`df.values`: the same columns, which only their places name. It is no dataframe, so makes no node."""
+
+    name = "an array"
+
+    def __init__(self, table: Table) -> None:
+        trail, columns = table.step(), [Series(one, (), table.trail) for one in table.relation.columns]
+        rest = [Opening.fed_by(table.relation.all_inputs()) if _is_uniform(table) else Opening()]
+        super().__init__(trail.table(spread_parts(trail, columns) if table.relation.complete else rest), doubtful=True)
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        if name in ("astype", "copy", "round"):
+            return Native(name, lambda call: Array(self.table))
+        if name in ("flatten", "ravel") or (name == "reshape" and len(self.table.slots) == 1):
+            return Native(name, lambda call: Series(self.table.mixed(trail := self.table.step()), (), trail))
+        return Native(name, lambda call: self.items(run)) if name == "tolist" else NotImplemented
+
+    def item(self, run: Machine, key: Value) -> Value:
+        is_mask = isinstance(key, Series)
+        found = _Indexer(DataFrame(self.table), by_position=not is_mask).item(run, key)
+        return Array(found.table) if isinstance(found, DataFrame) else found
+
+    def items(self, run: Machine) -> list[Value]:
+        return [several(Row(self.table).items(run) or Row(self.table))]
 
 
 class _Indexer(Model):
@@ -96,6 +147,10 @@ class _Indexer(Model):
         if columns is None:
             is_one_row = isinstance(rows, str | int) or (self._by_position and not isinstance(rows, slice | list))
             return Row(table) if is_one_row else DataFrame(table)
+        if type(columns) is int and _is_uniform(table):
+            return Series(table.mixed(trail), table.index, trail)
+        if isinstance(columns, Labels) and (slots := _masked(run, table.slots, columns)) is not None:
+            return DataFrame(trail.table(slots, table.index))
         if (names := self._names(columns)) is None:
             return DataFrame(some_of(table, trail, f"this {self.name}"))
         return picked(table, names)
@@ -106,7 +161,11 @@ class _Indexer(Model):
         # In a loop over rows, the tests around the assignment choose the rows.
         in_loop = any(type(decision) is Gap for decision in run.assumed)
         tests = [decision for decision in run.assumed if in_loop and type(decision) is Unknown]
-        if columns is None:
+        if columns is None and isinstance(value, list | tuple | dict):
+            # One value for each column, as when a row is added.
+            columns, value = (list(value), list(value.values())) if isinstance(value, dict) else (labels(table), value)
+            self._frame.change(assigned(table, columns, value, [rows, tests]))
+        elif columns is None:
             self._frame.change(elementwise(table, [rows, value]))
         elif (names := self._names(columns)) is None:
             self._frame.change(table.step().unknown(f"this assignment to {self.name}"))
@@ -131,7 +190,7 @@ class _Indexer(Model):
             start, stop = (None if end is None else table.slots.index(end) for end in bounds)
             return names[start : None if stop is None else stop + 1]
         if not self._by_position:
-            is_mask = isinstance(columns, Series | Unknown) or any(
+            is_mask = isinstance(columns, Series | Row | Unknown) or any(
                 type(one) is bool for one in as_labels(table.trail.run, columns)
             )
             return None if is_mask else columns
@@ -140,6 +199,19 @@ class _Indexer(Model):
         except (IndexError, TypeError):
             return None
         return found if table.relation.complete else None
+
+
+def _masked(run: Machine, items: Sequence[Value], mask: Labels) -> list[Value] | None:
+    flags = mask.items(run)
+    if len(flags) != len(items) or any(type(flag) is not bool for flag in flags):
+        return None
+    return [item for item, flag in zip(items, flags, strict=True) if flag]
+
+
+def _is_uniform(table: Table) -> bool:
+    """Whether its columns, though not known, all derive from the same inputs, as those of a pivot do."""
+    openings = table.relation.openings
+    return not table.relation.columns and len(openings) == 1 and not openings[0].nodes and bool(openings[0].inputs)
 
 
 def as_labels(run: Machine, value: Value) -> list[Value]:
@@ -182,7 +254,9 @@ def assigned(table: Table, key: Value, value: Value, rows: Sequence[Value] | Non
     """With `rows`, only some change. Then the old values and the choice of rows are inputs too, as in a CASE."""
     trail = table.step()
     names = as_labels(trail.run, key)
-    if isinstance(value, DataFrame) and isinstance(key, list | Labels):
+    if isinstance(key, list | Labels) and isinstance(value, list | tuple) and len(value) == len(names):
+        sources = spread_parts(trail, value)
+    elif isinstance(key, list | Labels) and isinstance(value, DataFrame):
         trail.earlier.append(value.table.trail)
         sources = _lined_up(value.table, len(names), trail)
     else:
@@ -205,7 +279,7 @@ def assigned(table: Table, key: Value, value: Value, rows: Sequence[Value] | Non
 
 def relabelled(table: Table, names: list[Value]) -> Table:
     trail = table.step()
-    if all(isinstance(slot, Opening) == is_gap(name) for slot, name in zip_longest(table.slots, names)):
+    if [isinstance(slot, Opening) for slot in table.slots] == list(map(is_gap, names)):
         pairs = zip(table.slots, names, strict=True)
         return trail.table([renamed(trail, slot, typical(name)) for slot, name in pairs], table.index)
     if any(map(is_gap, names)):
@@ -254,8 +328,17 @@ def _set_item(frame: DataFrame, key: Value, value: Value) -> None:
         frame.change(trail.table(without(table.slots, [trail.column(table, key)]), table.index))
     elif isinstance(key, Series | DataFrame | slice):
         frame.change(elementwise(table, [key, value]))
-    else:
+    elif not (is_unlisted(key) and _adds_nothing(value, table)):
         frame.change(assigned(table, key, value))
+
+
+def _adds_nothing(value: Value, table: Table) -> bool:
+    """Whether a column that is not known is only made from itself, as in `df[name] = df[name].fillna(0)`."""
+    ours, theirs, trail = Derivation(None, None, None), Derivation(None, None, None), table.step()
+    has_inputs = as_column(trail, value).inputs
+    table.trail.read_into(ours)
+    trail.read_into(theirs)
+    return not has_inputs and ours.reads == theirs.reads
 
 
 def _set_attribute(frame: DataFrame, name: str, value: Value) -> None:
@@ -280,5 +363,7 @@ HOOKS: dict[str, Callable[..., Value]] = {
         frame.table, lambda levels: frame.change(frame.table.step().table(frame.table.slots, levels))
     ),
     "style": lambda frame: Styled(frame.table, doubtful=True),
+    "values": lambda frame: Array(frame.table),
+    "to_numpy": lambda frame: Native("to_numpy", lambda call: Array(frame.table)),
     "shape": lambda frame: (frame.length(frame.run), Unknown("the number of columns")),
 }

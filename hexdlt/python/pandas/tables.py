@@ -12,10 +12,8 @@ from hexdlt.text.blanks import explain
 
 LEVELS = "\x1f"
 """Joins the parts of a column's name where pandas has a tuple."""
-
-
 UNKNOWN_LEVEL = Column(LEVELS)
-"""The index of a dataframe of which nothing is known."""
+"""A level of an index whose name is not known."""
 
 
 class Trail:
@@ -88,6 +86,12 @@ class Table(Model):
 
     def step(self, *others: "Table") -> Trail:
         return Trail(self.trail.run, self.trail, *(other.trail for other in others))
+
+    def mixed(self, trail: Trail) -> Column:
+        """One column that is made of all of these."""
+        if any(opening.nodes or not opening.inputs for opening in self.relation.openings):
+            trail.own.report_unknown_columns()
+        return Column("", None, self.relation.all_inputs())
 
     def merged(self, other: Model) -> "Table | None":
         if not isinstance(other, Table):

@@ -1,6 +1,7 @@
 """Our reading of pandas against pandas itself, and against the inputs that a generator recorded."""
 
 import os
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -52,10 +53,27 @@ def test_generated_chains(company):
         assert list(lineage.columns(f"b{seed}/out").items()) == list(chain.columns.items()), seed
 
 
+@pytest.mark.parametrize("form", Path(__file__).with_name("pandas_forms.txt").read_text().split("\n\n")[1:])
+def test_forms(form, company):
+    source, _, answer = form.rpartition("\n= ")
+    wanted = {name.strip(): inputs.split() for name, inputs in (column.split(":") for column in answer.split("|"))}
+    types = dict.fromkeys("kgab", "INT") | {"day": "DATE"}
+    company.catalog({"shop.sales.t": types})
+    company.project("p", sql("df", "SELECT * FROM shop.sales.t", "postgres"), python("py", f"{IMPORTS}\n{source}"))
+    lineage, variables = company.trace(), {"df": sample(types, types)}
+    exec(f"{IMPORTS}\n{source}", variables)
+    assert list(map(str, variables["out"].columns)) == list(wanted)
+    assert list(lineage.columns("py/out").items()) == [
+        (name, {f"shop.sales.t.{one}" for one in inputs}) for name, inputs in wanted.items()
+    ]
+    assert lineage.findings == []
+
+
 def runs_on_pandas_alone(case):
     """The others need a warehouse, a library that is not there, or Snowflake's upper case."""
     cells = case.get("cells", ())
-    needs_more = any(word in str(cells) for word in ("hextoolkit", "snowflake", "read_csv", "%"))
+    words = ("hextoolkit", "sklearn", "snowflake", "read_csv", "%", "valueResultVariable")
+    needs_more = any(word in str(cells) for word in words)
     return any("python" in cell for cell in cells) and "findings" not in case and not needs_more
 
 
