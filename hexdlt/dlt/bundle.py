@@ -18,6 +18,7 @@ from hexdlt.text.yaml_loading import mapping, scalar, sequence
 FILE_NAMES = ("databricks.yml", "databricks.yaml")
 
 _REFERENCE = re.compile(r"\$\{([\w.\[\]-]+)\}")
+_EDITABLE = re.compile(r"(?:--editable|-e)[ =]+(\S+)")
 _ROOT = "\0root"
 """Stands for `${workspace.file_path}`, which is the bundle's own folder once deployed."""
 _MAX_DEPTH = 20
@@ -143,7 +144,10 @@ def _pipeline(key: str, fields: dict[str, Any], resolver: _Resolver) -> BundlePi
     whole = {name: resolver.structure(fields.get(name)) for name in ("configuration", "parameters")}
     spec = read_spec(safe_key(key), origin, fields | whole, resolver.field)
     root = resolver.text(fields.get("root_path"))
-    spec = replace(spec, root=root and _in_bundle(root, origin))
+    dependencies = sequence(resolver.structure(mapping(fields.get("environment")).get("dependencies")))
+    editable = filter(None, (_EDITABLE.fullmatch(resolver.text(one) or "") for one in dependencies))
+    packages = tuple(_in_bundle(match[1], origin) for match in editable)
+    spec = replace(spec, root=root and _in_bundle(root, origin), packages=packages)
     libraries = sequence(resolver.structure(fields.get("libraries")))
     return BundlePipeline(spec, tuple(dict.fromkeys(_libraries(map(mapping, libraries), origin, resolver))))
 

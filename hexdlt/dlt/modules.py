@@ -24,13 +24,18 @@ class PipelineModules:
             folders = [posixpath.join(beside, *[".."] * (level - 1))]
         else:
             added = (self._folder(entry, importer) for entry in search_path)
-            folders = [folder for folder in (beside, self._spec.root, *added) if folder is not None]
+            folders = [folder for folder in (beside, self._spec.root, *added, *self._installed()) if folder is not None]
         stems = (posixpath.join(folder, *name.split(".")) for folder in folders)
         paths = (posixpath.normpath(f"{stem or '.'}{ending}") for stem in stems for ending in ("/__init__.py", ".py"))
         return next((path for path in paths if self._read(path) is not None), None)
 
     def cells(self, path: str) -> Sequence[Statement]:
         return self._read(path) or ()
+
+    def _installed(self) -> Iterator[str]:
+        """A project keeps its packages at its top, or under `src`."""
+        if (bundle := self._spec.bundle_folder) is not None:
+            yield from (posixpath.join(bundle, one, inner) for one in self._spec.packages for inner in ("src", ""))
 
     def _folder(self, entry: str, importer: str) -> str | None:
         if entry.startswith(ROOT):

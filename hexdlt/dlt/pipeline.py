@@ -44,6 +44,8 @@ class Spec:
     root: str | None = None
     """The folder that Python imports from, written as the paths of the files are."""
     bundle_folder: str | None = None
+    packages: tuple[str, ...] = ()
+    """The projects that a bundle installs with `--editable`, relative to its folder."""
 
 
 @dataclass(frozen=True, slots=True)

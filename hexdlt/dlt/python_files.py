@@ -37,7 +37,7 @@ class PythonFiles:
         libraries = self._spark.libraries() | dict.fromkeys(("dlt", "pyspark.pipelines", "databricks.pipelines"), api)
         libraries["pyspark"].members["pipelines"] = api
         libraries["databricks"] = Library("databricks", {"pipelines": api})
-        self._evaluator = Evaluator(self._run, libraries, {"spark": self._spark}, modules)
+        self._evaluator = Evaluator(self._run, libraries, self._spark.predefined() | {"dlt": api}, modules)
 
     @property
     def findings(self) -> list[Finding]:
@@ -102,7 +102,7 @@ class PythonFiles:
         if not self._spark.written:
             problems.report(
                 Code.DYNAMIC_CODE,
-                "hexdlt cannot tell where this flow's sink writes. It follows df.write, writeTo and DeltaTable.merge.",
+                "hexdlt cannot tell where this flow's sink writes. It follows df.write, writeTo, merges and INSERT.",
             )
         self.findings.extend(problems.findings)
         for target, frame in list(self._spark.written):

@@ -23,7 +23,8 @@ _HINT = re.compile(r"\b(?:CREATE|APPLY)\s", _FLAGS)
 _PIPELINE_IMPORT = re.compile(
     r"^[ \t]*(?:import[ \t]+(?:[\w., ]*,[ \t]*)?(?:dlt|(?:pyspark|databricks)\.pipelines)\b"
     r"|from[ \t]+(?:dlt|(?:pyspark|databricks)\.pipelines)[ \t]+import"
-    r"|from[ \t]+(?:pyspark|databricks)[ \t]+import[ \t(][\w, ]*\bpipelines\b)",
+    r"|from[ \t]+(?:pyspark|databricks)[ \t]+import[ \t(][\w, ]*\bpipelines\b"
+    r"|@(?:dlt|dp)\.(?:table|view|materialized_view|temporary_view|append_flow)\b)",
     re.MULTILINE,
 )
 

@@ -2,13 +2,14 @@
 
 from hexdlt.python import containers, strings
 from hexdlt.python.machine import Machine
-from hexdlt.python.paths import RaisedError
 from hexdlt.python.values import (
     ABSENT,
+    RECASED,
     WOULD_RAISE,
     Choice,
     Defaults,
     Model,
+    Native,
     Unknown,
     Value,
     in_any_order,
@@ -19,32 +20,37 @@ from hexdlt.python.values import (
     several,
     unknown_from,
 )
-from hexdlt.text.blanks import Reason
+from hexdlt.text.blanks import Reason, known_parts
 
 
 class TextMember(str):
     """A member of an enumeration that is a string too."""
 
-    member_name: str
+    twin: Model
+    """The same member as an object, which has its name, its value and its class's methods."""
 
 
 def attribute(run: Machine, owner: Value, name: str) -> Value:
-    found = NotImplemented
+    found: Value = NotImplemented
     if isinstance(owner, Model):
         found = owner.attribute(run, name)
     elif type(owner) is Choice:
         return run.split(owner, lambda one: attribute(run, one, name))
-    elif type(owner) is TextMember and name in ("name", "value"):
-        return owner.member_name if name == "name" else str.__str__(owner)
     elif isinstance(owner, str):
         found = strings.method(owner, name)
+        if found is NotImplemented and type(owner) is TextMember:
+            found = owner.twin.attribute(run, name)
     elif isinstance(owner, list | tuple | dict):
         found = containers.method(owner, name)
+    elif is_unlisted(owner) and name in ("casefold", "lower", "upper"):
+        return Native(name, lambda call: RECASED)
+    elif type(owner) is Unknown:
+        found = owner.part(name) or NotImplemented
     if found is not NotImplemented:
         return run.now(found)
     unknown = unknown_from([owner], getattr(owner, "name", "a value"))
     # A name reads as code while it is one, as in `dbutils.widgets.get`. A description stays as it is.
-    is_code = unknown.reason is Reason.COMPUTED and (" " not in unknown.name or is_unlisted(owner))
+    is_code = unknown.reason is Reason.COMPUTED and " " not in unknown.name
     return Unknown(f"{unknown.name}.{name}", sources=unknown.sources) if is_code else unknown
 
 
@@ -64,24 +70,36 @@ def _item(run: Machine, owner: Value, key: Value, original: Value) -> Value:
     try:
         if isinstance(owner, Model):
             found = owner.item(run, key)
+        elif type(owner) is Unknown:
+            found = owner.part(key) or NotImplemented
         elif isinstance(owner, dict):
-            if type(owner) is Defaults and is_text(key) and key not in owner:
-                run.store(owner, key, run.call(owner.make))
+            if type(owner) is Defaults and is_text(key):
+                held = owner.get(key, ABSENT)
+                run.store(owner, key, run.split(held, lambda one: run.call(owner.make) if one is ABSENT else one))
             found = run.present(containers.look_up(run, owner, key, ABSENT))
         elif isinstance(owner, str | range):
-            found = NotImplemented if is_vague(owner) else owner[key]
+            found = _start_of(owner, key) if isinstance(owner, str) and is_vague(owner) else owner[key]
         elif isinstance(owner, list | tuple) and not any(map(is_gap, owner)):
-            # An item that holds choices was copied to settle them, but may be about to be changed.
-            found = (original if len(original) == len(owner) else owner)[key]
+            found = owner[key]
             run.spend(len(owner) // 20)
-    except WOULD_RAISE:
+    except WOULD_RAISE as error:
+        if type(error) is IndexError and isinstance(owner, list) and len(owner) < len(original):
+            # Only other paths have the item.
+            run.fail()
         found = NotImplemented
     if found is ABSENT and run.is_guarded:
-        raise RaisedError
+        run.fail()
     if found is NotImplemented or found is ABSENT:
         run.doubts += 1
         return unknown_from([owner, key], f"an item of {getattr(owner, 'name', 'a collection')}")
     return found
+
+
+def _start_of(text: str, key: Value) -> Value:
+    """A slice that ends before the first blank is known."""
+    known = known_parts(text)[0]
+    fits = isinstance(key, slice) and not key.step and 0 <= (key.start or 0) <= key.stop <= len(known)
+    return known[key] if fits else NotImplemented
 
 
 def set_item(run: Machine, owner: Value, key: Value, value: Value) -> None:

@@ -6,8 +6,10 @@ from functools import reduce
 from hexdlt.findings import Code
 from hexdlt.python import access, containers, strings
 from hexdlt.python.classes import Base, Class, Decorated, Instance, Style
+from hexdlt.python.functions import Function, Partial
 from hexdlt.python.machine import SCALARS, Machine
 from hexdlt.python.operators import operate
+from hexdlt.python.paths import RaisedError
 from hexdlt.python.values import (
     ABSENT,
     Call,
@@ -142,7 +144,8 @@ def _is_a(value: Value, kind: Value) -> bool | None:
     if isinstance(kind, Native) and kind.name in _TYPES and type(value) is not Unknown:
         return isinstance(value, _TYPES[kind.name]) and (type(value) is Members) == (kind.name == "set")
     if isinstance(kind, Class) and type(value) is not Unknown:
-        return isinstance(value, Instance) and kind in value.kind.lineage
+        instance = value.twin if type(value) is access.TextMember else value
+        return isinstance(instance, Instance) and kind in instance.kind.lineage
     return None if not isinstance(kind, Model) else False if is_plain else kind.admits(value)
 
 
@@ -156,8 +159,11 @@ def _get_attribute(call: Call) -> Value:
 def _has(call: Call) -> Value:
     owner, name = call.args[:2]
     if isinstance(owner, Model) and is_text(name):
-        if owner.attribute(call.run, name) is not NotImplemented and not owner.holds_data:
-            return True
+        try:
+            if owner.attribute(call.run, name) is not NotImplemented and not owner.holds_data:
+                return True
+        except RaisedError:
+            return False
         if isinstance(owner, Instance) and not owner.kind.is_open:
             return False
     return Unknown("hasattr()")
@@ -169,7 +175,7 @@ def _set_attribute(call: Call) -> None:
 
 
 def _run_text(call: Call) -> Value:
-    call.run.report(Code.DYNAMIC_CODE, "Code that is given to exec or eval is not followed. Write it out.")
+    call.run.report(Code.DYNAMIC_CODE, "This call to exec or eval is not followed. Write the code out.")
     return NotImplemented
 
 
@@ -187,11 +193,41 @@ def _number(kind: Callable[..., Value]) -> Callable[[Call], Value]:
     return convert
 
 
-class _TextClass(Native):
-    def attribute(self, run: Machine, name: str) -> Value:
-        """As in `map(str.lower, names)`."""
-        return Native(name, lambda call: run.call(access.attribute(run, call.args[0], name), call.args[1:]))
+def _type(call: Call) -> Value:
+    [value] = call.args
+    if isinstance(value, Model):
+        return NotImplemented if value.holds_data else value.attribute(call.run, "__class__")
+    return BUILTINS["set" if type(value) is Members else type(value).__name__]
 
+
+def _is_callable(call: Call) -> Value:
+    if isinstance(call.args[0], Function | Partial | Native | Class):
+        return True
+    return NotImplemented if isinstance(call.args[0], Model | Unknown) else False
+
+
+def _from_keys(call: Call) -> Value:
+    pairs = call.run.each(_items(call), lambda key: (key, call.get(1)))
+    return _dict(Call(call.run, [pairs], {}))
+
+
+def unbound_method(name: str) -> Native:
+    """A method taken from its class, as in `map(str.lower, names)`."""
+
+    def apply(call: Call) -> Value:
+        return call.run.call(access.attribute(call.run, call.args[0], name), call.args[1:], call.kwargs)
+
+    return Native(name, apply, path_by_path=False)
+
+
+class _PlainClass(Native):
+    def attribute(self, run: Machine, name: str) -> Value:
+        if name in _CLASS_METHODS:
+            return Native(name, _CLASS_METHODS[name])
+        return self.name if name == "__name__" else unbound_method(name)
+
+
+_CLASS_METHODS = {"fromkeys": _from_keys, "maketrans": on_constants(str.maketrans)}
 
 _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     **{kind.__name__: on_constants(kind) for kind in (chr, ord, repr)},
@@ -200,6 +236,7 @@ _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     "all": _quantifier(False),
     "any": _quantifier(True),
     "bool": lambda call: call.run.truth(call.get(0)),
+    "callable": _is_callable,
     "classmethod": lambda call: Decorated("classmethod", call.args[0]),
     "enumerate": _enumerate,
     "eval": _run_text,
@@ -217,11 +254,12 @@ _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     "set": lambda call: containers.members(call.run, _items(call)),
     "sorted": lambda call: call.run.new(containers.ordered(call, _items(call))),
     "staticmethod": lambda call: Decorated("staticmethod", call.args[0]),
+    "type": _type,
+    "vars": lambda call: access.attribute(call.run, call.args[0], "__dict__"),
     "zip": _zip,
 }
 # These keep the choices among their items, where the others are called for each path.
 _KEEPING_CHOICES: dict[str, Callable[[Call], Value]] = {
-    "dict": _dict,
     "display": lambda call: None,
     "filter": _filter,
     "iter": _items,
@@ -239,6 +277,7 @@ _KEEPING_CHOICES: dict[str, Callable[[Call], Value]] = {
 BUILTINS: dict[str, Value] = {
     **{name: Native(name, function) for name, function in _FUNCTIONS.items()},
     **{name: Native(name, function, path_by_path=False) for name, function in _KEEPING_CHOICES.items()},
-    "str": _TextClass("str", lambda call: call.run.text(call.get(0, default=""))),
+    "dict": _PlainClass("dict", _dict, path_by_path=False),
+    "str": _PlainClass("str", lambda call: call.run.text(call.get(0, default=""))),
     "object": Base("object", Style.PLAIN),
 }

@@ -1,6 +1,7 @@
 """The methods of lists, tuples, dicts and sets."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 
 from hexdlt.python.machine import Machine
 from hexdlt.python.values import (
@@ -139,7 +140,7 @@ def _asking(name: str) -> Method:
 
 
 def _copy(container: Value, call: Call) -> Value:
-    return call.run.new(type(container)(container))
+    return call.run.new(copy(container))
 
 
 def _entries(pick: Callable[[Value, Value], Value]) -> Method:
@@ -182,8 +183,10 @@ def _set_operation(sign: str) -> Method:
 _LIST: dict[str, Method] = {
     **{name: _changing(name) for name in ("append", "clear", "insert", "pop", "reverse")},
     **{name: _asking(name) for name in ("count", "index")},
+    "appendleft": lambda queue, call: _LIST["insert"](queue, call._replace(args=[0, *call.args])),
     "copy": _copy,
     "extend": _extend,
+    "popleft": lambda queue, call: _LIST["pop"](queue, call._replace(args=[0])),
     "remove": _remove,
     "sort": _sort,
 }

@@ -10,6 +10,7 @@ from hexdlt.python.classes import Super
 from hexdlt.python.functions import Function
 from hexdlt.python.machine import Machine
 from hexdlt.python.operators import negation, operate
+from hexdlt.python.parsing import parse
 from hexdlt.python.scopes import Scope
 from hexdlt.python.values import (
     ABSENT,
@@ -82,7 +83,10 @@ def _unpack(run: Machine, targets: list[ast.expr], value: Value, scope: Scope) -
         end = len(items) - (len(targets) - star - 1)
         items[star:end] = [run.new(items[star:end])]
     if len(items) != len(targets) or any(map(is_gap, items)):
-        items = [unknown_from([value], "an unpacked value") for _ in targets]
+        is_row = type(value) is Unknown and star is None
+        items = [
+            (is_row and value.part(at)) or unknown_from([value], "an unpacked value") for at in range(len(targets))
+        ]
     for target, item in zip(targets, items, strict=True):
         assign(run, target.value if isinstance(target, ast.Starred) else target, item, scope)
 
@@ -98,8 +102,8 @@ def _chain(run: Machine, node: Any, scope: Scope) -> Value:
         return Unknown(f"this {type(node).__name__} expression")
     if isinstance(node, ast.Name) and node.id == "super" and scope.receiver and isinstance(links[-1], ast.Call):
         value, links = Super(*scope.receiver), links[:-1]
-    elif isinstance(node, ast.Name) and node.id == "globals" and isinstance(links[-1], ast.Call):
-        value, links = scope.module.variables, links[:-1]
+    elif isinstance(node, ast.Name) and (value := _in_scope(run, node.id, links[-1], scope)) is not NotImplemented:
+        links.pop()
     else:
         value = evaluate(run, node, scope)
     for link in reversed(links):
@@ -117,6 +121,24 @@ def _chain(run: Machine, node: Any, scope: Scope) -> Value:
         else:
             value = operate(run, SIGNS[type(link.op)], value, evaluate(run, link.right, scope))
     return value
+
+
+def _in_scope(run: Machine, name: str, call: ast.expr, scope: Scope) -> Value:
+    """The built-in functions that read their caller's variables."""
+    if name not in ("eval", "globals", "locals", "vars") or not isinstance(call, ast.Call):
+        return NotImplemented
+    if name != "eval":
+        return NotImplemented if call.args else (scope.module if name == "globals" else scope).variables
+    if len(call.args) != 1 or call.keywords:
+        return NotImplemented
+
+    def follow(text: Value) -> Value:
+        statements = parse("\n" * (run.line - 1) + strings.sized(run, text).strip()) if is_text(text) else []
+        if len(statements) == 1 and isinstance(statements[0], ast.Expr):
+            return evaluate(run, statements[0].value, scope)
+        return run.call(scope.read(run, name), [text])
+
+    return run.split(evaluate(run, call.args[0], scope), follow)
 
 
 def _items(run: Machine, nodes: Sequence[ast.expr], scope: Scope) -> list[Value]:
@@ -238,7 +260,7 @@ def _lambda(run: Machine, node: ast.Lambda, scope: Scope) -> Value:
     def default(expression: ast.expr) -> Value:
         return evaluate(run, expression, scope)
 
-    return Function(run, "<lambda>", node.args, default, scope, lambda inner: evaluate(run, node.body, inner))
+    return Function(run, node, default, scope, lambda inner: evaluate(run, node.body, inner))
 
 
 def _named(run: Machine, node: ast.NamedExpr, scope: Scope) -> Value:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Callable, Sequence
 
 from hexdlt.python.machine import Machine
+from hexdlt.python.operators import operate
 from hexdlt.python.values import Call, Library, Model, Native, Value, is_text, unknown_from
 from hexdlt.text.blanks import Reason, blank, first_blank
 
@@ -64,6 +65,8 @@ class Path(Model):
         return _cut(self._text, _PARTS[name]) if name in _PARTS else NotImplemented
 
     def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
+        if sign in ("==", "!=") and all(isinstance(one, Path) for one in operands):
+            return operate(run, sign, *map(run.text, operands))
         return Path(_joined(Call(run, operands, {}))) if sign == "/" else NotImplemented
 
 

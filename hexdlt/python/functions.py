@@ -26,17 +26,16 @@ class Function(Model):
     def __init__(
         self,
         run: Machine,
-        name: str,
-        parameters: ast.arguments,
+        node: ast.FunctionDef | ast.Lambda,
         evaluate: Callable[[ast.expr], Value],
         closure: Scope,
         body: Callable[[Scope], Value],
     ) -> None:
-        self.name = name
+        self.name = name = getattr(node, "name", "<lambda>")
+        self._node, parameters = node, node.args
         self.owner: Value = None
         """The class whose method it is."""
         self.positional = [parameter.arg for parameter in (*parameters.posonlyargs, *parameters.args)]
-        self._parameters = parameters
         self._closure = closure.parent if closure.is_class else closure
         self._body = body
         self._origin = run.origin
@@ -50,6 +49,15 @@ class Function(Model):
 
     def set_attribute(self, run: Machine, name: str, value: Value) -> None:
         run.store(self._attributes, name, value)
+
+    def captured(self, run: Machine) -> list[Value]:
+        """Its defaults, and the values of the outer variables that it names."""
+        run.spend(len(nodes := list(ast.walk(self._node))) // 20)
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        own = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        own |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+        outer = dict.fromkeys(name.id for name in names if name.id not in own)
+        return [*self._defaults.values(), *(self._closure.read(run, name) for name in outer if self._closure)]
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
         if run.on_escape:
@@ -76,7 +84,7 @@ class Function(Model):
             run.origin, run.line = caller
 
     def _bound(self, run: Machine, args: Sequence[Value], kwargs: Mapping[str, Value]) -> dict[str, Value]:
-        parameters = self._parameters
+        parameters = self._node.args
         certain = list(takewhile(lambda value: not _may_be_missing(value), args))
         variables = dict(zip(self.positional, certain, strict=False))
         if parameters.vararg:
@@ -105,6 +113,9 @@ class Partial(Model):
 
     def attribute(self, run: Machine, name: str) -> Value:
         return self._function.attribute(run, name) if isinstance(self._function, Function) else NotImplemented
+
+    def captured(self, run: Machine) -> list[Value]:
+        return [self._function, *self._args, *self._kwargs.values()]
 
     def call(self, call: Call) -> Value:
         return call.run.call(self._function, [*self._args, *call.args], {**self._kwargs, **call.kwargs})

@@ -1,11 +1,11 @@
 """What every part of the evaluator needs of a value: its truth, its items, its text, and a call to it."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Protocol
+from typing import NoReturn, Protocol
 
 from hexdlt.derivation import Derivation
 from hexdlt.findings import Code, Finding
-from hexdlt.python.paths import Paths
+from hexdlt.python.paths import Paths, RaisedError
 from hexdlt.python.values import (
     ABSENT,
     Call,
@@ -15,6 +15,7 @@ from hexdlt.python.values import (
     Unknown,
     Value,
     is_gap,
+    is_unlisted,
     is_vague,
     several,
     unknown_from,
@@ -51,6 +52,8 @@ class Machine(Paths):
         """Is told of each of the source's functions that unseen code is given."""
         self.variable: Callable[[str], Value] = Unknown
         """Reads a variable of the code that makes the call in hand, as `df.query` does."""
+        self.given: Sequence[Value] = ()
+        """The arguments of the latest call to unseen code."""
         self.findings: list[Finding] = []
         self._spelled: dict[str, tuple[Model, ...]] = {}
 
@@ -62,6 +65,11 @@ class Machine(Paths):
     def report(self, code: Code, message: str) -> None:
         place = self.here()
         self.findings.append(Finding(code, message, None, place.file, place.line))
+
+    def fail(self) -> NoReturn:
+        """The source raises on the path in hand. Other paths go on, so a `try` around them must know of it."""
+        self.doubts += 1
+        raise RaisedError
 
     def new(self, container: Value) -> Value:
         """Enters a list or dict that has just been made."""
@@ -79,6 +87,7 @@ class Machine(Paths):
     def opaque(self, callee: Value, given: Sequence[Value]) -> Value:
         """The result of code that is not followed. It remembers the data that went in."""
         self.doubts += 1
+        self.given = given
         result = unknown_from([callee, *given], getattr(callee, "name", "a call"))
         for value in within(given):
             if isinstance(value, Model) and (made := value.after_opaque(self, result)) is not NotImplemented:
@@ -130,7 +139,8 @@ class Machine(Paths):
         elif isinstance(value, Model):
             items = value.items(self)
         if items is None:
-            return [several(unknown_from([value], "the items of a loop"))]
+            part = value.part(None) if type(value) is Unknown else None
+            return [several(part or unknown_from([value], "the items of a loop"))]
         return [item for item in map(self.now, items) if item is not ABSENT]
 
     def entry(self, key: Value, held: Value, item: Value) -> Value:
@@ -165,6 +175,8 @@ class Machine(Paths):
             return value
         if isinstance(value, Model) and (text := value.text(self)) is not None:
             return text
+        if is_unlisted(value):
+            return str(value.text)
         return str(value) if self.is_known(value) else self.blank_for([value], getattr(value, "name", "a value"))
 
     def blank_for(self, values: Sequence[Value], name: str) -> str:

@@ -7,10 +7,12 @@ from hexdlt.python import containers, strings
 from hexdlt.python.machine import SCALARS, Machine, identity
 from hexdlt.python.paths import Equality
 from hexdlt.python.values import (
+    ABSENT,
     WOULD_RAISE,
     Choice,
     Members,
     Model,
+    Native,
     Unknown,
     Value,
     is_gap,
@@ -108,7 +110,8 @@ def _same(run: Machine, left: Value, right: Value) -> Value:
     if left is not right and Unknown in (type(left), type(right)):
         subject, other = (left, right) if type(left) is Unknown else (right, left)
         return run.undecided(Equality(subject, other) if isinstance(other, SCALARS) else object())
-    return left is right
+    # The classes of libraries, one of which may be known only in part.
+    return _apply(run, "==", (left, right)) if isinstance(left, Native) and isinstance(right, Native) else left is right
 
 
 def _equal(run: Machine, left: Value, right: Value) -> Value:
@@ -130,10 +133,18 @@ def _equal(run: Machine, left: Value, right: Value) -> Value:
     return run.undecided(Equality(identity(subject), other) if is_constant else object())
 
 
+def _matches(run: Machine, member: Value, item: Value) -> Value:
+    """For a dataframe or a column, `==` builds a new one."""
+    holds_data = any(isinstance(one, Model) and one.holds_data for one in (member, item))
+    return _equal(run, member, item) if holds_data else operate(run, "==", member, item)
+
+
 def _contains(run: Machine, container: Value, item: Value) -> Value:
     if isinstance(container, str) and is_text(item):
         found = any(item in part for part in known_parts(container))
         return found if found or is_text(container) else run.undecided(object())
+    if isinstance(container, Model) and (found := container.contains(run, item)) is not NotImplemented:
+        return found
     if not isinstance(container, list | tuple | dict | range | Model):
         return run.undecided(object())
     if isinstance(container, dict) and is_text(item) and item in container and type(container[item]) is not Choice:
@@ -146,7 +157,7 @@ def _contains(run: Machine, container: Value, item: Value) -> Value:
             # Any number of items may hold any number of things, so these decisions do not exclude each other.
             equal = run.undecided(("in", member.decision, item) if is_text(item) else object())
         else:
-            equal = run.split(member, lambda one: run.truth(_equal(run, one, item)))
+            equal = run.split(member, lambda one: one is not ABSENT and run.truth(_matches(run, one, item)))
         if equal is True:
             return True
         doubtful += [] if equal is False else [equal]

@@ -21,6 +21,9 @@ MAX_PATHS = 64
 _MAX_OPEN_DECISIONS = 6
 _SEARCH_DEPTH = 4
 
+_Copies = dict[int, tuple[Value, Value]]
+"""Each settled copy of a list or dict, and its original."""
+
 
 class RaisedError(Exception):
     """The source raises an exception on this path."""
@@ -87,12 +90,12 @@ class Paths:
         """The value on the path in hand."""
         if type(value) is not Choice:
             return value
-        if (answer := self._answer(value.decision)) is not None:
+        if (answer := answer_to(value.decision, self.assumed)) is not None:
             return self.now(value.yes if answer else value.no)
         yes, no = self.now(value.yes), self.now(value.no)
         if isinstance(yes, Model) and isinstance(no, Model):
             # A loop over an unknown schema, say, is there to run. What it would leave untouched is no path.
-            merged = yes if yes is no or (is_gap(value) and yes.holds_data) else yes.merged(no)
+            merged = yes if yes is no or (is_gap(value) and yes.holds_data) else yes.either(value.decision, no)
             if merged:
                 return merged
         return value if yes is value.yes and no is value.no else Choice(value.decision, yes, no)
@@ -109,16 +112,18 @@ class Paths:
         if not self._forked:
             return action(values)
         undecided: dict[Hashable, None] = {}
-        values = self._settled(values, undecided, _SEARCH_DEPTH)
-        if not undecided:
-            return action(values)
+        copies: _Copies = {}
+        settled = self._settled(values, undecided, copies, _SEARCH_DEPTH)
         if len(undecided) > _MAX_OPEN_DECISIONS:
-            return action(self._settled(values, None, _SEARCH_DEPTH))
-        return self.fork(next(iter(undecided)), *[lambda: self.spread(values, action)] * 2)
+            settled = self._settled(values, None, copies, _SEARCH_DEPTH)
+        elif undecided:
+            return self.fork(next(iter(undecided)), *[lambda: self.spread(values, action)] * 2)
+        result = action(settled)
+        return self._restored(result, copies, _SEARCH_DEPTH) if copies else result
 
     def fork(self, decision: Hashable, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:
         """Runs both from the same state. A side that raises leaves no trace, unless both do."""
-        if (answer := self._answer(decision)) is not None:
+        if (answer := answer_to(decision, self.assumed)) is not None:
             return yes() if answer else no()
         self._forked = True
         self.spend(10)
@@ -143,12 +148,6 @@ class Paths:
             return unknown_from(options(choice), "a value that differs on too many paths")
         return choice
 
-    def _answer(self, decision: Hashable) -> bool | None:
-        if type(decision) is Equality and decision not in self.assumed:
-            rivals = (other for other, holds in self.assumed.items() if holds and type(other) is Equality)
-            return False if any(other.subject == decision.subject for other in rivals) else None
-        return self.assumed.get(decision)
-
     def _side(self, decision: Hashable, answer: bool, action: Callable[[], Value]) -> tuple[Value, Changes] | None:
         self.assumed[decision] = answer
         self.journal.begin()
@@ -171,7 +170,7 @@ class Paths:
         theirs = (self.choose(decision, ABSENT, item) for item in no[shared:])
         return [item for item in chain(yes[:shared], ours, theirs) if item is not ABSENT]
 
-    def _settled(self, value: Value, undecided: dict[Hashable, None] | None, depth: int) -> Value:
+    def _settled(self, value: Value, undecided: dict[Hashable, None] | None, copies: _Copies, depth: int) -> Value:
         """Applies what is assumed. Other decisions are noted in `undecided`, or if that is None, given up on."""
         value = self.now(value)
         if type(value) is Choice and not is_gap(value):
@@ -186,12 +185,32 @@ class Paths:
         elif depth and type(value) in (list, tuple, dict, Members):
             self.spend(len(value) // 10)
             before = list(value.values() if isinstance(value, dict) else value)
-            after = [self._settled(item, undecided, depth - 1) for item in before]
+            after = [self._settled(item, undecided, copies, depth - 1) for item in before]
             if any(one is not other for one, other in zip(before, after, strict=True)):
-                if isinstance(value, dict):
-                    return type(value)(pair for pair in zip(value, after, strict=True) if pair[1] is not ABSENT)
-                return type(value)(item for item in after if item is not ABSENT)
+                pairs = [pair for pair in zip(value, after, strict=True) if pair[1] is not ABSENT]
+                copy = type(value)(pairs if isinstance(value, dict) else (item for _, item in pairs))
+                copies[id(copy)] = (copy, value)
+                return copy
         return value
+
+    def _restored(self, value: Value, copies: _Copies, depth: int) -> Value:
+        """Puts the originals back where a result holds settled copies, so that later changes reach all their names."""
+        if id(value) in copies:
+            return copies[id(value)][1]
+        if depth and type(value) in (list, tuple):
+            self.spend(len(value) // 10)
+            items = [self._restored(item, copies, depth - 1) for item in value]
+            if type(value) is tuple:
+                return tuple(items)
+            value[:] = items
+        return value
+
+
+def answer_to(decision: Hashable, assumed: dict[Hashable, bool]) -> bool | None:
+    if type(decision) is Equality and decision not in assumed:
+        rivals = (other for other, holds in assumed.items() if holds and type(other) is Equality)
+        return False if any(other.subject == decision.subject for other in rivals) else None
+    return assumed.get(decision)
 
 
 def _restricted(value: Value, decision: Hashable, answer: bool) -> Value:

@@ -9,6 +9,7 @@ import re2
 
 from hexdlt.python.builtin_functions import BUILTINS, on_constants
 from hexdlt.python.machine import Machine
+from hexdlt.python.strings import sized
 from hexdlt.python.values import Call, Library, Model, Native, Value, unknown_from
 from hexdlt.text.patterns import compile_pattern
 
@@ -46,9 +47,12 @@ def _compiled(pattern: str, flags: int) -> Value:
 def _apply(name: str, call: Call) -> Value:
     run, parameters = call.run, _PARAMETERS[name]
     given = [call.get(position, key, 0) for position, key in enumerate(parameters, 1)]
-    if not run.is_known(call.values):
+    replace = given[0] if name == "sub" and isinstance(given[0], Model) else None
+    if not run.is_known([value for value in call.values if value is not replace]):
         return unknown_from(call.values[::-1], f"re.{name}()")
-    run.spend(len(given[name == "sub"]) * (1 + len(given[0]) * (name == "sub")) // 50)
+    run.spend(len(given[name == "sub"]) * (1 + (len(given[0]) if name == "sub" and not replace else 0)) // 50)
+    if replace:
+        given[0] = lambda match: sized(run, run.text(run.call(replace, [_Match(match)])))
     try:
         result = getattr(_compiled(call.get(0, "pattern"), call.get(len(parameters) + 1, "flags", 0)), name)(*given)
     except (re.error, re2.error):

@@ -1,16 +1,30 @@
 """The parts of the standard library, and of its like, that names are built with."""
 
+import ast
 import itertools
 import json
 import math
 import textwrap
+import warnings
 from collections.abc import Callable
+from copy import copy
+from functools import reduce
 from string import Template
 
 from hexdlt.errors import SourceError
 from hexdlt.python import access, strings
 from hexdlt.python.builtin_functions import BUILTINS, fold, on_constants
-from hexdlt.python.classes import AUTOMATIC, Base, Class, Decorated, Factory, Instance, Style, named_tuple
+from hexdlt.python.classes import (
+    AUTOMATIC,
+    Base,
+    Class,
+    Decorated,
+    FieldSettings,
+    Instance,
+    Style,
+    Validator,
+    named_tuple,
+)
 from hexdlt.python.file_paths import OS_PATH, PATHLIB, working_folder
 from hexdlt.python.functions import Partial
 from hexdlt.python.machine import Machine
@@ -19,10 +33,11 @@ from hexdlt.python.patterns import FNMATCH, RE
 from hexdlt.python.values import (
     ABSENT,
     Call,
+    Choice,
     Defaults,
     Library,
+    Model,
     Native,
-    Unknown,
     Value,
     is_gap,
     is_text,
@@ -48,6 +63,10 @@ def _wraps(call: Call) -> Value:
     return Native("wraps", rename)
 
 
+def _partial(call: Call) -> Value:
+    return Partial(call.args[0], call.args[1:], call.kwargs)
+
+
 def _reduce(call: Call) -> Value:
     run, function = call.run, call.args[0]
     return fold(run, run.iterate(call.args[1]), lambda *pair: run.call(function, pair), call.get(2, default=ABSENT))
@@ -61,9 +80,20 @@ def _dataclass(call: Call) -> Value:
     return call.args[0]
 
 
-def _field(call: Call) -> Value:
-    make = call.kwargs.get("default_factory")
-    return Factory(make) if make else call.get(0, "default", Unknown("a field"))
+def _fields(call: Call) -> Value:
+    kind = call.args[0].kind if isinstance(call.args[0], Instance) else call.args[0]
+    return tuple(Library("a field", {"name": name}) for name in kind.fields)
+
+
+def _validator(call: Call) -> Value:
+    return Native("a validator", lambda inner: Validator(call.args, inner.args[0]))
+
+
+def _shallow_copy(call: Call) -> Value:
+    [value] = call.args
+    if isinstance(value, Instance):
+        return Instance(value.kind, call.run.new(copy(value.attributes)))
+    return call.run.new(copy(value)) if isinstance(value, list | dict) else value
 
 
 def _copied(run: Machine, value: Value) -> Value:
@@ -81,6 +111,64 @@ def _product(call: Call) -> Value:
         return NotImplemented
     call.run.spend(math.prod(map(len, factors)) * len(factors))
     return list(itertools.product(*factors))
+
+
+def _certain(run: Machine, iterable: Value) -> list[Value]:
+    items = run.iterate(iterable)
+    if any(type(item) is Choice for item in items):
+        raise ValueError
+    return items
+
+
+def _group_by(call: Call) -> Value:
+    run, key = call.run, call.get(1, "key")
+    pairs = [(item if key is None else run.call(key, [item]), item) for item in _certain(run, call.args[0])]
+    if not run.is_known([pair[0] for pair in pairs]):
+        return NotImplemented
+    groups = itertools.groupby(pairs, lambda pair: pair[0])
+    return run.new([(shared, run.new([item for _, item in group])) for shared, group in groups])
+
+
+def _zip_longest(call: Call) -> Value:
+    columns = [_certain(call.run, column) for column in call.args]
+    return call.run.new(list(itertools.zip_longest(*columns, **call.kwargs)))
+
+
+def _star_map(call: Call) -> Value:
+    run = call.run
+    return run.each(run.iterate(call.args[1]), lambda row: run.call(call.args[0], run.iterate(row)))
+
+
+def _getter(get: Callable[[Machine, Value, Value], Value]) -> Callable[[Call], Value]:
+    def apply(keys: Call, call: Call) -> Value:
+        values = tuple(get(call.run, call.args[0], key) for key in keys.args)
+        return values if len(values) > 1 else values[0]
+
+    return lambda keys: Native("a getter", lambda call: apply(keys, call))
+
+
+def _dotted(run: Machine, owner: Value, path: str) -> Value:
+    return reduce(lambda value, name: access.attribute(run, value, name), path.split("."), owner)
+
+
+def _chain_map(call: Call) -> Value:
+    return reduce(lambda merged, mapping: operate(call.run, "|", merged, mapping), call.args[::-1], call.run.new({}))
+
+
+class _Context(Model):
+    """What a function under `contextmanager` gives."""
+
+    name = "a context"
+
+    def __init__(self, yielded: Value) -> None:
+        self._yielded = yielded
+
+    def entered(self, run: Machine) -> Value:
+        return run.present(access.item(run, self._yielded, 0))
+
+
+def _context_manager(call: Call) -> Value:
+    return Native("a context", lambda inner: _Context(call.run.call(call.args[0], inner.args, inner.kwargs)))
 
 
 class _Chain(Native):
@@ -117,11 +205,27 @@ def _loader(load: Callable[[str], Value]) -> Callable[[Call], Value]:
         if not is_text(call.args[0]):
             return unknown_from(call.args[:1], "a document")
         try:
-            return _copied(call.run, load(strings.sized(call.run, call.args[0])))
-        except SourceError:
+            document = _copied(call.run, load(strings.sized(call.run, call.args[0])))
+        except (SourceError, SyntaxError, MemoryError):
             return NotImplemented
+        return _hooked(call.run, document, hook) if (hook := call.kwargs.get("object_hook")) else document
 
     return read
+
+
+def _hooked(run: Machine, value: Value, hook: Value) -> Value:
+    if isinstance(value, dict):
+        return run.call(hook, [run.new({key: _hooked(run, held, hook) for key, held in value.items()})])
+    return run.each(value, lambda item: _hooked(run, item, hook)) if isinstance(value, list) else value
+
+
+def _literal(text: str) -> Value:
+    """Python's own sets have no steady order."""
+    with warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(text.strip(), mode="eval")
+    if any(isinstance(node, ast.Set | ast.Call) for node in ast.walk(tree)):
+        raise ValueError
+    return ast.literal_eval(tree)
 
 
 def _dedent(call: Call) -> Value:
@@ -133,15 +237,26 @@ def _bases(style: Style, *names: str) -> dict[str, Value]:
     return {name: Base(name, style) for name in names}
 
 
+_ABSTRACT = dict.fromkeys(("Dict", "Mapping", "MutableMapping"), BUILTINS["dict"]) | {"List": BUILTINS["list"]}
 _LIBRARIES = [
     Library("abc", _bases(Style.PLAIN, "ABC"), abstractmethod=_unchanged),
-    Library("collections", {"OrderedDict": BUILTINS["dict"]}, defaultdict=_default_dict, namedtuple=named_tuple),
-    Library("copy", None, **dict.fromkeys(("copy", "deepcopy"), lambda call: _copied(call.run, call.args[0]))),
+    Library("ast", literal_eval=_loader(_literal)),
+    Library("builtins", BUILTINS),
+    Library(
+        "collections",
+        {"OrderedDict": BUILTINS["dict"], "abc": Library("abc", _ABSTRACT), "deque": BUILTINS["list"]},
+        ChainMap=_chain_map,
+        defaultdict=_default_dict,
+        namedtuple=named_tuple,
+    ),
+    Library("contextlib", contextmanager=_context_manager),
+    Library("copy", copy=_shallow_copy, deepcopy=lambda call: _copied(call.run, call.args[0])),
     Library(
         "dataclasses",
         asdict=lambda call: _copied(call.run, call.args[0].attributes),
         dataclass=_dataclass,
-        field=_field,
+        field=FieldSettings,
+        fields=_fields,
         replace=lambda call: Instance(call.args[0].kind, call.run.new(call.args[0].attributes | dict(call.kwargs))),
     ),
     Library(
@@ -152,11 +267,10 @@ _LIBRARIES = [
     ),
     Library(
         "functools",
-        {"reduce": Native("reduce", _reduce, path_by_path=False)},
+        {name: Native(name, one, path_by_path=False) for name, one in (("partial", _partial), ("reduce", _reduce))},
         cache=_unchanged,
         cached_property=lambda call: Decorated("property", call.args[0]),
         lru_cache=_unchanged,
-        partial=lambda call: Partial(call.args[0], call.args[1:], call.kwargs),
         wraps=_wraps,
     ),
     Library(
@@ -166,7 +280,10 @@ _LIBRARIES = [
                 "chain", lambda call: call.run.new([i for part in call.args for i in call.run.iterate(part)])
             )
         },
+        groupby=_group_by,
         product=_product,
+        starmap=_star_map,
+        zip_longest=_zip_longest,
     ),
     Library("json", dumps=on_constants(lambda value, **layout: json.dumps(value)), loads=_loader(json.loads)),
     Library(
@@ -175,23 +292,40 @@ _LIBRARIES = [
             name: Native(name, lambda call, sign=sign: operate(call.run, sign, *call.args))  # type: ignore[misc]
             for name, sign in _OPERATORS.items()
         },
+        attrgetter=_getter(_dotted),
+        itemgetter=_getter(access.item),
     ),
     Library("os", {"path": OS_PATH, "sep": "/"}, getcwd=lambda call: working_folder(call.run)),
     OS_PATH,
     PATHLIB,
-    Library("pydantic", _bases(Style.RECORD, "BaseModel"), Field=_field),
+    Library(
+        "pydantic",
+        _bases(Style.MODEL, "BaseModel"),
+        Field=FieldSettings,
+        field_validator=_validator,
+        validator=_validator,
+    ),
     RE,
     FNMATCH,
     Library("concurrent.futures", ThreadPoolExecutor=lambda call: _Executor(), as_completed=lambda call: call.args[0]),
     Library("string", Template=_template),
     Library("textwrap", dedent=_dedent),
-    Library("types", SimpleNamespace=lambda call: Instance(Class("namespace", [], {}, []), dict(call.kwargs))),
+    Library("tqdm", tqdm=lambda call: call.args[0]),
+    Library(
+        "types",
+        MappingProxyType=lambda call: call.args[0],
+        SimpleNamespace=lambda call: Instance(Class("namespace", [], {}, {}), dict(call.kwargs)),
+    ),
     Library(
         "typing",
-        _bases(Style.TUPLE, "NamedTuple") | _bases(Style.PLAIN, "Generic", "Protocol") | {"TYPE_CHECKING": False},
+        _bases(Style.TUPLE, "NamedTuple")
+        | _bases(Style.PLAIN, "Generic", "Protocol")
+        | _bases(Style.TYPED_DICT, "TypedDict")
+        | _ABSTRACT
+        | {"TYPE_CHECKING": False},
         cast=lambda call: call.args[1],
     ),
-    Library("yaml", safe_load=_loader(load_yaml)),
+    Library("yaml", None, **dict.fromkeys(("full_load", "load", "safe_load"), _loader(load_yaml))),
 ]
 STANDARD_LIBRARY: dict[str, Value] = {library.name: library for library in _LIBRARIES}
 STANDARD_LIBRARY["concurrent"] = Library("concurrent", {"futures": STANDARD_LIBRARY["concurrent.futures"]})

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from hexdlt.python import containers
-from hexdlt.python.classes import Class
+from hexdlt.python.classes import Annotation, Class
 from hexdlt.python.expressions import SIGNS, assign, evaluate
 from hexdlt.python.functions import Function
 from hexdlt.python.machine import SCALARS, Machine
@@ -51,6 +51,8 @@ class Statements:
         return None if node is None else evaluate(self._run, node, scope)
 
     def _expression(self, node: ast.Expr, scope: Scope) -> None:
+        if _is_lazy(node.value, scope):
+            return
         for value in options(self._value(node.value, scope)):
             if isinstance(value, Model):
                 value.discarded(self._run)
@@ -64,10 +66,16 @@ class Statements:
     def _augment(self, node: ast.AugAssign, scope: Scope) -> None:
         run, sign = self._run, SIGNS[type(node.op)]
         before, operand = self._value(node.target, scope), self._value(node.value, scope)
-        if (isinstance(before, list) and sign == "+") or (isinstance(before, dict) and sign == "|"):
-            run.call(containers.method(before, "extend" if sign == "+" else "update"), [operand])
-        else:
-            assign(run, node.target, operate(run, sign, before, operand), scope)
+        kind = list if sign == "+" else dict if sign == "|" else ()
+
+        def change(one: Value) -> None:
+            if isinstance(one, kind):
+                run.call(containers.method(one, "extend" if sign == "+" else "update"), [operand])
+            else:
+                assign(run, node.target, operate(run, sign, one, operand), scope)
+
+        # A list or dict changes in place, for all of its names.
+        run.split(before, change) if any(isinstance(one, kind) for one in options(before)) else change(before)
 
     def _delete(self, node: ast.Delete, scope: Scope) -> None:
         for target in node.targets:
@@ -128,9 +136,7 @@ class Statements:
     def _try(self, node: ast.Try, scope: Scope) -> Value:
         run = self._run
         may_fail = True
-        fallbacks = (handler.body[-1] for handler in node.handlers)
-        has_fallback = len(node.body) == 1 and any(type(last) is type(node.body[0]) for last in fallbacks)
-        has_fallback &= isinstance(node.body[0], ast.Assign | ast.Return)
+        has_fallback = _has_fallback(node)
 
         def body() -> Value:
             nonlocal may_fail
@@ -154,15 +160,12 @@ class Statements:
         last = self.block(node.finalbody, scope)
         return signal if last is None else last
 
-    def _raise(self, node: ast.Raise, scope: Scope) -> None:
-        self._run.doubts += 1
-        raise RaisedError
-
     def _with(self, node: ast.With, scope: Scope) -> Value:
         for item in node.items:
             value = self._value(item.context_expr, scope)
+            entered = self._run.split(value, lambda one: one.entered(self._run) if isinstance(one, Model) else one)
             if item.optional_vars:
-                assign(self._run, item.optional_vars, value, scope)
+                assign(self._run, item.optional_vars, entered, scope)
         return self.block(node.body, scope)
 
     def _match(self, node: ast.Match, scope: Scope) -> Value:
@@ -217,22 +220,21 @@ class Statements:
                 return yielded
             return run.split(signal, lambda one: one.value if isinstance(one, Leave) else None)
 
-        self._define(
-            node, scope, lambda: Function(run, node.name, node.args, partial(self._value, scope=scope), scope, body)
-        )
+        self._define(node, scope, lambda: Function(run, node, partial(self._value, scope=scope), scope, body))
 
     def _class(self, node: ast.ClassDef, scope: Scope) -> None:
         def make() -> Class:
             inner = Scope(self._run.new({}), scope)
             inner.is_class = True
             self.block(node.body, inner)
-            fields = [
-                line.target.id
+            fields = {
+                line.target.id: line.annotation
                 for line in node.body
                 if isinstance(line, ast.AnnAssign) and isinstance(line.target, ast.Name)
                 if "ClassVar" not in ast.unparse(line.annotation)
-            ]
-            made = Class(node.name, [self._value(base, scope) for base in node.bases], inner.variables, fields)
+            }
+            bases = [self._value(base, scope) for base in node.bases]
+            made = Class(node.name, bases, inner.variables, {k: _declared(one, scope) for k, one in fields.items()})
             made.announce(self._run, {one.arg: self._value(one.value, scope) for one in node.keywords if one.arg})
             return made
 
@@ -252,6 +254,32 @@ class Statements:
 
     def _unparsed(self, node: Unparsed, scope: Scope) -> None:
         raise node.error
+
+
+def _is_lazy(node: ast.expr, scope: Scope) -> bool:
+    """An iterator that nothing takes items from calls nothing."""
+    name = node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
+    return isinstance(node, ast.GeneratorExp) or (
+        name in ("map", "filter") and scope.holder(name) is scope.module.parent
+    )
+
+
+def _has_fallback(node: ast.Try) -> bool:
+    """Whether it only looks values up, and a handler gives others in their place."""
+    calls = (part.func for line in node.body for part in ast.walk(line) if isinstance(part, ast.Call))
+    return (
+        all(isinstance(line, ast.Assign | ast.Return) for line in node.body)
+        and any(type(handler.body[-1]) is type(node.body[-1]) for handler in node.handlers)
+        and (len(node.body) == 1 or all(getattr(callee, "attr", None) == "get" for callee in calls))
+    )
+
+
+def _declared(annotation: ast.expr, scope: Scope) -> Annotation:
+    """`Source`, `list[Source]` and `dict[str, Source] | None` all lead to `Source`."""
+    names = [node.id for node in ast.walk(annotation) if isinstance(node, ast.Name)]
+    values = (holder.variables[name] for name in names if (holder := scope.holder(name)))
+    classes = [value for value in values if isinstance(value, Class)]
+    return Annotation(classes[0] if len(classes) == 1 else None, "dict" in map(str.lower, names))
 
 
 def _may_end_loop(signal: Value) -> bool:
@@ -282,7 +310,7 @@ _HANDLERS: dict[type, Callable[[Statements, Any, Scope], Value]] = {
     ast.ImportFrom: lambda self, node, scope: self._importer.bind(node, scope),
     ast.Match: Statements._match,
     ast.Nonlocal: Statements._declare,
-    ast.Raise: Statements._raise,
+    ast.Raise: lambda self, node, scope: self._run.fail(),
     ast.Return: lambda self, node, scope: Leave(ast.Return, self._value(node.value, scope)),
     ast.Try: Statements._try,
     ast.TryStar: Statements._try,

@@ -7,12 +7,12 @@ from string import Formatter
 
 from hexdlt.python.machine import SCALARS, Machine
 from hexdlt.python.values import Call, Model, Native, Value, is_text, is_vague, unknown_from
-from hexdlt.text.blanks import around_blanks
+from hexdlt.text.blanks import around_blanks, known_parts
 
 _METHODS = frozenset(
     "capitalize casefold center count endswith find index isalnum isalpha isdigit isidentifier islower isnumeric "
     "isspace isupper ljust lower lstrip partition removeprefix removesuffix replace rfind rindex rjust rpartition "
-    "rsplit rstrip split splitlines startswith strip swapcase title upper zfill".split()
+    "rsplit rstrip split splitlines startswith strip swapcase title translate upper zfill".split()
 )
 _PIECEWISE = frozenset({"lower", "upper", "casefold", "replace"})
 _TRIMS = frozenset({"strip", "lstrip", "rstrip"})
@@ -81,11 +81,22 @@ def _apply(text: str, name: str, call: Call) -> Value:
         run.spend((len(text) + sum(abs(width) for width in call.args if type(width) is int)) // 50)
         result = getattr(text, name)(*call.args, **call.kwargs)
         return run.new(result) if isinstance(result, list) else result
+    if name in ("startswith", "endswith"):
+        return _has_affix(text, name, *call.args)
     if name in _PIECEWISE:
         return around_blanks(text, lambda piece: getattr(piece, name)(*call.args))
     if name in _TRIMS and not (call.args and re.search(r"\w", call.args[0])):
         return getattr(text, name)(*call.args)
     return unknown_from([text], name)
+
+
+def _has_affix(text: str, name: str, affixes: str | tuple[str, ...]) -> Value:
+    """The text beside a blank may settle it."""
+    known = known_parts(text)[0 if name == "startswith" else -1]
+    if getattr(known, name)(affixes):
+        return True
+    may_fit = any(getattr(affix, name)(known) for affix in ([affixes] if isinstance(affixes, str) else affixes))
+    return unknown_from([text], name) if may_fit else False
 
 
 def _format(template: str, call: Call, from_mapping: bool) -> str:

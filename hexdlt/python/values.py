@@ -23,15 +23,21 @@ WOULD_RAISE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueErr
 """What an operation raises on values that it does not suit. Its result is then unknown."""
 
 
+def _no_part(key: Value) -> None:
+    return None
+
+
 class Unknown:
     """A value that only a run can tell. `sources` are the dataframes and columns that went into it."""
 
-    __slots__ = ("name", "reason", "sources")
+    __slots__ = ("name", "part", "reason", "sources")
 
     def __init__(self, name: str, reason: Reason = Reason.COMPUTED, sources: tuple["Model", ...] = ()) -> None:
         self.name = name[:80]
         self.reason = reason
         self.sources = sources
+        self.part: Callable[[Value], Unknown | None] = _no_part
+        """For rows that were fetched: the item of an index or name, or of None for any item, with fewer sources."""
 
     @property
     def text(self) -> str:
@@ -40,6 +46,7 @@ class Unknown:
 
 UNLISTED = Unknown("the names in an unknown schema")
 """Among a dataframe's column names, stands for those that an opening hides."""
+RECASED = Unknown(f"{UNLISTED.name}, in another case")
 
 
 class Gap:
@@ -111,6 +118,14 @@ class Model:
     def items(self, run: "Machine") -> list[Value] | None:
         return None
 
+    def contains(self, run: "Machine", item: Value) -> Value:
+        """Where its items do not tell."""
+        return NotImplemented
+
+    def entered(self, run: "Machine") -> Value:
+        """What `with` binds."""
+        return self
+
     def length(self, run: "Machine") -> Value:
         """Where that is not the number of its items."""
         return NotImplemented
@@ -131,6 +146,10 @@ class Model:
     def merged(self, other: "Model") -> "Model | None":
         """One object with the lineage of both, so that paths need not be told apart any longer."""
         return None
+
+    def either(self, decision: Hashable, other: "Model") -> "Model | None":
+        """As `merged`, for an object that can still tell the sides of the decision apart when it is used."""
+        return self.merged(other)
 
     def after_opaque(self, run: "Machine", result: Unknown) -> Value:
         """What to make of the result of unseen code that was given this object."""
@@ -204,7 +223,7 @@ def is_vague(value: Value) -> bool:
 
 def is_unlisted(value: Value) -> bool:
     """Whether it is still the name of such a column, but for letter case."""
-    return type(value) is Unknown and value.name.removeprefix(UNLISTED.name) in ("", ".lower", ".upper")
+    return value is UNLISTED or value is RECASED or (isinstance(value, str) and value in (UNLISTED.text, RECASED.text))
 
 
 def options(value: Value) -> Iterator[Value]:
@@ -251,4 +270,5 @@ def unknown_from(values: Iterable[Value], name: str) -> Unknown:
         elif isinstance(value, Model) and value.holds_data:
             sources[value] = None
     reason, name = cause or (Reason.COMPUTED, name)
-    return Unknown(name, reason, tuple(sources))
+    # What is made from such a name is no longer that name.
+    return Unknown("a name from an unknown schema" if name.startswith(UNLISTED.name) else name, reason, tuple(sources))

@@ -492,3 +492,247 @@ cases:
   expect:
     mart.out.merged: {columns: {coupon: [web.sales.orders.coupon]}}
     mart.out.appended: {columns: {coupon: [web.sales.orders.coupon]}}
+
+- id: py_flatten_by_type
+  about: The usual tests of a field's type are decided, inside structs too.
+  files:
+    a.py: |
+      import dlt
+      from pyspark.sql import functions as F, types as T
+      from pyspark.sql.types import *
+
+      def parsed():
+          body = F.from_json("body", "kind STRING, lines ARRAY<STRUCT<sku: STRING>>, geo STRUCT<lat: DOUBLE>")
+          return spark.table("erp.sales.events").select("id", body.alias("b"))
+
+      @dlt.table
+      def by_class():
+          df = parsed()
+          while nested := {f.name: f.dataType for f in df.schema if type(f.dataType) in (ArrayType, StructType)}:
+              name, kind = list(nested.items())[0]
+              if type(kind) is StructType:
+                  df = df.select("*", *[F.col(f"{name}.{f.name}").alias(f"{name}_{f.name}") for f in kind]).drop(name)
+              else:
+                  df = df.withColumn(name, F.explode_outer(name))
+          return df
+
+      @dlt.table
+      def by_text():
+          df = parsed().select("b.*")
+          flat = [name for name, kind in df.dtypes if kind[:6] != "struct" and not kind.startswith("array")]
+          return df.select(*flat, *[f"{name}.*" for name, kind in df.dtypes if kind.startswith("struct")])
+
+      @dlt.table
+      def by_value():
+          fields = (df := spark.table("erp.sales.orders")).schema.fields
+          return df.select(
+              *[f.name for f in fields if f.dataType == StringType()],
+              *[f.name for f in fields if isinstance(f.dataType, T.FractionalType)],
+              *[f.name for f in fields if f.dataType.typeName() == "timestamp"],
+          )
+  expect:
+    main.retail.by_class:
+      columns:
+        id: [erp.sales.events.id]
+        b_kind: [erp.sales.events.body]
+        b_lines_sku: [erp.sales.events.body]
+        b_geo_lat: [erp.sales.events.body]
+      any_order: true
+    main.retail.by_text: {columns: {kind: [erp.sales.events.body], lat: [erp.sales.events.body]}}
+    main.retail.by_value:
+      columns: {status: [erp.sales.orders.status], amount: [erp.sales.orders.amount], ordered_at: [erp.sales.orders.ordered_at]}
+
+- id: py_undecided_column_names
+  about: A name and an expression that one decision sets stay together, and what only some paths change or drop stays.
+  files:
+    a.py: |
+      import dlt, os
+      from pyspark.sql import functions as F
+
+      @dlt.table
+      def one_of_two():
+          name = "amount" if os.getenv("AMOUNT") else "order_id"
+          return spark.table("erp.sales.orders").select("order_id", "amount").withColumn(name, F.abs(name))
+
+      @dlt.table
+      def many():
+          df = spark.table("erp.sales.orders").select(*[(F.col("amount") * n).alias(f"c{n}") for n in range(9)])
+          df = df.withColumns({name: F.lit("") for name, kind in df.dtypes if kind == "string"})
+          return df.drop(*[name for name, kind in df.dtypes if kind == "binary"]).select("c8")
+  expect:
+    main.retail.one_of_two: {columns: {order_id: [erp.sales.orders.order_id], amount: [erp.sales.orders.amount]}}
+    main.retail.many: {columns: {c8: [erp.sales.orders.amount]}}
+
+- id: py_each_unknown_column
+  about: Unknown columns that are each remade under their own name pass through.
+  files:
+    a.py: |
+      import dlt
+      from pyspark.sql import functions as F
+
+      @dlt.table
+      def tidy():
+          df = spark.table("crm.raw.leads")
+          df = df.toDF(*[name.upper() for name in df.columns])
+          df = df.select([F.trim(df[name]).alias(name.lower()) for name in df.columns])
+          df = df.selectExpr(*[f"`{name}` AS `{name.lower()}`" for name in df.columns])
+          for name, kind in df.dtypes:
+              if kind == "string":
+                  df = df.withColumn(name, F.upper(name))
+          return df.select("email")
+  expect:
+    main.retail.tidy: {columns: {email: ["?crm.raw.leads.email"]}}
+  findings: [unknown-table]
+
+- id: py_unknown_columns_renamed
+  about: A name that is computed from an unknown column's may be another, so it gives no edge.
+  files:
+    a.py: |
+      import dlt, re
+
+      @dlt.table
+      def tidy():
+          df = spark.table("crm.raw.leads")
+          for name in df.columns:
+              df = df.withColumnRenamed(name, re.sub(" ", "_", name))
+          return df.select("first_name")
+  expect:
+    main.retail.tidy: {columns: {first_name: []}}
+  findings: [unknown-table, dynamic-code]
+
+- id: py_fields_of_collected_rows
+  about: A field of a collected row derives from its column, through a UDF's closure too. A count derives from none.
+  files:
+    a.py: |
+      import dlt
+      from pyspark.sql import functions as F
+
+      @dlt.table
+      def enriched():
+          stores, web = spark.table("erp.sales.stores"), spark.table("web.sales.orders")
+          cities = {row.store_id: row["City Name"] for row in stores.collect()}
+          low, high = web.agg(F.min("amount"), F.max("order_id")).first()
+
+          def look_up(key):
+              return cities.get(key)
+
+          @F.udf("string")
+          def city(key):
+              return look_up(key)
+
+          return spark.table("erp.sales.orders").select(
+              city("store_id").alias("city"),
+              F.lit(low).alias("low"),
+              F.lit(web.collect()[0][2]).alias("coupon"),
+              F.lit(web.count()).alias("n"),
+          )
+  expect:
+    main.retail.enriched:
+      columns:
+        city: [erp.sales.orders.store_id, erp.sales.stores.store_id, erp.sales.stores.City Name]
+        low: [web.sales.orders.amount]
+        coupon: [web.sales.orders.coupon]
+        n: []
+
+- id: py_settings_in_a_dataframe
+  about: Rows that are written out in the source are known when they are collected.
+  files:
+    a.py: |
+      import dlt
+      from pyspark.sql import Row
+
+      for row in spark.createDataFrame([Row(name="web_copy", source="web.sales.orders")]).collect():
+          @dlt.table(name=row.name)
+          def copy(source=row["source"]):
+              return spark.table(source)
+  expect:
+    main.retail.web_copy: {from: [web.sales.orders]}
+
+- id: py_less_usual_reads
+  about: A measure of every numeric column, a global view, a scalar subquery, a column by position and a JSON schema.
+  files:
+    a.py: |
+      import dlt
+      from pyspark.sql import functions as F, types as T
+
+      @dlt.table
+      def sums():
+          return spark.table("web.sales.orders").groupBy("order_id").sum().toDF("k", "ids", "amount")
+
+      @dlt.table
+      def shared():
+          (stores := spark.table("erp.sales.stores")).createOrReplaceGlobalTempView("shops")
+          most = stores.select(F.max(stores[0])).scalar()
+          return spark.sql("SELECT `City Name` AS city FROM global_temp.shops").withColumn("most", most)
+
+      @dlt.table
+      def parsed():
+          fields = [{"name": "kind", "type": "string", "nullable": True, "metadata": {}}]
+          body = F.from_json("body", T.StructType.fromJson({"type": "struct", "fields": fields}))
+          return spark.table("erp.sales.events").select(body.alias("b")).select("b.*")
+  expect:
+    main.retail.sums: {columns: {k: [web.sales.orders.order_id], ids: [web.sales.orders.order_id], amount: [web.sales.orders.amount]}}
+    main.retail.shared: {columns: {city: [erp.sales.stores.City Name], most: [erp.sales.stores.store_id]}}
+    main.retail.parsed: {columns: {kind: [erp.sales.events.body]}}
+
+- id: py_predefined_names
+  about: What Databricks defines needs no import.
+  files:
+    a.py: |
+      from delta.tables import DeltaTable
+
+      @dlt.table
+      def ids():
+          delta = DeltaTable.forName(spark, "erp.sales.events").toDF().select("id")
+          return delta.union(sql("SELECT store_id FROM erp.sales.stores")).union(table("web.sales.orders").select("order_id"))
+  expect:
+    main.retail.ids: {columns: {id: [erp.sales.events.id, erp.sales.stores.store_id, web.sales.orders.order_id]}}
+
+- id: py_batch_sink_with_sql
+  about: MERGE and INSERT in a batch sink feed their targets, and give column edges where they copy by name.
+  files:
+    a.py: |
+      from pyspark import pipelines as dp
+
+      @dp.foreach_batch_sink(name="out")
+      def write(df, batch):
+          df.createOrReplaceTempView("batch")
+          run = df.sparkSession.sql
+          run("MERGE INTO copied t USING batch b ON t.amount = b.amount WHEN NOT MATCHED THEN INSERT *")
+          run("MERGE INTO changed t USING batch b ON t.amount = b.amount WHEN MATCHED THEN UPDATE SET t.a = b.amount")
+          run("INSERT INTO named BY NAME SELECT amount AS paid FROM batch")
+          run("INSERT INTO IDENTIFIER(:t) SELECT * FROM batch", {"t": df.first()[0]})
+
+      @dp.append_flow(target="out")
+      def flow():
+          return spark.readStream.table("web.sales.orders").select("amount")
+  expect:
+    main.retail.copied: {columns: {amount: [web.sales.orders.amount]}}
+    main.retail.changed: {from: [web.sales.orders], columns: {}}
+    main.retail.named: {columns: {paid: [web.sales.orders.amount]}}
+  absent: [main.retail.IDENTIFIER]
+  findings: [unknown-columns, dynamic-code]
+
+- id: py_editable_package
+  about: A bundle's own package, installed with --editable, is imported from its src folder.
+  files:
+    databricks.yml: |
+      bundle: {name: shop}
+      resources:
+        pipelines:
+          p:
+            catalog: main
+            schema: retail
+            libraries: [{file: {path: etl/a.py}}]
+            environment: {dependencies: ["--editable ${workspace.file_path}"]}
+    etl/a.py: |
+      import dlt
+      from shop.sources import orders
+      dlt.table(orders)
+    src/shop/sources.py: |
+      from databricks.connect import DatabricksSession
+      def orders():
+          return DatabricksSession.builder.serverless().getOrCreate().table("web.sales.orders")
+  expect:
+    main.retail.orders: {from: [web.sales.orders]}
+  findings: []

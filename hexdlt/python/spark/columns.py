@@ -1,9 +1,11 @@
 """Column expressions. Each knows how to resolve itself against the row that it is used on."""
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from hexdlt.findings import Code
 from hexdlt.python.machine import Machine
+from hexdlt.python.paths import answer_to
 from hexdlt.python.spark.data_types import type_text
 from hexdlt.python.spark.plans import Plan
 from hexdlt.python.spark.rows import Reading
@@ -15,6 +17,7 @@ from hexdlt.python.values import (
     Unknown,
     Value,
     is_text,
+    is_unlisted,
     is_vague,
     sources_of,
     typical,
@@ -92,15 +95,25 @@ class Expression(Model):
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
         """Unseen code that is given columns is a UDF, or a helper that builds on them."""
-        return (
-            derived(run, result.sources) if all(isinstance(s, Expression) for s in result.sources) else NotImplemented
-        )
+        if not all(isinstance(source, Expression) for source in result.sources):
+            return NotImplemented
+        made, texts = derived(run, result.sources), [one for one in flattened(run.given) if is_text(one)]
 
-    def merged(self, other: Model) -> "Expression | None":
+        def resolve(reading: Reading) -> Sequence[Slot]:
+            for text in filter(reading.row.relation.find, texts):
+                message = f"{result.name} is given {text!r}, which may be a column or a literal. Use col or lit."
+                reading.derivation.report(Code.UNKNOWN_COLUMN, message)
+            return made.slots(reading)
+
+        return Expression(resolve, made.plans) if texts else made
+
+    def either(self, decision: Hashable, other: Model) -> "Expression | None":
         if type(other) is Window or type(self) is Window or not isinstance(other, Expression):
             return None
 
         def resolve(reading: Reading) -> Sequence[Slot]:
+            if (answer := answer_to(decision, reading.assumed)) is not None:
+                return (self if answer else other).slots(reading)
             return either_of([Relation(one.slots(reading)) for one in (self, other)]).slots
 
         return Expression(resolve, [*self.plans, *other.plans])
@@ -122,8 +135,21 @@ class Expression(Model):
     def _cast(self, data_type: str | None) -> "Expression":
         return self.mapped(lambda column: Column(column.name, data_type, column.inputs, None, column.engine_name))
 
+    def remade(self, reading: Reading) -> list[Opening]:
+        """The unknown columns, where each is made from itself and keeps its name."""
+        each = reading.of(reading.row)
+        each.one_by_one = []
+        others = self.column(each).inputs
+        # These may feed only some of them.
+        reading.derivation.uses |= others
+        if others or not each.one_by_one:
+            reading.derivation.report(*explain(UNLISTED.text))
+        return list(dict.fromkeys(each.one_by_one)) or [Opening()]
+
     def aliased(self, names: list[str]) -> "Expression":
         def resolve(reading: Reading) -> Sequence[Slot]:
+            if len(names) == 1 and is_unlisted(names[0]):
+                return self.remade(reading)
             outputs = self.slots(reading)
             if vague := next((name for name in names if not is_text(name)), None):
                 reading.derivation.report(*explain(vague))
@@ -157,13 +183,21 @@ def by_name(value: Value) -> Expression:
     """An argument in a place where a string is a column's name."""
     if isinstance(value, Expression):
         return value
-    text = UNLISTED.text if value is UNLISTED else value.replace("`", "") if isinstance(value, str) else ""
+    text = UNLISTED.text if is_unlisted(value) else value.replace("`", "") if isinstance(value, str) else ""
     qualifier = text.removesuffix(UNLISTED.text)
     if qualifier != text and qualifier[-1:] in ("", ".") and is_text(qualifier):
-        return Expression(lambda reading: Relation(reading.named(f"{qualifier}*")).openings)
+        return Expression(lambda reading: unlisted(reading, reading.named(f"{qualifier}*")))
     if is_text(value):
         return ALL_COLUMNS if value == "*" else Expression(lambda reading: reading.named(value))
     return unknown_column(value) if is_vague(value) else by_value(value)
+
+
+def unlisted(reading: Reading, slots: Sequence[Slot]) -> Sequence[Slot]:
+    openings = Relation(slots).openings
+    if reading.one_by_one is None:
+        return openings
+    reading.one_by_one += openings
+    return [Column("")]
 
 
 def by_value(value: Value) -> Expression:
@@ -184,11 +218,15 @@ def by_value(value: Value) -> Expression:
 def by_sql(run: Machine, value: Value) -> Expression:
     """An argument in a place where a string is SQL."""
     if isinstance(value, str):
+        if all(map(is_unlisted, re.split(r"\s+(?:[aA][sS]\s+)?", value.replace("`", "").strip()))):
+            return by_name(UNLISTED)
         formatted = by_value(run.data_in(value))
 
         def resolve(reading: Reading) -> Sequence[Slot]:
             reading.derivation.uses |= formatted.column(reading).inputs
-            return reading.sql(value)
+            slots = reading.sql(value)
+            # It stands for any number of items.
+            return [Opening.fed_by(Relation(slots).all_inputs())] if UNLISTED.text in value else slots
 
         return Expression(resolve, formatted.plans)
     return by_name(value)
@@ -244,7 +282,7 @@ class HasPlan(Model):
 def _collected(plan: Plan, reading: Reading) -> Inputs:
     """A value that was fetched from another dataframe."""
     relation = plan.row().relation
-    if len(relation.slots) == 1 and relation.complete:
+    if len(relation.slots) <= 1 and relation.complete:
         return relation.all_inputs()
     message = "A value is taken from a dataframe of several columns, and could be any. Select the one first."
     reading.derivation.report(Code.UNKNOWN_COLUMN, message)

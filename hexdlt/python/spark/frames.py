@@ -16,9 +16,10 @@ from hexdlt.python.spark.columns import (
     flattened,
     plans_of,
     unknown_column,
+    unlisted,
 )
-from hexdlt.python.spark.data_types import schema_slots, struct_type_of
-from hexdlt.python.spark.functions import function
+from hexdlt.python.spark.data_types import NUMERIC, schema_slots, simple_string, struct_type_of
+from hexdlt.python.spark.functions import fetched_by, function
 from hexdlt.python.spark.plans import Engine, Plan, Step
 from hexdlt.python.spark.rows import Reading, Row, either_row
 from hexdlt.python.values import (
@@ -29,12 +30,15 @@ from hexdlt.python.values import (
     Native,
     Unknown,
     Value,
+    is_gap,
     is_text,
+    is_unlisted,
     is_vague,
     several,
+    typical,
     unknown_from,
 )
-from hexdlt.relation import OPAQUE, Column, Opening, Relation, Slot
+from hexdlt.relation import OPAQUE, Column, Opening, Relation, Slot, merge_columns
 from hexdlt.text.blanks import explain
 from hexdlt.text.patterns import compile_pattern
 
@@ -44,9 +48,9 @@ _SAME_ROWS = (
 )
 _USE_COLUMNS = "orderBy sort sortWithinPartitions repartition repartitionByRange".split()
 _ACTIONS = (
-    "approxQuantile collect corr count cov explain first foreach foreachPartition head inputFiles isEmpty isLocal "
-    "printSchema show tail take toLocalIterator toPandas".split()
+    "approxQuantile corr cov explain foreach foreachPartition inputFiles isLocal printSchema show toPandas".split()
 )
+_FETCHES = ("collect", "tail", "take", "toLocalIterator")
 _MEASURES = frozenset({"avg", "max", "mean", "min", "sum"})
 
 
@@ -63,7 +67,7 @@ class Frame(HasPlan):
         return self.then(projections.use, expressions, reads=expressions)
 
     def with_columns(self, made: dict[Value, Value]) -> "Frame":
-        expressions = {name: unknown_column(one) if is_vague(one) else by_name(one) for name, one in made.items()}
+        expressions = {name: _assigned(name, one) for name, one in made.items()}
         return self.then(projections.with_columns, expressions, reads=list(expressions.values()))
 
     def combined(self, make: Callable[..., Row], other: Value, *arguments: Value) -> "Frame":
@@ -92,7 +96,33 @@ class Frame(HasPlan):
             return self.select([by_name(name) for name in flattened(key)])
         if isinstance(key, Expression):
             return self.using([key])
+        if type(key) is int:
+            key = self.name_at(key) or Unknown("a column's position")
+        if is_unlisted(key):
+            return Expression(lambda reading: unlisted(reading, self.plan.row().slots), [self.plan])
         return _Bound(self, key) if is_text(key) else by_name(key) if is_vague(key) else NotImplemented
+
+    def name_at(self, position: int) -> str | None:
+        relation = self.plan.row().relation
+        known = relation.leading()
+        return known[position].name if -len(known) * relation.complete <= position < len(known) else None
+
+    def rows(self, action: str) -> Value:
+        """What `collect` and its like give."""
+        rows = unknown_from([self], action)
+        rows.part = lambda key: self.one_row(action) if key is None or type(key) is int else None
+        return rows
+
+    def one_row(self, action: str) -> Unknown:
+        def field(key: Value) -> Unknown | None:
+            name: Value = self.name_at(key) if type(key) is int else key
+            if not is_text(name) or name == "asDict" or not self.plan.row().relation.get(name):
+                return None
+            return unknown_from([self.select([by_name(f"`{name}`")])], f"{action}.{name}")
+
+        row = unknown_from([self], action)
+        row.part = field
+        return row
 
     def merged(self, other: Model) -> "Frame | None":
         return merged_frames(self.plan.engine, [self, other]) if isinstance(other, Frame) else None
@@ -103,18 +133,12 @@ class Frame(HasPlan):
 
     def _outline(self, run: Machine, name: str) -> Value:
         relation = self.plan.row().relation
+        if name == "columns":
+            return run.new([slot.name if isinstance(slot, Column) else several(UNLISTED) for slot in relation.slots])
+        schema = struct_type_of(run, relation, UNLISTED)
         if name == "schema":
-            return struct_type_of(run, relation, UNLISTED)
-
-        def describe(column_name: Value, data_type: str | None) -> Value:
-            return column_name if name == "columns" else (column_name, (data_type or "").lower() or Unknown("a type"))
-
-        return run.new(
-            [
-                describe(slot.name, slot.type) if isinstance(slot, Column) else several(describe(UNLISTED, None))
-                for slot in relation.slots
-            ]
-        )
+            return schema
+        return run.each(schema.fields, lambda field: (field.field_name, simple_string(run, field.kind)))
 
 
 class _Bound(Expression):
@@ -122,7 +146,7 @@ class _Bound(Expression):
 
     def __init__(self, frame: Frame, name: str) -> None:
         def resolve(reading: Reading) -> Sequence[Slot]:
-            return Reading(frame.plan.row(), reading.scope.context.world, reading.derivation).named(name)
+            return reading.of(frame.plan.row()).named(name)
 
         super().__init__(resolve, [frame.plan])
         self._frame = frame
@@ -132,11 +156,11 @@ class _Bound(Expression):
         return call.run.opaque(Unknown(f"{self._column}()"), [self._frame, *call.values])
 
 
-class _Groups(Model):
+class _Groups(HasPlan):
     name = "GroupedData"
-    holds_data = True
 
     def __init__(self, frame: Frame, keys: list[Expression], pivot: Value = None) -> None:
+        super().__init__(frame.using(keys).plan)
         self._frame = frame
         self._keys = keys
         self._pivot = pivot
@@ -149,17 +173,30 @@ class _Groups(Model):
         if name == "pivot":
             values = call.get(1, "values")
             headings = [_heading(value) for value in values] if values and run.is_known(values) else None
-            return _Groups(self._frame, self._keys, (by_name(call.get(0, "pivot_col")), headings))
+            return _Groups(
+                self._frame.using([by_value(values)]), self._keys, (by_name(call.get(0, "pivot_col")), headings)
+            )
+        if name == "cogroup":
+            return _Groups(self._frame.combined(lambda step, row, other: row, Frame(call.values[0].plan)), self._keys)
         if name == "count":
             return self.aggregated([by_value(None).mapped(lambda column: column.renamed("count"))])
-        if name in _MEASURES and call.args:
-            return self.aggregated([function(run, name, column) for column in flattened(call.args)])
+        if name in _MEASURES:
+            columns = flattened(call.args) or self._numeric_columns(run)
+            return self.aggregated([function(run, name, one) for one in columns]) if columns else NotImplemented
         if name == "agg" and call.args and isinstance(call.args[0], dict):
             return self.aggregated([function(run, run.text(verb), column) for column, verb in call.args[0].items()])
         if name == "agg":
             return self.aggregated([by_name(measure) for measure in flattened(call.args)])
         is_declared = name.startswith(("applyIn", "transformWithState"))
-        return _declared(name, self._frame.using(self._keys), call) if is_declared else NotImplemented
+        return _declared(name, Frame(self.plan), call) if is_declared else NotImplemented
+
+    def _numeric_columns(self, run: Machine) -> list[str]:
+        """What a measure with no arguments takes, keys included. Empty unless every column's type is known."""
+        relation = self._frame.plan.row().relation
+        kinds = [NUMERIC.admits(field.kind) for field in map(typical, struct_type_of(run, relation, UNLISTED).fields)]
+        if None in kinds:
+            return []
+        return [f"`{one.name}`" for one, is_numeric in zip(relation.columns, kinds, strict=True) if is_numeric]
 
     def aggregated(self, measures: list[Expression]) -> Frame:
         return self._frame.then(projections.aggregated, self._keys, measures, self._pivot, reads=self._keys + measures)
@@ -192,6 +229,22 @@ def opaque_frame(engine: Engine, unknown: Unknown, code: Code, message: str, slo
     return Frame(Plan(engine, [*parents, *plans_of(s for s in unknown.sources if isinstance(s, Expression))], make))
 
 
+def _assigned(name: Value, value: Value) -> Expression:
+    """An entry that only some paths have may leave the column as it was."""
+    if not (is_gap(value) and isinstance(new := value.yes, Expression) and is_text(name)):
+        return unknown_column(value) if is_vague(value) else by_name(value)
+    return Expression(
+        lambda reading: [merge_columns([new.column(reading), *filter(None, [reading.row.relation.find(name)])])],
+        new.plans,
+    )
+
+
+def _drop(frame: Frame, call: Call) -> Frame:
+    """A column that only some paths drop stays."""
+    certain = [one for one in call.args if not (is_gap(one) and not is_vague(one.yes))]
+    return frame.then(projections.dropped, flattened(certain))
+
+
 def _heading(value: Value) -> str:
     return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
@@ -200,7 +253,7 @@ def _declared(name: str, frame: Frame, call: Call) -> Frame:
     """`mapInPandas` and its like declare their columns, but run code of their own to fill them."""
     schema = call.get(1, "schema") or call.get(None, "outputStructType")
     message = f"hexdlt does not follow {name}, so the columns that come out of it have no inputs."
-    unknown = unknown_from([frame], name)
+    unknown = unknown_from([frame, *fetched_by(call.run, call.get(0, "func"))], name)
     return opaque_frame(frame.plan.engine, unknown, Code.UNKNOWN_COLUMNS, message, schema_slots(call.run, schema))
 
 
@@ -277,6 +330,8 @@ _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
     **dict.fromkeys(_SAME_ROWS, _same_columns),
     **dict.fromkeys(_USE_COLUMNS, lambda frame, call: frame.using([by_name(one) for one in flattened(call.args)])),
     **{name: lambda frame, call, name=name: unknown_from([frame], f"{name}()") for name in _ACTIONS},
+    **{name: lambda frame, call, name=name: frame.rows(f"{name}()") for name in _FETCHES},
+    **dict.fromkeys(("count", "isEmpty"), lambda frame, call: unknown_from([frame.select([])], "count()")),
     **{name: partial(_declared, name) for name in ("mapInPandas", "mapInArrow")},
     **dict.fromkeys(("filter", "where"), lambda frame, call: frame.using([by_sql(call.run, call.values[0])])),
     **dict.fromkeys(("groupBy", "groupby", "cube", "rollup"), _group),
@@ -292,9 +347,13 @@ _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
     "alias": _alias,
     "colRegex": _matching,
     "crossJoin": _with(combinations.joined, [], "cross"),
-    "drop": lambda frame, call: frame.then(projections.dropped, flattened(call.args)),
+    "drop": _drop,
     "dropna": _drop_missing,
+    "exists": lambda frame, call: by_value(frame.select([])),
+    "first": lambda frame, call: frame.one_row("first()"),
+    "head": lambda frame, call: frame.rows("head()") if call.values else frame.one_row("head()"),
     "join": _join,
+    "scalar": lambda frame, call: by_value(frame),
     "randomSplit": lambda frame, call: [frame] * len(call.get(0, "weights")),
     "select": lambda frame, call: frame.select([by_name(one) for one in flattened(call.args)]),
     "selectExpr": lambda frame, call: frame.select([by_sql(call.run, one) for one in flattened(call.args)]),

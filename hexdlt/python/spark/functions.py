@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from hexdlt.python.functions import Function
+from hexdlt.python.functions import Function, Partial
 from hexdlt.python.machine import Machine
 from hexdlt.python.spark.columns import (
     ALL_COLUMNS,
@@ -16,10 +16,10 @@ from hexdlt.python.spark.columns import (
     inputs_of,
     plans_of,
 )
-from hexdlt.python.spark.data_types import shape_of
+from hexdlt.python.spark.data_types import DataType, shape_of
 from hexdlt.python.spark.rows import Reading
 from hexdlt.python.spark.signatures import NAMES, names_a_column
-from hexdlt.python.values import Call, Library, Model, Native, Value
+from hexdlt.python.values import Call, Library, Model, Native, Unknown, Value, within
 from hexdlt.relation import Column, Relation, Shape, Slot
 from hexdlt.sql.databricks import TIME_WINDOW_TYPE, TIME_WINDOWS
 from hexdlt.sql.generators import GENERATORS
@@ -38,12 +38,14 @@ class _Functions(Library):
 class Udf(Model):
     name = "a UDF"
 
-    def __init__(self, shape: Shape | None = None) -> None:
+    def __init__(self, shape: Shape | None = None, code: Value = None) -> None:
         self._shape = shape
+        self._code = code
 
     def call(self, call: Call) -> Value:
         run = call.run
-        return run.spread(call.values, lambda one: derived(run, map(by_name, flattened(one)), self._shape))
+        fetched = fetched_by(run, self._code)
+        return run.spread(call.values, lambda one: derived(run, [*map(by_name, flattened(one)), *fetched], self._shape))
 
     def attribute(self, run: Machine, name: str) -> Value:
         return Native(name, lambda call: self) if name == "asNondeterministic" else NotImplemented
@@ -56,10 +58,22 @@ def function(run: Machine, name: str, *arguments: Value) -> Expression:
 def udf(call: Call) -> Value:
     """As a call, as a decorator, or as a call that gives a decorator."""
     first = call.get(0, "f")
-    if isinstance(first, str | None) or getattr(first, "name", "").endswith("Type"):
+    if isinstance(first, str | DataType | None):
         shape = shape_of(call.run, first or call.get(None, "returnType"))
-        return Native("udf", lambda inner: Udf(shape))
-    return Udf(shape_of(call.run, call.get(1, "returnType")))
+        return Native("udf", lambda inner: Udf(shape, inner.get(0)))
+    return Udf(shape_of(call.run, call.get(1, "returnType")), first)
+
+
+def fetched_by(run: Machine, code: Value) -> list[Unknown]:
+    """The values from dataframes that a function, or one that it names, finds in outer variables."""
+    fetched, functions = [], [code] if isinstance(code, Function | Partial) else []
+    for one in functions:
+        for value in within(one.captured(run)):
+            if isinstance(value, Function | Partial) and value not in functions:
+                functions.append(value)
+            elif type(value) is Unknown and value.sources:
+                fetched.append(value)
+    return fetched
 
 
 def _arguments(name: str, call: Call) -> list[Expression]:

@@ -1,6 +1,6 @@
 """A dataframe as a plan: what it is made from, and the step that makes its row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from hexdlt.derivation import Derivation
@@ -30,9 +30,11 @@ class Step(NamedTuple):
 
     world: World
     derivation: Derivation
+    assumed: dict[Hashable, bool]
+    """The branches that lead to the plan."""
 
     def reading(self, row: Row, look_back: bool = False) -> Reading:
-        return Reading(row, self.world, self.derivation, look_back)
+        return Reading(row, self.world, self.derivation, self.assumed, look_back)
 
 
 class Plan:
@@ -42,6 +44,7 @@ class Plan:
         self.parents = list(parents)
         self._make = make
         self._world = engine.world
+        self._assumed = dict(engine.run.assumed)
         self._origin, self._line = engine.run.origin, engine.run.line
 
     def row(self) -> Row:
@@ -74,7 +77,7 @@ class Plan:
         rows = [self.engine.resolved[parent][0] for parent in self.parents]
         self.engine.run.spend(1 + sum(len(row.slots) for row in rows) // 20)
         with contained(derivation, lambda line: None):
-            row = self._make(Step(self._world, derivation), *rows)
+            row = self._make(Step(self._world, derivation, self._assumed), *rows)
             if len(row.slots) > MAX_COLUMNS:
                 raise too_wide("dataframe")
             return row, derivation

@@ -7,7 +7,7 @@ from hexdlt.findings import Code
 from hexdlt.python.spark.columns import Expression, by_name, inputs_of
 from hexdlt.python.spark.plans import Step
 from hexdlt.python.spark.rows import Reading, Row
-from hexdlt.python.values import UNLISTED, Value, is_text, is_unlisted, unknown_from
+from hexdlt.python.values import Value, is_text, is_unlisted, unknown_from
 from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns
 from hexdlt.text.blanks import explain
 
@@ -42,9 +42,8 @@ def with_columns(step: Step, row: Row, made: Mapping[Value, Expression]) -> Row:
     new: dict[str, Column] = {}
     added: list[Slot] = []
     for name, expression in made.items():
-        if name is UNLISTED:
-            # Each unknown column is remade from itself, and perhaps from others that cannot be assigned to it.
-            step.derivation.uses |= Relation(expression.slots(reading)).all_inputs()
+        if is_unlisted(name):
+            expression.remade(reading)
         elif is_known_name(step, name):
             new[name.lower()] = reading.scope.aliases[name.lower()] = _one(expression, reading).renamed(name)
         else:
@@ -61,7 +60,7 @@ def with_columns(step: Step, row: Row, made: Mapping[Value, Expression]) -> Row:
 def renamed(step: Step, row: Row, names: Mapping[Value, Value]) -> Row:
     """One after the other. Spark passes over a name that is not there."""
     for old, new in names.items():
-        if old is UNLISTED:
+        if is_unlisted(old):
             if not is_unlisted(new):
                 is_known_name(step, new)
                 row = row.changed(lambda slot: Opening() if isinstance(slot, Opening) else slot)
@@ -77,7 +76,7 @@ def dropped(step: Step, row: Row, targets: Sequence[Value]) -> Row:
     for target in targets:
         if isinstance(target, Expression):
             row = _without(step, row, target)
-        elif target is not UNLISTED and is_known_name(step, target):
+        elif not is_unlisted(target) and is_known_name(step, target):
             keys.add(target.lower())
     return row.changed(
         lambda slot: slot.excluding(keys) if isinstance(slot, Opening) else None if _is_called(slot, keys) else slot
@@ -86,6 +85,9 @@ def dropped(step: Step, row: Row, targets: Sequence[Value]) -> Row:
 
 def relabelled(step: Step, row: Row, names: Sequence[Value]) -> Row:
     """`toDF`, which names columns by position."""
+    pairs = list(zip(row.slots, names, strict=False))
+    if len(row.slots) == len(names) and all(is_unlisted(n) if type(s) is Opening else is_text(n) for s, n in pairs):
+        return Row.of([slot if isinstance(slot, Opening) else slot.renamed(name) for slot, name in pairs])
     known = row.relation.leading()
     if not all(is_known_name(step, name) for name in names):
         leading = [column.renamed(name) for column, name in zip(known, names, strict=False) if is_text(name)]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -95,7 +95,12 @@ def either_row(rows: Sequence[Row]) -> Row:
 class Reading:
     """Resolves the expressions of one call against one row."""
 
-    def __init__(self, row: Row, world: World, derivation: Derivation, look_back: bool = False) -> None:
+    def __init__(
+        self, row: Row, world: World, derivation: Derivation, assumed: dict[Hashable, bool], look_back: bool = False
+    ) -> None:
+        self.assumed = assumed
+        self.one_by_one: list[Opening] | None = None
+        """While one unknown column stands for each of them, the openings that it has been taken from."""
         self.row = row
         self.derivation = derivation
         self.resolved: dict[object, Sequence[Slot]] = {}
@@ -105,6 +110,9 @@ class Reading:
         self.scope = statement_scope(DATABRICKS, world, derivation, lambda line: derivation.line, {})
         for one in reversed(rows):
             self.scope = _scope_of(one, self.scope)
+
+    def of(self, row: Row) -> "Reading":
+        return Reading(row, self.scope.context.world, self.derivation, self.assumed)
 
     def named(self, name: str) -> Sequence[Slot]:
         """`a`, `t.a`, `a.field`, `*` or `a.*`, with backticks around a part that holds a dot."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from sqlglot import exp
 
@@ -10,10 +11,11 @@ from hexdlt.errors import SourceError
 from hexdlt.findings import Code
 from hexdlt.graph import Kind
 from hexdlt.python import access
+from hexdlt.python.builtin_functions import unbound_method
+from hexdlt.python.classes import Base, Class, Instance, Style
 from hexdlt.python.containers import look_up
 from hexdlt.python.functions import Partial
 from hexdlt.python.machine import Machine
-from hexdlt.python.paths import RaisedError
 from hexdlt.python.spark.columns import Expression, Window, by_value
 from hexdlt.python.spark.data_types import TYPES, schema_slots
 from hexdlt.python.spark.frames import Frame, as_frame, opaque_frame
@@ -21,9 +23,21 @@ from hexdlt.python.spark.functions import FUNCTIONS, Udf
 from hexdlt.python.spark.plans import Engine, Plan, Step
 from hexdlt.python.spark.readers import Reader, name_parts, table_frame
 from hexdlt.python.spark.rows import Row
-from hexdlt.python.spark.writers import Target, Writer, delta_tables
-from hexdlt.python.values import ABSENT, Call, Library, Model, Native, Unknown, Value, is_text, unknown_from
-from hexdlt.relation import OPAQUE, Column, Relation
+from hexdlt.python.spark.writers import Target, Writer, delta_tables, sql_target, written_by
+from hexdlt.python.values import (
+    ABSENT,
+    MORE_KEYWORDS,
+    Call,
+    Library,
+    Model,
+    Native,
+    Unknown,
+    Value,
+    is_gap,
+    is_text,
+    unknown_from,
+)
+from hexdlt.relation import OPAQUE, Column, Relation, Slot
 from hexdlt.sql.databricks import PARAMETER
 from hexdlt.sql.dialects import DATABRICKS
 from hexdlt.sql.parsing import parse_statement, report_blanks
@@ -36,6 +50,10 @@ _USE = re.compile(r"\s*USE\s+(?:(CATALOG)\s+|(?:SCHEMA|DATABASE|NAMESPACE)\s+)?(
 _TEMPORARY_VIEW = re.compile(
     r"\s*CREATE\s+(?:OR\s+REPLACE\s+)?TEMP(?:ORARY)?\s+VIEW\s+`?(\w+)`?\s+AS\b(.*)", re.IGNORECASE | re.DOTALL
 )
+_BUILDING = (
+    "appName config enableHiveSupport getActiveSession getOrCreate master newSession profile remote serverless".split()
+)
+_MORE_FUNCTIONS = ("databricks.sql", "ml", "sql.avro", "sql.protobuf")
 _WORD = re.compile(r"\w+")
 
 
@@ -51,6 +69,10 @@ class Spark(Model):
         self.written: list[tuple[Target, Frame]] = []
         engine.extensions.update(
             dict.fromkeys(("createOrReplaceTempView", "createTempView", "registerTempTable"), self._view_maker),
+            **dict.fromkeys(
+                ("createOrReplaceGlobalTempView", "createGlobalTempView"),
+                partial(self._view_maker, prefix="global_temp."),
+            ),
             sparkSession=lambda frame: self,
             write=lambda frame: Writer(frame, self._write),
             writeTo=lambda frame: Native("writeTo", lambda call: Writer(frame, self._write, call.values[0])),
@@ -64,12 +86,12 @@ class Spark(Model):
                     setCurrentCatalog=lambda call: use(call.run.text(call.values[0]), None),
                     setCurrentDatabase=lambda call: self._use_schema(call.values[0]),
                 ),
-                "udf": Library("spark.udf", register=lambda call: Udf()),
+                "udf": Library("spark.udf", register=lambda call: Udf(None, call.get(1, "f"))),
                 "builder": self,
                 "active": Native("active", lambda call: self),
             },
             **dict.fromkeys(
-                "appName config enableHiveSupport getActiveSession getOrCreate master newSession".split(),
+                _BUILDING,
                 lambda call: self,
             ),
             createDataFrame=self._from_data,
@@ -93,24 +115,31 @@ class Spark(Model):
         view = run.present(run.now(self._views.get(".".join(parts).lower())))
         return view if isinstance(view, Frame) else table_frame(self._engine, parts)
 
+    def predefined(self) -> dict[str, Value]:
+        """What Databricks defines for every file."""
+        return {"spark": self, "sqlContext": self} | {name: self._members.members[name] for name in ("sql", "table")}
+
     def libraries(self) -> dict[str, Value]:
         classes = {
             "Column": _Class("Column", Expression, {}),
             "DataFrame": _Class("DataFrame", Frame, self._engine.extensions),
+            "Row": Native("Row", _row),
             "SparkSession": self,
             "Window": Window(),
         }
-        modules = {"functions": FUNCTIONS, "types": TYPES, "window": Library("window", classes)}
+        types = Library(TYPES.name, TYPES.members | {"Row": classes["Row"]})
+        modules = {"functions": FUNCTIONS, "types": types, "window": Library("window", classes)}
         sql = Library("pyspark.sql", classes | modules)
         return {
             "pyspark": Library("pyspark", {"sql": sql}),
             "pyspark.sql": sql,
             **{f"pyspark.sql.{name}": sql for name in ("column", "dataframe", "session")},
             **{f"pyspark.sql.{name}": module for name, module in modules.items()},
-            **dict.fromkeys(("pyspark.sql.avro.functions", "pyspark.sql.protobuf.functions"), FUNCTIONS),
+            **{f"pyspark.{name}.functions": FUNCTIONS for name in _MORE_FUNCTIONS},
+            **{f"pyspark.{name}": Library(name, {"functions": FUNCTIONS}) for name in _MORE_FUNCTIONS},
             **dict.fromkeys(("delta", "delta.tables"), delta_tables(self._engine, self._write)),
             "databricks.connect": Library("databricks.connect", {"DatabricksSession": self}),
-            "databricks.sdk.runtime": Library("databricks.sdk.runtime", {"spark": self}),
+            "databricks.sdk.runtime": Library("databricks.sdk.runtime", self.predefined()),
             "mlflow": Library("mlflow", {"pyfunc": (models := Library("mlflow.pyfunc", spark_udf=lambda call: Udf()))}),
             "mlflow.pyfunc": models,
         }
@@ -124,7 +153,7 @@ class Spark(Model):
         if value is ABSENT:
             if call.run.is_guarded:
                 # The handler gives a default, which counts as a value.
-                raise RaisedError
+                call.run.fail()
             call.run.doubts += 1
             return blank(Reason.UNSET, key)
         return value
@@ -137,17 +166,19 @@ class Spark(Model):
         *catalog, schema = name_parts(self._engine.run, name)
         self._use(catalog[-1] if catalog else None, schema)
 
-    def _view_maker(self, frame: Frame) -> Native:
-        return Native("view", lambda call: call.run.store(self._views, call.run.text(call.values[0]).lower(), frame))
+    def _view_maker(self, frame: Frame, prefix: str = "") -> Native:
+        run = self._engine.run
+        return Native("view", lambda call: run.store(self._views, prefix + run.text(call.values[0]).lower(), frame))
 
     def _from_data(self, call: Call) -> Value:
         run, data, schema = call.run, call.get(0, "data"), call.get(1, "schema")
-        if schema is None and isinstance(data, list) and data and isinstance(data[0], dict):
-            schema = sorted(data[0])
+        first = data[0] if isinstance(data, list) and data else None
+        if schema is None and isinstance(first, dict | Instance):
+            schema = sorted(first) if isinstance(first, dict) else list(first.attributes)
         slots = schema_slots(run, schema)
         unknown = unknown_from([data], "the data")
         if not unknown.sources and (run.is_known(data) or isinstance(data, list)):
-            return Frame(Plan(self._engine, [], lambda step: Row.of(slots)))
+            return _Literal(self._engine, slots, run.iterate(data))
         message = f"The rows come from {unknown.name}, which hexdlt does not follow, so the columns have no inputs."
         return opaque_frame(self._engine, unknown, Code.UNKNOWN_COLUMNS, message, slots)
 
@@ -167,13 +198,15 @@ class Spark(Model):
             return self._use(use[2].strip("`'\""), None) if use[1] else self._use_schema(use[2].strip("'\""))
         view = _TEMPORARY_VIEW.fullmatch(text)
         frame = self._query(view[2] if view else text, given, call.get(1, "args"))
+        if target := sql_target(text):
+            self._write(target, frame)
         return run.store(self._views, view[1].lower(), frame) if view else frame
 
     def _query(self, text: str, given: dict[str, Frame], arguments: Value) -> Frame:
         run = self._engine.run
         run.doubts += 1
         mentioned = set(_WORD.findall(text.lower())) if self._views else set()
-        views = given | {name: self.table(name) for name in self._views if name in mentioned}
+        views = given | {name: self.table(name) for name in self._views if name.rpartition(".")[2] in mentioned}
         variables = {str(k).lower(): run.text(v) for k, v in arguments.items()} if isinstance(arguments, dict) else {}
 
         def make(step: Step) -> Row:
@@ -184,11 +217,34 @@ class Spark(Model):
             report_blanks(statements[0], text, derivation, lambda line: None)
             query = parse_statement(statements[0], text, DATABRICKS)
             scope = statement_scope(DATABRICKS, _WithViews(step.world, views), derivation, lambda line: None, variables)
+            if isinstance(query, exp.Merge | exp.Insert):
+                return Row.of(written_by(query, scope).slots)
             if not isinstance(query, exp.Query | exp.Values | exp.Table) and derivation.findings:
                 return Row.of(OPAQUE.slots)
             return Row.of(resolve_query(query, scope).slots)
 
         return Frame(Plan(self._engine, [], make)).using([by_value(run.data_in(text))])
+
+
+class _Literal(Frame):
+    """A dataframe that is written out in the source, as a list of tables to load may be."""
+
+    def __init__(self, engine: Engine, slots: list[Slot], data: list[Value]) -> None:
+        super().__init__(Plan(engine, [], lambda step: Row.of(slots)))
+        self._relation = Relation(slots)
+        self._data = data
+
+    def rows(self, action: str) -> Value:
+        run, names = self.plan.engine.run, [column.name for column in self._relation.columns]
+        if action != "collect()" or not self._relation.complete:
+            return super().rows(action)
+
+        def row(item: Value) -> Value:
+            values = [look_up(run, item, name, None) for name in names] if isinstance(item, dict) else run.iterate(item)
+            fits = len(values) == len(names) and not any(map(is_gap, values))
+            return _row(Call(run, (), dict(zip(names, values, strict=True)))) if fits else Unknown("a row")
+
+        return run.each(self._data, row)
 
 
 class _FromUnseenCode(Frame):
@@ -235,10 +291,13 @@ class _Class(Model):
         return isinstance(value, self._kind) if isinstance(value, Model) else None
 
     def attribute(self, run: Machine, name: str) -> Value:
-        """A method taken from the class, as in `reduce(DataFrame.unionByName, frames)`."""
-        return Native(
-            name, lambda call: run.call(access.attribute(run, call.args[0], name), call.args[1:], call.kwargs)
-        )
+        return unbound_method(name)
+
+
+def _row(call: Call) -> Value:
+    if call.args or MORE_KEYWORDS in call.kwargs:
+        return NotImplemented
+    return Instance(Class("Row", [Base("Row", Style.TUPLE)], {}, {}), call.run.new(dict(call.kwargs)))
 
 
 def _placeholder(run: Machine, key: str, value: Value) -> str:

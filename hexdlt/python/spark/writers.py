@@ -1,15 +1,27 @@
-"""`df.write`, `df.writeTo` and `DeltaTable.merge`: where a dataframe goes."""
+"""`df.write`, `df.writeTo`, `DeltaTable.merge`, MERGE and INSERT: where a dataframe goes."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from sqlglot import exp
+
+from hexdlt.catalog.names import split_name
 from hexdlt.graph import Kind
 from hexdlt.python.machine import Machine
 from hexdlt.python.spark.frames import Frame, as_frame
 from hexdlt.python.spark.plans import Engine
-from hexdlt.python.spark.readers import FILE_METHODS, TOPIC_OPTIONS, Builder, topics
+from hexdlt.python.spark.readers import FILE_METHODS, TOPIC_OPTIONS, Builder, Reader, name_parts, table_frame, topics
 from hexdlt.python.values import MORE_KEYWORDS, Call, Library, Model, Native, Unknown, Value
+from hexdlt.relation import OPAQUE, Relation
+from hexdlt.sql.queries import resolve_query
+from hexdlt.sql.scope import Scope
 
+_WRITE = re.compile(
+    r"(?:\s|--[^\n]*)*+(WITH\b.*?\)\s*+)?(?:MERGE\s+(?:WITH\s+SCHEMA\s+EVOLUTION\s+)?INTO|INSERT\s+(?:INTO|OVERWRITE))"
+    r"\s+(?:TABLE\s+)?((?:`[^`]*`|[\w.])+)",
+    re.IGNORECASE | re.DOTALL,
+)
 _SAVES = frozenset(
     "append create createOrReplace insertInto overwrite overwritePartitions replace save saveAsTable".split()
 )
@@ -62,6 +74,10 @@ class _Merge(Model):
         return Native(name, lambda call: self._step(name, call))
 
     def _step(self, name: str, call: Call) -> Value:
+        if name == "toDF":
+            is_table = self._target.kind is Kind.TABLE
+            reader = Reader(self._engine, lambda one: table_frame(self._engine, name_parts(call.run, one)))
+            return call.run.call(reader.attribute(call.run, "table" if is_table else "load"), [self._target.name])
         if name == "merge":
             self._source = as_frame(self._engine, call.get(0, "source"))
         elif name in ("whenMatchedUpdate", "whenNotMatchedInsert"):
@@ -78,6 +94,28 @@ def delta_tables(engine: Engine, written: Callable[[Target, Frame], None]) -> Li
     return Library(
         "delta", {"DeltaTable": Library("DeltaTable", forName=opener(Kind.TABLE), forPath=opener(Kind.PATH))}
     )
+
+
+def sql_target(text: str) -> Target | None:
+    if (write := _WRITE.match(text)) is None:
+        return None
+    if write[1] or write[2].lower() in ("directory", "identifier", "local"):
+        return Target(Kind.TABLE, Unknown("where the statement writes").text)
+    parts = split_name(write[2])
+    return Target(Kind.PATH, parts[1]) if len(parts) == 2 and "/" in parts[1] else Target(Kind.TABLE, write[2])
+
+
+def written_by(statement: exp.Merge | exp.Insert, scope: Scope) -> Relation:
+    """Only a statement that copies every column by name gives column edges."""
+    if isinstance(statement, exp.Insert):
+        query, by_name = statement.expression, statement.args.get("by_name")
+    else:
+        query = exp.Select(expressions=[exp.Star()], from_=exp.From(this=statement.args["using"]))
+        actions = [when.args["then"] for when in statement.args["whens"].expressions]
+        by_name = all(isinstance(action, exp.Var) or action.find(exp.Star) for action in actions)
+        by_name = by_name and not any(action.find(exp.EQ, exp.Tuple) for action in actions)
+    relation = resolve_query(query, scope)
+    return relation if by_name else OPAQUE
 
 
 def target_of(run: Machine, data_format: str, options: dict[str, Value]) -> Target | None:

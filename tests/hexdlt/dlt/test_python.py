@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.company import TABLES
 
 ORDERS = "spark.table('erp.sales.orders')"
@@ -13,6 +15,34 @@ def trace(company, body, head=""):
 def test_a_finding_has_the_line_of_the_call(company):
     lineage = trace(company, f"    return (\n        {ORDERS}\n        .select('typo')\n    )")
     assert [(f["code"], f["line"]) for f in lineage.findings] == [("unknown-column", 8)]
+
+
+def test_a_handler_gives_the_default_of_several_settings(company):
+    head = (
+        "try:\n    a = spark.conf.get('a')\n    b = spark.conf.get('b')\nexcept Exception:\n    a, b = 'erp', 'sales'"
+    )
+    lineage = trace(company, "    return spark.table(f'{a}.{b}.orders')", head)
+    assert (lineage.reads("main.retail.t"), lineage.findings) == ({"erp.sales.orders"}, [])
+
+
+def test_unseen_code_may_take_a_string_for_a_column(company):
+    body = f"    return {ORDERS}.select(mask(col('amount'), 'status', 'x').alias('m'))"
+    lineage = trace(company, body, "from vendor import mask")
+    assert lineage.columns("main.retail.t") == {"m": {"erp.sales.orders.amount"}}
+    assert [finding["code"] for finding in lineage.findings] == ["unknown-column"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "groupBy('status').cogroup(other.groupBy('k')).applyInPandas(f, 'n INT')",
+        "groupBy('amount').pivot('status', [row.k for row in other.collect()]).count()",
+        "mapInPandas(lambda batches, known=other.toPandas(): batches, 'n INT')",
+    ],
+)
+def test_a_second_dataframe_keeps_its_table_edge(company, call):
+    lineage = trace(company, f"    other = spark.table('a.b.c')\n    return {ORDERS}.{call}")
+    assert lineage.reads("main.retail.t") == {"erp.sales.orders", "?a.b.c"}
 
 
 def test_long_chains_and_loops(company):

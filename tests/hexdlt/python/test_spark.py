@@ -54,8 +54,8 @@ def test_the_cases_have_the_columns_that_spark_gives(tmp_path, spark, monkeypatc
     compared = 0
     for case in (one.values[0] for one in load_cases()):
         paths = [path for path in case.get("files", ()) if path.endswith(".py")]
-        # The others need what a test machine lacks: secrets, a vendor's library, a bundle, or sound syntax.
-        if not paths or "findings" in case or re.search("dbutils|sys.path|from delta", str(case["files"])):
+        # The others need what a test machine lacks: secrets, a vendor's library, a bundle, rows, or sound syntax.
+        if not paths or "findings" in case or re.search(r"dbutils|sys.path|from delta|Row\(", str(case["files"])):
             continue
         set_up(case, company := Company(tmp_path / case["id"]))
         configuration = case["config"]["databricks"]["defaults"].get("configuration", {})
