@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from hexdlt.analysis import Analysis, AnalysisBuilder
-from hexdlt.catalog.components import Component
+from hexdlt.catalog.components import Component, SharedVariable
 from hexdlt.catalog.lookups import Lookups
 from hexdlt.catalog.names import Connection
 from hexdlt.derivation import Derivation, Readable
@@ -16,9 +16,9 @@ from hexdlt.hex.displays import shown_by, with_formulas
 from hexdlt.hex.jinja_paths import Path, paths_through
 from hexdlt.hex.jinja_values import Value
 from hexdlt.hex.project import Cell, Project, Read, Target
-from hexdlt.hex.python_cells import PythonCells
+from hexdlt.hex.python_cells import PythonCells, kind_of
 from hexdlt.hex.sql_cells import trace_sql
-from hexdlt.hex.variables import Variable, Variables
+from hexdlt.hex.variables import VALUE, Variable, Variables
 from hexdlt.hex.warehouse import ConnectedTables, Dataframes
 from hexdlt.python.parsing import assigned_names
 from hexdlt.relation import OPAQUE, Column, Relation
@@ -74,9 +74,17 @@ class _Notebook:
         return PythonCells(self._project.file, self, read_path, self._result_of)
 
     def _as_component(self) -> Component:
-        shared = tuple(variable.shared() for variable in self._variables)
+        shared = tuple(map(self._shared, self._variables))
         definitions = "\n".join(self._python.definitions) if self._has_python or self._imports.has_code else ""
         return Component(self._project.id, shared, self._imports.ids, definitions)
+
+    def _shared(self, variable: Variable) -> SharedVariable:
+        """Only nodes reach the projects that import it, so a series or number that is made of data becomes one."""
+        kind = kind_of(variable.value)
+        if kind == VALUE and variable.result is None:
+            node, derivation = self._bare_node(variable.cell, f"{variable.cell.id}/{variable.name}", variable.name)
+            variable.result = self._add(node, derivation, self._python.value_of(variable, derivation, is_shown=False))
+        return variable.shared(kind)
 
     def _seen_only_in_history(self) -> Iterator[str]:
         """Tables that the project queried and that no cell accounts for, such as those named by Python."""
@@ -159,6 +167,8 @@ class _Notebook:
             derivation.uses |= self._python.value_of(variable, derivation, is_shown=False).all_inputs()
         else:
             derivation.reads.add(variable.result.node.id)
+            if variable.cell.type in ("METRIC", VALUE):
+                derivation.uses |= variable.held(variable.result.relation).all_inputs()
 
     def _code(self, cell: Cell) -> list[Variable]:
         if not self._project.is_python:

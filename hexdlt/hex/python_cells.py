@@ -11,7 +11,7 @@ from hexdlt.derivation import Derivation, Readable
 from hexdlt.findings import Code, Finding
 from hexdlt.hex.project import Cell, Read
 from hexdlt.hex.toolkit import Queries, Write, toolkit_module
-from hexdlt.hex.variables import Variable
+from hexdlt.hex.variables import UNFOLLOWED, VALUE, Variable
 from hexdlt.python.classes import Class
 from hexdlt.python.evaluator import Evaluator
 from hexdlt.python.functions import Function
@@ -19,7 +19,7 @@ from hexdlt.python.machine import Machine
 from hexdlt.python.pandas.estimators import estimator_modules
 from hexdlt.python.pandas.library import ReadPath, pandas_module
 from hexdlt.python.pandas.objects import DataFrame, Series, as_column, as_table, trail_of
-from hexdlt.python.pandas.tables import LEVELS, Table, Trail, label_of
+from hexdlt.python.pandas.tables import LEVELS, UNKNOWN_LEVEL, Table, Trail, label_of
 from hexdlt.python.values import Library, Unknown, Value, sources_of
 from hexdlt.relation import Column, Relation
 from hexdlt.text.blanks import Reason
@@ -74,6 +74,7 @@ class PythonCells:
                 self._bound[variable.name] = variable
                 self._scope.variables[variable.name] = self._value_of(variable)
         before = {name: (value, _state(value)) for name, value in self._scope.variables.items()}
+        series = {name: vars(value).copy() for name, (value, _) in before.items() if isinstance(value, Series)}
         self._sealed.clear()
         statements = self._evaluator.execute(_Source(self._file, cell.source, cell.locate), self._scope)
         self.definitions += (ast.unparse(one) for one in statements if isinstance(one, _DEFINITIONS))
@@ -86,6 +87,7 @@ class PythonCells:
                     name not in before
                     or may_have_grown
                     or self._scope.variables[name] is not old
+                    or (name in series and vars(old) != series[name])
                     or _state(value) not in (state, self._sealed.get(state) if state else None)
                 ):
                     changes = self._bound.get(name) if value is old else None
@@ -180,10 +182,22 @@ class PythonCells:
         if cell.type in ("INPUT", "CODE") and variable.result is None and not cell.yields_rows:
             return Unknown(variable.name, Reason.COMPUTED)
         table = self._table(self._result_of(variable))
-        if cell.type == "METRIC":
+        if cell.type == "CODE":
+            # It comes from a component, whose node does not tell its index.
+            table = table.trail.table(table.slots, [UNKNOWN_LEVEL])
+        if cell.type in ("METRIC", VALUE):
             number = variable.held(table.relation)
             return Series(number.columns[0], (), table.trail) if len(number.columns) == 1 else DataFrame(table)
         return _Pivot(table) if cell.type == "PIVOT" else DataFrame(table)
+
+
+def kind_of(value: Value) -> str | None:
+    """How a component offers it, unless it is a dataframe or is made of no data."""
+    sources = list(filter(trail_of, sources_of(value)))
+    if not sources or (isinstance(value, DataFrame) and not value.doubtful):
+        return None
+    is_value = isinstance(value, Series | Unknown) and all(isinstance(one, Series) and not one.maker for one in sources)
+    return VALUE if is_value else UNFOLLOWED
 
 
 def read_into(table: Table, derivation: Derivation) -> Relation:

@@ -12,6 +12,9 @@ from hexdlt.python.pandas.tables import Table
 from hexdlt.relation import Column, Opening, Relation
 from hexdlt.text.blanks import Reason
 
+VALUE, UNFOLLOWED = "value", "Python"
+"""In place of a cell's type, what a component's Python left: a series or number, or something else made of data."""
+
 
 @dataclass(slots=True)
 class Variable:
@@ -46,7 +49,7 @@ class Variable:
         columns = dict(zip(names, result.columns[:1] + result.columns[-1:], strict=False))
         return Relation([columns.get(self.name, Column(self.name))])
 
-    def shared(self) -> SharedVariable:
+    def shared(self, kind: str | None = None) -> SharedVariable:
         """As a component offers it."""
         cell, node = self.cell, self.result.node if self.result else None
         if node is not None:
@@ -57,7 +60,7 @@ class Variable:
             )
         return SharedVariable(
             self.name,
-            cell.type,
+            kind or cell.type,
             None if cell.dataframe_sql else cell.connection_id,
             self.constant if cell.type == "CODE" else cell.default,
             node,

@@ -187,7 +187,7 @@ cases:
     report:
       cells:
       - {cellType: COMPONENT_IMPORT, cellId: bring, config: {component: {id: basics, version: '2'}}}
-      - {id: py, python: 'mine = pick(paid)'}
+      - {id: py, python: "mine = pick(paid)\nlarge = mine[mine.amount > usual].assign(usual=usual)"}
     basics:
       hexType: COMPONENT
       cells:
@@ -196,10 +196,36 @@ cases:
         python: |
           KEEP = ["amount"]
           paid = sold[sold.status == "paid"]
+          usual = paid.tax.mean()
           def pick(frame):
               return frame[KEEP]
   expect:
     py/mine: {columns: {amount: [shop.sales.orders.amount]}, uses: [shop.sales.orders.status]}
+    py/large: {columns: {amount: [shop.sales.orders.amount], usual: [shop.sales.orders.tax]}}
+
+- id: what_a_component_cannot_offer_is_reported
+  projects:
+    report:
+      cells:
+      - {cellType: COMPONENT_IMPORT, cellId: bring, config: {component: {id: basics, version: '2'}}}
+      - {id: py, python: "flat = by_day.reset_index().assign(total=totals['tax'])"}
+    basics:
+      hexType: COMPONENT
+      cells:
+      - {id: sold, connection: postgres, sql: SELECT * FROM orders}
+      - {id: shared, python: "by_day = sold.groupby('day')[['amount']].sum()\ntotals = {'tax': sold.tax.sum()}"}
+  expect:
+    py/flat: {complete: false, columns: {amount: [shop.sales.orders.amount], total: []}}
+  findings: [unknown-columns]
+
+- id: a_series_that_a_later_cell_changes
+  cells:
+  - {id: sold, connection: postgres, sql: 'SELECT id, amount, tax FROM orders'}
+  - {id: one, python: "totals = sold.groupby('id').amount.sum()"}
+  - {id: two, python: 'totals[totals > 1] = sold.tax.max()'}
+  - {cellType: TABLE_DISPLAY, cellId: after, config: {dataFrameVariableName: totals}}
+  expect:
+    after: {columns: {amount: [shop.sales.orders.amount, shop.sales.orders.tax]}}
 
 - id: components_that_import_each_other
   projects:
@@ -417,11 +443,26 @@ cases:
   - id: py
     python: |
       out = clicks.groupby("page").seconds.sum().reset_index()
+      out["share"] = out.seconds / clicks.total.sum()
       out["usual"] = clicks.mode()
       out["odd"] = clicks.apply(lambda row: row.between(1, 2), axis=1)
   expect:
-    py/out: {columns: {page: ['?shop.sales.clicks.page'], seconds: ['?shop.sales.clicks.seconds'], usual: [], odd: []}}
+    py/out:
+      columns:
+        page: ['?shop.sales.clicks.page']
+        seconds: ['?shop.sales.clicks.seconds']
+        share: ['?shop.sales.clicks.seconds', '?shop.sales.clicks.total']
+        usual: []
+        odd: []
   findings: [unknown-table, unknown-columns]
+
+- id: assigning_to_some_rows_does_not_prove_a_column
+  cells:
+  - {id: clicks, connection: postgres, sql: SELECT * FROM clicks}
+  - {id: py, python: "clicks.loc[clicks.seconds > 9, 'slow'] = True\nout = clicks[['slow']]"}
+  expect:
+    py/out: {columns: {slow: ['?shop.sales.clicks.seconds']}}
+  findings: [unknown-table, unknown-column]
 
 - id: models_that_are_fitted
   cells:

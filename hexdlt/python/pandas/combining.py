@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hexdlt.findings import Code
 from hexdlt.python.pandas.editing import is_across
 from hexdlt.python.pandas.objects import Series, as_table
-from hexdlt.python.pandas.selecting import as_labels, key_column
+from hexdlt.python.pandas.selecting import Array, as_labels, key_column
 from hexdlt.python.pandas.tables import Table, Trail, shared_index, without
 from hexdlt.python.values import Call, Value, is_text, typical
 from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns, union_by_name
@@ -68,6 +68,8 @@ def concat(call: Call) -> Value:
     if is_across(call, 1):
         slots = [slot for table in tables for slot in table.slots]
         names = as_labels(run, call.kwargs.get("keys") or (given if isinstance(given, dict) else None))
+        if call.kwargs.get("ignore_index"):
+            return trail.table(Array(trail.table(slots)).table.slots, index)
         if names and not (all(isinstance(part, Series) for part in parts) and all(map(is_text, names))):
             return NotImplemented
         return trail.table(

@@ -100,6 +100,8 @@ def _windows(table: Table, call: Call) -> Value:
 def _reduced(table: Table, call: Call) -> Value:
     if call.kwargs.get("numeric_only"):
         table = some_of(table, table.step(), "numeric_only")
+    if isinstance(call.get(0, "q"), list):
+        return NotImplemented if is_across(call) else table.step().table(list(map(computed, table.slots)), [Column("")])
     return _across(table) if is_across(call, 0) else Row(elementwise(table, []))
 
 
@@ -268,9 +270,9 @@ def _apply(table: Table, call: Call) -> Value:
             return elementwise(table, [])
         if not (table.relation.complete and is_function(function)):
             return NotImplemented
-        for label in labels(table):
-            table = assigned(table, label, run.call(function, [picked(table, label)], extra))
-        return table
+        results = [run.call(function, [picked(table, label)], extra) for label in labels(table)]
+        table = assigned(table, labels(table), results)
+        return Row(table) if all(isinstance(one, Series) and one.is_one_value for one in results) else table
     if not is_function(function):
         is_reduction = is_text(function) or name.removeprefix("numpy.") in REDUCTIONS
         return _across(table) if is_reduction or (isinstance(function, Native) and name == "join") else NotImplemented

@@ -15,7 +15,7 @@ from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns
 _BY_ROW = frozenset(
     "bfill cumcount cummax cummin cumprod cumsum diff ffill fillna ngroup pct_change rank shift transform".split()
 )
-_NO_COLUMNS = frozenset([*REDUCTIONS, *_BY_ROW, "groups", "indices", "ngroups", "plot", "size"])
+_NO_COLUMNS = frozenset([*REDUCTIONS, *_BY_ROW, "plot", "size"])
 
 
 class Groups(Model):
@@ -54,6 +54,8 @@ class Groups(Model):
         return [several((keys[0] if len(keys) == 1 else keys, self._group(self._table.step())))]
 
     def attribute(self, run: Machine, name: str) -> Value:
+        if name in ("groups", "indices", "ngroups"):
+            return Unknown(name, sources=tuple(Series(one, (), self.trail) for one in self._keys))
         method, relation = Native(name, partial(self._method, name), self), self._table.relation
         if name in _NO_COLUMNS or not (relation.find(name) or relation.holders(name)):
             return method

@@ -9,6 +9,7 @@ from hexdlt.python.pandas import combining, editing, grouping, selecting
 from hexdlt.python.pandas.methods import FRAME_METHODS
 from hexdlt.python.pandas.objects import (
     DataFrame,
+    Index,
     Row,
     Series,
     as_column,
@@ -69,7 +70,11 @@ def _from_rows(data: Value, trail: Trail) -> Table:
         cells = row if isinstance(row, dict) else dict(enumerate(row if isinstance(row, list | tuple) else [row]))
         for label, value in cells.items():
             groups.setdefault(label, []).append(as_column(trail, value))
-    series = [one.table() for one in (data.values() if isinstance(data, dict) else ()) if isinstance(one, Series)]
+    series = [
+        one.table()
+        for one in (data.values() if isinstance(data, dict) else ())
+        if type(one) is not Index and isinstance(one, Series)
+    ]
     slots = [selecting.renamed(trail, merge_columns(group), label) for label, group in groups.items()]
     return trail.table(slots, shared_index(series))
 

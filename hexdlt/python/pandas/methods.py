@@ -24,7 +24,7 @@ def _on_table(method: editing.Method) -> Callable[[Series, Call], Value]:
 
     def apply(series: Series, call: Call) -> Value:
         table = method(series.table(), call)
-        return series.call(call) if series.maker else Series(series.column, table.index, table.trail)
+        return series.through(call) if series.maker else Series(series.column, table.index, table.trail)
 
     return apply
 
@@ -43,7 +43,7 @@ def _rename_series(series: Series, call: Call) -> Series:
 
 def _map_series(series: Series, call: Call) -> Value:
     """Mapping through another series looks values up by its index."""
-    result = series.call(call)
+    result = series.through(call)
     if isinstance(other := call.get(0), Series):
         result.trail.use(other.index)
     return result
@@ -51,12 +51,12 @@ def _map_series(series: Series, call: Call) -> Value:
 
 def _apply_series(series: Series, call: Call) -> Value:
     function = call.get(0, "func")
-    return spread_out(series) if isinstance(function, Native) and function.name == "Series" else series.call(call)
+    return spread_out(series) if isinstance(function, Native) and function.name == "Series" else series.through(call)
 
 
 def _extract(series: Series, call: Call) -> Value:
     if call.kwargs.get("expand") is False:
-        return series.call(call)
+        return series.through(call)
     names = re.findall(r"\(\?P<(\w+)>", call.run.text(call.get(0, "pat")))
     columns = [Column(name, None, series.column.inputs) for name in names]
     return DataFrame(series.trail.table(columns, series.index)) if names else spread_out(series)
@@ -64,7 +64,7 @@ def _extract(series: Series, call: Call) -> Value:
 
 def _reduce(series: Series, call: Call) -> Value:
     """One value. With an argument it is another method, such as `str.count`."""
-    result = series.call(call)
+    result = series.through(call)
     if not call.args or isinstance(call.args[0], float):
         result.column, result.index = result.column.renamed(""), ()
     return result
@@ -105,6 +105,10 @@ Series.methods |= {
         lambda series, call: copy(series),
     ),
     **dict.fromkeys(REDUCTIONS, _reduce),
+    **dict.fromkeys(
+        "add div divide mul multiply sub subtract".split(),
+        lambda series, call: series.operate(call.run, "+", [series, *call.values]),
+    ),
     **dict.fromkeys(editing.WINDOWS, lambda series, call: Windows(series)),
     **dict.fromkeys(("idxmax", "idxmin"), _position_of_extreme),
     "droplevel": _on_table(editing.drop_level),
@@ -121,7 +125,9 @@ Series.methods |= {
     "rename_axis": _on_table(editing.rename_axis),
     "resample": lambda series, call: grouping.group_series(series, Call(call.run, [grouping.Grouper(None)], {})),
     "reset_index": _reset_series,
-    "to_frame": lambda series, call: DataFrame(series.table(call.run.text(call.values[0]) if call.values else None)),
+    "to_frame": lambda series, call: DataFrame(
+        series.table(call.run.text(name) if (name := call.get(0, "name")) else None)
+    ),
     "unstack": lambda series, call: DataFrame(grouping.unstack(series.table(), call)),
     "value_counts": lambda series, call: grouping.count_values(series.table(), call._replace(args=())),
 }

@@ -30,6 +30,8 @@ from hexdlt.relation import Column, Opening, Ref, Relation
 _KEEPS_SERIES = re.compile(r"numpy\.|math\.|pandas\.(to_|q?cut|is|not)|\w+\(\)")
 UFUNCS = re.compile(r"numpy\.(abs|ceil|exp|floor|log|log10|log1p|log2|round|sign|sqrt|square)")
 REDUCTIONS = "all any count first idxmax idxmin last max mean median min nunique prod quantile sem std sum var".split()
+ACROSS = frozenset([*REDUCTIONS, "rename_axis", "reset_index", "to_frame"])
+"""The methods that put the values of a row into one column."""
 
 
 class Series(Model):
@@ -48,6 +50,10 @@ class Series(Model):
         self.parts: Sequence[Value] = ()
         """The values that it was made of, one by one, as in `pd.Series([low, high])`."""
 
+    @property
+    def is_one_value(self) -> bool:
+        return not (self.column.name or self.index)
+
     def table(self, name: str | None = None) -> Table:
         if self.maker:
             return Trail(self.trail.run, self.trail).unknown(self.maker)
@@ -60,7 +66,11 @@ class Series(Model):
             return Index(self.table(), lambda levels: setattr(self, "index", levels))
         if name == "name":
             return self.column.name or Unknown("the name of a series")
-        return self if name in ("loc", "iloc", "at", "iat", "values", "str", "dt", "cat") else self.derived(run, [])
+        if name in ("values", "to_list", "to_numpy", "tolist", "unique"):
+            bare = self.derived(run, [])
+            bare.index = ()
+            return bare
+        return self if name in ("loc", "iloc", "at", "iat", "str", "dt", "cat") else self.derived(run, [])
 
     def set_attribute(self, run: Machine, name: str, value: Value) -> None:
         if name == "name" and is_text(value):
@@ -71,6 +81,10 @@ class Series(Model):
 
     def call(self, call: Call) -> Value:
         """Any other method, which `attribute` could not tell from a property."""
+        return self.through(call)
+
+    def through(self, call: Call) -> Value:
+        """What a method gives that derives from this series and from its arguments."""
         run = call.run
         result = self.derived(run, [run.call(one, [self]) if is_function(one) else one for one in call.values])
         return result if call.kwargs.get("expand") is not True else spread_out(result)
@@ -88,8 +102,8 @@ class Series(Model):
     def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
         if any(isinstance(one, DataFrame | Row) for one in operands):
             return NotImplemented
-        # A single value has neither a name nor an index. Series keep a name only if they share it.
-        columns = [one for one in operands if isinstance(one, Series) and (one.column.name or one.index)] or [self]
+        # Series keep a name only if they share it.
+        columns = [one for one in operands if isinstance(one, Series) and not one.is_one_value] or [self]
         result = columns[0].derived(run, operands)
         if len({one.column.name for one in columns}) > 1:
             result.column = result.column.renamed("")
@@ -183,7 +197,7 @@ class Row(Model):
         if name in _KEEPS_ROW:
             before = None if name in _MOVES_VALUES else self._before
             return Native(name, lambda call: self._sharing(elementwise(self.table, call.values), before), self)
-        if name in (*REDUCTIONS, "reset_index", "to_frame", "rename_axis"):
+        if name in ACROSS:
             return self.across().attribute(run, name)
         if name in _PANDAS_NAMES or not relation.holders(name):
             return NotImplemented
@@ -354,7 +368,7 @@ class Windows(Model):
 
     def attribute(self, run: Machine, name: str) -> Value:
         if isinstance(subject := self._subject, Series):
-            return Native(name, subject.derived(run, []).call)
+            return Native(name, subject.through)
         if name in (*REDUCTIONS, "apply"):
             return Native(name, lambda call: DataFrame(elementwise(subject.table, [])))
         column = subject.attribute(run, name)

@@ -10,6 +10,7 @@ from hexdlt.python.containers import combined_sets, ordered
 from hexdlt.python.machine import Machine
 from hexdlt.python.operators import negation, operate
 from hexdlt.python.pandas.objects import (
+    ACROSS,
     DataFrame,
     Index,
     Row,
@@ -132,6 +133,13 @@ class Array(DataFrame):
         return [several(Row(self.table).items(run) or Row(self.table))]
 
 
+class _RowOrRows(Row):
+    """What a label or an unknown position picks. Its columns are read alike, be it one row or several."""
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        return NotImplemented if name in ACROSS and not self.table.relation.find(name) else super().attribute(run, name)
+
+
 class _Indexer(Model):
     def __init__(self, frame: DataFrame, by_position: bool) -> None:
         self.name = "iloc" if by_position else "loc"
@@ -145,8 +153,12 @@ class _Indexer(Model):
         trail.use([as_column(trail, rows)])
         table = trail.table(table.slots, table.index)
         if columns is None:
-            is_one_row = isinstance(rows, str | int) or (self._by_position and not isinstance(rows, slice | list))
-            return Row(table) if is_one_row else DataFrame(table)
+            if type(rows) is int:
+                return Row(table)
+            is_many = isinstance(rows, slice | list) or (isinstance(rows, Series) and not rows.is_one_value)
+            return (
+                _RowOrRows(table) if isinstance(rows, str) or (self._by_position and not is_many) else DataFrame(table)
+            )
         if type(columns) is int and _is_uniform(table):
             return Series(table.mixed(trail), table.index, trail)
         if isinstance(columns, Labels) and (slots := _masked(run, table.slots, columns)) is not None:
@@ -270,11 +282,19 @@ def assigned(table: Table, key: Value, value: Value, rows: Sequence[Value] | Non
             slots = [*slots, Opening()]
             continue
         if rows is not None:
-            source = Column(
-                "", None, source.inputs | as_column(trail, rows).inputs | (table.relation.get(name) or source).inputs
-            )
+            source = _partly(table, trail, Column(name, None, source.inputs | as_column(trail, rows).inputs))
         slots = with_column(slots, source.renamed(name))
     return trail.table(slots, table.index)
+
+
+def _partly(table: Table, trail: Trail, new: Column) -> Column:
+    """The other rows keep their old values, if there is such a column. Assigning to it does not prove that."""
+    if old := table.relation.find(new.name):
+        return new._replace(inputs=new.inputs | old.inputs)
+    if not all(opening.column(new.name).inputs <= new.inputs for opening in table.relation.holders(new.name)):
+        message = f"Some rows of {new.name} are assigned, and it may have had values before. Update the catalog."
+        trail.own.report(Code.UNKNOWN_COLUMN, message)
+    return new
 
 
 def relabelled(table: Table, names: list[Value]) -> Table:

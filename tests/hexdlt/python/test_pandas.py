@@ -72,7 +72,7 @@ def test_forms(form, company):
 def runs_on_pandas_alone(case):
     """The others need a warehouse, a library that is not there, or Snowflake's upper case."""
     cells = case.get("cells", ())
-    words = ("hextoolkit", "sklearn", "snowflake", "read_csv", "%", "valueResultVariable")
+    words = ("hextoolkit", "sklearn", "snowflake", "read_csv", "%", "valueResultVariable", "datetime")
     needs_more = any(word in str(cells) for word in words)
     return any("python" in cell for cell in cells) and "findings" not in case and not needs_more
 
@@ -89,7 +89,7 @@ def test_the_cases_have_the_columns_that_pandas_gives(case, company):
             exec(cell["python"], variables)
             for node in lineage.nodes.values():
                 if node["name"].startswith(f"{cell['id']}/"):
-                    real = variables[node["name"].partition("/")[2]].columns
+                    real = pd.DataFrame(variables[node["name"].partition("/")[2]]).columns
                     assert [column["name"] for column in node["columns"]] == list(map(str, real)), node["name"]
                     compared += 1
         elif cell["cellType"] == "INPUT":
