@@ -239,10 +239,13 @@ class Instance(Model):
         if found is NotImplemented and name in ("_asdict", "asDict", "model_dump", "dict"):
             return Native(name, lambda call: run.new(dict(self.attributes)))
         if found is NotImplemented and name == "_replace":
-            return Native(name, lambda call: Instance(self.kind, run.new(self.attributes | dict(call.kwargs))))
+            return Native(name, self.replaced)
         if found is NotImplemented and not name.startswith("__"):
             return self.special(run, "__getattr__", [name])
         return {"__dict__": self.attributes, "__class__": self.kind}.get(name, found)
+
+    def replaced(self, call: Call) -> "Instance":
+        return Instance(self.kind, call.run.new(self.attributes | dict(call.kwargs)))
 
     def contains(self, run: Machine, item: Value) -> Value:
         return self.special(run, "__contains__", [item])

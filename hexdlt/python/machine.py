@@ -59,8 +59,7 @@ class Machine(Paths):
 
     def here(self) -> Derivation:
         """An empty derivation at the line in hand."""
-        origin = self.origin
-        return Derivation(None, origin.file, origin.locate(self.line)) if origin else Derivation(None, None, None)
+        return derivation_at(self.origin, self.line)
 
     def report(self, code: Code, message: str) -> None:
         place = self.here()
@@ -206,6 +205,10 @@ class Machine(Paths):
             elif type(value) is Members or not isinstance(value, SCALARS) or is_vague(value):
                 return False
         return True
+
+
+def derivation_at(origin: Origin | None, line: int) -> Derivation:
+    return Derivation(None, origin.file, origin.locate(line)) if origin else Derivation(None, None, None)
 
 
 def identity(value: Value) -> Hashable:

@@ -92,7 +92,7 @@ def _validator(call: Call) -> Value:
 def _shallow_copy(call: Call) -> Value:
     [value] = call.args
     if isinstance(value, Instance):
-        return Instance(value.kind, call.run.new(copy(value.attributes)))
+        return value.replaced(call)
     return call.run.new(copy(value)) if isinstance(value, list | dict) else value
 
 
@@ -257,7 +257,7 @@ _LIBRARIES = [
         dataclass=_dataclass,
         field=FieldSettings,
         fields=_fields,
-        replace=lambda call: Instance(call.args[0].kind, call.run.new(call.args[0].attributes | dict(call.kwargs))),
+        replace=lambda call: call.args[0].replaced(call),
     ),
     Library(
         "enum",

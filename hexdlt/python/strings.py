@@ -77,6 +77,8 @@ def _apply(text: str, name: str, call: Call) -> Value:
         return around_blanks(text, lambda piece: piece.replace(old, new, *rest))
     if not run.is_known(call.values):
         return unknown_from([text, *call.values], name)
+    if name == "translate":
+        run.spend(len(text) * len(str(call.args[0])) // 50)
     if is_text(text):
         run.spend((len(text) + sum(abs(width) for width in call.args if type(width) is int)) // 50)
         result = getattr(text, name)(*call.args, **call.kwargs)

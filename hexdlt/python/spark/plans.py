@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from hexdlt.derivation import Derivation
-from hexdlt.python.machine import Machine
+from hexdlt.python.machine import Machine, derivation_at
 from hexdlt.python.spark.rows import Reading, Row
 from hexdlt.relation import OPAQUE, Relation
 from hexdlt.sql.guard import contained
@@ -71,8 +71,7 @@ class Plan:
         return relation
 
     def _resolve(self) -> tuple[Row, Derivation]:
-        origin = self._origin
-        derivation = Derivation(None, origin.file if origin else None, origin.locate(self._line) if origin else None)
+        derivation = derivation_at(self._origin, self._line)
         derivation.places.clear()
         rows = [self.engine.resolved[parent][0] for parent in self.parents]
         self.engine.run.spend(1 + sum(len(row.slots) for row in rows) // 20)

@@ -108,7 +108,7 @@ def sql_target(text: str) -> Target | None:
 def written_by(statement: exp.Merge | exp.Insert, scope: Scope) -> Relation:
     """Only a statement that copies every column by name gives column edges."""
     if isinstance(statement, exp.Insert):
-        query, by_name = statement.expression, statement.args.get("by_name")
+        query, by_name = statement.expression or statement.args["source"], statement.args.get("by_name")
     else:
         query = exp.Select(expressions=[exp.Star()], from_=exp.From(this=statement.args["using"]))
         actions = [when.args["then"] for when in statement.args["whens"].expressions]

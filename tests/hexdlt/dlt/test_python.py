@@ -64,8 +64,9 @@ def test_forty_undecided_tests_are_not_a_trillion_paths(company):
     assert lineage.findings == []
 
 
-def test_a_runaway_dataset_costs_no_other(company):
-    lineage = trace(company, f"    return {ORDERS}", "@dlt.table\ndef stuck():\n    while True: pass")
+@pytest.mark.parametrize("runaway", ["while True: pass", "('a' * 10**5).translate({97: 'b' * 10**5})"])
+def test_a_runaway_dataset_costs_no_other(company, runaway):
+    lineage = trace(company, f"    return {ORDERS}", f"@dlt.table\ndef stuck():\n    {runaway}")
     assert [(f["code"], f["node"]) for f in lineage.findings] == [("too-large", "table::main.retail.stuck")]
     assert lineage.reads("main.retail.t") == {"erp.sales.orders"}
 
