@@ -1,10 +1,13 @@
 """Tells pipeline source from the other SQL and Python in a folder."""
 
 import re
+from collections.abc import Collection, Sequence
 from enum import IntEnum
+from pathlib import PurePosixPath
 
+from hexdlt.dlt.modules import PipelineModules, imports_of
 from hexdlt.dlt.notebooks import cells_of
-from hexdlt.dlt.pipeline import SourceFile
+from hexdlt.dlt.pipeline import SourceFile, Spec
 from hexdlt.dlt.splitting import statements_of
 
 _COMMENT = r"(?:\s|--[^\n]*\n|/\*.*?\*/)"
@@ -27,6 +30,7 @@ _PIPELINE_IMPORT = re.compile(
     r"|@(?:dlt|dp)\.(?:table|view|materialized_view|temporary_view|append_flow)\b)",
     re.MULTILINE,
 )
+_TEST = re.compile(r"(?:^|/)(?:conftest|test_[^/]*|[^/]*_test)\.\w+$")
 
 
 class Likeness(IntEnum):
@@ -57,3 +61,22 @@ def likeness(file: SourceFile) -> Likeness:
     if not rest or not all(_VIEW.match(text) or _TEMPORARY_VIEW.match(text) for text in rest):
         return Likeness.OTHER
     return Likeness.PIPELINE if any(_TEMPORARY_VIEW.match(text) for text in rest) else Likeness.VIEWS_ONLY
+
+
+def with_importers(spec: Spec, chosen: Sequence[SourceFile], files: Sequence[SourceFile]) -> list[SourceFile]:
+    """A file that imports a pipeline's module is source too, as when it calls a factory there. A test is not."""
+    paths = {file.path for file in chosen}
+    others = [file for file in files if file.language == "python" and not _TEST.search(file.path)]
+    modules = PipelineModules(spec, lambda path: () if path in paths else None)
+
+    def imports_one(file: SourceFile, names: Collection[str]) -> bool:
+        # Parsing every script of a repository would be slow.
+        cells = cells_of(file) if any(name in file.text for name in names) else ()
+        imports = (one for cell in cells if cell.language == "python" for one in imports_of(cell))
+        return any(modules.find(name, level, file.path, ()) for name, level in imports)
+
+    added = list(paths)
+    while names := {PurePosixPath(path.removesuffix("/__init__.py")).stem for path in added if path.endswith(".py")}:
+        added = [file.path for file in others if file.path not in paths and imports_one(file, names)]
+        paths.update(added)
+    return [file for file in files if file.path in paths]

@@ -736,3 +736,25 @@ cases:
   expect:
     main.retail.orders: {from: [web.sales.orders]}
   findings: []
+
+- id: py_loose_caller_of_a_factory
+  about: A loose file that never mentions dlt is source if it imports, at any remove, a module that does. A test is not.
+  files:
+    framework/tables.py: |
+      import dlt
+      def copy(name):
+          dlt.table(lambda: spark.table("web.sales.orders").select("amount"), name=name)
+    framework/__init__.py: |
+      from .tables import copy
+    main.py: |
+      from framework import copy
+      copy("copied")
+    test_main.py: |
+      from framework import copy
+      copy("tested")
+    script.py: |
+      print "nothing to do with the framework"
+  expect:
+    main.retail.copied: {columns: {amount: [web.sales.orders.amount]}}
+  absent: [main.retail.tested]
+  findings: []

@@ -9,7 +9,7 @@ from pathlib import Path
 from hexdlt.dlt.bundle import FILE_NAMES
 from hexdlt.dlt.notebooks import SUFFIXES, stored_form
 from hexdlt.dlt.pipeline import PipelineSource, SourceFile, Spec, without_secrets
-from hexdlt.dlt.recognition import Likeness, hints_at_pipeline, likeness
+from hexdlt.dlt.recognition import Likeness, hints_at_pipeline, likeness, with_importers
 from hexdlt.errors import SourceError
 from hexdlt.text.keys import content_hash, safe_key, short_hash
 from hexdlt_resources.folders.bundles import load_bundle
@@ -102,7 +102,8 @@ class PipelineFolder:
         pipeline = PipelineFiles(spec, self._folders.label(root))
         rated = [(file, self._rate(file, pipeline)) for path in paths if (file := self._read(path, pipeline))]
         if any(rating is Likeness.PIPELINE for _, rating in rated) or len(paths) == 1:
-            pipeline.files = [file for file, rating in rated if rating is not Likeness.OTHER]
+            chosen = [file for file, rating in rated if rating is not Likeness.OTHER]
+            pipeline.files = with_importers(spec, chosen, [file for file, _ in rated])
         return pipeline
 
     def _module(self, label: str) -> str | None:
