@@ -1,5 +1,6 @@
 """Collects what one node reads while a front end works out its columns."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from hexdlt.findings import Code, Finding
@@ -53,6 +54,7 @@ class Derivation:
         self.uses: set[Ref] = set()
         self.named: set[Ref] = set()
         """Every column that the source names. One that reaches no output still must exist: it is a use."""
+        self.expects: Collection[str] = ()
         self.findings: list[Finding] = []
         self.failed = False
         self.places = {(file, line)} if file and line else set()
@@ -113,6 +115,7 @@ class Derivation:
             openings=relation.openings,
             inputs=inputs,
             uses=tuple(sorted(uses)),
+            expects=tuple(sorted(self.expects)),
             places=tuple(sorted(self.places)),
             file=self.file,
             line=self.line,

@@ -43,6 +43,8 @@ class Node:
     """Where the columns that are not listed would come from."""
     inputs: tuple[str, ...] = ()
     uses: tuple[Ref, ...] = ()
+    expects: tuple[str, ...] = ()
+    """Its own columns that its expectations test, in lower case. They are no lineage, but it fails without them."""
     file: str | None = None
     line: int | None = None
     places: tuple[tuple[str, int], ...] = ()

@@ -105,6 +105,7 @@ class _Pipeline:
             return
         node, table = self._bare_node(dataset)
         derivation = Derivation(node.id, statement.file, statement.line)
+        derivation.expects = dataset.expects
         relation = self._merge_flows(dataset, derivation)
         if self._needed:
             return

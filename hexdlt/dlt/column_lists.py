@@ -1,6 +1,6 @@
 """A dataset's declared columns, and how its flows fill them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from sqlglot.tokens import Token, TokenType
@@ -44,6 +44,15 @@ def read_column_list(tokens: list[Token], text: str) -> list[DeclaredColumn]:
             DeclaredColumn(name, data_type.upper() if data_type and is_simple else data_type, automatic, formula)
         )
     return columns
+
+
+def read_conditions(tokens: list[Token], text: str) -> Iterator[str]:
+    """That of each `CONSTRAINT k EXPECT (b > 0)`."""
+    for at in top_level(tokens):
+        cursor = Cursor(tokens, text)
+        cursor.position = at
+        if cursor.take("EXPECT") and cursor.word() == "(" and (condition := cursor.bracketed()):
+            yield text[condition[0].start : condition[-1].end + 1]
 
 
 def _angle_depths(tokens: list[Token], start: int = 0) -> list[tuple[int, int]]:

@@ -53,6 +53,7 @@ class Dataset:
     declared: bool = False
     """False for a table that flows write to, but that is made elsewhere."""
     columns: list[DeclaredColumn] = field(default_factory=list)
+    expects: set[str] = field(default_factory=set)
     flows: list[Flow] = field(default_factory=list)
     storage: Kind | None = None
     """Set for the topic or path behind a sink."""

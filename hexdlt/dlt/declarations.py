@@ -3,15 +3,21 @@
 from collections.abc import Callable, Iterator
 from itertools import chain, groupby
 
+from sqlglot import exp
+
+from hexdlt.derivation import Derivation
 from hexdlt.dlt.datasets import Datasets, Flow, Place
 from hexdlt.dlt.headers import Header
 from hexdlt.dlt.modules import PipelineModules
 from hexdlt.dlt.pipeline import Pipeline, Statement
 from hexdlt.dlt.python_files import PythonFiles
-from hexdlt.dlt.sql_files import read_sql_file
+from hexdlt.dlt.sql_files import parse_expression, read_sql_file
 from hexdlt.findings import Finding
 from hexdlt.graph import Kind
+from hexdlt.sql.dialects import DATABRICKS
+from hexdlt.sql.guard import contained
 from hexdlt.sql.scope import World
+from hexdlt.sql.tokens import tokenize
 
 
 def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable[[Place], World]) -> list[Finding]:
@@ -27,6 +33,7 @@ def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable
             dataset = datasets.declare(header.name, header.temporary, flow.place, flow.statement)
             dataset.declared = True
             dataset.columns = dataset.columns or header.columns
+            dataset.expects.update(*map(_columns_in, header.conditions))
             if flow.query is not None or flow.python or flow.problems.findings:
                 dataset.flows.append(flow)
         else:
@@ -36,6 +43,14 @@ def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable
         target = datasets.find(name, flow.place) or datasets.declare(name, False, flow.place, flow.statement)
         target.flows.append(flow)
     return findings
+
+
+def _columns_in(condition: str) -> list[str]:
+    """A condition that does not parse costs its dataset no lineage, so it gives no finding."""
+    with contained(Derivation(None, None, None), lambda line: None):
+        columns = parse_expression(tokenize(condition, DATABRICKS), condition).find_all(exp.Column)
+        return [column.parts[0].name.lower() for column in columns]
+    return []
 
 
 def _files(pipeline: Pipeline, language: str) -> list[list[Statement]]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from sqlglot.tokens import Token
 
-from hexdlt.dlt.column_lists import DeclaredColumn, read_column_list
+from hexdlt.dlt.column_lists import DeclaredColumn, read_column_list, read_conditions
 from hexdlt.dlt.cursor import Cursor
 from hexdlt.sql.databricks import HISTORY_COLUMNS
 from hexdlt.sql.dialects import DATABRICKS
@@ -53,6 +53,8 @@ class Header:
     declares: bool = False
     temporary: bool = False
     columns: list[DeclaredColumn] = field(default_factory=list)
+    conditions: list[str] = field(default_factory=list)
+    """Those of its expectations."""
     query: list[Token] | None = None
     """What fills the dataset. A change flow is rewritten as the query with the same lineage."""
     is_flow: bool = False
@@ -107,7 +109,9 @@ def _body(cursor: Cursor, header: Header) -> None:
             header.query = _rest(cursor)
             return
         if current == "(" and previous not in _TAKE_A_LIST and not header.columns:
-            header.columns = read_column_list(cursor.bracketed(), cursor.text)
+            listed = cursor.bracketed()
+            header.columns = read_column_list(listed, cursor.text)
+            header.conditions += read_conditions(listed, cursor.text)
         elif current and current not in _CLAUSES and previous in ("", "a string"):
             raise cursor.error("a clause, or AS and a query")
         elif not cursor.take("WITH ROW FILTER"):

@@ -1,6 +1,7 @@
 """A model of `dlt` and `pyspark.pipelines`: what their decorators and functions declare."""
 
-from collections.abc import Callable, Hashable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 
 from hexdlt.derivation import Derivation
@@ -48,6 +49,7 @@ class Declaration:
     declares: bool = True
     temporary: bool = False
     columns: list[DeclaredColumn] = field(default_factory=list)
+    conditions: list[str] = field(default_factory=list)
 
 
 class Pipelines(Library):
@@ -57,6 +59,8 @@ class Pipelines(Library):
         self._spark = spark
         self._place = place
         self.declarations: list[Declaration] = []
+        self._conditions: defaultdict[Model, list[str]] = defaultdict(list)
+        """By function. A declaration shares the list, since the decorators come in any order."""
         self.sinks: dict[str, Target | Model | None] = {}
         """By name: what it writes to, or the function that is given each batch, or None if it keeps nothing."""
         functions: dict[tuple[str, ...], Callable[[Call], Value]] = {
@@ -73,8 +77,7 @@ class Pipelines(Library):
             ("read", "read_stream", "readStream"): self._read,
         }
         # Expectations are often built from a table of rules, and add nothing to lineage however they are built.
-        keep = Native("expect", lambda call: call.args[0], path_by_path=False)
-        expectations = {name: Native(name, lambda call: keep, path_by_path=False) for name in _EXPECTATIONS}
+        expectations = {name: Native(name, self._expect, path_by_path=False) for name in _EXPECTATIONS}
         super().__init__("dlt", expectations, **{name: one for names, one in functions.items() for name in names})
 
     def attribute(self, run: Machine, name: str) -> Value:
@@ -110,6 +113,18 @@ class Pipelines(Library):
             return apply(first, call._replace(args=call.args[1:]))
         return Native("a decorator", lambda inner: apply(inner.args[0], call))
 
+    def _expect(self, call: Call) -> Value:
+        def decorate(inner: Call) -> Value:
+            self._conditions_of(inner.args[0]).extend(
+                _conditions_in([call.get(1, "inv") or call.get(0, "expectations")])
+            )
+            return inner.args[0]
+
+        return Native("expect", decorate, path_by_path=False)
+
+    def _conditions_of(self, function: Value) -> list[str]:
+        return self._conditions[function] if isinstance(function, Model) else []
+
     def _name(self, function: Value, call: Call) -> Value:
         return call.get(0, "name") or access.attribute(self._run, function, "__name__")
 
@@ -120,13 +135,15 @@ class Pipelines(Library):
                 lambda: self._run.call(function),
                 temporary=temporary or _is_private(settings),
                 columns=self._columns(settings.kwargs.get("schema")),
+                conditions=self._conditions_of(function),
             )
 
         return self._decorator(call, declare)
 
     def _empty_table(self, call: Call) -> None:
         columns = self._columns(call.kwargs.get("schema"))
-        self._declare(call.get(0, "name"), None, temporary=_is_private(call), columns=columns)
+        conditions = _conditions_in(map(call.kwargs.get, _EXPECTATIONS))
+        self._declare(call.get(0, "name"), None, temporary=_is_private(call), columns=columns, conditions=conditions)
 
     def _flow(self, call: Call) -> Value:
         def declare(function: Value, settings: Call) -> None:
@@ -186,6 +203,11 @@ class Pipelines(Library):
 
 def _is_private(call: Call) -> bool:
     return call.kwargs.get("private") is True or call.kwargs.get("temporary") is True
+
+
+def _conditions_in(given: Iterable[Value]) -> list[str]:
+    """Each is a condition, or a dict of them. Only those that hold on every path count."""
+    return [one for rules in given for one in (rules.values() if isinstance(rules, dict) else [rules]) if is_text(one)]
 
 
 def _entries(mapping: Value) -> list[tuple[Value, Value]]:

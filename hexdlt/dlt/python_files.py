@@ -85,7 +85,7 @@ class PythonFiles:
     def _entry(self, declaration: Declaration, kind: Kind) -> tuple[Header, Flow, Kind]:
         statement = declaration.statement
         header = Header(declaration.name, declares=declaration.declares, temporary=declaration.temporary)
-        header.columns = declaration.columns
+        header.columns, header.conditions = declaration.columns, declaration.conditions
         flow = Flow(statement, declaration.place, Derivation(None, statement.file, statement.line), by_name=True)
         flow.python = partial(self._relation, declaration) if declaration.query else None
         return header, flow, kind

@@ -214,6 +214,25 @@ def test_an_expectation_on_a_dropped_column(shop, expected, breaks):
     assert diff(shop, *folders) == ([("removed", "order_id")], {"main.gold.sales"} if breaks else set())
 
 
+@pytest.mark.parametrize(
+    ("declaration", "breaks"),
+    [
+        ('@dlt.table(name="t")\n@dlt.expect_or_drop("k", "City IS NOT NULL")', True),
+        ('@dlt.expect_all({"k": "store_id > 0", "l": "length(city) > 0"})\n@dlt.table(name="t")', True),
+        ('dlt.create_streaming_table("t", expect_all={"k": "city > 0"})\n@dlt.append_flow(target="t")', True),
+        ('@dlt.table(name="t")\n@dlt.expect("city", "store_id > 0")', False),
+        ('@dlt.table(name="t")\n@dlt.expect_all(dbutils.rules("city"))\n@dlt.expect("k", "city >")', False),
+    ],
+)
+def test_a_python_expectation_on_a_dropped_column(shop, declaration, breaks):
+    source = (
+        f'import dlt\n{declaration}\ndef f():\n    return spark.table("erp.sales.stores").select("store_id", "city")'
+    )
+    old, new = shop.write("old/p.py", source), shop.write("new/p.py", source.replace(', "city")', ")"))
+    changes, broken = diff(shop, old.parent, new.parent, shop.folder / "hex")
+    assert (changes, len(broken)) == ([("removed", "city")], breaks)
+
+
 def test_a_table_that_is_declared_twice(shop):
     old, new = versions(shop, {"gold": GOLD}, {"gold": f"{GOLD}\n{GOLD}"})
     assert diff(shop, old, new)[1] == {"main.gold.sales"}

@@ -1,15 +1,13 @@
-"""What a dataset's own SQL declaration says that the graph does not hold, and how a change can contradict it."""
+"""How a change can contradict a dataset's own declaration."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sqlglot import exp
 from sqlglot.tokens import Token
 
 from hexdlt.dlt.cursor import Cursor
 from hexdlt.dlt.headers import Header, read_header
 from hexdlt.dlt.pipeline import Statement
-from hexdlt.dlt.sql_files import parse_expression
 from hexdlt.errors import SourceError
 from hexdlt.graph import Node
 from hexdlt.questions.diff.versions import Version, lost_columns
@@ -23,10 +21,9 @@ def contradictions(node: Node, old: Version, new: Version) -> Iterator[str]:
     declared = _declarations(node, new) if len(node.places) > 1 else []
     if len(declared) > 1 and not (earlier and len(_declarations(earlier, old)) > 1):
         yield f"Is declared more than once, at {' and '.join(f'{one.file}:{one.line}' for one in declared)}."
-    if earlier and (lost := lost_columns(earlier, node)):
-        expected = {name for statement in new.statements(node) for name in _expected(statement)}
-        named = (name for name in lost if name.lower() in expected)
-        yield from (f"An expectation needs {display_name(node)}.{name}, which is gone." for name in named)
+    for name in lost_columns(earlier, node) if earlier and node.expects else ():
+        if name.lower() in node.expects:
+            yield f"An expectation needs {display_name(node)}.{name}, which is gone."
 
 
 def _declarations(node: Node, version: Version) -> list[Statement]:
@@ -39,20 +36,6 @@ def _declarations(node: Node, version: Version) -> list[Statement]:
             read_header(Cursor(_tokens(statement), statement.text), header)
         found += [statement] if header.declares else []
     return found
-
-
-def _expected(statement: Statement) -> Iterator[str]:
-    """The columns in each `CONSTRAINT k EXPECT (b > 0)`, in lower case."""
-    cursor = Cursor(_tokens(statement), statement.text)
-    while not cursor.done:
-        if (cursor.word(), cursor.word(2), cursor.word(3)) != ("CONSTRAINT", "EXPECT", "("):
-            cursor.position += 1
-            continue
-        cursor.position += 3
-        with suppress(SourceError):
-            if condition := cursor.bracketed():
-                columns = parse_expression(condition, statement.text).find_all(exp.Column)
-                yield from (column.parts[0].name.lower() for column in columns)
 
 
 def _tokens(statement: Statement) -> list[Token]:
