@@ -5,8 +5,8 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 
 from hexdlt.dlt.pipeline import DEPLOYED, Spec, Statement
-from hexdlt.python.file_paths import ROOT
 from hexdlt.python.parsing import parse
+from hexdlt.python.standard_library.file_paths import ROOT
 from hexdlt.text.blanks import has_blank
 
 _WORKSPACE = "/Workspace/"

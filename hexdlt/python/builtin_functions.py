@@ -175,7 +175,7 @@ def _set_attribute(call: Call) -> None:
 
 
 def _run_text(call: Call) -> Value:
-    call.run.report(Code.DYNAMIC_CODE, "This call to exec or eval is not followed. Write the code out.")
+    call.run.report(Code.DYNAMIC_CODE, "Code that is given to exec or eval is not followed. Write it out.")
     return NotImplemented
 
 

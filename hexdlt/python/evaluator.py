@@ -9,12 +9,12 @@ from hexdlt.errors import SourceError
 from hexdlt.findings import Code
 from hexdlt.python import access
 from hexdlt.python.builtin_functions import BUILTINS
-from hexdlt.python.file_paths import in_root
 from hexdlt.python.machine import Machine, Origin
 from hexdlt.python.parsing import Unparsed, parse
 from hexdlt.python.paths import RaisedError
 from hexdlt.python.scopes import Scope
 from hexdlt.python.standard_library import STANDARD_LIBRARY
+from hexdlt.python.standard_library.file_paths import in_root
 from hexdlt.python.statements import Statements
 from hexdlt.python.values import Call, Library, Model, Unknown, Value, is_text, options
 

@@ -10,7 +10,6 @@ from hexdlt.python.classes import Super
 from hexdlt.python.functions import Function
 from hexdlt.python.machine import Machine
 from hexdlt.python.operators import negation, operate
-from hexdlt.python.parsing import parse
 from hexdlt.python.scopes import Scope
 from hexdlt.python.values import (
     ABSENT,
@@ -102,7 +101,7 @@ def _chain(run: Machine, node: Any, scope: Scope) -> Value:
         return Unknown(f"this {type(node).__name__} expression")
     if isinstance(node, ast.Name) and node.id == "super" and scope.receiver and isinstance(links[-1], ast.Call):
         value, links = Super(*scope.receiver), links[:-1]
-    elif isinstance(node, ast.Name) and (value := _in_scope(run, node.id, links[-1], scope)) is not NotImplemented:
+    elif isinstance(node, ast.Name) and (value := _namespace(node.id, links[-1], scope)) is not NotImplemented:
         links.pop()
     else:
         value = evaluate(run, node, scope)
@@ -123,22 +122,11 @@ def _chain(run: Machine, node: Any, scope: Scope) -> Value:
     return value
 
 
-def _in_scope(run: Machine, name: str, call: ast.expr, scope: Scope) -> Value:
-    """The built-in functions that read their caller's variables."""
-    if name not in ("eval", "globals", "locals", "vars") or not isinstance(call, ast.Call):
+def _namespace(name: str, call: ast.expr, scope: Scope) -> Value:
+    """The built-in functions that give their caller's variables."""
+    if name not in ("globals", "locals", "vars") or not isinstance(call, ast.Call) or call.args:
         return NotImplemented
-    if name != "eval":
-        return NotImplemented if call.args else (scope.module if name == "globals" else scope).variables
-    if len(call.args) != 1 or call.keywords:
-        return NotImplemented
-
-    def follow(text: Value) -> Value:
-        statements = parse("\n" * (run.line - 1) + strings.sized(run, text).strip()) if is_text(text) else []
-        if len(statements) == 1 and isinstance(statements[0], ast.Expr):
-            return evaluate(run, statements[0].value, scope)
-        return run.call(scope.read(run, name), [text])
-
-    return run.split(evaluate(run, call.args[0], scope), follow)
+    return (scope.module if name == "globals" else scope).variables
 
 
 def _items(run: Machine, nodes: Sequence[ast.expr], scope: Scope) -> list[Value]:
