@@ -1,5 +1,6 @@
 """Traces a project's cells, top to bottom. Each is analysed once, against the results of those above."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,9 +11,9 @@ from hexdlt.catalog.lookups import Lookups
 from hexdlt.catalog.names import Connection
 from hexdlt.derivation import Derivation, Readable
 from hexdlt.findings import Code, Finding
-from hexdlt.graph import Kind, Node
+from hexdlt.graph import Kind, Node, cell_node_id, project_node_id
 from hexdlt.hex.components import Imports
-from hexdlt.hex.displays import shown_by, with_formulas
+from hexdlt.hex.displays import shown_by, use_in_jinja, with_formulas
 from hexdlt.hex.jinja_paths import Path, paths_through
 from hexdlt.hex.jinja_values import Value
 from hexdlt.hex.project import Cell, Project, Read, Target
@@ -34,7 +35,7 @@ def analyse_project(project: Project, lookups: Lookups) -> Analysis:
 class _Notebook:
     def __init__(self, project: Project, lookups: Lookups) -> None:
         self._project = project
-        self._id = f"project:{project.id}"
+        self._id = project_node_id(project.id)
         self._builder = AnalysisBuilder(lookups)
         self._variables = Variables()
         self._imports = Imports(project, self._id, self._builder)
@@ -73,6 +74,13 @@ class _Notebook:
 
         return PythonCells(self._project.file, self, read_path, self._result_of)
 
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        """The words of all source, and the variables that no-code cells read, in lower case."""
+        cells = self._project.cells
+        read = (read.source.variable or "" for cell in cells for read in cell.reads if read.source)
+        return set(re.findall(r"\w+", " ".join([*read, *(cell.source for cell in cells)]).lower()))
+
     def _as_component(self) -> Component:
         shared = tuple(map(self._shared, self._variables))
         definitions = "\n".join(self._python.definitions) if self._has_python or self._imports.has_code else ""
@@ -106,12 +114,12 @@ class _Notebook:
                 self._python.define(definitions, cell)
             return variables
         result = self._no_code(cell) if cell.reads else None
-        if cell.output:
-            return [Variable(name, cell, self._output(cell, name)) for name in cell.variables]
+        if result and cell.output:
+            return [Variable(name, cell, self._output(cell, name, result)) for name in cell.variables]
         return [Variable(name, cell, None if cell.type == "INPUT" else result) for name in cell.variables]
 
     def _bare_node(self, cell: Cell, name: str, label: str | None) -> tuple[Node, Derivation]:
-        node_id = f"cell:{self._project.id}/{name}"
+        node_id = cell_node_id(self._project.id, name)
         self._cell_ids.append(node_id)
         node = Node(node_id, Kind.CELL, name, label, cell_type=cell.type, in_app=cell.in_app)
         return node, Derivation(node_id, self._project.file, cell.line)
@@ -146,7 +154,7 @@ class _Notebook:
 
         def in_jinja(name: str) -> Value:
             if (variable := self._variables.exactly(name)) and (variable.value is not None or variable.result):
-                self._use(variable, derivation)
+                self._use(variable, cell, derivation)
             return self._variables.in_jinja(name)
 
         with contained(derivation, cell.locate):
@@ -161,7 +169,7 @@ class _Notebook:
             node, derivation, _filtered(with_formulas(relation, cell.formulas, derivation), cell, derivation)
         )
 
-    def _use(self, variable: Variable, derivation: Derivation) -> None:
+    def _use(self, variable: Variable, cell: Cell, derivation: Derivation) -> None:
         """A value that was taken from data, such as a list of ids, ties the query to that data."""
         if variable.result is None:
             derivation.uses |= self._python.value_of(variable, derivation, is_shown=False).all_inputs()
@@ -169,6 +177,8 @@ class _Notebook:
             derivation.reads.add(variable.result.node.id)
             if variable.cell.type in ("METRIC", VALUE):
                 derivation.uses |= variable.held(variable.result.relation).all_inputs()
+            else:
+                use_in_jinja(cell.source, variable.name, variable.result.relation, derivation)
 
     def _code(self, cell: Cell) -> list[Variable]:
         if not self._project.is_python:
@@ -193,8 +203,12 @@ class _Notebook:
             self._write_back(cell, cell.target, result)
         return result
 
-    def _output(self, cell: Cell, name: str) -> Readable:
+    def _output(self, cell: Cell, name: str, chart: Readable) -> Readable:
+        """A node of its own is worth having only if something may read it."""
+        if not (self._project.is_component or name.lower() in self._mentioned):
+            return chart
         node, derivation = self._bare_node(cell, f"{cell.id}/{name}", name)
+        derivation.read(chart)
         relation = shown_by(cell.output, cell.formulas, derivation, lambda read: self._source(read, derivation))
         return self._add(replace(node, in_app=False), derivation, relation)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from hexdlt.derivation import Derivation
 from hexdlt.findings import Code
 from hexdlt.graph import reachable
+from hexdlt.hex.no_code import jinja_tags
 from hexdlt.hex.project import Formula, Read
 from hexdlt.relation import Column, Opening, Relation, Slot
 
@@ -72,6 +73,15 @@ def with_formulas(
         inputs = Relation([_column(relation, name, derivation) for name in names]).all_inputs()
         made.append(Column(by_name[key].name, None, inputs))
     return Relation([*relation.slots, *made])
+
+
+def use_in_jinja(source: str, variable: str, relation: Relation, derivation: Derivation) -> None:
+    """The columns in `{{ df["a"].tolist() }}` and `{{ df.a.max() }}`."""
+    picked = re.compile(rf"""(?<![\w.]){re.escape(variable)}(?:\[\s*(["'])(.+?)\1\s*\]|\.(\w+))""")
+    for match in picked.finditer(jinja_tags(source)):
+        # An attribute that is no listed column may be a method.
+        if match[2] or relation.find(match[3]):
+            derivation.uses |= _column(relation, match[2] or match[3], derivation).inputs
 
 
 def _column(source: Relation, name: str, derivation: Derivation) -> Column:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, product
 from typing import Any
@@ -27,9 +28,10 @@ def reads_of(cell_type: str, config: Config) -> tuple[Read, ...]:
 
 
 def output_of(cell_type: str, config: Config) -> tuple[Read, ...]:
-    """A legacy chart yields the records that its viewer selects. An explore yields its groups and aggregates."""
+    """What a chart yields, if it is more than it shows. A legacy chart yields the records that its viewer selects."""
     if cell_type == "EXPLORE":
-        return tuple(read for read in _explore(config, as_output=True) if read.source)
+        reads = tuple(read for read in _explore(config, as_output=True) if read.source)
+        return reads if config.get("resultIncludeDetailColumns") or any(read.renamed for read in reads) else ()
     reads = reads_of(cell_type, config) if cell_type == "CHARTV2" else ()
     if len({read.source for read in reads}) > 1:
         problem = "The chart shows several dataframes, and does not say which it yields. Use a filter cell."
@@ -68,6 +70,11 @@ def filtered_columns(config: Config) -> tuple[str, ...]:
     """Those that a table's own filters test, and that which it is sorted by."""
     table = mapping(config.get("tableDisplayConfig"))
     return (*_strings(table.get("filters"), _FILTER_KEY), *_names(table.get("defaultSortColumn")))
+
+
+def jinja_tags(source: str) -> str:
+    """What stands inside each `{{ }}` and `{% %}`, one a line."""
+    return "\n".join(re.split(r"[}%]\}", part, maxsplit=1)[0] for part in re.split(r"\{[{%]", source)[1:])
 
 
 def headers_of(config: Config) -> tuple[str, ...]:
@@ -186,11 +193,14 @@ def _explore(config: Config, as_output: bool = False) -> Iterator[Read]:
 
     yield Read(base)
     is_grouped = any(field.get("aggregation") or field.get("fieldType") == "MEASURE" for field in fields)
+    times_shown = Counter(scalar(field.get("value")) for field in fields)
     for field in fields:
         shown, aggregation = _names(field.get("value")), scalar(field.get("aggregation"))
         read = Read(source_of(field), shown, used=shown if is_grouped and not aggregation else ())
-        if as_output and aggregation and shown:
-            read = read._replace(renamed=f"{shown[0]}_{aggregation.lower()}", known_as=shown[0])
+        if aggregation and shown:
+            name = f"{shown[0]}_{aggregation.lower()}"
+            is_repeated = as_output and (times_shown[shown[0]] > 1 or has_rows)
+            read = read._replace(renamed=name) if is_repeated else read._replace(known_as=name)
         yield read
     for row in rows:
         if row.get("visible") is not False:

@@ -507,3 +507,30 @@ cases:
       complete: false
       columns: {store_id: [shop.sales.orders.store_id], share: [shop.sales.orders.day, shop.sales.orders.amount]}
   findings: [unknown-columns, unknown-table]
+
+- id: a_result_that_nothing_reads_is_no_node
+  about: Only a chart's result that is read has a node. An explore that yields what it shows is read directly.
+  cells:
+  - {id: sold, connection: postgres, sql: 'SELECT day, amount, tax FROM orders'}
+  - cellType: CHARTV2
+    cellId: legacy
+    config: {outputResult: true, resultVariable: picked, chartSpec: {layers: [{dataFrame: sold, xAxis: {dataFrameColumn: day}}]}}
+  - cellType: EXPLORE
+    cellId: explore
+    config: {dataframe: sold, resultVariables: [explored], spec: {fields: [{value: day}, {value: amount, aggregation: Sum}]}}
+  - {id: after, sql: 'SELECT * FROM explored'}
+  expect:
+    after: {columns: {day: [shop.sales.orders.day], amount: [shop.sales.orders.amount]}}
+  absent: [legacy/picked, explore/explored]
+
+- id: columns_picked_in_jinja
+  about: A column that Jinja picks from a dataframe is a use, and one that is not there is a finding.
+  cells:
+  - {id: sold, connection: postgres, sql: 'SELECT day, amount, tax FROM orders'}
+  - id: picked
+    connection: snowflake
+    sql: SELECT 1 AS one WHERE 1 IN ({{ sold['day'].tolist() | array }}) AND 2 < {{ sold.tax.max() }} + {{ sold.shape[0] }}
+  - {id: wrong, connection: snowflake, sql: "SELECT {{ sold['gone'][0] }} AS one"}
+  expect:
+    picked: {uses: [shop.sales.orders.day, shop.sales.orders.tax]}
+  findings: [unknown-column]

@@ -10,7 +10,6 @@ from hexdlt.python.pandas.objects import (
     REDUCTIONS,
     UFUNCS,
     DataFrame,
-    Row,
     Series,
     Windows,
     aligned,
@@ -22,6 +21,7 @@ from hexdlt.python.pandas.objects import (
     spread_out,
     spread_parts,
 )
+from hexdlt.python.pandas.rows import Row
 from hexdlt.python.pandas.selecting import as_labels, assigned, key_column, named, picked, relabelled, renamed
 from hexdlt.python.pandas.tables import (
     LEVELS,

@@ -6,7 +6,8 @@ from functools import partial
 from hexdlt.findings import Code
 from hexdlt.python.machine import Machine
 from hexdlt.python.pandas.editing import WINDOWS
-from hexdlt.python.pandas.objects import REDUCTIONS, DataFrame, Row, Series, Windows, as_column, is_function, level_of
+from hexdlt.python.pandas.objects import REDUCTIONS, DataFrame, Series, Windows, as_column, is_function, level_of
+from hexdlt.python.pandas.rows import Row
 from hexdlt.python.pandas.selecting import as_labels, key_column, named
 from hexdlt.python.pandas.tables import LEVELS, Table, Trail, computed, level_suffix, some_of, without
 from hexdlt.python.values import Call, Model, Native, Unknown, Value, is_text, several

@@ -10,7 +10,6 @@ from hexdlt.python.pandas.methods import FRAME_METHODS
 from hexdlt.python.pandas.objects import (
     DataFrame,
     Index,
-    Row,
     Series,
     as_column,
     as_table,
@@ -18,6 +17,7 @@ from hexdlt.python.pandas.objects import (
     opaque_frame,
     spread_out,
 )
+from hexdlt.python.pandas.rows import Row
 from hexdlt.python.pandas.selecting import Array, named, relabelled
 from hexdlt.python.pandas.tables import Table, Trail, shared_index, without
 from hexdlt.python.values import Call, Library, Model, Native, Unknown, Value, is_text, unknown_from

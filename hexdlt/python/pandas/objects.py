@@ -1,4 +1,4 @@
-"""DataFrame, Series and a dataframe's row. Their methods are in the modules beside this one."""
+"""DataFrame and Series. Their methods are in the modules beside this one."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -10,7 +10,6 @@ from hexdlt.python.functions import Function, Partial
 from hexdlt.python.machine import Machine
 from hexdlt.python.pandas.tables import Table, Trail, computed, label_of
 from hexdlt.python.values import (
-    ABSENT,
     UNLISTED,
     WOULD_RAISE,
     Call,
@@ -18,7 +17,6 @@ from hexdlt.python.values import (
     Native,
     Unknown,
     Value,
-    in_any_order,
     is_text,
     several,
     sources_of,
@@ -100,7 +98,7 @@ class Series(Model):
         self.column, self.trail = changed.column, changed.trail
 
     def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
-        if any(isinstance(one, DataFrame | Row) for one in operands):
+        if any(isinstance(one, HasTable) for one in operands):
             return NotImplemented
         # Series keep a name only if they share it.
         columns = [one for one in operands if isinstance(one, Series) and not one.is_one_value] or [self]
@@ -153,7 +151,7 @@ class Index(Series):
             self._replace([level.renamed(str(new or "")) for level, new in levels])
 
 
-class _Unlisted(Series):
+class Unlisted(Series):
     """An attribute of a dataframe or row whose columns are not all known. It is a column, unless it is called."""
 
     def __init__(self, series: Series, method: Model) -> None:
@@ -164,106 +162,18 @@ class _Unlisted(Series):
         return self._method.call(call)
 
 
-class Row(Model):
-    """One row of a dataframe, or one value for each of its columns. It notes which columns are read."""
+class HasTable(Model):
+    """A dataframe, or one of its rows."""
 
-    name = "a row"
     holds_data = True
-
-    def __init__(self, table: Table, before: Sequence[Series] | None = ()) -> None:
-        """`before` stands in front of the columns, as the index does in a tuple. With None, no place is certain."""
-        self._frame = DataFrame(table)
-        self._before = before
-        self.read: list[Series] = []
 
     @property
     def table(self) -> Table:
-        return self._frame.table
-
-    def attribute(self, run: Machine, name: str) -> Value:
-        relation = self.table.relation
-        if name == "get":
-            return Native(name, lambda call: self.item(run, call.args[0]))
-        if relation.find(name):
-            return self.item(run, name)
-        if name in ("name", "Index"):
-            return index_of(self.table)
-        if name == "index":
-            return labels(self.table) if self._before is not None else in_any_order(labels(self.table))
-        if name == "values":
-            return self.items(run) or self.across()
-        if name in ("to_dict", "_asdict"):
-            return Native(name, lambda call: self.record(), self)
-        if name in _KEEPS_ROW:
-            before = None if name in _MOVES_VALUES else self._before
-            return Native(name, lambda call: self._sharing(elementwise(self.table, call.values), before), self)
-        if name in ACROSS:
-            return self.across().attribute(run, name)
-        if name in _PANDAS_NAMES or not relation.holders(name):
-            return NotImplemented
-        column = self.item(run, name)
-
-        def method(call: Call) -> Value:
-            self.read.remove(column)
-            return NotImplemented
-
-        return _Unlisted(column, Native(name, method, self))
-
-    def item(self, run: Machine, key: Value) -> Value:
-        trail = self.table.step()
-        if isinstance(key, Row):
-            return self._sharing(self.table, None)
-        if isinstance(key, list):
-            return self._sharing(trail.table([trail.column(self.table, one) for one in key]), ())
-        if isinstance(key, slice) or (type(key) is int and (key < 0 or self._before is None)):
-            return self._values()[key] if self._has_places else NotImplemented
-        self.read.append(self._values()[key] if type(key) is int else Series(trail.column(self.table, key), (), trail))
-        return self.read[-1]
-
-    def set_item(self, run: Machine, key: Value, value: Value) -> None:
-        # As in a CASE, the tests around the assignment have a say in the value.
-        tests = [decision for decision in run.assumed if type(decision) is Unknown]
-        self._frame.set_item(run, key, [value, tests] if isinstance(key, str) and value is not ABSENT else value)
-
-    def items(self, run: Machine) -> list[Value] | None:
-        return self._values() if self._has_places else None
-
-    def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
-        if any(isinstance(one, DataFrame) for one in operands):
-            return NotImplemented
-        return self._sharing(elementwise(self.table, operands), self._before)
-
-    def after_opaque(self, run: Machine, result: Unknown) -> Value:
-        return opaque_frame(run, result)
-
-    def across(self) -> Series:
-        """As a series, with one value for each column."""
-        trail = self.table.step()
-        self.read.append(Series(self.table.mixed(trail), [Column("")], trail))
-        return self.read[-1]
-
-    def record(self) -> Value:
-        """As a dict, if its keys are known."""
-        table = self.table
-        values = {label_of(one.name): Series(one, (), table.trail) for one in table.relation.columns}
-        return table.trail.run.new(values) if table.relation.complete else self
-
-    @property
-    def _has_places(self) -> bool:
-        return self.table.relation.complete and self._before is not None
-
-    def _values(self) -> list[Series]:
-        return [*(self._before or ()), *(Series(one, (), self.table.trail) for one in self.table.relation.leading())]
-
-    def _sharing(self, table: Table, before: Sequence[Series] | None) -> "Row":
-        row = Row(table, before)
-        row.read = self.read
-        return row
+        raise NotImplementedError
 
 
-class DataFrame(Model):
+class DataFrame(HasTable):
     name = "DataFrame"
-    holds_data = True
     methods: ClassVar[dict[str, Callable[[Table, Call], Value]]] = {}
     """One that returns a `Table` gives a new dataframe, or with `inplace=True` changes this one."""
     hooks: ClassVar[dict[str, Callable[..., Value]]] = {}
@@ -299,10 +209,10 @@ class DataFrame(Model):
         if name in self.hooks:
             return self.hooks[name](self)
         relation, method = self.table.relation, _Unmodelled(self, name)
-        if name in _PANDAS_NAMES or not (relation.find(name) or (relation.holders(name) and not self.doubtful)):
+        if name in PANDAS_NAMES or not (relation.find(name) or (relation.holders(name) and not self.doubtful)):
             return method
         column = self.item(run, name)
-        return column if relation.find(name) or not isinstance(column, Series) else _Unlisted(column, method)
+        return column if relation.find(name) or not isinstance(column, Series) else Unlisted(column, method)
 
     def set_attribute(self, run: Machine, name: str, value: Value) -> None:
         run.spread([value], lambda one: self.hooks["set attribute"](self, name, one[0]))
@@ -405,13 +315,11 @@ class _Unmodelled(Model):
         return opaque_frame(run, result)
 
 
-_PANDAS_NAMES = frozenset(
+PANDAS_NAMES = frozenset(
     "T attrs axes describe dtypes empty flags hist iloc items keys loc ndim plot shape size sparse "
     "to_json to_list to_numpy tolist".split()
 )
 """Attributes that are not modelled, and so are no column of a dataframe or row whose columns are not known."""
-_MOVES_VALUES = frozenset("dropna head nlargest nsmallest sort_index sort_values".split())
-_KEEPS_ROW = _MOVES_VALUES.union("abs astype copy div fillna isna isnull mul notna notnull round".split())
 _ANYONES = frozenset("apply copy count filter get insert join map mean pop replace sample sum transform update".split())
 
 
@@ -436,7 +344,7 @@ def level_of(table: Table, trail: Trail, level: Value) -> Column:
 def trail_of(value: Value) -> Trail | None:
     if isinstance(value, _Unmodelled):
         value = value.frame
-    if isinstance(value, DataFrame | Row):
+    if isinstance(value, HasTable):
         return value.table.trail
     trail: Trail | None = getattr(value, "trail", None) if isinstance(value, Model) else None
     return trail
@@ -508,9 +416,9 @@ def aligned(table: Table, operands: Sequence[Value]) -> Table:
 
 def elementwise(table: Table, operands: Iterable[Value]) -> Table:
     """Each column is computed from itself, from its namesake in other dataframes, and from any series."""
-    frames = [one.table for one in operands if isinstance(one, DataFrame | Row) and one.table is not table]
+    frames = [one.table for one in operands if isinstance(one, HasTable) and one.table is not table]
     trail = table.step(*frames)
-    shared = as_column(trail, [one for one in operands if not isinstance(one, DataFrame | Row)])
+    shared = as_column(trail, [one for one in operands if not isinstance(one, HasTable)])
 
     def namesakes(name: str) -> list[Column]:
         return [found for frame in frames if (found := frame.relation.get(name))]

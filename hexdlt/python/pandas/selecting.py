@@ -13,7 +13,6 @@ from hexdlt.python.pandas.objects import (
     ACROSS,
     DataFrame,
     Index,
-    Row,
     Series,
     Styled,
     as_column,
@@ -23,6 +22,7 @@ from hexdlt.python.pandas.objects import (
     opaque_frame,
     spread_parts,
 )
+from hexdlt.python.pandas.rows import Row
 from hexdlt.python.pandas.tables import LEVELS, Table, Trail, some_of, with_column, without
 from hexdlt.python.values import (
     ABSENT,
