@@ -10,7 +10,7 @@ from hexdlt.catalog.resolution import Catalog
 from hexdlt.catalog.tables import Table, merge_definitions
 from hexdlt.derivation import Derivation, Readable
 from hexdlt.findings import Code, Finding
-from hexdlt.graph import Fragment, Kind, Node
+from hexdlt.graph import Fragment, Kind, Node, unresolved_node_id
 from hexdlt.relation import NO_INPUTS, Column, Opening, Relation, numbered
 
 
@@ -114,7 +114,7 @@ class AnalysisBuilder:
         return readable
 
     def unresolved(self, name: str, scope: str) -> Readable:
-        node_id = f"unresolved:{scope}:{name.lower()}"
+        node_id = unresolved_node_id(scope, name)
         return self.external(Node(node_id, Kind.TABLE, name, resolved=False, openings=(Opening(),)))
 
     def storage(self, kind: Kind, name: str) -> Readable:

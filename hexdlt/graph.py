@@ -11,6 +11,8 @@ from hexdlt.relation import Opening, Ref
 
 Vertex = TypeVar("Vertex")
 
+_UNRESOLVED = "unresolved:"
+
 
 class Kind(StrEnum):
     TABLE = "table"
@@ -44,7 +46,7 @@ class Node:
     inputs: tuple[str, ...] = ()
     uses: tuple[Ref, ...] = ()
     expects: tuple[str, ...] = ()
-    """Its own columns that its expectations test, in lower case. They are no lineage, but it fails without them."""
+    """Its own columns that expectations, partitions and clustering name, in lower case. It fails without them."""
     file: str | None = None
     line: int | None = None
     places: tuple[tuple[str, int], ...] = ()
@@ -83,6 +85,19 @@ def project_node_id(project: str) -> str:
 
 def cell_node_id(project: str, name: str) -> str:
     return f"cell:{project}/{name}"
+
+
+def unresolved_node_id(scope: str, name: str) -> str:
+    return f"{_UNRESOLVED}{scope}:{name.lower()}"
+
+
+def is_unresolved(node_id: str) -> bool:
+    return node_id.startswith(_UNRESOLVED)
+
+
+def may_be_the_same(name: str, other: str) -> bool:
+    """Whether two dotted names agree as far back as both go."""
+    return all(a == b for a, b in zip(name.lower().split(".")[::-1], other.lower().split(".")[::-1], strict=False))
 
 
 def project_of(cell: Node) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from click import style
 
 from hexdlt.questions.atlas import blind_spot_warning
-from hexdlt.reports.summary import plural
+from hexdlt.reports.summary import place_text, plural
 from hexdlt_cli.terminal import printable
 
 Json = dict[str, Any]
@@ -32,6 +32,9 @@ def impact_lines(answer: Json) -> Iterator[str]:
         if answer["subject"]["listed"]
         else "No source that is traced names that column. Check its spelling."
     )
+    if answer["lookalikes"]:
+        warning = f"Readers of {_names(answer['lookalikes'])} are left out, since the names do not resolve."
+        yield style(f"{warning} They may mean a table above. See: hexdlt findings", fg="yellow")
     if answer["blind_spots"]:
         yield style(blind_spot_warning(answer["blind_spots"]), fg="yellow")
 
@@ -127,13 +130,9 @@ def app_lines(apps: Sequence[Json]) -> Iterator[str]:
         about = "  ".join(filter(None, (app["owner"], app["link"])))
         yield f"  {style(printable(app['title']), bold=True)}  {printable(about)}".rstrip()
         # It may be a component, which has no app.
-        unseen = "nothing affected here is shown in an app" if app["published"] else "not published"
+        unseen = "nothing that is traced and affected is shown in an app" if app["published"] else "not published"
         yield f"    its app shows {_names(app['shown'])}" if app["shown"] else style(f"    {unseen}", dim=True)
 
 
 def _names(names: Sequence[str]) -> str:
     return printable(", ".join(names))
-
-
-def place_text(entry: Json) -> str:
-    return ":".join(str(part) for part in (entry["file"], entry["line"]) if part)

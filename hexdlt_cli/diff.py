@@ -52,10 +52,11 @@ def _print_comparison(
     """Returns whether anything breaks."""
     from hexdlt.reports.markdown import comparison_markdown
     from hexdlt_resources.comparison import compare_folders
-    from hexdlt_resources.folders.revisions import folder_at
+    from hexdlt_resources.folders.revisions import check_comparable, folder_at
 
     settings = settings_from(config, required=False)
     with folder_at(old, folder) as old_folder, folder_at(new, folder) as new_folder:
+        check_comparable(old, new, folder, has_schema=bool(settings.databricks.defaults.schema_name))
         comparison = compare_folders(old_folder, new_folder, paths, settings)
     if form == "markdown":
         write(comparison_markdown(comparison))
@@ -66,7 +67,8 @@ def _print_comparison(
 
 def comparison_lines(answer: dict[str, Any]) -> Iterator[str]:
     from hexdlt.reports.markdown import NO_CHANGES, change_text, verdict
-    from hexdlt_cli.answers import app_lines, heading, place_text
+    from hexdlt.reports.summary import place_text
+    from hexdlt_cli.answers import app_lines, heading
 
     yield style("Changes", bold=True, underline=True) if answer["changes"] else NO_CHANGES
     for change in answer["changes"]:

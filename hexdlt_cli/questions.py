@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 Paths = tuple[Path, ...]
 
 _UNITS_FOR_EXAMPLES = 20
+_EMPTY = "The store holds no lineage yet. Run `hexdlt sync` to its end."
 
 
 @click.command()
@@ -78,6 +79,9 @@ def report(paths: Paths, config: Path | None, output: Path, form: str) -> None:
 
     atlas, sources = _everything(paths, config, with_sources=True)
     page = report_page(atlas, excerpts(atlas.graph, sources), result_variables(sources))
+    if output == Path("-"):
+        write(page)
+        return
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_text(page, encoding="utf-8", newline="\n")
@@ -118,6 +122,8 @@ def _everything(paths: Paths, config: Path | None, with_sources: bool = False) -
     from hexdlt_resources.store.reading import reading_store
 
     with reading_store(settings) as lineage, _collector_paused():
+        if not lineage.holds():
+            click.echo(_EMPTY, err=True)
         if not with_sources:
             return lineage.atlas(), []
         from hexdlt_resources.stages import stored_sources
@@ -159,6 +165,8 @@ def _not_stored(name: str, lineage: "StoredLineage") -> HexdltError:
     from hexdlt.questions.naming import not_found
     from hexdlt_resources.store.documents import Stage
 
+    if not lineage.holds():
+        return HexdltError(_EMPTY)
     outlined, homes = lineage.skeleton
     units = sorted(_mentioning([name.lower()], Stage.EDGES, lineage))[:_UNITS_FOR_EXAMPLES]
     nodes = {node.id: node for node in outlined} | dict(lineage.atlas(units).graph.nodes)

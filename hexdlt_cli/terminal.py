@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from hexdlt.errors import HexdltError
 from hexdlt.text.controls import CONTROL
 
 
@@ -15,4 +16,12 @@ def printable(text: str) -> str:
 def write(text: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    click.echo(text, nl=False)
+    try:
+        click.echo(text, nl=False)
+    except BrokenPipeError:
+        # click ends quietly on this, as `| head` expects.
+        raise
+    except OSError as error:
+        # Python would try once more as it exits, and fail aloud.
+        sys.stdout = io.StringIO()
+        raise HexdltError(f"The output cannot be written: {error.strerror}.") from None

@@ -34,7 +34,7 @@ def read_column_list(tokens: list[Token], text: str) -> list[DeclaredColumn]:
         cursor.skip()
         name = item[0].text if item[0].token_type is TokenType.IDENTIFIER else item[0].text.lower()
         type_tokens = _type(cursor)
-        data_type = " ".join(text[type_tokens[0].start : type_tokens[-1].end + 1].split()) if type_tokens else None
+        data_type = " ".join(text_of(type_tokens, text).split()) if type_tokens else None
         cursor.until(("GENERATED", "DEFAULT"))
         automatic = not cursor.done
         formula = cursor.bracketed() if cursor.take("GENERATED ALWAYS AS") and cursor.word() == "(" else None
@@ -52,7 +52,11 @@ def read_conditions(tokens: list[Token], text: str) -> Iterator[str]:
         cursor = Cursor(tokens, text)
         cursor.position = at
         if cursor.take("EXPECT") and cursor.word() == "(" and (condition := cursor.bracketed()):
-            yield text[condition[0].start : condition[-1].end + 1]
+            yield text_of(condition, text)
+
+
+def text_of(tokens: list[Token], text: str) -> str:
+    return text[tokens[0].start : tokens[-1].end + 1]
 
 
 def _angle_depths(tokens: list[Token], start: int = 0) -> list[tuple[int, int]]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from sqlglot.tokens import Token
 
-from hexdlt.dlt.column_lists import DeclaredColumn, read_column_list, read_conditions
+from hexdlt.dlt.column_lists import DeclaredColumn, read_column_list, read_conditions, text_of
 from hexdlt.dlt.cursor import Cursor
 from hexdlt.sql.databricks import HISTORY_COLUMNS
 from hexdlt.sql.dialects import DATABRICKS
@@ -54,7 +54,7 @@ class Header:
     temporary: bool = False
     columns: list[DeclaredColumn] = field(default_factory=list)
     conditions: list[str] = field(default_factory=list)
-    """Those of its expectations."""
+    """Those of its expectations, and what it is partitioned or clustered by."""
     query: list[Token] | None = None
     """What fills the dataset. A change flow is rewritten as the query with the same lineage."""
     is_flow: bool = False
@@ -112,6 +112,8 @@ def _body(cursor: Cursor, header: Header) -> None:
             listed = cursor.bracketed()
             header.columns = read_column_list(listed, cursor.text)
             header.conditions += read_conditions(listed, cursor.text)
+        elif current == "(" and previous.endswith("BY"):
+            header.conditions += [text_of(keys, cursor.text)] if (keys := cursor.bracketed()) else []
         elif current and current not in _CLAUSES and previous in ("", "a string"):
             raise cursor.error("a clause, or AS and a query")
         elif not cursor.take("WITH ROW FILTER"):

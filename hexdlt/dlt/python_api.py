@@ -130,6 +130,7 @@ class Pipelines(Library):
 
     def _dataset(self, call: Call, temporary: bool) -> Value:
         def declare(function: Value, settings: Call) -> None:
+            self._conditions_of(function).extend(_layout(settings))
             self._declare(
                 self._name(function, settings),
                 lambda: self._run.call(function),
@@ -142,7 +143,7 @@ class Pipelines(Library):
 
     def _empty_table(self, call: Call) -> None:
         columns = self._columns(call.kwargs.get("schema"))
-        conditions = _conditions_in(map(call.kwargs.get, _EXPECTATIONS))
+        conditions = _conditions_in(map(call.kwargs.get, _EXPECTATIONS)) + _layout(call)
         self._declare(call.get(0, "name"), None, temporary=_is_private(call), columns=columns, conditions=conditions)
 
     def _flow(self, call: Call) -> Value:
@@ -208,6 +209,11 @@ def _is_private(call: Call) -> bool:
 def _conditions_in(given: Iterable[Value]) -> list[str]:
     """Each is a condition, or a dict of them. Only those that hold on every path count."""
     return [one for rules in given for one in (rules.values() if isinstance(rules, dict) else [rules]) if is_text(one)]
+
+
+def _layout(call: Call) -> list[str]:
+    names = flattened(map(call.kwargs.get, ("partition_cols", "cluster_by")))
+    return [f"`{name}`" for name in names if is_text(name)]
 
 
 def _entries(mapping: Value) -> list[tuple[Value, Value]]:

@@ -15,14 +15,17 @@ _CREATE = rf"CREATE{_COMMENT}+(?:OR{_COMMENT}+(?:REFRESH|REPLACE){_COMMENT}+)?"
 _FLAGS = re.IGNORECASE | re.DOTALL
 _DECLARATION = re.compile(
     rf"{_CREATE}(?:(?:PRIVATE|TEMPORARY|TEMP){_COMMENT}+)?(?:MATERIALIZED|STREAMING|INCREMENTAL|LIVE|FLOW)\b"
-    rf"|CREATE{_COMMENT}+OR{_COMMENT}+REFRESH\b|APPLY{_COMMENT}+CHANGES\b",
+    rf"|APPLY{_COMMENT}+CHANGES\b"
+    # With one word mistyped it is still meant as one, and must not vanish in silence.
+    rf"|\b[A-Z]{{5,7}}{_COMMENT}+OR{_COMMENT}+REFRESH\b|CREATE\s+OR\s+\w+\s+(?:MATERIALIZED|STREAMING|LIVE)\b"
+    r"|CREATE\s+STREAM\s+TABLE\s+(?!ON\b)",
     _FLAGS,
 )
 _TEMPORARY_VIEW = re.compile(rf"{_CREATE}TEMP(?:ORARY)?{_COMMENT}+VIEW\b", _FLAGS)
 _VIEW = re.compile(rf"{_CREATE}VIEW\b", _FLAGS)
 _SETTING = re.compile(r"(?:SET|USE)\b", _FLAGS)
 _POSTGRES_ENDING = re.compile(r"\bWITH\s+(?:NO\s+)?DATA\s*$", _FLAGS)
-_HINT = re.compile(r"\b(?:CREATE|APPLY)\s", _FLAGS)
+_HINT = re.compile(r"\b(?:CREATE|APPLY|REFRESH)\s", _FLAGS)
 _PIPELINE_IMPORT = re.compile(
     r"^[ \t]*(?:import[ \t]+(?:[\w., ]*,[ \t]*)?(?:dlt|(?:pyspark|databricks)\.pipelines)\b"
     r"|from[ \t]+(?:dlt|(?:pyspark|databricks)\.pipelines)[ \t]+import"

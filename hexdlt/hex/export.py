@@ -12,6 +12,7 @@ from hexdlt.hex.no_code import (
     filtered_columns,
     formulas_of,
     headers_of,
+    jinja_tags,
     output_of,
     reads_of,
     target_of,
@@ -115,14 +116,14 @@ def _cell(
     config = mapping(raw.get("config"))
     cell_type = (scalar(raw.get("cellType")) or "").upper()
     connection_id = scalar(config.get("dataConnectionId"))
-    variables = tuple(_variables(cell_type, config))
+    variables, source = tuple(_variables(cell_type, config)), scalar(config.get("source")) or ""
     return Cell(
         id=cell_id,
         type=cell_type,
         label=(cell_type == "METRIC" and scalar(config.get("title"))) or scalar(raw.get("cellLabel")),
         line=line,
         lines_match=lines_match,
-        source=(scalar(config.get("source")) or "") if cell_type in ("SQL", "CODE") else "",
+        source=source if cell_type in ("SQL", "CODE") else jinja_tags(source),
         connection_id=connection_id,
         dataframe_sql=config.get("dataFrameCell", connection_id is None) is True,
         component_id=scalar(mapping(config.get("component")).get("id")),

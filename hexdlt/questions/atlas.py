@@ -1,14 +1,14 @@
 """The graph, with the project or pipeline that each node is made in."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from hexdlt.assembly import assemble
 from hexdlt.findings import Code, Finding
-from hexdlt.graph import Fragment, Graph, Kind, Node
+from hexdlt.graph import Fragment, Graph, Kind, Node, is_unresolved, may_be_the_same
 from hexdlt.reports.summary import display_name, plural
 
 _HIDE_TABLES = (Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER, Code.PARSE_ERROR, Code.TOO_LARGE, Code.UNREADABLE_FILE)
@@ -35,6 +35,8 @@ class Atlas:
     """By node. One that is only read has none."""
     blind_spots: int = 0
     """How many findings, in all that is known, stand for a read or a dataset that has no edge at all."""
+    unresolved: Collection[str] = ()
+    """The names of the unresolved tables, in all that is known."""
 
     @classmethod
     def of(
@@ -42,12 +44,14 @@ class Atlas:
         fragments: Mapping[Home, Fragment],
         findings: Iterable[Finding] = (),
         codes: Mapping[Code, int] | None = None,
+        known: Collection[Node] = (),
     ) -> "Atlas":
-        """If the fragments are only some of those there are, `codes` counts the findings of all."""
+        """If there are more fragments than these, `codes` counts the findings of all, and `known` has their nodes."""
         ordered = sorted(fragments.items(), key=lambda pair: pair[0].unit)
         graph = assemble((fragment for _, fragment in ordered), findings)
         homes = {node.id: home for home, fragment in reversed(ordered) for node in fragment.nodes}
-        return cls(graph, homes, count_blind_spots(codes or Counter(finding.code for finding in graph.findings)))
+        blind_spots = count_blind_spots(codes or Counter(finding.code for finding in graph.findings))
+        return cls(graph, homes, blind_spots, unresolved_names(known or graph.nodes.values()))
 
     @cached_property
     def readers(self) -> dict[str, list[Node]]:
@@ -63,6 +67,18 @@ class Atlas:
         for finding in self.graph.findings:
             by_node.setdefault(finding.node, []).append(finding)
         return by_node
+
+    def lookalikes(self, nodes: Iterable[Node]) -> list[str]:
+        """The unresolved tables that may be one of these, but for a missing schema or service."""
+        names: dict[str, list[str]] = {}
+        for node in nodes:
+            if node.kind is Kind.TABLE and node.resolved:
+                names.setdefault(node.name.rpartition(".")[2].lower(), []).append(node.name)
+        return sorted(
+            one
+            for one in self.unresolved
+            if any(may_be_the_same(one, n) for n in names.get(one.rpartition(".")[2], ()))
+        )
 
     def is_shown(self, node: Node) -> bool:
         """Whether people see the cell in a published app."""
@@ -102,6 +118,10 @@ class Atlas:
             for home, own in cells.items()
         ]
         return sorted(apps, key=lambda app: (not app["shown"], app["title"], app["id"]))
+
+
+def unresolved_names(nodes: Iterable[Node]) -> set[str]:
+    return {node.name.lower() for node in nodes if is_unresolved(node.id)}
 
 
 def count_blind_spots(codes: Mapping[Code, int]) -> int:

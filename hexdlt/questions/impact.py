@@ -67,6 +67,7 @@ def impact(subject: Subject, atlas: Atlas) -> dict[str, Any]:
         "subject": atlas.describe(start) | {"resolved": start.resolved} | subject.told(),
         "downstream": entries,
         "apps": atlas.apps(nodes[node_id] for node_id in (start.id, *parents)),
+        "lookalikes": atlas.lookalikes(nodes[node_id] for node_id in (start.id, *parents)),
         "blind_spots": atlas.blind_spots,
     }
 

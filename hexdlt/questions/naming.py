@@ -119,6 +119,7 @@ def not_found(name: str, nodes: Collection[Node], homes: Mapping[str, Home]) -> 
 
 def _readings(name: str) -> list[tuple[str, str | None]]:
     """Each way to split it into the name of a node and a column. Either may have dots in it."""
+    name = re.sub(r"`([^`]+)`", r"\1", name)
     dots = [at for at, character in enumerate(name) if character == "."][::-1][:_MAX_LISTED]
     readings = [(name.lower(), None), *((name[:at].lower(), name[at + 1 :].strip('"`')) for at in dots)]
     return [(head, column) for head, column in readings if head and column != ""]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from hexdlt.reports.summary import plural
+from hexdlt.reports.summary import place_text, plural
 from hexdlt.text.controls import CONTROL
 
 NO_CHANGES = "No dataset, column or lineage changed."
@@ -34,7 +34,7 @@ def comparison_markdown(comparison: dict[str, Any]) -> str:
         f"### hexdlt: {verdict(comparison)}",
         *(_code(note) for note in comparison["notes"]),
         _table(
-            "Apps that break",
+            "Projects that break",
             ("Project", "Owner", "Shown in the app"),
             (
                 (_linked(app["title"], app["link"]), _code(app["owner"]), _code(", ".join(app["shown"])))
@@ -44,12 +44,12 @@ def comparison_markdown(comparison: dict[str, Any]) -> str:
         _table(
             "What breaks",
             ("Dataset or cell", "In", "Why"),
-            ((_code(one["title"]), _code(one["made_in"]), _code(one["reason"])) for one in comparison["breaks"]),
+            map(_reasoned, comparison["breaks"]),
         ),
         _table(
             "Could not be checked",
             ("Dataset, cell or file", "In", "Why"),
-            ((_code(one["title"]), _code(one["made_in"]), _code(one["reason"])) for one in comparison["unchecked"]),
+            map(_reasoned, comparison["unchecked"]),
         ),
         _table(
             "What changed",
@@ -69,6 +69,14 @@ def comparison_markdown(comparison: dict[str, Any]) -> str:
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
+def _reasoned(entry: dict[str, Any]) -> tuple[str, str, str]:
+    return (
+        _code(entry["title"]),
+        _code(", ".join(filter(None, (entry["made_in"], place_text(entry))))),
+        _code(entry["reason"]),
+    )
+
+
 def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [f"| {' | '.join(row)} |" for row in rows]
     if not lines:
@@ -83,7 +91,9 @@ def _code(text: str | None) -> str:
     """A code span, the one place where GitHub makes no markup, link or mention of anything."""
     if not text:
         return ""
-    text = CONTROL.sub(" ", text if len(text) <= _MAX_TEXT else text[:_MAX_TEXT] + "...")
+    text = CONTROL.sub(
+        " ", text if len(text) <= _MAX_TEXT else (text[:_MAX_TEXT].rpartition(" ")[0] or text[:_MAX_TEXT]) + " ..."
+    )
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " if "`" in text else ""
     # A table splits its cells first, at any bar that has no backslash just before it.

@@ -1,7 +1,7 @@
 """Counts that say how much of a graph is traced."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hexdlt.graph import Kind, Node
 
@@ -43,3 +43,7 @@ def display_name(node: Node) -> str:
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def place_text(entry: dict[str, Any]) -> str:
+    return ":".join(str(part) for part in (entry["file"], entry["line"]) if part)

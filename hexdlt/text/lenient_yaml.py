@@ -21,6 +21,11 @@ class _Loader(yaml.SafeLoader):
             raise SourceError(Code.TOO_LARGE, "The YAML repeats its aliases too often.")
         return super().construct_document(node)
 
+    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
+        """JSON writes an emoji as two escapes, which must become one character."""
+        text = str(super().construct_scalar(node))
+        return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
 
 def _expanded_size(node: yaml.Node, sizes: dict[yaml.Node, int]) -> int:
     """How many values there are once every alias is written out, which is what any reader of them will see."""

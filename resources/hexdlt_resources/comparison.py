@@ -9,18 +9,20 @@ from typing import Any
 from hexdlt.catalog.definitions import Definitions
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.catalog.tables import Table
+from hexdlt.dlt.notebooks import SUFFIXES
 from hexdlt.dlt.pipeline import Pipeline
 from hexdlt.errors import HexdltError
 from hexdlt.findings import Code, Finding
-from hexdlt.graph import Kind
+from hexdlt.graph import Kind, is_unresolved
 from hexdlt.hex.project import Project
 from hexdlt.questions.atlas import Home, count_blind_spots
 from hexdlt.questions.diff.answer import compare
 from hexdlt.questions.diff.versions import Version
-from hexdlt.tracing import Parsed, analyse_all, atlas_of
+from hexdlt.tracing import Parsed, analyse, analyse_all, atlas_of
 from hexdlt_resources.catalog import build_catalog, listed_tables
 from hexdlt_resources.folders.tracing import read_paths
 from hexdlt_resources.settings import Settings
+from hexdlt_resources.sources import Side
 from hexdlt_resources.stages import stored_sources
 from hexdlt_resources.store.reading import StoredLineage, has_store, reading_store
 from hexdlt_resources.workspace import Workspace
@@ -30,6 +32,12 @@ class _Folder:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.parsed, self.findings = read_paths([folder], settings, base=folder if folder.is_dir() else folder.parent)
         self.units = {source.unit for source in self.parsed}
+        pipelines = (source for source in self.parsed if isinstance(source, Pipeline))
+        self._files = tuple({f"/{one.file}" for pipeline in pipelines for one in pipeline.statements})
+
+    def has_file(self, path: str) -> bool:
+        """`path` starts further up. In a workspace, a notebook's has no extension."""
+        return any(f"/{path}{suffix}".endswith(self._files) for suffix in ("", *SUFFIXES))
 
 
 class _Stored(Definitions):
@@ -55,14 +63,17 @@ def compare_folders(old_folder: Path, new_folder: Path, paths: Sequence[Path], s
         raise HexdltError(f"The new version cannot be compared. {unreadable[0].place}: {unreadable[0].message}")
     if not paths and has_store(settings):
         with reading_store(settings) as lineage:
-            return _against_store(old, new, lineage, settings)
-    tables = listed_tables(settings)
-    others, findings = read_paths(paths, settings, required=True) if paths else ([], [])
-    result = _compare(
-        old, new, lambda: build_catalog(settings, tables), _others(others, old, new, settings), findings, {}
-    )
-    if not any(isinstance(source, Project) for source in (*new.parsed, *others)):
+            result, has_projects = _against_store(old, new, lineage, settings), lineage.holds(Side.HEX)
+    else:
+        tables = listed_tables(settings)
+        sources, findings = read_paths(paths, settings, required=True) if paths else ([], [])
+        others = _others(sources, old, new, settings)
+        result = _compare(old, new, lambda: build_catalog(settings, tables), others, findings, {})
+        has_projects = any(isinstance(source, Project) for source in others)
+    if not (has_projects or any(isinstance(source, Project) for source in new.parsed)):
         result["notes"].append("No Hex project was checked. Name a folder of exports, or sync first.")
+    if not old.parsed:
+        result["notes"].append("The old version is empty. If the source was moved, compare a folder that holds both.")
     return result
 
 
@@ -79,16 +90,29 @@ def _tables(sources: Sequence[Parsed], catalog: Catalog) -> dict[str, Table]:
     return {table.id: table for one in analyse_all(sources, catalog).values() for table in one.footprint.definitions}
 
 
-def _others(sources: Sequence[Parsed], old: _Folder, new: _Folder, settings: Settings) -> list[Parsed]:
-    """Leaves out another copy of what is compared."""
+def _others(sources: Iterable[Parsed], old: _Folder, new: _Folder, settings: Settings) -> list[Parsed]:
+    """Leaves out another copy of what is compared. If that is part of a pipeline, its other files are readers."""
     own = {table for one in (old, new) for table in _tables(one.parsed, build_catalog(settings, []))}
     others: list[Parsed] = []
     for source in sources:
         if not isinstance(source, Pipeline):
             others += [] if source.unit in old.units | new.units else [source]
-        elif own.isdisjoint(_tables([source], build_catalog(settings, []))):
-            others.append(replace(source, spec=replace(source.spec, key=f"other-{source.spec.key}")))
+            continue
+        nodes = analyse(source, build_catalog(settings, [])).fragment.nodes
+        if copied := {file for node in nodes if node.id in own for file in (node.file, *dict(node.places))}:
+            if source.spec.file and source.unit in old.units | new.units:
+                # The same pipeline of a bundle, which lists all of its files.
+                continue
+            rest = (one for one in source.statements if one.file not in copied)
+            kept = tuple(one for one in rest if not (old.has_file(one.file) or new.has_file(one.file)))
+            others += [_apart(replace(source, statements=kept, findings=()))] if kept else []
+        else:
+            others.append(_apart(source))
     return others
+
+
+def _apart(pipeline: Pipeline) -> Pipeline:
+    return replace(pipeline, spec=replace(pipeline.spec, key=f"other-{pipeline.spec.key}"))
 
 
 def _against_store(old: _Folder, new: _Folder, lineage: StoredLineage, settings: Settings) -> dict[str, Any]:
@@ -103,32 +127,26 @@ def _against_store(old: _Folder, new: _Folder, lineage: StoredLineage, settings:
         for unit, footprint in footprints.items()
         if unit.startswith("dlt/") and not own.isdisjoint(table.id for table in footprint.definitions)
     }
-    if unmatched := replaced - old.units - new.units:
-        # It may hold more than the folder does, and its other tables are still there.
-        footprints |= {
-            f"{unit} rest": replace(
-                footprints[unit], definitions=tuple(t for t in footprints[unit].definitions if t.id not in own)
-            )
-            for unit in unmatched
-        }
-
-    # Until a table is made, its readers are stored as reading something else of that name.
-    names = {table.name.table.lower() for key, table in (before | after).items() if (key in before) != (key in after)}
+    # They may hold more than the folder does.
+    rests = _others(stored_sources(lineage.store, replaced), old, new, settings)
+    # A table's readers may be stored as reading something else of its name: an unresolved one, or until it is made.
+    names = {table.name.table.lower(): (key in before) != (key in after) for key, table in (before | after).items()}
     nodes, homes = lineage.skeleton
-    namesakes = {one.id for one in nodes if one.kind is Kind.TABLE and one.name.rpartition(".")[2].lower() in names}
+    tables = ((one.id, one.name.rpartition(".")[2].lower()) for one in nodes if one.kind is Kind.TABLE)
+    namesakes = {key for key, name in tables if name in names and (names[name] or is_unresolved(key))}
     readers = lineage.units_around(own | namesakes, upstream=False) - replaced
 
     def catalog() -> Catalog:
         made = workspace.catalog()
-        made.definitions = _Stored(footprints.keys() - replaced - readers)
-        for unit in footprints.keys() - replaced:
+        made.definitions = _Stored(fixed := footprints.keys() - replaced - readers)
+        for unit in fixed:
             footprints[unit].enter(made, unit)
         return made
 
     # The stored findings of what is traced again here would count twice.
     stored = lineage.atlas(readers | replaced)
     blind_elsewhere = stored.blind_spots - count_blind_spots(Counter(one.code for one in stored.graph.findings))
-    sources, findings = list(stored_sources(lineage.store, readers)), lineage.store.findings_outside_analysis()
+    sources, findings = [*stored_sources(lineage.store, readers), *rests], lineage.store.findings_outside_analysis()
     return _compare(old, new, catalog, sources, findings, {one.unit: one for one in homes.values()}, blind_elsewhere)
 
 

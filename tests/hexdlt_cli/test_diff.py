@@ -114,7 +114,7 @@ def test_markdown_keeps_users_text_as_text(shop):
     shop.project("board", sql("q", "SELECT net FROM main.gold.sales", "databricks") | {"cellLabel": label})
     folders = shop.folder / "pipelines", edited(shop, "AS net", "AS gross"), shop.folder / "hex"
     assert (
-        "| `` a \\| `b` <img src=x> @everyone # c `` | `Board` |"
+        "| `` a \\| `b` <img src=x> @everyone # c `` | `Board, hex/board.yaml:"
         in shop.run("diff", *folders, "--format", "markdown").stdout
     )
     assert "This change breaks 1 cell, 1 project." in shop.run("diff", *folders).stdout
@@ -260,3 +260,76 @@ def test_uncommitted_work_and_names_that_are_not_one_revision(shop, monkeypatch)
         result = shop.run("diff", version, "HEAD")
         assert (result.exit_code, advice in result.stderr, "fetch" in result.stderr) == (2, True, False)
     assert diff(shop, "pipelines~0", "./pipelines", "--folder", "pipelines")[0] == [("removed", "status")]
+
+
+def test_the_rest_of_a_pipeline_is_a_reader(company):
+    silver = "CREATE MATERIALIZED VIEW t AS SELECT order_id, amount FROM erp.sales.orders;"
+    view = "CREATE TEMPORARY VIEW v AS SELECT amount FROM t;"
+    company.write("pipelines/gold/u.sql", "CREATE MATERIALIZED VIEW u AS SELECT amount FROM LIVE.t")
+    company.write("pipelines/gold/w.sql", "CREATE MATERIALIZED VIEW w AS SELECT * FROM v")
+    old, new = company.write("pipelines/silver/t.sql", silver).parent, company.folder / "new"
+    company.write("pipelines/silver/v.sql", view)
+    company.write("new/t.sql", silver.replace(", amount", ""))
+    company.write("new/v.sql", view.replace("amount", "order_id"))
+    company.project("p", sql("q", "SELECT amount FROM main.retail.u", "databricks"))
+    company.sync()
+    for readers in ([], [company.folder / "hex", company.folder / "pipelines"]):
+        answer = answer_to(company, old, new, *readers)
+        assert (titles(answer["breaks"]), titles(answer["unchecked"])) == ({"main.retail.u", "q"}, {"main.retail.w"})
+
+
+def test_a_project_that_writes_what_the_pipeline_reads(shop):
+    saved = "CREATE TABLE main.marts.saved AS SELECT net FROM main.gold.sales"
+    shop.project("writer", sql("save", saved, "databricks"))
+    reading = "CREATE MATERIALIZED VIEW back AS SELECT net FROM main.marts.saved;"
+    old, new = versions(shop, {"gold": GOLD + reading}, {"gold": GOLD.replace("AS net", "AS gross") + reading})
+    shop.sync()
+    assert diff(shop, old, old) == ([], set())
+    assert "save" in diff(shop, old, new)[1]
+
+
+def test_readers_that_may_mean_the_table(shop):
+    text = {"cellType": "MARKDOWN", "cellId": "text", "config": {"source": "Order {{ orders['order_id'][0] }}"}}
+    prose = {"cellType": "MARKDOWN", "cellId": "prose", "config": {"source": "The orders have an order_id."}}
+    shop.project("bare", sql("short", "SELECT order_id FROM sales", "databricks"))
+    shop.project("other", sql("elsewhere", "SELECT order_id FROM archive.sales", "databricks"))
+    shop.project("told", sql("orders", "SELECT * FROM main.gold.sales", "databricks"), text, prose)
+    shop.sync()
+    new = edited(shop, "order_id, ", "")
+    for readers in ([], [shop.folder / "hex"]):
+        unchecked = titles(answer_to(shop, shop.folder / "pipelines", new, *readers)["unchecked"])
+        assert unchecked - {"scored"} == {"short", "text"}
+    for paths in ([], [shop.folder / "hex", shop.folder / "pipelines"]):
+        answer = json.loads(shop.run("impact", "main.gold.sales.net", *paths, "--format", "json").stdout)
+        assert answer["lookalikes"] == ["sales"]
+
+
+@pytest.mark.parametrize("clause", ["CLUSTER BY (store_id, order_id)", "PARTITIONED BY (order_id)"])
+def test_a_layout_on_a_dropped_column(shop, clause):
+    before = GOLD.replace("sales AS", f"sales {clause} AS")
+    folders = versions(shop, {"gold": before}, {"gold": before.replace("order_id, store", "store")})
+    assert diff(shop, *folders)[1] == {"main.gold.sales"}
+
+
+@pytest.mark.parametrize(
+    "start", ["CREATE OR REFERSH MATERIALIZED VIEW", "CRAETE OR REFRESH LIVE TABLE", "CREATE STREAM TABLE"]
+)
+def test_a_typo_in_a_loose_file_is_a_break(shop, start):
+    old = shop.write("old/z.sql", "CREATE MATERIALIZED VIEW z AS SELECT 1 AS one").parent
+    new = shop.write("new/z.sql", f"{start} z AS SELECT 1 AS one").parent
+    assert diff(shop, old, new)[1] == {"z.sql"}
+
+
+def test_comparisons_that_would_check_too_little(shop, monkeypatch):
+    monkeypatch.chdir(shop.folder)
+    shop.write("pipelines/src/more.sql", TOTALS)
+    commit(shop.folder)
+    assert "write . with --folder pipelines" in shop.run("diff", "HEAD", "pipelines").stderr
+    shop.write("moved/more.sql", TOTALS)
+    assert "The old version is empty." in shop.run("diff", "HEAD", ".", "--folder", "moved").stdout
+    shop.configure(databricks={"defaults": {}})
+    part = shop.run("diff", "HEAD", ".", "--folder", "pipelines/src")
+    assert (part.exit_code, "is part of the bundle" in part.stderr) == (2, True)
+    shop.write(".hexdlt/store.db", "")
+    assert "No Hex project was checked." in shop.run("diff", "HEAD", ".", "--folder", "pipelines").stdout
+    assert "holds no lineage yet" in shop.run("findings").stderr

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import pytest
 
@@ -199,3 +200,12 @@ def test_a_locked_store_is_said_plainly_and_loses_nothing(company):
     assert (result.returncode, "Traceback" in result.stderr) == (1, False), result.stderr
     assert "database is locked" in result.stderr
     assert company.stored().document == before.document
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_output_to_a_full_disk(company):
+    company.project("p", sql("q", "SELECT amount FROM erp.sales.orders", "databricks"))
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "hexdlt_cli", "export", company.folder / "hex"]
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert (result.returncode, result.stderr) == (2, "Error: The output cannot be written: No space left on device.\n")

@@ -166,3 +166,15 @@ def test_a_workspace_gives_owner_link_and_whether_the_app_is_published(company, 
     for facets in (event["job"]["facets"], event["outputs"][0]["facets"]):
         assert facets["documentation"]["description"] == f"q: SQL cell in the Hex project Draft. {app['link']}"
         assert facets["ownership"]["owners"] == [{"name": "user:a@example.com"}]
+
+
+def test_an_emoji_written_as_two_escapes_and_a_name_in_backticks(shop):
+    shop.write("hex/smile.yaml", 'schemaVersion: 3\nmeta: {projectId: smile, title: "Sales \\ud83d\\ude00"}\ncells: []')
+    assert shop.run("impact", "Sales \U0001f600", shop.folder / "hex").exit_code == 0
+    assert "paid" in shop.run("impact", "`gold`.`sales`.`net`", shop.folder / "hex", shop.folder / "pipelines").stdout
+
+
+def test_an_export_that_cannot_be_read_counts_once(shop):
+    shop.sync()
+    shop.write("hex/board.yaml", "schemaVersion: 3\nmeta: {projectId: board}\ncells: [")
+    assert "1 unreadable-file" in shop.run("sync").stdout

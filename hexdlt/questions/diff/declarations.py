@@ -23,7 +23,7 @@ def contradictions(node: Node, old: Version, new: Version) -> Iterator[str]:
         yield f"Is declared more than once, at {' and '.join(f'{one.file}:{one.line}' for one in declared)}."
     for name in lost_columns(earlier, node) if earlier and node.expects else ():
         if name.lower() in node.expects:
-            yield f"An expectation needs {display_name(node)}.{name}, which is gone."
+            yield f"An expectation, partitioning or clustering needs {display_name(node)}.{name}, which is gone."
 
 
 def _declarations(node: Node, version: Version) -> list[Statement]:

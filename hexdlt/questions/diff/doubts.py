@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from hexdlt.findings import Code
-from hexdlt.graph import Kind, Node, cell_node_id, is_left_by, project_of
+from hexdlt.graph import Kind, Node, cell_node_id, is_left_by, may_be_the_same, project_of
 from hexdlt.hex.project import Project
 from hexdlt.questions.diff.breaks import lost_inputs, moved
 from hexdlt.questions.diff.versions import Version, lost_columns
@@ -15,6 +15,7 @@ Doubt = dict[str, Any]
 Losses = dict[str, list[str]]
 """By node, the columns that it no longer has."""
 
+_DATASETS = (Kind.TABLE, Kind.TEMPORARY)
 _HIDE_COLUMNS = (
     Code.UNKNOWN_COLUMN,
     Code.UNKNOWN_COLUMNS,
@@ -39,6 +40,7 @@ def doubts(old: Version, new: Version, unseen: Collection[str], broken: Collecti
         if node.id not in told and (why := _why_unsure(node, losses, old, new)):
             told.add(node.id)
             yield _about(node, new, why)
+    yield from _through_unresolved(old, new, losses, told)
     homes = new.atlas.homes
     for unit in sorted({homes[node_id].unit for node_id in losses if node_id in homes}):
         if isinstance(source := new.by_unit[unit], Project):
@@ -57,14 +59,29 @@ def _why_unsure(node: Node, losses: Losses, old: Version, new: Version) -> str |
     return None
 
 
+def _through_unresolved(old: Version, new: Version, losses: Losses, told: set[str]) -> Iterator[Doubt]:
+    """A name that lacks its schema leads to no table, though it may well mean one that has changed."""
+    gone = [node for node in old.nodes.values() if node.id in old.atlas.homes and node.id not in new.atlas.homes]
+    changed = [node for node in (*gone, *(new.nodes[node_id] for node_id in losses)) if node.kind in _DATASETS]
+    for unknown in (node for node in new.nodes.values() if changed and not node.resolved):
+        for dataset in (node for node in changed if may_be_the_same(node.name, unknown.name)):
+            lost = ", ".join(losses.get(dataset.id, ()))
+            reason = f"It reads {unknown.name}, which does not resolve. That may be {display_name(dataset)}, which "
+            for reader in new.atlas.readers.get(unknown.id, ()):
+                # No cell can see a pipeline's temporary datasets.
+                if reader.id not in told and (dataset.kind is Kind.TABLE or reader.kind in _DATASETS):
+                    told.add(reader.id)
+                    yield _about(reader, new, reason + (f"loses {lost}." if lost else "is removed."))
+
+
 def _in_python(project: Project, losses: Losses, told: Collection[str], new: Version) -> Iterator[Doubt]:
-    """Code such as `print(df["b"].sum())` leaves no dataframe, and so no node that could break."""
+    """Code such as `print(df["b"].sum())` leaves no dataframe, and so no node that could break. Nor does Markdown."""
     nodes = [node for node in new.nodes.values() if node.kind is Kind.CELL and project_of(node) == project.id]
     variables = {cell_node_id(project.id, cell.id): cell.variables[0] for cell in project.cells if cell.variables}
     frames = {variables.get(node.id) or display_name(node): losses[node.id] for node in nodes if node.id in losses}
     for cell in project.cells:
         own = [node.id for node in nodes if is_left_by(node.id, project.id, cell.id)]
-        if cell.type != "CODE" or any(node_id in told for node_id in own):
+        if cell.type == "SQL" or any(node_id in told for node_id in own):
             continue
         names = [
             f"{frame}.{name}"

@@ -5,7 +5,8 @@ const searchBox = document.getElementById("search");
 const results = document.getElementById("results");
 let active = 0;
 
-const wordsOf = text => text.toLowerCase().split(/[\s.]+/).filter(Boolean);
+const folded = text => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const wordsOf = text => folded(text).split(/[\s.]+/).filter(Boolean);
 
 function matches(query) {
   const words = wordsOf(query);
@@ -25,15 +26,15 @@ function matches(query) {
     if (rank.length < MATCHES_LISTED) rank.push(describe());
   };
   for (const home of words.length ? homes.filter(one => one.kind === "pipeline") : []) {
-    consider([home.title.toLowerCase()], [""], "", 0, () => [addressOfHome(home), home.title, "pipeline"]);
+    consider([folded(home.title)], [""], "", 0, () => [addressOfHome(home), home.title, "pipeline"]);
   }
   for (const node of words.length ? nodes : []) {
-    const names = node.names ??= [node.title, node.variable].filter(Boolean).map(name => name.toLowerCase());
-    const home = node.home?.title.toLowerCase() ?? "";
+    const names = node.names ??= [node.title, node.variable].filter(Boolean).map(folded);
+    const home = folded(node.home?.title ?? "");
     const isCell = node.kind === "cell";
     const where = isCell ? ` in ${node.home?.title}` : "";
     consider(names, [home], "", +isCell, () => [addressOf(node), node.title, kindOf(node) + (node.variable ? ` ${node.variable}` : "") + where]);
-    node.columnNames ??= node.columns.map(column => [column[0].toLowerCase()]);
+    node.columnNames ??= node.columns.map(column => [folded(column[0])]);
     node.columnNames.forEach((own, at) => (
       consider(own, names, home, 2 + isCell, () => [addressOf(node, at), node.columns[at][0], `column of ${node.title}${where}`])
     ));

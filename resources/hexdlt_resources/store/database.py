@@ -113,7 +113,10 @@ class Database:
         except Timeout:
             raise StoreError(f"Another run has held the store {self._name} for over {LOCK_SECONDS} s.") from None
         except (DBAPIError, sqlite3.Error, OSError) as error:
-            raise StoreError(f"The store {self._name} cannot be used: {cause_of(error)}.") from None
+            cause = cause_of(error)
+            is_damaged = "malformed" in cause or "not a database" in cause
+            advice = " Restore it from a backup, or delete it and sync." if is_damaged else ""
+            raise StoreError(f"The store {self._name} cannot be used: {cause}.{advice}") from None
 
 
 def cause_of(error: Exception) -> str:

@@ -47,7 +47,12 @@ class StoredLineage:
             unit: node.label for unit, one in fragments.items() for node in one.nodes if node.kind is Kind.PROJECT
         }
         homes = self._homes(titles)
-        return Atlas.of({homes[unit]: one for unit, one in fragments.items() if unit in homes}, findings, codes)
+        known = () if units is None else self._outlines.nodes.values()
+        return Atlas.of({homes[unit]: one for unit, one in fragments.items() if unit in homes}, findings, codes, known)
+
+    def holds(self, side: Side | None = None) -> bool:
+        """Whether any project, or any pipeline, has been traced."""
+        return any(unit.startswith(side or "") for unit in self.store.units_with(Stage.EDGES))
 
     def totals(self) -> tuple[Counts, Counter[Code]]:
         """Summed over projects and pipelines, one at a time. The whole graph may not fit in memory."""

@@ -155,7 +155,8 @@ class Store:
     def findings_outside_analysis(self) -> list[Finding]:
         """Of listings, and of entries that could not be read."""
         listed = (load(content, Finding) for (content,) in self._rows(sa.select(listing_findings.c.content)))
-        return [*listed, *(one.finding for side in Side for one in self.failures(side).values() if one.finding)]
+        failed = (one.finding for side in Side for one in self.failures(side).values() if one.finding)
+        return list(dict.fromkeys([*listed, *failed]))
 
     def units_with(self, stage: str) -> set[str]:
         rows = self._rows(sa.select(documents.c.side, documents.c.key).where(documents.c.stage == stage))
