@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Generator, Iterable, Iterator,
 from itertools import chain
 from typing import Any, NamedTuple
 
+from pydantic import ValidationError
+
 from hexdlt.analysis import Analysis, Footprint, Resolution
 from hexdlt.dlt.pipeline import Pipeline, PipelineSource
 from hexdlt.dlt.splitting import parse_pipeline
@@ -32,7 +34,13 @@ _FORMS = {Side.HEX: _Forms(Export, Project, parse_export), Side.DLT: _Forms(Pipe
 
 def stored_sources(store: Store, units: Collection[str] | None = None) -> Iterator[Parsed]:
     for unit, content in store.contents(Stage.PARSED, units):
-        yield load(content, _FORMS[split_unit(unit)[0]].parsed)
+        side, key = split_unit(unit)
+        forms = _FORMS[side]
+        try:
+            yield load(content, forms.parsed)
+        except ValidationError:
+            # Another version wrote it, and no sync has run since. What the source gave keeps its form.
+            yield forms.parse(load(store.required(side, key, Stage.RAW).content, forms.raw))
 
 
 class Batch:

@@ -10,6 +10,7 @@ from hexdlt_resources.store.database import Database, StoreError, store_url
 from hexdlt_resources.store.documents import Document
 from hexdlt_resources.store.schema import VERSION_TABLE, metadata
 from hexdlt_resources.workspace import open_workspace
+from tests.support.exports import sql
 
 
 def execute(company, statement):
@@ -68,3 +69,10 @@ def test_a_retired_entry_is_not_brought_back(store):
     store.save_listing(Side.HEX, [], ["p"], [])
     assert not store.save(Side.HEX, "p", {"a": Document("1", "late")})
     assert store.stamps(Side.HEX) == {}
+
+
+def test_cells_that_another_version_parsed_are_parsed_again(company):
+    company.project("p", sql("q", "SELECT amount AS paid FROM erp.sales.orders", "databricks"))
+    company.sync()
+    execute(company, "UPDATE hexdlt_documents SET content = '{\"cells\": 1}' WHERE stage = 'parsed_cells'")
+    assert "SELECT amount AS paid" in company.run("report", "-o", "-").stdout
