@@ -52,12 +52,12 @@ def _print_comparison(
     """Returns whether anything breaks."""
     from hexdlt.reports.markdown import comparison_markdown
     from hexdlt_resources.comparison import compare_folders
-    from hexdlt_resources.folders.revisions import check_comparable, folder_at
+    from hexdlt_resources.folders.versions import versions_of
 
     settings = settings_from(config, required=False)
-    with folder_at(old, folder) as old_folder, folder_at(new, folder) as new_folder:
-        check_comparable(old, new, folder, has_schema=bool(settings.databricks.defaults.schema_name))
-        comparison = compare_folders(old_folder, new_folder, paths, settings)
+    synced = [settings.path(settings.databricks.folder)] if settings.databricks.folder else []
+    with versions_of(old, new, folder, paths or synced) as versions:
+        comparison = compare_folders(versions, paths, settings)
     if form == "markdown":
         write(comparison_markdown(comparison))
     else:
@@ -91,5 +91,5 @@ def comparison_lines(answer: dict[str, Any]) -> Iterator[str]:
         place = printable(place_text(finding))
         yield f"  {style(finding['code'], fg='yellow')}  {place}  {printable(finding['message'])}"
     yield ""
-    yield from (style(note, fg="yellow") for note in answer["notes"])
+    yield from (style(printable(note), fg="yellow") for note in answer["notes"])
     yield style(verdict(answer), bold=True)

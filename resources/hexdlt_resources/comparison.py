@@ -1,5 +1,6 @@
 """Traces two versions of some source against the same readers: those in other folders, or those in the store."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -20,7 +21,9 @@ from hexdlt.questions.diff.answer import compare
 from hexdlt.questions.diff.versions import Version
 from hexdlt.tracing import Parsed, analyse, analyse_all, atlas_of
 from hexdlt_resources.catalog import build_catalog, listed_tables
+from hexdlt_resources.folders.files import Folders
 from hexdlt_resources.folders.tracing import read_paths
+from hexdlt_resources.folders.versions import Versions
 from hexdlt_resources.settings import Settings
 from hexdlt_resources.sources import Side
 from hexdlt_resources.stages import stored_sources
@@ -54,10 +57,11 @@ class _Stored(Definitions):
         return [unit for unit in super().producers_of_component(component_id) if unit not in self._fixed]
 
 
-def compare_folders(old_folder: Path, new_folder: Path, paths: Sequence[Path], settings: Settings) -> dict[str, Any]:
-    old, new = _Folder(old_folder, settings), _Folder(new_folder, settings)
+def compare_folders(versions: Versions, paths: Sequence[Path], settings: Settings) -> dict[str, Any]:
+    old, new = _Folder(versions.old, settings), _Folder(versions.new, settings)
     if not (old.parsed or new.parsed):
-        raise HexdltError("Neither version holds a DLT pipeline or a Hex export that can be read.")
+        causes = "".join(f"\n  {finding.place}: {finding.message}" for finding in new.findings)
+        raise HexdltError(f"Neither version holds a DLT pipeline or a Hex export that can be read.{causes}")
     known = {finding.file for finding in _unreadable(old)}
     if unreadable := [finding for finding in _unreadable(new) if finding.file not in known]:
         raise HexdltError(f"The new version cannot be compared. {unreadable[0].place}: {unreadable[0].message}")
@@ -67,11 +71,17 @@ def compare_folders(old_folder: Path, new_folder: Path, paths: Sequence[Path], s
     else:
         tables = listed_tables(settings)
         sources, findings = read_paths(paths, settings, required=True) if paths else ([], [])
-        others = _others(sources, old, new, settings)
+        if paths and versions.location:
+            others = _outside(sources, versions.location, Folders(paths, settings.base), old.units | new.units)
+        else:
+            others = _others(sources, old, new, settings)
         result = _compare(old, new, lambda: build_catalog(settings, tables), others, findings, {})
         has_projects = any(isinstance(source, Project) for source in others)
     if not (has_projects or any(isinstance(source, Project) for source in new.parsed)):
         result["notes"].append("No Hex project was checked. Name a folder of exports, or sync first.")
+    if versions.widened_to:
+        whole = os.path.relpath(versions.widened_to)
+        result["notes"].append(f"The folder is part of a pipeline, so all of {whole} is compared.")
     if not old.parsed:
         result["notes"].append("The old version is empty. If the source was moved, compare a folder that holds both.")
     return result
@@ -90,8 +100,19 @@ def _tables(sources: Sequence[Parsed], catalog: Catalog) -> dict[str, Table]:
     return {table.id: table for one in analyse_all(sources, catalog).values() for table in one.footprint.definitions}
 
 
+def _outside(sources: Iterable[Parsed], location: Path, folders: Folders, compared: Collection[str]) -> list[Parsed]:
+    """Leaves out the work tree's copy of what is compared."""
+    others: list[Parsed] = []
+    for source in sources:
+        if isinstance(source, Project):
+            others += [] if source.unit in compared else [source]
+        elif kept := [one for one in source.statements if not folders.path(one.file).is_relative_to(location)]:
+            others.append(_apart(replace(source, statements=tuple(kept))))
+    return others
+
+
 def _others(sources: Iterable[Parsed], old: _Folder, new: _Folder, settings: Settings) -> list[Parsed]:
-    """Leaves out another copy of what is compared. If that is part of a pipeline, its other files are readers."""
+    """Leaves out a copy of what is compared, known by its tables. The other files of its pipeline are readers."""
     own = {table for one in (old, new) for table in _tables(one.parsed, build_catalog(settings, []))}
     others: list[Parsed] = []
     for source in sources:
@@ -103,8 +124,11 @@ def _others(sources: Iterable[Parsed], old: _Folder, new: _Folder, settings: Set
             if source.spec.file and source.unit in old.units | new.units:
                 # The same pipeline of a bundle, which lists all of its files.
                 continue
-            rest = (one for one in source.statements if one.file not in copied)
-            kept = tuple(one for one in rest if not (old.has_file(one.file) or new.has_file(one.file)))
+            # A file that makes no table can be known only by its name.
+            makers = {file for node in nodes if node.kind is Kind.TABLE for file in (node.file, *dict(node.places))}
+            nameless = {one.file for one in source.statements} - makers
+            copied.update(file for file in nameless if old.has_file(file) or new.has_file(file))
+            kept = tuple(one for one in source.statements if one.file not in copied)
             others += [_apart(replace(source, statements=kept, findings=()))] if kept else []
         else:
             others.append(_apart(source))

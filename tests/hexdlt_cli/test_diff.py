@@ -322,14 +322,46 @@ def test_a_typo_in_a_loose_file_is_a_break(shop, start):
 
 def test_comparisons_that_would_check_too_little(shop, monkeypatch):
     monkeypatch.chdir(shop.folder)
-    shop.write("pipelines/src/more.sql", TOTALS)
     commit(shop.folder)
-    assert "write . with --folder pipelines" in shop.run("diff", "HEAD", "pipelines").stderr
+    assert "add --folder pipelines" in shop.run("diff", "HEAD", "pipelines").stderr
     shop.write("moved/more.sql", TOTALS)
     assert "The old version is empty." in shop.run("diff", "HEAD", ".", "--folder", "moved").stdout
-    shop.configure(databricks={"defaults": {}})
-    part = shop.run("diff", "HEAD", ".", "--folder", "pipelines/src")
-    assert (part.exit_code, "is part of the bundle" in part.stderr) == (2, True)
     shop.write(".hexdlt/store.db", "")
     assert "No Hex project was checked." in shop.run("diff", "HEAD", ".", "--folder", "pipelines").stdout
     assert "holds no lineage yet" in shop.run("findings").stderr
+
+
+@pytest.mark.parametrize(
+    "bundle", [None, {"catalog": "main", "schema": "own", "libraries": [{"glob": {"include": "*/**"}}]}]
+)
+def test_a_part_of_a_pipeline_stands_for_the_whole(company, monkeypatch, bundle):
+    monkeypatch.chdir(company.folder)
+    if bundle:
+        company.write("pipelines/databricks.yml", json.dumps({"resources": {"pipelines": {"p": bundle}}}))
+    view = "CREATE TEMPORARY VIEW v AS SELECT order_id, amount FROM erp.sales.orders"
+    company.write("pipelines/silver/tables.sql", view)
+    company.write("pipelines/gold/tables.sql", "CREATE MATERIALIZED VIEW t AS SELECT amount FROM v")
+    company.sync()
+    commit(company.folder)
+    company.write("pipelines/silver/tables.sql", view.replace(", amount", ""))
+    for readers in ([], ["."]):
+        answer = answer_to(company, "HEAD", ".", *readers, "--folder", "pipelines/silver")
+        assert [one["name"][-2:] for one in answer["breaks"]] == [".t"]
+        assert any("part of a pipeline" in note for note in answer["notes"])
+
+
+def test_a_table_that_moves_to_a_pipeline_outside_the_folder(shop, monkeypatch):
+    monkeypatch.chdir(shop.folder)
+    commit(shop.folder)
+    shop.write("pipelines/gold.sql", "CREATE MATERIALIZED VIEW other AS SELECT 1 AS one")
+    shop.write("elsewhere/sales.sql", GOLD.replace("VIEW sales", "VIEW main.gold.sales"))
+    assert diff(shop, "HEAD", ".", ".", "--folder", "pipelines")[1] == set()
+
+
+@pytest.mark.parametrize(("name", "said"), [("t", "It has no schema"), ("${catalog}.s.t", "is not all traced")])
+def test_an_edit_to_a_table_that_cannot_be_placed(shop, name, said):
+    shop.configure(databricks={"defaults": {}})
+    source = f"CREATE MATERIALIZED VIEW {name} AS SELECT 1 AS a, 2 AS b"
+    old, new = shop.write("old/t.sql", source), shop.write("new/t.sql", source.replace(", 2 AS b", ""))
+    (doubt,) = answer_to(shop, old.parent, new.parent)["unchecked"]
+    assert said in doubt["reason"]

@@ -1,9 +1,10 @@
 """What a change may break without that being traced. None of it counts as a break."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
+from hexdlt.dlt.pipeline import Pipeline
 from hexdlt.findings import Code
 from hexdlt.graph import Kind, Node, cell_node_id, is_left_by, may_be_the_same, project_of
 from hexdlt.hex.project import Project
@@ -40,7 +41,11 @@ def doubts(old: Version, new: Version, unseen: Collection[str], broken: Collecti
         if node.id not in told and (why := _why_unsure(node, losses, old, new)):
             told.add(node.id)
             yield _about(node, new, why)
-    yield from _through_unresolved(old, new, losses, told)
+    gone = [node for node in old.nodes.values() if node.id in old.atlas.homes and node.id not in new.atlas.homes]
+    changed = [node for node in (*gone, *(new.nodes[node_id] for node_id in losses)) if node.kind in _DATASETS]
+    yield from _through_unresolved(changed, new, losses, told)
+    yield from _beyond_cells(changed, old, unseen)
+    yield from _edited_in_the_dark(old, new)
     homes = new.atlas.homes
     for unit in sorted({homes[node_id].unit for node_id in losses if node_id in homes}):
         if isinstance(source := new.by_unit[unit], Project):
@@ -59,10 +64,8 @@ def _why_unsure(node: Node, losses: Losses, old: Version, new: Version) -> str |
     return None
 
 
-def _through_unresolved(old: Version, new: Version, losses: Losses, told: set[str]) -> Iterator[Doubt]:
+def _through_unresolved(changed: Sequence[Node], new: Version, losses: Losses, told: set[str]) -> Iterator[Doubt]:
     """A name that lacks its schema leads to no table, though it may well mean one that has changed."""
-    gone = [node for node in old.nodes.values() if node.id in old.atlas.homes and node.id not in new.atlas.homes]
-    changed = [node for node in (*gone, *(new.nodes[node_id] for node_id in losses)) if node.kind in _DATASETS]
     for unknown in (node for node in new.nodes.values() if changed and not node.resolved):
         for dataset in (node for node in changed if may_be_the_same(node.name, unknown.name)):
             lost = ", ".join(losses.get(dataset.id, ()))
@@ -72,6 +75,30 @@ def _through_unresolved(old: Version, new: Version, losses: Losses, told: set[st
                 if reader.id not in told and (dataset.kind is Kind.TABLE or reader.kind in _DATASETS):
                     told.add(reader.id)
                     yield _about(reader, new, reason + (f"loses {lost}." if lost else "is removed."))
+
+
+def _beyond_cells(changed: Sequence[Node], old: Version, unseen: Collection[str]) -> Iterator[Doubt]:
+    for table in (node for node in changed if node.kind is Kind.TABLE and node.id not in unseen):
+        if table.table is None:
+            yield _about(table, old, "It has no schema, so its readers cannot be found. Set databricks.defaults.")
+        for reader in old.atlas.readers.get(table.id, ()):
+            if reader.kind is Kind.PROJECT:
+                yield _about(reader, old, f"By its query history it reads {display_name(table)}, in an unknown way.")
+
+
+def _edited_in_the_dark(old: Version, new: Version) -> Iterator[Doubt]:
+    """A dataset whose name is not known is in neither graph, so an edit to it would pass for no change."""
+    for unit, source in new.by_unit.items():
+        before = old.by_unit.get(unit)
+        if isinstance(source, Pipeline) and isinstance(before, Pipeline) and source != before:
+            texts = {(one.file, one.text) for one in before.statements}
+            edited = {one.file for one in source.statements if (one.file, one.text) not in texts}
+            lasting = new.nameless(unit) & old.nameless(unit)
+            findings = (
+                one for one in new.atlas.findings.get(None, ()) if one.file in edited and one.message in lasting
+            )
+            for file, finding in {one.file: one for one in findings}.items():
+                yield _doubt(file, None, file, finding.line, f"It is edited, and is not all traced. {finding.message}")
 
 
 def _in_python(project: Project, losses: Losses, told: Collection[str], new: Version) -> Iterator[Doubt]:

@@ -9,39 +9,18 @@ from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hexdlt.dlt.bundle import FILE_NAMES
 from hexdlt.dlt.notebooks import SUFFIXES
 from hexdlt.errors import HexdltError
 
-_HERE = (".", "./")
+HERE = (".", "./")
 _READ = (*SUFFIXES, ".yml", ".yaml", ".json")
 _REGULAR_FILES = (b"100644", b"100755")
-
-
-def check_comparable(old: str, new: str, folder: Path, has_schema: bool) -> None:
-    """Refuses two mistakes that would give a wrong verdict. `has_schema`: whether loose files have a default one."""
-    root = folder.resolve()
-    paths = [Path(one).resolve() for one in (old, new) if one not in _HERE and Path(one).exists()]
-    if len(paths) == 1 and root in paths[0].parents and {old, new}.isdisjoint(_HERE):
-        inner = os.path.relpath(paths[0])
-        raise HexdltError(f"A revision stands for all of {root}. For {inner} alone, write . with --folder {inner}.")
-    for path in () if has_schema else paths or [root]:
-        bundle = next((one for one in path.parents if any((one / name).is_file() for name in FILE_NAMES)), None)
-        if bundle and _holds_loose_source(path):
-            raise HexdltError(
-                f"{path} is part of the bundle in {bundle}, which says where its tables go. Compare that folder."
-            )
-
-
-def _holds_loose_source(path: Path) -> bool:
-    files = [path, *path.rglob("*")]
-    return any(file.suffix.lower() in SUFFIXES for file in files) and not any(file.name in FILE_NAMES for file in files)
 
 
 @contextmanager
 def folder_at(version: str, folder: Path) -> Iterator[Path]:
     """`version` is a path, or else a revision of the repository that `folder` is in. The work tree is not touched."""
-    if version in _HERE:
+    if version in HERE:
         # It is compared with revisions of `folder`, so it must cover the same files.
         yield folder.resolve()
         return
@@ -71,6 +50,13 @@ def folder_at(version: str, folder: Path) -> Iterator[Path]:
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_bytes(contents.read(int(size) + 1)[:-1])
         yield root
+
+
+def repository_of(folder: Path) -> Path | None:
+    try:
+        return Path(os.fsdecode(_git(folder, "HEAD", "rev-parse", "--show-toplevel").rstrip(b"\n"))).resolve()
+    except HexdltError:
+        return None
 
 
 def _is_revision(version: str, folder: Path) -> bool:
