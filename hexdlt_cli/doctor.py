@@ -39,7 +39,7 @@ def _print_gaps(gaps: list[Gap], settings: Settings) -> None:
     for key, purpose in _PURPOSES.items():
         if any(key in gap.missing for gap in gaps):
             click.echo(f"  Without a {key}, {purpose}.")
-    click.echo("Add these lines to hexdlt.yaml, with the keys that you can fill in:\n\nhex:\n  connections:")
+    click.echo("Merge these lines into hexdlt.yaml, with the keys that you can fill in:\n\nhex:\n  connections:")
     names = [gap.connection.name for gap in gaps]
     for connection, missing in gaps:
         by_name = (

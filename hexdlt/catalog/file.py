@@ -31,11 +31,13 @@ def _columns(table: object, columns: object) -> list[tuple[str, str | None]]:
     if isinstance(columns, list) and all(isinstance(name, str) for name in columns):
         return [(name, None) for name in columns]
     if isinstance(columns, dict) and all(isinstance(type_, str | None) for type_ in columns.values()):
-        if cut := next(
-            (name for name, type_ in columns.items() if type_ and type_.count("(") > type_.count(")")), None
-        ):
+        if cut := next((name for name, type_ in columns.items() if _is_unclosed(type_ or "")), None):
             raise SettingsError(f"the type of {table}.{cut} ends at a comma; put it in quotes")
         return [(str(name), type_) for name, type_ in columns.items()]
     if columns is None:
         return []
     raise SettingsError(f"the columns of {table} must map each name to its type, as in {{order_id: INT}}")
+
+
+def _is_unclosed(type_: str) -> bool:
+    return type_.count("(") > type_.count(")") or type_.count("<") > type_.count(">")

@@ -45,10 +45,22 @@ _Loader.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("^(?:true|fal
 _Loader.add_multi_constructor("", lambda loader, tag, node: None)
 
 
-def load_leniently(text: str) -> Any:
+class _UniqueKeyLoader(_Loader):
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode) and key.value != "<<"):
+            if key.value in seen:
+                message = f"The key {key.value[:80]} is given twice, and the first would be lost. Merge the two."
+                raise SourceError(Code.UNREADABLE_FILE, message, key.start_mark.line + 1)
+            seen.add(key.value)
+        return node
+
+
+def load_leniently(text: str, unique_keys: bool = False) -> Any:
     """Several documents come back as a list."""
     try:
-        documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
+        loader = _UniqueKeyLoader if unique_keys else _Loader
+        documents = [document for document in yaml.load_all(text, loader) if document is not None]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = " ".join(filter(None, (error.problem, error.context)))

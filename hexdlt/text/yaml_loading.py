@@ -18,7 +18,7 @@ _PASTED_KEY = re.compile(r"^([ -]*+[\w.-]++:)\xa0", re.MULTILINE)
 _LINE = re.compile(r"at line (\d+)")
 
 
-def load_yaml(text: str) -> Any:
+def load_yaml(text: str, unique_keys: bool = False) -> Any:
     """The one document in `text`, or None if it is empty. Dates and words such as `no` stay text."""
     if len(text) > MAX_VALUES and sum(map(text.count, "\n,[{")) > MAX_VALUES:
         raise SourceError(Code.TOO_LARGE, f"The YAML has more than {MAX_VALUES:,} lines and values. Split it up.")
@@ -28,7 +28,7 @@ def load_yaml(text: str) -> Any:
         from hexdlt.text.lenient_yaml import is_shallow, load_leniently
 
         if not is_shallow(text):
-            return load_leniently(text)
+            return load_leniently(text, unique_keys)
     try:
         document = ryaml.loads(text)
     except (ryaml.InvalidYamlError, ValueError) as error:
@@ -42,7 +42,7 @@ def load_yaml(text: str) -> Any:
     # ryaml is five times faster, but knows no merge keys, refuses repeated keys and quotes values in errors.
     from hexdlt.text.lenient_yaml import load_leniently
 
-    return load_leniently(text)
+    return load_leniently(text, unique_keys)
 
 
 def with_plain_keys(text: str) -> str:

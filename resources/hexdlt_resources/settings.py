@@ -236,7 +236,7 @@ def load_settings(file: Path | str = DEFAULT_FILE) -> Settings:
 
 def load_document(file: Path) -> Any:
     try:
-        return load_yaml(read_text(file))
+        return load_yaml(read_text(file), unique_keys=True)
     except SourceError as error:
         raise SettingsError(f"{error.finding(str(file)).place}: {error}") from None
 

@@ -67,8 +67,10 @@ def linked(lineage):
         as_csv("\t"),
         "\n\n".join(json.dumps({"statement_text": query, "start_time": when}) for query, when in ROWS),
         json.dumps([{"query": query, "creation_time": when} for query, when in ROWS], indent=2),
+        "\n".join(json.dumps({"query": 17, "querytxt": query, "starttime": when}) for query, when in ROWS),
+        as_csv(above="[Exported today]\n"),
     ],
-    ids=["csv", "from a spreadsheet", "tabs", "json lines", "json list"],
+    ids=["csv", "from a spreadsheet", "tabs", "json lines", "json list", "redshift", "bracketed title"],
 )
 def test_tables_that_no_cell_names_are_linked(notebook, content):
     notebook.write("history", content)
@@ -79,6 +81,17 @@ def test_tables_that_no_cell_names_are_linked(notebook, content):
     assert b"someone@example.com" not in notebook.state_bytes()
     with_history(notebook, file="history", days=9)
     assert linked(notebook.sync()) == {"q", "erp.sales.stores", "erp.sales.refunds"}
+
+
+def test_diff_warns_of_a_table_that_only_history_shows_to_be_read(notebook):
+    row = {"query": from_hex("SELECT * FROM main.gold.t"), "start_time": "NULL"}
+    notebook.write("history", json.dumps(row, indent=2))
+    with_history(notebook, "databricks", file="history")
+    notebook.bundle(gold="CREATE MATERIALIZED VIEW t AS SELECT 1 AS a")
+    notebook.sync()
+    old = shutil.copytree(notebook.folder / "pipelines", notebook.folder / "old")
+    notebook.bundle(gold="CREATE MATERIALIZED VIEW u AS SELECT 1 AS a")
+    assert "By its query history" in notebook.run("diff", old, notebook.folder / "pipelines").stdout
 
 
 @pytest.mark.parametrize(

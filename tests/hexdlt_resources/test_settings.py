@@ -13,6 +13,7 @@ from hexdlt_resources.settings import load_settings
         ("catalog: {prefixes: snow}", "catalog.prefixes: expected a list"),
         ("catalog: {prefixes: [a.b.c.d]}", "is not service[.database[.schema]]"),
         ("hex: {connections: {W: {service: <service>}}}", "replace <service> with a name"),
+        ("hex: {url: 'https://a'}\nhex: {connections: {}}", "hexdlt.yaml:2: The key hex is given twice"),
         ("- a", "the top level: expected keys and values"),
         ("hex: [", "not valid YAML"),
     ],

@@ -16,6 +16,8 @@ from hexdlt_resources.sources import ReadError
 
 _TEXT_COLUMNS = ("query_text", "query", "statement_text", "querytxt", "argument")
 _TIME_COLUMNS = ("start_time", "creation_time", "starttime", "event_time")
+_NULLS = ("", "none", "null", "\\n", "nan", "nat")
+_JSON_START = re.compile(r"\s*(?:\{|\[\s*[{\]])")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 20
 
@@ -30,18 +32,20 @@ def saved_queries(file: Path, days: int) -> Iterator[str]:
         text = read_text(file).replace("\xa0", " ")
         if not text.strip():
             raise _malformed("The file is empty.", 1)
-        for line, row in _json_rows(text) if text.lstrip().startswith(("{", "[")) else _csv_rows(text):
-            query = next((str(row[name]) for name in _TEXT_COLUMNS if row.get(name)), "")
-            when = next((row[name] for name in _TIME_COLUMNS if row.get(name)), None)
-            if MARKER in query and (when is None or _moment(when, line) >= since):
+        for line, row in _json_rows(text) if _JSON_START.match(text) else _csv_rows(text):
+            # Redshift has its text in `querytxt`, and a number in `query`.
+            query = next((one for name in _TEXT_COLUMNS if MARKER in (one := str(row.get(name)))), None)
+            when = next((row[name] for name in _TIME_COLUMNS if str(row.get(name)).lower() not in _NULLS), None)
+            if query and (when is None or _moment(when, line) >= since):
                 yield query
     except SourceError as error:
         raise ReadError(f"{error.finding(str(file)).place}: {error}") from None
 
 
 def _json_rows(text: str) -> Iterator[Row]:
-    """Each line holds an object, or else the whole file is one list of them."""
-    for line, content in enumerate([text] if text.lstrip().startswith("[") else text.split("\n"), 1):
+    """Each line holds an object, or else the whole file is one, or one list of them."""
+    is_whole = re.match(r"\s*(?:\[|\{\s*\n)", text)
+    for line, content in enumerate([text] if is_whole else text.split("\n"), 1):
         try:
             found = json.loads(content.strip() or "[]")
             objects = found if isinstance(found, list) else [found]

@@ -33,7 +33,7 @@ def store_url(settings: Settings) -> sa.URL:
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
         return url.set(database=str(settings.path(Path(url.database or ""))))
     if url.get_backend_name() != "postgresql":
-        raise SettingsError("store_url must name a PostgreSQL database or a SQLite file.")
+        raise SettingsError("store_url must name a PostgreSQL database (postgresql://) or a SQLite file (sqlite:///).")
     return url
 
 

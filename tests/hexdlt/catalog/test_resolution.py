@@ -63,6 +63,7 @@ def test_settings_override_a_connection_by_name_then_by_id():
         ({"tables": {"orders": {}}}, "must be named"),
         ({"tables": {"a.b.c": 3}}, "must map each name"),
         ({"tables": {"a.b.c": {"x": "DECIMAL(12", "2)": None}}}, "put it in quotes"),
+        ({"tables": {"a.b.c": {"x": "MAP<STRING", "INT>": None}}}, "put it in quotes"),
     ],
 )
 def test_a_bad_catalog_names_the_cause(document, cause):
