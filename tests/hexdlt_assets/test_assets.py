@@ -116,7 +116,7 @@ def test_the_merge_that_the_docs_show(company, monkeypatch):
     page = (Path(__file__).parents[2] / "docs" / "dagster.md").read_text()
     company.project("p", sql("q", "SELECT amount FROM erp.sales.orders", "databricks"))
     monkeypatch.chdir(company.folder)
-    variables = {"your_definitions": dg.Definitions(assets=[dg.asset(name="orders")(lambda: 1)])}
+    variables = {"defs": dg.Definitions(assets=[dg.asset(name="orders")(lambda: 1)])}
     exec(page.split("```python")[1].split("```")[0], variables)
     with dg.DagsterInstance.ephemeral() as instance:
         for job in ("lineage_discovery", "lineage_hex_lineage"):

@@ -45,13 +45,13 @@ const addressOfHome = home => home.kind === "project"
   ? addressOf(home.nodes.find(node => node.kind === "project"))
   : "#" + new URLSearchParams({pipeline: home.nodes[0].id});
 
-function facts(home, place, variable) {
+function facts(home, node) {
   const isWeb = /^https?:\/\//.test(home?.link ?? "");
   const rows = [
-    ["Made in", home && element("a", {href: addressOfHome(home)}, home.title)],
-    ["Variable", variable],
+    ["Made in", node && node.kind !== "project" && home && element("a", {href: addressOfHome(home)}, home.title)],
+    ["Variable", node?.variable],
     ["Owner", home?.owner],
-    ["Source", place],
+    ["Source", node?.place],
     ["Link", isWeb && element("a", {href: home.link, target: "_blank", rel: "noopener noreferrer"}, home.kind === "project" ? "Open in Hex" : "Open in Databricks")],
   ];
   return element("dl", {}, rows.filter(([, value]) => value).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
@@ -108,7 +108,7 @@ function showPanel(view) {
   document.getElementById("panel").replaceChildren(...[
     element("p", {class: "quiet"}, kind),
     element("h2", {}, title),
-    facts(node ? node.home : home, node?.place, node?.variable),
+    facts(node ? node.home : home, node),
     !node ? homeDetails("Datasets", home.nodes, [])
       : node.kind === "project" ? homeDetails("Cells", node.members, node.findings)
         : view.path ? columnDetails(view) : nodeDetails(node),
