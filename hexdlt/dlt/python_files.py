@@ -16,6 +16,7 @@ from hexdlt.graph import Kind
 from hexdlt.python.evaluator import Evaluator
 from hexdlt.python.machine import Machine
 from hexdlt.python.paths import RaisedError
+from hexdlt.python.spark.branches import read_by_path
 from hexdlt.python.spark.frames import Frame, merged_frames
 from hexdlt.python.spark.plans import Engine
 from hexdlt.python.spark.readers import name_parts
@@ -110,8 +111,8 @@ class PythonFiles:
 
     def _relation(self, declaration: Declaration, derivation: Derivation) -> Relation:
         # What was resolved before may have read a dataset that had not been traced yet.
-        self._engine.resolved.clear()
-        relation = self._follow(declaration, derivation, lambda frame: frame.plan.read_into(derivation))
+        self._engine.forget()
+        relation = self._follow(declaration, derivation, lambda frame: read_by_path(frame.plan, derivation))
         derivation.claim_findings()
         return relation or OPAQUE
 

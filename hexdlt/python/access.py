@@ -91,7 +91,8 @@ def _item(run: Machine, owner: Value, key: Value, original: Value) -> Value:
         run.fail()
     if found is NotImplemented or found is ABSENT:
         run.doubts += 1
-        return unknown_from([owner, key], f"an item of {getattr(owner, 'name', 'a collection')}")
+        formatted = [data] if isinstance(owner, str) and (data := run.data_in(owner)).sources else []
+        return unknown_from([owner, key, *formatted], f"an item of {getattr(owner, 'name', 'a collection')}")
     return found
 
 

@@ -76,7 +76,7 @@ def _apply(text: str, name: str, call: Call) -> Value:
         run.spend((len(text) + (text.count(old) + 1) * len(new)) // 50)
         return around_blanks(text, lambda piece: piece.replace(old, new, *rest))
     if not run.is_known(call.values):
-        return unknown_from([text, *call.values], name)
+        return unknown_from([text, *call.values, run.data_in(text)], name)
     if name == "translate":
         run.spend(len(text) * len(str(call.args[0])) // 50)
     if is_text(text):
@@ -89,7 +89,7 @@ def _apply(text: str, name: str, call: Call) -> Value:
         return around_blanks(text, lambda piece: getattr(piece, name)(*call.args))
     if name in _TRIMS and not (call.args and re.search(r"\w", call.args[0])):
         return getattr(text, name)(*call.args)
-    return unknown_from([text], name)
+    return unknown_from([text, run.data_in(text)], name)
 
 
 def _has_affix(text: str, name: str, affixes: str | tuple[str, ...]) -> Value:

@@ -758,3 +758,103 @@ cases:
     main.retail.copied: {columns: {amount: [web.sales.orders.amount]}}
   absent: [main.retail.tested]
   findings: []
+
+- id: py_branches_stay_paired
+  about: A dataframe keeps the names that its branch set, and its own order and list of columns.
+  files:
+    a.py: |
+      import dlt, os
+      from pyspark.sql.functions import col
+      if os.getenv("SHOP"):
+          df, key = spark.table("erp.sales.orders").select("order_id", "amount"), "order_id"
+      else:
+          df, key = spark.table("web.sales.orders").select("amount", "coupon"), "amount"
+
+      dlt.table(lambda: df.select(col(key).alias("k"), df[1].alias("second")), name="by_name")
+      dlt.table(lambda: df.toDF("a", "b"), name="by_position")
+      dlt.table(lambda: df.toDF(*[name.upper() for name in df.columns]).select("COUPON"), name="recased")
+
+      @dlt.table
+      def filled():
+          return (df if "coupon" in df.columns else df.withColumn("coupon", col("order_id"))).select("coupon")
+  expect:
+    main.retail.by_name:
+      columns: {k: &first [erp.sales.orders.order_id, web.sales.orders.amount], second: &second [erp.sales.orders.amount, web.sales.orders.coupon]}
+    main.retail.by_position: {columns: {a: *first, b: *second}}
+    main.retail.recased: {columns: {coupon: [web.sales.orders.coupon]}}
+    main.retail.filled: {columns: {coupon: [erp.sales.orders.order_id, web.sales.orders.coupon]}}
+
+- id: py_tests_that_agree_unseen
+  about: A path whose unions do not line up is no run's, so it adds no edge and no finding.
+  files:
+    a.py: |
+      import dlt, os
+      from pyspark.sql.functions import col, lit
+      def load(name):
+          df = spark.table(name).select("order_id")
+          return (df if os.getenv("PLAIN") else df.withColumn("copy", col("order_id"))).withColumn("one", lit(1))
+
+      dlt.table(lambda: load("erp.sales.orders").union(load("web.sales.orders")), name="both")
+  expect:
+    main.retail.both:
+      columns: {order_id: &ids [erp.sales.orders.order_id, web.sales.orders.order_id], copy: *ids, one: []}
+
+- id: py_collected_values_in_text
+  about: A collected value is an input wherever it is output, as SQL text, a parameter, a string or a filler.
+  files:
+    a.py: |
+      import dlt
+      from pyspark.sql.functions import lit
+
+      online = spark.table("web.sales.orders")
+
+      @dlt.table
+      def by_sql():
+          top = online.collect()[0].coupon
+          return spark.sql(f"SELECT '{top}' AS a, ? AS b, ? AS c FROM erp.sales.orders", args=[1, top])
+
+      @dlt.table
+      def by_filter():
+          return spark.sql(f"SELECT amount FROM erp.sales.orders WHERE status = '{online.collect()[0].coupon}'")
+
+      @dlt.table
+      def by_methods():
+          top = online.collect()[0].coupon
+          df = spark.table("erp.sales.orders").selectExpr("status", f"concat(status, '{top}') AS a")
+          return df.withColumn("b", lit(f"{top}".split("-")[0])).withColumn("c", lit(f"is {top}")).fillna({"status": top})
+  expect:
+    main.retail.by_sql: {columns: {a: &coupon [web.sales.orders.coupon], b: [], c: *coupon}}
+    main.retail.by_filter: {columns: {amount: [erp.sales.orders.amount]}, uses: *coupon}
+    main.retail.by_methods:
+      columns: {status: &mixed [erp.sales.orders.status, web.sales.orders.coupon], a: *mixed, b: *coupon, c: *coupon}
+
+- id: py_data_decides_a_branch
+  about: A table that is read only to pick a branch is still read.
+  files:
+    a.py: |
+      import dlt
+
+      @dlt.table
+      def amounts():
+          df = spark.table("erp.sales.orders").select("amount")
+          return df.limit(1) if spark.table("web.sales.orders").collect()[0].coupon else df
+  expect:
+    main.retail.amounts: {from: [erp.sales.orders, web.sales.orders], uses: [web.sales.orders.coupon]}
+
+- id: py_positions_sets_and_twins
+  about: Groupings and sorts take positions, groupingSets groups, and drop tells a self-join's twins apart by alias.
+  files:
+    a.py: |
+      import dlt
+      from pyspark.sql.functions import col, sum
+      df = spark.table("erp.sales.orders").select("status", "amount")
+
+      dlt.table(lambda: df.groupBy(1).agg(sum("amount").alias("total")).orderBy(-2), name="by_position")
+      dlt.table(lambda: df.groupingSets([["status"], []], "status").agg(sum("amount").alias("total")), name="by_sets")
+      dlt.table(lambda: df.alias("a").crossJoin(df.alias("b")).drop(col("a.status"), col("b.amount")), name="twins")
+  expect:
+    main.retail.by_position:
+      columns: &totals {status: [erp.sales.orders.status], total: [erp.sales.orders.amount]}
+      uses: [erp.sales.orders.status, erp.sales.orders.amount]
+    main.retail.by_sets: {columns: *totals}
+    main.retail.twins: {columns: {amount: [erp.sales.orders.amount], status: [erp.sales.orders.status]}}

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from hexdlt.findings import Code
 from hexdlt.python.machine import Machine
-from hexdlt.python.paths import answer_to
 from hexdlt.python.spark.data_types import type_text
 from hexdlt.python.spark.plans import Plan
 from hexdlt.python.spark.rows import Reading
@@ -21,10 +20,11 @@ from hexdlt.python.values import (
     is_vague,
     sources_of,
     typical,
+    within,
 )
 from hexdlt.relation import NO_INPUTS, Column, Inputs, Opening, Relation, Shape, Slot, either_of
 from hexdlt.sql.types import field_shape, shape_of_column
-from hexdlt.text.blanks import explain
+from hexdlt.text.blanks import blanks_in, explain
 
 _METHODS = frozenset(
     "between bitwiseAND bitwiseOR bitwiseXOR contains endswith eqNullSafe ilike isNaN isNotNull isNull isin like "
@@ -112,7 +112,7 @@ class Expression(Model):
             return None
 
         def resolve(reading: Reading) -> Sequence[Slot]:
-            if (answer := answer_to(decision, reading.assumed)) is not None:
+            if (answer := reading.answer(decision)) is not None:
                 return (self if answer else other).slots(reading)
             return either_of([Relation(one.slots(reading)) for one in (self, other)]).slots
 
@@ -215,21 +215,31 @@ def by_value(value: Value) -> Expression:
     return Expression(resolve, [*frames, *plans_of(columns)])
 
 
+def literal(run: Machine, value: Value) -> Expression:
+    """As `by_value`, with the data that was formatted into its text."""
+    fetched = [data for one in within([value]) if isinstance(one, str) and (data := run.data_in(one)).sources]
+    return by_value([value, *fetched] if fetched else value)
+
+
 def by_sql(run: Machine, value: Value) -> Expression:
     """An argument in a place where a string is SQL."""
     if isinstance(value, str):
         if all(map(is_unlisted, re.split(r"\s+(?:[aA][sS]\s+)?", value.replace("`", "").strip()))):
             return by_name(UNLISTED)
-        formatted = by_value(run.data_in(value))
+        formatted = formatted_into(run, value)
 
         def resolve(reading: Reading) -> Sequence[Slot]:
-            reading.derivation.uses |= formatted.column(reading).inputs
-            slots = reading.sql(value)
+            slots = reading.sql(value, {key: one.column(reading).inputs for key, one in formatted.items()})
             # It stands for any number of items.
             return [Opening.fed_by(Relation(slots).all_inputs())] if UNLISTED.text in value else slots
 
-        return Expression(resolve, formatted.plans)
+        return Expression(resolve, plans_of(formatted.values()))
     return by_name(value)
+
+
+def formatted_into(run: Machine, text: str) -> dict[str, Expression]:
+    """The values from dataframes that a text holds, by blank."""
+    return {one: by_value(data) for one in blanks_in(text) if (data := run.data_in(one)).sources}
 
 
 def unknown_column(value: Value) -> Expression:
@@ -245,7 +255,7 @@ def unknown_column(value: Value) -> Expression:
 
 def derived(run: Machine, arguments: Iterable[Value], shape: Shape | None = None) -> Expression:
     """A value that is computed from all of its arguments."""
-    parts = (by_value(one) for one in arguments if not run.is_known(one))
+    parts = (literal(run, one) for one in arguments if not run.is_known(one))
     operands = tuple(dict.fromkeys(operand for part in parts for operand in part.operands))
     run.spend(len(operands) // 20)
     result = Expression(lambda reading: [Column("", None, inputs_of(operands, reading), shape)], plans_of(operands))

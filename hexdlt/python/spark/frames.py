@@ -1,11 +1,13 @@
 """DataFrame and its methods."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 from hexdlt.findings import Code
 from hexdlt.python.machine import Machine
+from hexdlt.python.paths import Equality
 from hexdlt.python.spark import combinations, projections
+from hexdlt.python.spark.branches import on_each_path
 from hexdlt.python.spark.columns import (
     Expression,
     HasPlan,
@@ -13,7 +15,9 @@ from hexdlt.python.spark.columns import (
     by_name,
     by_sql,
     by_value,
+    derived,
     flattened,
+    literal,
     plans_of,
     unknown_column,
     unlisted,
@@ -35,6 +39,7 @@ from hexdlt.python.values import (
     is_unlisted,
     is_vague,
     several,
+    sources_of,
     typical,
     unknown_from,
 )
@@ -42,11 +47,10 @@ from hexdlt.relation import OPAQUE, Column, Opening, Relation, Slot, merge_colum
 from hexdlt.text.blanks import explain
 from hexdlt.text.patterns import compile_pattern
 
-_SAME_ROWS = (
-    "cache checkpoint coalesce fillna hint limit localCheckpoint observe offset persist replace sample unpersist "
-    "withMetadata".split()
-)
-_USE_COLUMNS = "orderBy sort sortWithinPartitions repartition repartitionByRange".split()
+_SAME_ROWS = "cache checkpoint coalesce hint localCheckpoint observe persist unpersist withMetadata".split()
+_FEWER_ROWS = ("limit", "offset", "sample")
+_SORTS = ("orderBy", "sort", "sortWithinPartitions")
+_PARTITIONINGS = ("repartition", "repartitionByRange")
 _ACTIONS = (
     "approxQuantile corr cov explain foreach foreachPartition inputFiles isLocal printSchema show toPandas".split()
 )
@@ -81,10 +85,10 @@ class Frame(HasPlan):
             return Native(name, partial(_METHODS[name], self), self)
         if name in ("columns", "dtypes", "schema"):
             run.doubts += 1
-            return self._outline(run, name)
+            return on_each_path(self.plan, partial(self._outline, run, name))
         if name == "na":
-            keep = partial(_same_columns, self)
-            return Library(name, drop=partial(_drop_missing, self), fill=keep, replace=keep)
+            methods = {"drop": "dropna", "fill": "fillna", "replace": "replace"}
+            return Library(name, {key: self.attribute(run, method) for key, method in methods.items()})
         if (extension := self.plan.engine.extensions.get(name)) is not None:
             return extension(self)
         if name == "rdd":
@@ -97,15 +101,10 @@ class Frame(HasPlan):
         if isinstance(key, Expression):
             return self.using([key])
         if type(key) is int:
-            key = self.name_at(key) or Unknown("a column's position")
+            return on_each_path(self.plan, lambda one: self.item(run, _name_at(one, key) or Unknown("a position")))
         if is_unlisted(key):
             return Expression(lambda reading: unlisted(reading, self.plan.row().slots), [self.plan])
         return _Bound(self, key) if is_text(key) else by_name(key) if is_vague(key) else NotImplemented
-
-    def name_at(self, position: int) -> str | None:
-        relation = self.plan.row().relation
-        known = relation.leading()
-        return known[position].name if -len(known) * relation.complete <= position < len(known) else None
 
     def rows(self, action: str) -> Value:
         """What `collect` and its like give."""
@@ -115,7 +114,7 @@ class Frame(HasPlan):
 
     def one_row(self, action: str) -> Unknown:
         def field(key: Value) -> Unknown | None:
-            name: Value = self.name_at(key) if type(key) is int else key
+            name: Value = _name_at(self.plan.row().relation, key) if type(key) is int else key
             if not is_text(name) or name == "asDict" or not self.plan.row().relation.get(name):
                 return None
             return unknown_from([self.select([by_name(f"`{name}`")])], f"{action}.{name}")
@@ -124,15 +123,19 @@ class Frame(HasPlan):
         row.part = field
         return row
 
-    def merged(self, other: Model) -> "Frame | None":
-        return merged_frames(self.plan.engine, [self, other]) if isinstance(other, Frame) else None
+    def either(self, decision: Hashable, other: Model) -> "Frame | None":
+        if not isinstance(other, Frame):
+            return None
+        merged = Frame(Plan(self.plan.engine, [self.plan, other.plan], _merge, decision))
+        subject = decision.subject if type(decision) is Equality else decision
+        tested = [one.plan for one in sources_of(subject) if isinstance(one, HasPlan)]
+        return Frame(Plan(self.plan.engine, [merged.plan, *tested], _decided_by)) if tested else merged
 
     def after_opaque(self, run: Machine, result: Unknown) -> "Frame":
         message = f"hexdlt does not follow {result.name}, so the columns that come out of it are not known."
         return opaque_frame(self.plan.engine, result, Code.UNKNOWN_COLUMNS, message)
 
-    def _outline(self, run: Machine, name: str) -> Value:
-        relation = self.plan.row().relation
+    def _outline(self, run: Machine, name: str, relation: Relation) -> Value:
         if name == "columns":
             return run.new([slot.name if isinstance(slot, Column) else several(UNLISTED) for slot in relation.slots])
         schema = struct_type_of(run, relation, UNLISTED)
@@ -215,7 +218,17 @@ def as_frame(engine: Engine, value: Value) -> Frame:
 def merged_frames(engine: Engine, values: Sequence[Value]) -> Frame:
     """One dataframe for what several paths give."""
     plans = [as_frame(engine, value).plan for value in values or [None]]
-    return Frame(plans[0] if len(plans) == 1 else Plan(engine, plans, lambda step, *rows: either_row(rows)))
+    return Frame(plans[0] if len(plans) == 1 else Plan(engine, plans, _merge))
+
+
+def _merge(step: Step, *rows: Row) -> Row:
+    return rows[0] if len(rows) == 1 else either_row(rows)
+
+
+def _decided_by(step: Step, row: Row, *tested: Row) -> Row:
+    """Data that picks a branch is used, as in a filter. Of whole rows it is taken to test only that there are any."""
+    step.derivation.uses.update(*(one.relation.all_inputs() for one in tested if len(one.slots) == 1))
+    return row
 
 
 def opaque_frame(engine: Engine, unknown: Unknown, code: Code, message: str, slots: Sequence[Slot] = ()) -> Frame:
@@ -227,6 +240,24 @@ def opaque_frame(engine: Engine, unknown: Unknown, code: Code, message: str, slo
 
     parents = [source.plan for source in unknown.sources if isinstance(source, HasPlan)]
     return Frame(Plan(engine, [*parents, *plans_of(s for s in unknown.sources if isinstance(s, Expression))], make))
+
+
+def _name_at(relation: Relation, position: int) -> str | None:
+    known = relation.leading()
+    return known[position].name if -len(known) * relation.complete <= position < len(known) else None
+
+
+def _keys(values: Sequence[Value]) -> list[Expression]:
+    """In a grouping or a sort a number is a position from 1, which a minus sign sorts downwards."""
+
+    def at(position: int) -> Expression:
+        def resolve(reading: Reading) -> Sequence[Slot]:
+            name = _name_at(reading.row.relation, abs(position) - 1)
+            return by_name(f"`{name}`" if name else Unknown("a position")).slots(reading)
+
+        return Expression(resolve)
+
+    return [at(one) if type(one) is int else by_name(one) for one in flattened(values)]
 
 
 def _assigned(name: Value, value: Value) -> Expression:
@@ -275,6 +306,18 @@ def _same_columns(frame: Frame, call: Call) -> Frame:
     )
 
 
+def _filled(frame: Frame, call: Call, first: int = 0) -> Frame:
+    """A collected value is an input of the columns that it is said to fill."""
+    run, value, subset = call.run, call.get(first, "value"), call.get(first + 1, "subset")
+    fills = value if isinstance(value, dict) else dict.fromkeys(flattened([subset or []]), value)
+    made = {
+        name: derived(run, [by_name(name), one])
+        for name, one in fills.items()
+        if is_text(name) and literal(run, one).plans
+    }
+    return frame.with_columns(made) if made and all(map(is_text, fills)) else _same_columns(frame, call)
+
+
 def _drop_duplicates(frame: Frame, call: Call) -> Frame:
     return frame.using([by_name(name) for name in arguments_of(call, "subset") or ["*"] if name is not None])
 
@@ -319,7 +362,7 @@ def _mapping(value: Value) -> dict[Value, Value]:
 
 
 def _group(frame: Frame, call: Call) -> _Groups:
-    return _Groups(frame, [by_name(key) for key in flattened(call.args)])
+    return _Groups(frame, _keys(call.args))
 
 
 def _with(make: Callable[..., Row], *arguments: Value) -> Callable[[Frame, Call], Frame]:
@@ -328,7 +371,9 @@ def _with(make: Callable[..., Row], *arguments: Value) -> Callable[[Frame, Call]
 
 _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
     **dict.fromkeys(_SAME_ROWS, _same_columns),
-    **dict.fromkeys(_USE_COLUMNS, lambda frame, call: frame.using([by_name(one) for one in flattened(call.args)])),
+    **dict.fromkeys(_FEWER_ROWS, lambda frame, call: _same_columns(Frame(frame.plan), call)),
+    **dict.fromkeys(_SORTS, lambda frame, call: frame.using(_keys(call.args))),
+    **dict.fromkeys(_PARTITIONINGS, lambda frame, call: frame.using([by_name(one) for one in flattened(call.args)])),
     **{name: lambda frame, call, name=name: unknown_from([frame], f"{name}()") for name in _ACTIONS},
     **{name: lambda frame, call, name=name: frame.rows(f"{name}()") for name in _FETCHES},
     **dict.fromkeys(("count", "isEmpty"), lambda frame, call: unknown_from([frame.select([])], "count()")),
@@ -350,9 +395,12 @@ _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
     "drop": _drop,
     "dropna": _drop_missing,
     "exists": lambda frame, call: by_value(frame.select([])),
+    "fillna": _filled,
     "first": lambda frame, call: frame.one_row("first()"),
+    "groupingSets": lambda frame, call: _Groups(frame.using(_keys(call.args[0])), _keys(call.args[1:])),
     "head": lambda frame, call: frame.rows("head()") if call.values else frame.one_row("head()"),
     "join": _join,
+    "replace": partial(_filled, first=1),
     "scalar": lambda frame, call: by_value(frame),
     "randomSplit": lambda frame, call: [frame] * len(call.get(0, "weights")),
     "select": lambda frame, call: frame.select([by_name(one) for one in flattened(call.args)]),

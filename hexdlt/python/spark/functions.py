@@ -14,6 +14,7 @@ from hexdlt.python.spark.columns import (
     derived,
     flattened,
     inputs_of,
+    literal,
     plans_of,
 )
 from hexdlt.python.spark.data_types import DataType, shape_of
@@ -86,7 +87,7 @@ def _arguments(name: str, call: Call) -> list[Expression]:
             value = call.run.call(value, [by_value(None) for _ in value.positional])
         is_name = names_a_column(name, place)
         is_count = name == "count" and by_name(value) is ALL_COLUMNS
-        arguments.append(by_value("1") if is_count else by_name(value) if is_name else by_value(value))
+        arguments.append(by_value("1") if is_count else by_name(value) if is_name else literal(call.run, value))
     return arguments
 
 
@@ -146,7 +147,7 @@ def _time_window(name: str, call: Call) -> Expression:
 
 def _literal(call: Call) -> Expression:
     value = call.values[0]
-    return by_value(str(value) if type(value) is int else value)
+    return literal(call.run, str(value) if type(value) is int else value)
 
 
 _SPECIAL: dict[str, Callable[[Call], Value]] = {

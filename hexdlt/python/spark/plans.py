@@ -1,15 +1,28 @@
 """A dataframe as a plan: what it is made from, and the step that makes its row."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from hexdlt.derivation import Derivation
 from hexdlt.python.machine import Machine, derivation_at
+from hexdlt.python.paths import answer_to
 from hexdlt.python.spark.rows import Reading, Row
 from hexdlt.relation import OPAQUE, Relation
 from hexdlt.sql.guard import contained
 from hexdlt.sql.queries import MAX_COLUMNS, too_wide
 from hexdlt.sql.scope import World
+
+Answers = dict[Hashable, bool]
+
+_MAX_DECISIONS = 32
+
+
+class _Resolved(NamedTuple):
+    row: Row
+    derivation: Derivation
+    decisions: tuple[Hashable, ...]
+    """Those whose sides were merged on the way to the row."""
 
 
 class Engine:
@@ -19,10 +32,30 @@ class Engine:
         self.run = run
         self.world = world
         """Where names point at the statement in hand."""
-        self.resolved: dict[Plan, tuple[Row, Derivation]] = {}
-        """Must be cleared whenever a table that was read may have changed."""
+        self.supposed: Answers = {}
+        self.resolved: dict[Plan, _Resolved] = {}
+        self._resolved_supposing = {frozenset(self.supposed.items()): self.resolved}
+        self.met: list[dict[Hashable, None]] = []
+        """For each step in progress, the decisions that it could not answer."""
+        self.seen_apart: set[Hashable] = set()
+        """The decisions on whose sides code has been given different lists of columns."""
         self.extensions: dict[str, Callable[[Any], Any]] = {}
         """The attributes of a dataframe that need the session."""
+
+    def forget(self) -> None:
+        """Must be called whenever a table that was read may have changed."""
+        self.resolved = {}
+        self._resolved_supposing = {frozenset(): self.resolved}
+
+    @contextmanager
+    def supposing(self, answers: Answers) -> Iterator[None]:
+        """Resolves plans on one side of some decisions."""
+        outside = self.supposed, self.resolved
+        self.supposed, self.resolved = answers, self._resolved_supposing.setdefault(frozenset(answers.items()), {})
+        try:
+            yield
+        finally:
+            self.supposed, self.resolved = outside
 
 
 class Step(NamedTuple):
@@ -30,54 +63,95 @@ class Step(NamedTuple):
 
     world: World
     derivation: Derivation
-    assumed: dict[Hashable, bool]
-    """The branches that lead to the plan."""
+    answer: Callable[[Hashable], bool | None]
+    """Which side of a decision the plan is on, if only one."""
 
     def reading(self, row: Row, look_back: bool = False) -> Reading:
-        return Reading(row, self.world, self.derivation, self.assumed, look_back)
+        return Reading(row, self.world, self.derivation, self.answer, look_back)
 
 
 class Plan:
-    def __init__(self, engine: Engine, parents: Sequence["Plan"], make: Callable[..., Row]) -> None:
-        """`make` takes a `Step`, and the row of each parent."""
+    def __init__(
+        self, engine: Engine, parents: Sequence["Plan"], make: Callable[..., Row], decision: Hashable = None
+    ) -> None:
+        """`make` takes a `Step`, and the row of each parent. With a decision, the parents are its two sides."""
         self.engine = engine
-        self.parents = list(parents)
+        self._parents = list(parents)
         self._make = make
+        self._decision = decision
         self._world = engine.world
         self._assumed = dict(engine.run.assumed)
         self._origin, self._line = engine.run.origin, engine.run.line
 
+    @property
+    def parents(self) -> list["Plan"]:
+        if self._decision is None or (answer := answer_to(self._decision, self.engine.supposed)) is None:
+            return self._parents
+        return [self._parents[0 if answer else 1]]
+
     def row(self) -> Row:
         """Walks with a stack of its own: a loop of `withColumn` makes a plan thousands deep."""
         resolved = self.engine.resolved
-        pending = [self]
+        pending = [] if self in resolved else [self]
         while pending:
             plan = pending[-1]
             if waiting := [parent for parent in plan.parents if parent not in resolved]:
                 pending += waiting
             elif pending.pop() not in resolved:
                 resolved[plan] = plan._resolve()
-        return resolved[self][0]
+        if self.engine.met:
+            self.engine.met[-1].update(dict.fromkeys(resolved[self].decisions))
+        return resolved[self].row
 
-    def read_into(self, derivation: Derivation) -> Relation:
-        """Its relation. The reads, uses and findings of every step that leads to it go to `derivation`."""
-        relation = self.row().relation
+    def decisions(self) -> tuple[Hashable, ...]:
+        self.row()
+        return self.engine.resolved[self].decisions
+
+    def steps(self) -> Iterator[_Resolved]:
+        """It, and every step that leads to it."""
+        self.row()
         seen, pending = {self}, [self]
         while pending:
             plan = pending.pop()
-            derivation.depend_on(self.engine.resolved[plan][1])
+            yield self.engine.resolved[plan]
             pending += dict.fromkeys(parent for parent in plan.parents if parent not in seen)
             seen.update(plan.parents)
-        return relation
 
-    def _resolve(self) -> tuple[Row, Derivation]:
+    def read_into(self, derivation: Derivation) -> Relation:
+        """Its relation. The reads, uses and findings of every step go to `derivation`."""
+        for step in self.steps():
+            derivation.depend_on(step.derivation)
+        return self.row().relation
+
+    def _answer(self, decision: Hashable) -> bool | None:
+        answer = answer_to(decision, self.engine.supposed | self._assumed)
+        if answer is None:
+            self.engine.met[-1][decision] = None
+        return answer
+
+    def _resolve(self) -> _Resolved:
         derivation = derivation_at(self._origin, self._line)
         derivation.places.clear()
-        rows = [self.engine.resolved[parent][0] for parent in self.parents]
-        self.engine.run.spend(1 + sum(len(row.slots) for row in rows) // 20)
+        met: dict[Hashable, None] = {}
+        self.engine.met.append(met)
+        try:
+            rows = [parent.row() for parent in self.parents]
+            if self._decision is not None and len(rows) > 1:
+                met[self._decision] = None
+            self.engine.run.spend(cost_of(rows))
+            row = self._made(rows, derivation)
+        finally:
+            self.engine.met.pop()
+        return _Resolved(row, derivation, tuple(met)[:_MAX_DECISIONS])
+
+    def _made(self, rows: list[Row], derivation: Derivation) -> Row:
         with contained(derivation, lambda line: None):
-            row = self._make(Step(self._world, derivation, self._assumed), *rows)
+            row = self._make(Step(self._world, derivation, self._answer), *rows)
             if len(row.slots) > MAX_COLUMNS:
                 raise too_wide("dataframe")
-            return row, derivation
-        return Row.of(OPAQUE.slots), derivation
+            return row
+        return Row.of(OPAQUE.slots)
+
+
+def cost_of(rows: Sequence[Row]) -> int:
+    return 1 + sum(len(row.slots) for row in rows) // 20

@@ -171,15 +171,20 @@ def _renamed(step: Step, row: Row, old: str, new: str | None) -> Row:
 
 def _without(step: Step, row: Row, target: Expression) -> Row:
     """A column that is given as an object, which tells twins apart. Spark passes over one that is not there."""
-    column = target.column(step._replace(derivation=Derivation(None, None, None)).reading(row))
+    quiet = step._replace(derivation=Derivation(None, None, None))
+    column = target.column(quiet.reading(row))
     if not column.name:
         target.column(step.reading(row))
     row = row._replace(hidden=[pair for pair in row.hidden if pair[0].inputs != column.inputs])
     if column in row.slots:
-        slots, owners = list(row.slots), list(row.owners)
-        place = len(slots) - 1 - slots[::-1].index(column)
-        del slots[place], owners[place]
-        return Row(slots, owners, row.hidden, row, row.latent)
+        rests = [
+            Row([*row.slots[:at], *row.slots[at + 1 :]], [*row.owners[:at], *row.owners[at + 1 :]], row.hidden, row)
+            for at, slot in enumerate(row.slots)
+            if slot == column
+        ]
+        # The twins of a self-join differ only by qualifier: the one meant is that without which the name fails.
+        meant = (rest for rest in rests[:-1] if target.column(quiet.reading(rest)) != column)
+        return next(meant, rests[-1])._replace(latent=row.latent)
     return row.changed(
         lambda slot: (
             slot.excluding([column.name.lower()])

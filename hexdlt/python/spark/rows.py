@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -10,7 +10,8 @@ from sqlglot import exp
 from hexdlt.derivation import Derivation
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
-from hexdlt.relation import Column, Opening, Relation, Slot, either_of, merge_columns
+from hexdlt.python.spark.formatted import place_values
+from hexdlt.relation import Column, Inputs, Opening, Relation, Slot, either_of, merge_columns
 from hexdlt.sql.dialects import DATABRICKS, Clause
 from hexdlt.sql.parsing import parse_statement, report_blanks
 from hexdlt.sql.queries import statement_scope
@@ -96,9 +97,14 @@ class Reading:
     """Resolves the expressions of one call against one row."""
 
     def __init__(
-        self, row: Row, world: World, derivation: Derivation, assumed: dict[Hashable, bool], look_back: bool = False
+        self,
+        row: Row,
+        world: World,
+        derivation: Derivation,
+        answer: Callable[[Hashable], bool | None],
+        look_back: bool = False,
     ) -> None:
-        self.assumed = assumed
+        self.answer = answer
         self.one_by_one: list[Opening] | None = None
         """While one unknown column stands for each of them, the openings that it has been taken from."""
         self.row = row
@@ -112,7 +118,7 @@ class Reading:
             self.scope = _scope_of(one, self.scope)
 
     def of(self, row: Row) -> "Reading":
-        return Reading(row, self.scope.context.world, self.derivation, self.assumed)
+        return Reading(row, self.scope.context.world, self.derivation, self.answer)
 
     def named(self, name: str) -> Sequence[Slot]:
         """`a`, `t.a`, `a.field`, `*` or `a.*`, with backticks around a part that holds a dot."""
@@ -129,7 +135,7 @@ class Reading:
         self.derivation.named |= column.inputs
         return [column]
 
-    def sql(self, text: str) -> Sequence[Slot]:
+    def sql(self, text: str, values: Mapping[str, Inputs]) -> Sequence[Slot]:
         """An item of a select list. A column with no name of its own has an empty one."""
         text = f"SELECT {text}"
         tokens = tokenize(text, DATABRICKS)
@@ -137,6 +143,7 @@ class Reading:
         select = parse_statement(tokens, text, DATABRICKS)
         if not isinstance(select, exp.Select) or select.args.get("from_"):
             raise SourceError(Code.PARSE_ERROR, "The SQL does not parse: expected an expression.")
+        place_values(select, self.scope, values)
         for item in select.expressions:
             for alias in item.expressions if isinstance(item, exp.Aliases) else filter(None, [item.args.get("alias")]):
                 # A name that is given in Python keeps its letter case.

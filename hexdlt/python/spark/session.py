@@ -16,8 +16,9 @@ from hexdlt.python.classes import Base, Class, Instance, Style
 from hexdlt.python.containers import look_up
 from hexdlt.python.functions import Partial
 from hexdlt.python.machine import Machine
-from hexdlt.python.spark.columns import Expression, Window, by_value
+from hexdlt.python.spark.columns import Expression, Window, formatted_into, plans_of
 from hexdlt.python.spark.data_types import TYPES, schema_slots
+from hexdlt.python.spark.formatted import numbered_parameters, place_values
 from hexdlt.python.spark.frames import Frame, as_frame, opaque_frame
 from hexdlt.python.spark.functions import FUNCTIONS, Udf
 from hexdlt.python.spark.plans import Engine, Plan, Step
@@ -207,23 +208,30 @@ class Spark(Model):
         run.doubts += 1
         mentioned = set(_WORD.findall(text.lower())) if self._views else set()
         views = given | {name: self.table(name) for name in self._views if name.rpartition(".")[2] in mentioned}
+        if isinstance(arguments, list):
+            arguments = {f"_{at}": one for at, one in enumerate(arguments)}
         variables = {str(k).lower(): run.text(v) for k, v in arguments.items()} if isinstance(arguments, dict) else {}
+        formatted = formatted_into(run, " ".join([text, *variables.values()]))
 
-        def make(step: Step) -> Row:
+        def make(step: Step, *sources: Row) -> Row:
             derivation = step.derivation
             statements = split_statements(text, DATABRICKS)
             if len(statements) != 1:
                 raise SourceError(Code.PARSE_ERROR, "The SQL does not parse: spark.sql takes one statement.")
             report_blanks(statements[0], text, derivation, lambda line: None)
-            query = parse_statement(statements[0], text, DATABRICKS)
+            query = parse_statement(
+                numbered_parameters(statements[0]) if variables else statements[0], text, DATABRICKS
+            )
             scope = statement_scope(DATABRICKS, _WithViews(step.world, views), derivation, lambda line: None, variables)
+            reading = step.reading(Row.of([]))
+            place_values(query, scope, {key: one.column(reading).inputs for key, one in formatted.items()})
             if isinstance(query, exp.Merge | exp.Insert):
                 return Row.of(written_by(query, scope).slots)
             if not isinstance(query, exp.Query | exp.Values | exp.Table) and derivation.findings:
                 return Row.of(OPAQUE.slots)
             return Row.of(resolve_query(query, scope).slots)
 
-        return Frame(Plan(self._engine, [], make)).using([by_value(run.data_in(text))])
+        return Frame(Plan(self._engine, plans_of(formatted.values()), make))
 
 
 class _Literal(Frame):
@@ -302,4 +310,6 @@ def _row(call: Call) -> Value:
 
 def _placeholder(run: Machine, key: str, value: Value) -> str:
     """`spark.sql` puts a dataframe in as a table, and anything else as a literal."""
+    if type(value) is Unknown and value.sources:
+        return f"'{run.text(value)}'"
     return f"hexdlt_frame_{key}" if isinstance(value, Frame) else "NULL" if run.is_known(value) else run.text(value)
