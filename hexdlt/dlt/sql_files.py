@@ -19,6 +19,7 @@ from hexdlt.sql.dialects import DATABRICKS
 from hexdlt.sql.guard import contained
 from hexdlt.sql.parsing import parse_statement, report_blanks
 from hexdlt.sql.tokens import UnclosedTextError, synthetic, tokenize, word
+from hexdlt.text.blanks import explain, has_blank
 
 # Harmless in a notebook, and they declare nothing.
 _OTHER_STATEMENTS = frozenset(
@@ -66,6 +67,9 @@ def _read_statement(text: str, header: Header, flow: Flow, spec: Spec) -> Place:
     if verbs[:1] in (["INSERT"], ["MERGE"], ["CREATE"]) and "SELECT" in verbs and "FUNCTION" not in verbs:
         message = "A pipeline does not run this statement, so it is not traced. Declare a dataset or a flow instead."
         flow.problems.report(Code.NO_DATASETS, message)
+    for column in [column for column in header.columns if has_blank(column.name)]:
+        flow.problems.report(*explain(column.name))
+        header.columns.remove(column)
     flow.by_name = header.is_flow
     if header.query is not None:
         report_blanks(header.query, text, flow.problems, flow.statement.locate)

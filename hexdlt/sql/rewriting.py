@@ -22,7 +22,7 @@ _AFTER_TABLE = frozenset(
     "GROUP BY",
     "ORDER BY",
 }
-_BEFORE_LITERAL = frozenset({TokenType.INTERVAL, TokenType.DATE, TokenType.TIMESTAMP, TokenType.TIMESTAMPTZ})
+_BEFORE_LITERAL = frozenset({TokenType.DATE, TokenType.TIMESTAMP, TokenType.TIMESTAMPTZ})
 _BEFORE_QUERY = frozenset({"(", "UNION", "ALL", "DISTINCT", "EXCEPT", "INTERSECT", "AS"})
 
 
@@ -44,6 +44,9 @@ def rewrite_misread_syntax(tokens: list[Token], text: str, rules: Rules) -> list
         elif token.token_type is TokenType.WINDOW and word(following) in ("(", ".", ","):
             # Spark's function, and the struct that it gives, rather than the WINDOW clause.
             result[position] = retyped(token, TokenType.VAR)
+        elif token.token_type is TokenType.INTERVAL and has_blank(following.text):
+            # The parser would find a number and a unit in the blank's own spelling.
+            result[position + 1] = synthetic("'0'", rules, following)[0]
         elif (
             token.token_type in _BEFORE_LITERAL and following.token_type is TokenType.VAR and has_blank(following.text)
         ):

@@ -858,3 +858,20 @@ cases:
       uses: [erp.sales.orders.status, erp.sales.orders.amount]
     main.retail.by_sets: {columns: *totals}
     main.retail.twins: {columns: {amount: [erp.sales.orders.amount], status: [erp.sales.orders.status]}}
+
+- id: unset_values_in_an_interval_and_a_column_list
+  about: They give a finding, and the other columns are still traced.
+  files:
+    a.py: |
+      import dlt
+      n, lookback = spark.conf.get("n"), spark.conf.get("lookback")
+      @dlt.table
+      def recent():
+          condition = f"now() - INTERVAL {n} DAYS > now() - INTERVAL '{lookback}' DAY"
+          return spark.table("web.sales.orders").where(condition).select("amount")
+    b.sql: |
+      CREATE MATERIALIZED VIEW listed (amount INT, ${extra} INT) AS SELECT amount FROM web.sales.orders
+  expect:
+    main.retail.recent: {columns: {amount: [web.sales.orders.amount]}}
+    main.retail.listed: {columns: {amount: [web.sales.orders.amount]}}
+  findings: [unresolved-parameter]
