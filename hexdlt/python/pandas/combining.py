@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from hexdlt.findings import Code
 from hexdlt.python.pandas.editing import is_across
 from hexdlt.python.pandas.objects import Series, as_table
-from hexdlt.python.pandas.selecting import Array, as_labels, key_column
-from hexdlt.python.pandas.tables import Table, Trail, shared_index, without
+from hexdlt.python.pandas.selecting import Array, as_labels, key_column, named
+from hexdlt.python.pandas.tables import Table, Trail, lined_up_index, with_column, without
 from hexdlt.python.values import Call, Value, is_text, typical
 from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns, union_by_name
 
@@ -18,6 +18,7 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
     sides = []
     for side, table, position in (("left", left, 3), ("right", right, 4)):
         names = [*as_labels(run, call.get(position, f"{side}_on")), *on]
+        trail.use(named(table, trail, call.kwargs.get(f"{side}_by")))
         keys = [key_column(table, trail, one) for one in names]
         sides.append(list(table.index) if call.kwargs.get(f"{side}_index") else keys)
     by_index = [bool(call.kwargs.get(f"{side}_index")) for side in ("left", "right")]
@@ -32,6 +33,12 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
     keyed = {ours.name: _key(how, ours, theirs) for ours, theirs in shared}
     # A key that is a level of both indexes stays one.
     levels = [keyed[ours.name] for ours, theirs in shared if ours in left.index and theirs in right.index]
+    if by_index == [False, True]:
+        left = _filled(left, trail, sides[0], sides[1], how)
+    elif by_index == [True, False]:
+        right = _filled(right, trail, sides[1], sides[0], {"left": "right", "outer": "outer"}.get(how, "left"))
+    elif all(by_index):
+        levels = [_key(how, *pair) for pair in zip(*sides, strict=False)] or [*left.index, *right.index]
     unlisted = [key for name, key in keyed.items() if not left.relation.find(name) and key not in levels]
     ours = [
         *unlisted,
@@ -41,7 +48,7 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
     slots = _side_by_side(ours, theirs, list(call.kwargs.get("suffixes", ("_x", "_y"))), trail)
     if indicator := call.kwargs.get("indicator"):
         slots.append(Column(indicator if is_text(indicator) else "_merge"))
-    return trail.table(slots, shared_index([left, right]) if all(by_index) else left.index if by_index[1] else levels)
+    return trail.table(slots, left.index if by_index == [False, True] else levels)
 
 
 def join(left: Table, call: Call) -> Value:
@@ -51,6 +58,7 @@ def join(left: Table, call: Call) -> Value:
         trail = table.step(right)
         keys = [trail.column(table, name) for name in as_labels(call.run, call.get(1, "on"))]
         trail.use([*(keys or table.index), *right.index])
+        table = _filled(table, trail, keys, right.index, how)
         slots = _side_by_side(table.slots, right.slots, [call.get(3, "lsuffix", ""), call.get(4, "rsuffix", "")], trail)
         levels = [] if keys else [_key(how, *pair) for pair in zip(table.index, right.index, strict=False)]
         table = trail.table(slots, levels or table.index)
@@ -62,9 +70,13 @@ def concat(call: Call) -> Value:
     items = run.iterate(list(given.values()) if isinstance(given, dict) else given)
     parts = [run.present(typical(item)) for item in items]
     if not is_across(call, 1) and all(isinstance(part, Series) and not part.maker for part in parts):
-        return parts[0].derived(run, parts[1:])
+        series = parts[0].derived(run, parts[1:])
+        series.index = () if call.kwargs.get("ignore_index") else lined_up_index([part.table() for part in parts])
+        if len({part.column.name.lower() for part in parts}) > 1:
+            series.column = series.column.renamed("")
+        return series
     tables = [as_table(run, part) for part in parts if part is not None]
-    trail, index = tables[0].step(*tables[1:]), shared_index(tables)
+    trail, index = tables[0].step(*tables[1:]), lined_up_index(tables)
     if is_across(call, 1):
         slots = [slot for table in tables for slot in table.slots]
         names = as_labels(run, call.kwargs.get("keys") or (given if isinstance(given, dict) else None))
@@ -92,7 +104,16 @@ def concat(call: Call) -> Value:
 def _key(how: Value, ours: Column, theirs: Column) -> Column:
     if how == "outer" or not is_text(how):
         return merge_columns([ours, theirs])
-    return theirs.renamed(ours.name) if how == "right" else ours
+    return theirs.renamed(ours.name) if how in ("right", "right_anti") else ours
+
+
+def _filled(table: Table, trail: Trail, keys: Sequence[Column], levels: Sequence[Column], how: Value) -> Table:
+    """A key column that meets the other side's index takes values from it, as a shared key does."""
+    slots = table.slots
+    for key, level in zip(keys, levels, strict=False):
+        if (filled := _key(how, key, level)) is not key and table.relation.get(key.name):
+            slots = with_column(slots, filled)
+    return trail.table(slots, table.index)
 
 
 def _side_by_side(ours: Sequence[Slot], theirs: Sequence[Slot], suffixes: Sequence[Value], trail: Trail) -> list[Slot]:

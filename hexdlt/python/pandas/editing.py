@@ -14,13 +14,15 @@ from hexdlt.python.pandas.objects import (
     Windows,
     aligned,
     as_column,
+    as_index,
     elementwise,
     index_of,
     is_function,
     labels,
+    level_of,
     spread_out,
-    spread_parts,
 )
+from hexdlt.python.pandas.records import expanded, is_series_record, with_fields
 from hexdlt.python.pandas.rows import Row
 from hexdlt.python.pandas.selecting import as_labels, assigned, key_column, named, picked, relabelled, renamed
 from hexdlt.python.pandas.tables import (
@@ -29,20 +31,22 @@ from hexdlt.python.pandas.tables import (
     Table,
     Trail,
     computed,
+    labels_given_by,
     level_suffix,
+    renamed_levels,
     some_of,
     with_column,
     without,
 )
 from hexdlt.python.parsing import Unparsed, parse
-from hexdlt.python.values import MORE_KEYWORDS, Call, Native, Value, is_gap, is_text, is_vague, several
+from hexdlt.python.values import ABSENT, MORE_KEYWORDS, Call, Native, Value, is_text, is_vague, several
 from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns
 from hexdlt.text.patterns import compile_pattern
 
 Method = Callable[[Table, Call], Value]
 
 _SAME = (
-    "asfreq at_time between_time copy head infer_objects sample tail to_pandas to_period to_timestamp truncate "
+    "asfreq at_time between_time copy head infer_objects tail to_pandas to_period to_timestamp truncate "
     "tz_convert tz_localize".split()
 )
 _ELEMENTWISE = (
@@ -51,9 +55,11 @@ _ELEMENTWISE = (
     "pct_change pow rank replace round shift sub subtract truediv where".split()
 )
 _ALONG_AN_AXIS = "bfill cummax cummin cumprod cumsum diff ffill interpolate pct_change rank shift".split()
+_ARITHMETIC = "add combine_first div divide mod mul multiply pow sub subtract truediv".split()
 WINDOWS = ("ewm", "expanding", "rolling")
 _CONVERTERS = ("pandas.to_numeric", "pandas.to_datetime")
 _ASSIGNS = re.compile(r"^\s*\w+\s*=[^=]", re.MULTILINE)
+_VARIABLE = "variable_at_"
 _QUERY_PART = re.compile(r"""('[^']*'|"[^"]*")|`([^`]*)`|@\w+""")
 
 
@@ -72,6 +78,17 @@ def _using(position: int, keyword: str, all_by_default: bool = False) -> Method:
     return use
 
 
+def sample(table: Table, call: Call) -> Table:
+    trail, weights = table.step(), call.kwargs.get("weights")
+    trail.use([trail.column(table, weights) if isinstance(weights, str) else as_column(trail, weights)])
+    return trail.table(table.slots, () if call.kwargs.get("ignore_index") else table.index)
+
+
+def _explode(table: Table, call: Call) -> Table:
+    table = _elementwise("astype", table, Call(call.run, [dict.fromkeys(as_labels(call.run, call.values[0]))], {}))
+    return table.trail.table(table.slots, () if call.get(1, "ignore_index") else table.index)
+
+
 def _elementwise(name: str, table: Table, call: Call) -> Table:
     run, first = call.run, call.values[0] if call.values else None
     operands = [
@@ -80,9 +97,11 @@ def _elementwise(name: str, table: Table, call: Call) -> Table:
     ]
     if is_across(call) and name in _ALONG_AN_AXIS:
         return table.step().unknown(f"{name} across columns")
-    if name == "combine_first":
+    if name in _ARITHMETIC:
         return aligned(table, operands)
-    if not (isinstance(first, dict) and name in ("astype", "fillna", "round")):
+    if not isinstance(first, dict) or not (
+        name in ("astype", "fillna", "round") or all(isinstance(one, dict) for one in first.values())
+    ):
         return elementwise(table, operands)
     trail, slots = table.step(), table.slots
     for label, value in first.items():
@@ -93,16 +112,21 @@ def _elementwise(name: str, table: Table, call: Call) -> Table:
 
 def _windows(table: Table, call: Call) -> Value:
     trail = table.step()
-    trail.use(named(table, trail, call.kwargs.get("on")))
-    return NotImplemented if is_across(call) else Windows(DataFrame(trail.table(table.slots, table.index)))
+    trail.use(keys := Relation(named(table, trail, call.kwargs.get("on"))).columns)
+    slots = [computed(slot, *keys) for slot in table.slots]
+    return NotImplemented if is_across(call) else Windows(DataFrame(trail.table(slots, table.index)))
 
 
-def _reduced(table: Table, call: Call) -> Value:
+def _reduced(name: str, table: Table, call: Call) -> Value:
     if call.kwargs.get("numeric_only"):
         table = some_of(table, table.step(), "numeric_only")
     if isinstance(call.get(0, "q"), list):
         return NotImplemented if is_across(call) else table.step().table(list(map(computed, table.slots)), [Column("")])
-    return _across(table) if is_across(call, 0) else Row(elementwise(table, []))
+    if is_across(call, 0):
+        return _across(table)
+    return Row(
+        table.step().table([computed(slot, *labels_given_by(name, table.index)) for slot in table.slots], table.index)
+    )
 
 
 def _across(table: Table) -> Series:
@@ -121,7 +145,9 @@ def _aggregate(table: Table, call: Call) -> Value:
         return NotImplemented if isinstance(how, list | dict) else _apply(table, call)
     if how is None:
         return NotImplemented
-    slots = [computed(slot) for slot in (named(table, trail, how) if isinstance(how, dict) else table.slots)]
+    slots = named(table, trail, how) if isinstance(how, dict) else table.slots
+    plans = how.values() if isinstance(how, dict) else [how] * len(slots)
+    slots = [computed(slot, *labels_given_by(plan, table.index)) for slot, plan in zip(slots, plans, strict=True)]
     has_rows = any(isinstance(one, list) for one in (how.values() if isinstance(how, dict) else [how]))
     return trail.table(slots, [Column("")]) if has_rows else Row(trail.table(slots))
 
@@ -210,9 +236,33 @@ def drop_level(table: Table, call: Call) -> Value:
 
 
 def rename_axis(table: Table, call: Call) -> Table:
-    names = None if is_across(call) else call.get(0, "mapper") or call.get(None, "index")
-    levels = zip(table.index or [Column("")], as_labels(call.run, names), strict=False)
-    return table.step().table(table.slots, [level.renamed(str(name)) for level, name in levels] or table.index)
+    names = ABSENT if is_across(call) else call.get(0, "mapper", call.get(None, "index", ABSENT))
+    index = table.index if names is ABSENT else renamed_levels(call.run, table.index, names)
+    return table.step().table(table.slots, index)
+
+
+def set_axis(table: Table, call: Call) -> Table:
+    trail, given = table.step(), call.get(0, "labels")
+    return (
+        relabelled(table, call.run.iterate(given))
+        if is_across(call)
+        else trail.table(table.slots, as_index(trail, given))
+    )
+
+
+def reorder_levels(table: Table, call: Call) -> Value:
+    trail = table.step()
+    index = [level_of(table, trail, one) for one in call.run.iterate(call.get(0, "order"))]
+    return NotImplemented if is_across(call, 1) else trail.table(table.slots, index)
+
+
+def swap_level(table: Table, call: Call) -> Value:
+    if is_across(call, 2):
+        return NotImplemented
+    trail, index = table.step(), list(table.index)
+    one, other = (index.index(level_of(table, trail, level)) for level in (call.get(0, "i", -2), call.get(1, "j", -1)))
+    index[one], index[other] = index[other], index[one]
+    return trail.table(table.slots, index)
 
 
 def _mentioned(table: Table, trail: Trail, text: str) -> list[tuple[str | None, Column]]:
@@ -222,7 +272,7 @@ def _mentioned(table: Table, trail: Trail, text: str) -> list[tuple[str | None, 
     def plain(match: re.Match[str]) -> str:
         if match[2] is not None:
             quoted[f"quoted_{len(quoted)}_"] = match[2]
-        return match[1] or ("None" if match[2] is None else f"quoted_{len(quoted) - 1}_")
+        return match[1] or (f"{_VARIABLE}{match[0][1:]}" if match[2] is None else f"quoted_{len(quoted) - 1}_")
 
     lines = []
     source = _QUERY_PART.sub(plain, text)
@@ -234,7 +284,9 @@ def _mentioned(table: Table, trail: Trail, text: str) -> list[tuple[str | None, 
         names = [node for node in ast.walk(statement) if isinstance(node, ast.Name) and id(node) not in called]
         target = next((quoted.get(node.id, node.id) for node in names if isinstance(node.ctx, ast.Store)), None)
         read = [quoted.get(node.id, node.id) for node in names if isinstance(node.ctx, ast.Load) and node.id != "index"]
-        column = Column("", None, Relation(named(table, trail, read)).all_inputs())
+        given = [trail.run.variable(name.removeprefix(_VARIABLE)) for name in read if name.startswith(_VARIABLE)]
+        own = named(table, trail, [name for name in read if not name.startswith(_VARIABLE)])
+        column = Column("", None, Relation([*own, as_column(trail, given)]).all_inputs())
         table = trail.table(with_column(table.slots, column.renamed(target)), table.index) if target else table
         lines.append((target, column))
     return lines
@@ -243,8 +295,7 @@ def _mentioned(table: Table, trail: Trail, text: str) -> list[tuple[str | None, 
 def _query(table: Table, call: Call) -> Table:
     trail, text = table.step(), call.get(0, "expr")
     if isinstance(text, str):
-        variables = [call.run.variable(name) for name in re.findall(r"@(\w+)", text)]
-        trail.use([as_column(trail, [text, variables]), *(column for _, column in _mentioned(table, trail, text))])
+        trail.use([as_column(trail, text), *(column for _, column in _mentioned(table, trail, text))])
     else:
         trail.name(text)
     return trail.table(table.slots, table.index)
@@ -285,11 +336,11 @@ def _apply(table: Table, call: Call) -> Value:
     if isinstance(result, DataFrame):
         return NotImplemented
     expands = call.kwargs.get("result_type") == "expand"
-    parts = result if expands and isinstance(result, list | tuple) else getattr(result, "parts", ())
-    if parts and not any(map(is_gap, parts)):
-        return trail.table(spread_parts(trail, parts), table.index)
+    series = with_fields(Series(read.renamed(""), table.index, trail), result)
+    if (expands or is_series_record(result)) and (spread := expanded(series)):
+        return spread
     # Every column that is read has a say, be it in a test or in the result.
-    series = Series(Column("", None, read.inputs | as_column(trail, result).inputs), table.index, trail)
+    series.column = Column("", None, read.inputs | as_column(trail, result).inputs)
     return spread_out(series) if expands else series
 
 
@@ -372,7 +423,7 @@ METHODS: dict[str, Method] = {
     **{name: partial(_elementwise, name) for name in _ELEMENTWISE},
     **dict.fromkeys(WINDOWS, _windows),
     **dict.fromkeys(("agg", "aggregate"), _aggregate),
-    **dict.fromkeys(REDUCTIONS, _reduced),
+    **{name: partial(_reduced, name) for name in REDUCTIONS},
     **dict.fromkeys(("nlargest", "nsmallest"), _using(1, "columns")),
     "add_prefix": _affixed("{text}{name}"),
     "add_suffix": _affixed("{name}{text}"),
@@ -384,9 +435,7 @@ METHODS: dict[str, Method] = {
     "dropna": _using(-1, "subset", all_by_default=True),
     "duplicated": _duplicated,
     "eval": _eval,
-    "explode": lambda table, call: _elementwise(
-        "astype", table, Call(call.run, [dict.fromkeys(as_labels(call.run, call.values[0]))], {})
-    ),
+    "explode": _explode,
     "filter": _filter,
     "get": lambda table, call: picked(table, call.args[0]),
     "iterrows": lambda table, call: [several((index_of(table), Row(table)))],
@@ -395,13 +444,16 @@ METHODS: dict[str, Method] = {
     "reindex": reindex,
     "rename": _rename,
     "rename_axis": rename_axis,
+    "reorder_levels": reorder_levels,
     "reset_index": reset_index,
+    "sample": sample,
     "select_dtypes": lambda table, call: some_of(table, table.step(), "select_dtypes"),
-    "set_axis": lambda table, call: relabelled(table, call.run.iterate(call.args[0])) if is_across(call) else table,
+    "set_axis": set_axis,
     "set_index": _set_index,
     "sort_index": _sort_index,
     "sort_values": _using(0, "by"),
     "stack": _stack,
+    "swaplevel": swap_level,
     "to_dict": _to_dict,
     "to_sql": _to_sql,
     "transform": _apply,

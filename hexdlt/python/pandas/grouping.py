@@ -9,7 +9,7 @@ from hexdlt.python.pandas.editing import WINDOWS
 from hexdlt.python.pandas.objects import REDUCTIONS, DataFrame, Series, Windows, as_column, is_function, level_of
 from hexdlt.python.pandas.rows import Row
 from hexdlt.python.pandas.selecting import as_labels, key_column, named
-from hexdlt.python.pandas.tables import LEVELS, Table, Trail, computed, level_suffix, some_of, without
+from hexdlt.python.pandas.tables import LEVELS, Table, Trail, computed, labels_given_by, level_suffix, some_of, without
 from hexdlt.python.values import Call, Model, Native, Unknown, Value, is_text, several
 from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns
 
@@ -93,14 +93,16 @@ class Groups(Model):
             values = some_of(trail.table(self._slots), trail, "numeric_only")
             return self._result(values.slots, trail, as_series=False)
         if name in (*REDUCTIONS, "unique") or (name == "apply" and isinstance(self._chosen, Column)):
-            slots = [self._through(call.get(0), slot, trail) for slot in self._slots]
+            slots = [self._through(call.get(0) if name == "apply" else name, slot, trail) for slot in self._slots]
             levels = [Column("")] if name == "quantile" and isinstance(call.get(0, "q"), list) else []
             return self._result(slots, trail, isinstance(self._chosen, Column), levels)
         if name in _BY_ROW or name in WINDOWS:
             # As in a window function, the keys have a say in each value.
             counts = name in ("cumcount", "ngroup") or (name == "transform" and call.get(0, "func") == "size")
             slots = [Column("")] if counts else [self._through(call.get(0), slot, trail) for slot in self._slots]
-            result = self._by_row([computed(slot, *self._keys) for slot in slots], trail, counts, name in WINDOWS)
+            filler = as_column(trail, call.get(0, "value") if name == "fillna" else call.kwargs.get("fill_value"))
+            keys = [*self._keys, filler, *Relation(named(self._table, trail, call.kwargs.get("on"))).columns]
+            result = self._by_row([computed(slot, *keys) for slot in slots], trail, counts, name in WINDOWS)
             return Windows(result) if name in WINDOWS else result
         if name in ("nlargest", "nsmallest"):
             return self._by_row(self._slots, trail, as_series=False, under_keys=True)
@@ -129,7 +131,7 @@ class Groups(Model):
     def _through(self, function: Value, slot: Slot, trail: Trail) -> Slot:
         """A function of the source's own may reach for other columns than the one that it is given."""
         if isinstance(slot, Opening) or not is_function(function):
-            return computed(slot)
+            return computed(slot, *labels_given_by(function, self._table.index))
         return computed(slot, as_column(trail, trail.run.call(function, [Series(slot, self._table.index, self.trail)])))
 
     def _aggregate(self, call: Call, trail: Trail) -> Value:
@@ -151,7 +153,8 @@ class Groups(Model):
             return self._result([measure(*pair, name) for name, pair in pairs], trail, as_series=False)
         if not isinstance(how, dict | list):
             slots = [
-                measure(slot, how, slot.name) if isinstance(slot, Column) else computed(slot) for slot in self._slots
+                measure(slot, how, slot.name) if isinstance(slot, Column) else self._through(how, slot, trail)
+                for slot in self._slots
             ]
             return self._result(slots, trail, as_series=one is not None)
         plan = (
@@ -166,7 +169,8 @@ class Groups(Model):
             for function in many if isinstance(many, list) else [many]:
                 label = _function_name(function)
                 name = label and (f"{own}{LEVELS}{label}" if is_nested else label if one else own)
-                slots.append(measure(source, function, name if is_nested or one else own or None))
+                how = function[1] if isinstance(function, tuple) else function
+                slots.append(measure(source, how, name if is_nested or one else own or None))
         return self._result(slots, trail, as_series=False)
 
     def _result(self, slots: Sequence[Slot], trail: Trail, as_series: bool, levels: Sequence[Column] = ()) -> Value:
@@ -226,7 +230,8 @@ def melt(table: Table, call: Call) -> Value:
     names = [trail.name(call.get(2, "var_name") or "variable"), trail.name(call.get(3, "value_name", "value"))]
     made = [Column(""), value]
     return trail.table(
-        [*ids, *(one.renamed(name) if name else Opening() for one, name in zip(made, names, strict=True))]
+        [*ids, *(one.renamed(name) if name else Opening() for one, name in zip(made, names, strict=True))],
+        table.index if call.kwargs.get("ignore_index") is False else (),
     )
 
 

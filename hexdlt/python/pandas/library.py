@@ -17,9 +17,10 @@ from hexdlt.python.pandas.objects import (
     opaque_frame,
     spread_out,
 )
+from hexdlt.python.pandas.records import expanded
 from hexdlt.python.pandas.rows import Row
 from hexdlt.python.pandas.selecting import Array, named, relabelled
-from hexdlt.python.pandas.tables import Table, Trail, shared_index, without
+from hexdlt.python.pandas.tables import Table, Trail, lined_up_index, without
 from hexdlt.python.values import Call, Library, Model, Native, Unknown, Value, is_text, unknown_from
 from hexdlt.relation import Column, Opening, Relation, merge_columns
 from hexdlt.text.blanks import explain
@@ -42,6 +43,8 @@ def _new_frame(call: Call) -> Value:
     if isinstance(data, DataFrame) and not data.doubtful:
         trail.earlier.append(data.table.trail)
         return DataFrame(trail.table(named(data.table, trail, names) or data.table.slots, data.table.index))
+    if isinstance(data, Series) and data.is_list and (spread := expanded(data)):
+        data = Array(spread) if isinstance(data.fields, tuple) else [data.fields]
     if isinstance(data, Series) and names is not None and len(run.iterate(names)) > 1:
         # An array that unseen code made of several columns, which cannot be told apart any longer.
         data = Array(Trail(run, data.trail).unknown("the array of this dataframe"))
@@ -76,7 +79,7 @@ def _from_rows(data: Value, trail: Trail) -> Table:
         if type(one) is not Index and isinstance(one, Series)
     ]
     slots = [selecting.renamed(trail, merge_columns(group), label) for label, group in groups.items()]
-    return trail.table(slots, shared_index(series))
+    return trail.table(slots, lined_up_index(series))
 
 
 def _new_series(call: Call) -> Series | Row:
@@ -89,7 +92,7 @@ def _new_series(call: Call) -> Series | Row:
         return Row(_from_rows(data, trail))
     index = [as_column(trail, labels)] if isinstance(labels, Series) else data.index if isinstance(data, Series) else ()
     series = Series(as_column(trail, data).renamed(name if is_text(name) else ""), index, trail)
-    series.parts = data if isinstance(data, list | tuple) else ()
+    series.parts = tuple(data) if isinstance(data, list | tuple) and labels is None else ()
     return series
 
 

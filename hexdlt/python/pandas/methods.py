@@ -11,11 +11,15 @@ from hexdlt.python.pandas.objects import (
     DataFrame,
     Series,
     Windows,
+    as_column,
+    entry,
     index_of,
+    is_function,
     spread_out,
 )
-from hexdlt.python.pandas.tables import Trail
-from hexdlt.python.values import Call, Model, Native, Value, several, unknown_from
+from hexdlt.python.pandas.records import expanded, is_series_record, with_fields
+from hexdlt.python.pandas.tables import GIVE_A_LABEL, Trail, labels_given_by, widened
+from hexdlt.python.values import Call, Model, Native, Unknown, Value, several, unknown_from
 from hexdlt.relation import Column, Relation
 
 
@@ -38,20 +42,60 @@ def _reset_series(series: Series, call: Call) -> Value:
 
 def _rename_series(series: Series, call: Call) -> Series:
     name = call.get(0, "index")
-    return Series(series.column.renamed(name), series.index, series.trail) if isinstance(name, str) else series
+    is_name = name is None or isinstance(name, str)
+    return Series(series.column.renamed(name or ""), series.index, series.trail) if is_name else series
+
+
+def _some_rows(series: Series, call: Call) -> Series:
+    result = copy(series)
+    result.index, result.parts = () if call.kwargs.get("ignore_index") else series.index, ()
+    return result
 
 
 def _map_series(series: Series, call: Call) -> Value:
     """Mapping through another series looks values up by its index."""
-    result = series.through(call)
-    if isinstance(other := call.get(0), Series):
-        result.trail.use(other.index)
+    run, how = call.run, call.get(0, "func", call.kwargs.get("arg"))
+    if isinstance(how, Native) and how.name == "Series":
+        return DataFrame(spread) if (spread := expanded(series)) else spread_out(series)
+    if not is_function(how):
+        result = series.through(call)
+        result.trail.use(how.index if isinstance(how, Series) else ())
+        return result
+    extra = {key: one for key, one in call.kwargs.items() if key not in ("arg", "args", "func", "na_action")}
+    given = series.fields or entry(series.column, series.trail)
+    made = run.call(how, [given, *run.iterate(call.kwargs.get("args", ()))], extra)
+    result = series.derived(run, call.values)
+    if series.fields:
+        # It may take only some of the fields.
+        result.column = Column(series.column.name)
+    if (spread := expanded(with_fields(result, made))) and is_series_record(made):
+        return DataFrame(spread)
+    inputs = result.column.inputs | as_column(result.trail, made).inputs
+    result.column = Column(series.column.name, None, inputs)
+    return result if inputs & series.column.inputs else result.derived(run, [series])
+
+
+def _align(series: Series, call: Call) -> Value:
+    pair = series, call.get(0, "other")
+    if not isinstance(pair[1], Series):
+        return series.derived(call.run, []), pair[1]
+    trail = Trail(call.run, *(one.trail for one in pair))
+    trail.use([*series.index, *pair[1].index])
+    ours, theirs = (one.index for one in pair)
+    index = {"outer": widened(ours, [theirs]), "right": theirs}.get(call.get(1, "join", "outer"), ours)
+    return tuple(Series(one.column, index, trail) for one in pair)
+
+
+def _to_dict(series: Series, call: Call) -> Unknown:
+    """Its keys are the index."""
+    keys, result = index_of(series.table()), unknown_from([series], "a summary")
+    parts: dict[Value, Value] = {
+        None: unknown_from([keys], "a key"),
+        "keys": keys,
+        "items": Native("items", lambda call: [several((keys, series))]),
+    }
+    result.part = parts.get
     return result
-
-
-def _apply_series(series: Series, call: Call) -> Value:
-    function = call.get(0, "func")
-    return spread_out(series) if isinstance(function, Native) and function.name == "Series" else series.through(call)
 
 
 def _extract(series: Series, call: Call) -> Value:
@@ -73,6 +117,11 @@ def _reduce(series: Series, call: Call) -> Value:
 def _position_of_extreme(series: Series, call: Call) -> Series:
     trail = Trail(call.run, series.trail)
     return Series(Column("", None, Relation([*series.index, series.column]).all_inputs()), (), trail)
+
+
+def _aggregate(series: Series, call: Call) -> Value:
+    result, index = series.through(call), labels_given_by(call.get(0, "func"), series.index)
+    return result.derived(call.run, [index_of(series.table())]) if index else result
 
 
 def _changes(method: Callable[[DataFrame, Call], Value]) -> Callable[[DataFrame], Value]:
@@ -101,33 +150,41 @@ DataFrame.hooks |= selecting.HOOKS | {
 }
 Series.methods |= {
     **dict.fromkeys(
-        "copy drop_duplicates dropna head nlargest nsmallest sort_index sort_values tail".split(),
-        lambda series, call: copy(series),
+        "copy drop_duplicates dropna head nlargest nsmallest sort_index sort_values tail".split(), _some_rows
     ),
+    # Named here so that `inplace` is seen.
+    **dict.fromkeys("bfill clip ffill fillna interpolate mask replace where".split(), Series.through),
+    **dict.fromkeys(("agg", "aggregate"), _aggregate),
+    **dict.fromkeys(("apply", "map"), _map_series),
     **dict.fromkeys(REDUCTIONS, _reduce),
     **dict.fromkeys(
         "add div divide mul multiply sub subtract".split(),
         lambda series, call: series.operate(call.run, "+", [series, *call.values]),
     ),
     **dict.fromkeys(editing.WINDOWS, lambda series, call: Windows(series)),
-    **dict.fromkeys(("idxmax", "idxmin"), _position_of_extreme),
+    **dict.fromkeys(GIVE_A_LABEL, _position_of_extreme),
+    "align": _align,
     "droplevel": _on_table(editing.drop_level),
     "extract": _extract,
     "get_dummies": lambda series, call: spread_out(series),
     "items": lambda series, call: [several((index_of(series.table()), series))],
-    **dict.fromkeys(("describe", "hist", "plot", "to_dict"), lambda series, call: unknown_from([series], "a summary")),
-    "apply": _apply_series,
+    **dict.fromkeys(("describe", "hist", "plot"), lambda series, call: unknown_from([series], "a summary")),
     "groupby": grouping.group_series,
-    "map": _map_series,
     "pipe": _pipe,
     "reindex": _on_table(editing.reindex),
     "rename": _rename_series,
     "rename_axis": _on_table(editing.rename_axis),
+    "reorder_levels": _on_table(editing.reorder_levels),
     "resample": lambda series, call: grouping.group_series(series, Call(call.run, [grouping.Grouper(None)], {})),
     "reset_index": _reset_series,
+    "sample": _on_table(editing.sample),
+    "set_axis": _on_table(editing.set_axis),
+    "swaplevel": _on_table(editing.swap_level),
+    "to_dict": _to_dict,
     "to_frame": lambda series, call: DataFrame(
         series.table(call.run.text(name) if (name := call.get(0, "name")) else None)
     ),
     "unstack": lambda series, call: DataFrame(grouping.unstack(series.table(), call)),
+    "update": lambda series, call: series.become(series.through(call)),
     "value_counts": lambda series, call: grouping.count_values(series.table(), call._replace(args=())),
 }

@@ -1,14 +1,14 @@
 """DataFrame and Series. Their methods are in the modules beside this one."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import ClassVar
 
 from hexdlt.findings import Code
 from hexdlt.python.functions import Function, Partial
 from hexdlt.python.machine import Machine
-from hexdlt.python.pandas.tables import Table, Trail, computed, label_of
+from hexdlt.python.pandas.tables import Table, Trail, computed, label_of, renamed_levels, widened
 from hexdlt.python.values import (
     UNLISTED,
     WOULD_RAISE,
@@ -17,6 +17,7 @@ from hexdlt.python.values import (
     Native,
     Unknown,
     Value,
+    is_gap,
     is_text,
     several,
     sources_of,
@@ -26,6 +27,7 @@ from hexdlt.python.values import (
 from hexdlt.relation import Column, Opening, Ref, Relation
 
 _KEEPS_SERIES = re.compile(r"numpy\.|math\.|pandas\.(to_|q?cut|is|not)|\w+\(\)")
+_STACKS = re.compile(r"numpy\.(array|asarray|column_stack|stack|vstack)")
 UFUNCS = re.compile(r"numpy\.(abs|ceil|exp|floor|log|log10|log1p|log2|round|sign|sqrt|square)")
 REDUCTIONS = "all any count first idxmax idxmin last max mean median min nunique prod quantile sem std sum var".split()
 ACROSS = frozenset([*REDUCTIONS, "rename_axis", "reset_index", "to_frame"])
@@ -47,6 +49,12 @@ class Series(Model):
         """The unseen function that it came out of. As a column that is a UDF; otherwise it may be a dataframe."""
         self.parts: Sequence[Value] = ()
         """The values that it was made of, one by one, as in `pd.Series([low, high])`."""
+        self.fields: Value = None
+        """If each of its values is a tuple or dict, one such, with a series in each place."""
+        self.is_list = False
+        """It is a list or array of the values, so that its fields can become columns."""
+        self.is_entry = False
+        """It is the value of one row, so that its length is made of it."""
 
     @property
     def is_one_value(self) -> bool:
@@ -59,27 +67,32 @@ class Series(Model):
 
     def attribute(self, run: Machine, name: str) -> Value:
         if name in self.methods:
-            return Native(name, partial(self.methods[name], self), self)
-        if name == "index":
+            return Native(name, partial(self._invoke, self.methods[name]), self)
+        if name in ("index", "keys"):
             return Index(self.table(), lambda levels: setattr(self, "index", levels))
+        if name in ("shape", "size"):
+            return self.length(run)
+        if name == "str" and self.fields:
+            return self.fields
         if name == "name":
             return self.column.name or Unknown("the name of a series")
         if name in ("values", "to_list", "to_numpy", "tolist", "unique"):
             bare = self.derived(run, [])
-            bare.index = ()
+            bare.index, bare.is_list = (), True
+            bare.fields, bare.parts = self.fields, () if name == "unique" else self.parts
             return bare
         return self if name in ("loc", "iloc", "at", "iat", "str", "dt", "cat") else self.derived(run, [])
 
     def set_attribute(self, run: Machine, name: str, value: Value) -> None:
-        if name == "name" and is_text(value):
-            self.column = self.column.renamed(value)
+        if name == "name" and (value is None or is_text(value)):
+            self.column = self.column.renamed(value or "")
         elif name == "index":
             self.trail = Trail(run, self.trail)
-            self.index = [as_column(self.trail, value)]
+            self.index = as_index(self.trail, value)
 
     def call(self, call: Call) -> Value:
         """Any other method, which `attribute` could not tell from a property."""
-        return self.through(call)
+        return self.through(call) if call.values or not (self.fields or self.parts) else self
 
     def through(self, call: Call) -> Value:
         """What a method gives that derives from this series and from its arguments."""
@@ -88,14 +101,25 @@ class Series(Model):
         return result if call.kwargs.get("expand") is not True else spread_out(result)
 
     def item(self, run: Machine, key: Value) -> Value:
+        if type(key) is int and (self.fields or self.parts) and not any(map(is_gap, self.parts)):
+            return self.fields or self.parts[key]
+        if isinstance(self.fields, tuple) and isinstance(key, tuple) and type(key[-1]) is int:
+            return self.fields[key[-1]].item(run, key[0])
         trail = Trail(run, self.trail)
         trail.use([as_column(trail, key)])
-        return Series(self.column, self.index, trail)
+        picked = Series(self.column, self.index, trail)
+        picked.fields, picked.is_entry = None if isinstance(key, tuple) else self.fields, self.is_entry
+        return picked
+
+    def items(self, run: Machine) -> list[Value] | None:
+        return [several(self.fields)] if self.fields else list(self.parts) or None
 
     def set_item(self, run: Machine, key: Value, value: Value) -> None:
         # Its few holders all mean the same series, and on another path this only adds inputs.
-        changed = self.derived(run, [key, value])
-        self.column, self.trail = changed.column, changed.trail
+        self.become(self.derived(run, [key, value]))
+
+    def become(self, changed: "Series") -> None:
+        vars(self).update(vars(changed))
 
     def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
         if any(isinstance(one, HasTable) for one in operands):
@@ -105,13 +129,20 @@ class Series(Model):
         result = columns[0].derived(run, operands)
         if len({one.column.name for one in columns}) > 1:
             result.column = result.column.renamed("")
+        result.index = widened(result.index, (one.index for one in columns[1:]))
         return result
 
     def length(self, run: Machine) -> Value:
-        return Series(Column(""), (), self.trail)
+        return self.derived(run, []) if self.is_entry else Series(Column(""), (), self.trail)
 
     def merged(self, other: Model) -> "Series | None":
         return self.derived(self.trail.run, [other]) if isinstance(other, Series) else None
+
+    def either(self, decision: Hashable, other: Model) -> "Series | None":
+        """As in a CASE, the columns that decide have a say. Records stay apart, to be read place by place."""
+        if self.parts or self.fields or not isinstance(other, Series):
+            return None
+        return self.derived(self.trail.run, [other, *(one for one in sources_of(decision) if isinstance(one, Series))])
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
         """Unseen code that is given only columns derives from them, as a UDF does."""
@@ -119,14 +150,24 @@ class Series(Model):
             return NotImplemented
         series = self.derived(run, result.sources)
         series.maker = series.maker if _KEEPS_SERIES.match(result.name) else result.name
+        given = run.given[0] if len(run.given) == 1 and _STACKS.fullmatch(result.name) else None
+        if isinstance(given, list | tuple) and all(isinstance(one, Series) for one in given):
+            setattr(series, "fields" if result.name == "numpy.column_stack" else "parts", tuple(given))
+            series.is_list = True
         return series
 
     def derived(self, run: Machine, others: Iterable[Value]) -> "Series":
         trail = Trail(run, self.trail)
         inputs = self.column.inputs | as_column(trail, list(others)).inputs
         series = Series(Column(self.column.name, None, inputs), self.index, trail)
-        series.maker = self.maker
+        series.maker, series.is_entry = self.maker, self.is_entry
         return series
+
+    def _invoke(self, method: Callable[["Series", Call], Value], call: Call) -> Value:
+        result = method(self, call)
+        if call.kwargs.get("inplace") is True and isinstance(result, Series):
+            return self.become(result)
+        return result
 
 
 class Index(Series):
@@ -138,17 +179,26 @@ class Index(Series):
         self._replace = replace
 
     def attribute(self, run: Machine, name: str) -> Value:
+        if name in ("rename", "set_names"):
+            return Native(name, self._rename, self)
         return Native(name, self._level, self) if name == "get_level_values" else super().attribute(run, name)
+
+    def _rename(self, call: Call) -> Value:
+        names = call.values[0]
+        if "level" in call.kwargs:
+            names = {level_of(self._table, self.trail, call.kwargs["level"]).name: names}
+        levels = renamed_levels(call.run, self.index, names)
+        if call.kwargs.get("inplace") is True:
+            return self._replace(levels)
+        return Index(self.trail.table((), levels), lambda levels: None)
 
     def _level(self, call: Call) -> Series:
         trail = self._table.step()
         return Series(level_of(self._table, trail, call.get(0, "level")), self.index, trail)
 
     def set_attribute(self, run: Machine, name: str, value: Value) -> None:
-        names = [value] if name == "name" else run.iterate(value) if name == "names" else []
-        levels = zip(self.index or [Column("")], names, strict=False)
-        if names and run.is_known(names):
-            self._replace([level.renamed(str(new or "")) for level, new in levels])
+        if name in ("name", "names"):
+            self._replace(renamed_levels(run, self.index, value))
 
 
 class Unlisted(Series):
@@ -327,6 +377,13 @@ def is_function(value: Value) -> bool:
     return isinstance(value, Function | Partial)
 
 
+def entry(column: Column, trail: Trail) -> Series:
+    """What one row has in a column."""
+    series = Series(column, (), trail)
+    series.is_entry = True
+    return series
+
+
 def labels(table: Table) -> list[Value]:
     return [label_of(slot.name) if isinstance(slot, Column) else several(UNLISTED) for slot in table.slots]
 
@@ -371,6 +428,11 @@ def as_column(trail: Trail, value: Value) -> Column:
     return Column("", None, frozenset(inputs))
 
 
+def as_index(trail: Trail, value: Value) -> Sequence[Column]:
+    column = as_column(trail, value)
+    return value.index if isinstance(value, Index) and value.index else [column]
+
+
 def _is_one_column(table: Table) -> bool:
     """Or columns that are all made of the same, as those of a pivot are."""
     return len(table.slots) == 1 and not any(opening.nodes for opening in table.relation.openings)
@@ -411,7 +473,8 @@ def aligned(table: Table, operands: Sequence[Value]) -> Table:
     if extra and table.relation.complete:
         ordered = sorted([*table.relation.columns, *extra], key=lambda column: column.name)
         table = table.step().table(ordered, table.index)
-    return elementwise(table, operands)
+    table = elementwise(table, operands)
+    return table.trail.table(table.slots, widened(table.index, (other.index for other in others)))
 
 
 def elementwise(table: Table, operands: Iterable[Value]) -> Table:

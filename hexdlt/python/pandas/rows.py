@@ -11,6 +11,7 @@ from hexdlt.python.pandas.objects import (
     Series,
     Unlisted,
     elementwise,
+    entry,
     index_of,
     labels,
     opaque_frame,
@@ -82,7 +83,7 @@ class Row(HasTable):
             return self._sharing(trail.table([trail.column(self.table, one) for one in key]), ())
         if isinstance(key, slice) or (type(key) is int and (key < 0 or self._before is None)):
             return self._values()[key] if self._has_places else NotImplemented
-        self.read.append(self._values()[key] if type(key) is int else Series(trail.column(self.table, key), (), trail))
+        self.read.append(self._values()[key] if type(key) is int else entry(trail.column(self.table, key), trail))
         return self.read[-1]
 
     def set_item(self, run: Machine, key: Value, value: Value) -> None:
@@ -110,7 +111,7 @@ class Row(HasTable):
     def record(self) -> Value:
         """As a dict, if its keys are known."""
         table = self.table
-        values = {label_of(one.name): Series(one, (), table.trail) for one in table.relation.columns}
+        values = {label_of(one.name): entry(one, table.trail) for one in table.relation.columns}
         return table.trail.run.new(values) if table.relation.complete else self
 
     @property
@@ -118,7 +119,7 @@ class Row(HasTable):
         return self.table.relation.complete and self._before is not None
 
     def _values(self) -> list[Series]:
-        return [*(self._before or ()), *(Series(one, (), self.table.trail) for one in self.table.relation.leading())]
+        return [*(self._before or ()), *(entry(one, self.table.trail) for one in self.table.relation.leading())]
 
     def _sharing(self, table: Table, before: Sequence[Series] | None) -> "Row":
         row = Row(table, before)

@@ -16,6 +16,7 @@ from hexdlt.python.pandas.objects import (
     Series,
     Styled,
     as_column,
+    as_index,
     elementwise,
     is_function,
     labels,
@@ -266,6 +267,8 @@ def assigned(table: Table, key: Value, value: Value, rows: Sequence[Value] | Non
     """With `rows`, only some change. Then the old values and the choice of rows are inputs too, as in a CASE."""
     trail = table.step()
     names = as_labels(trail.run, key)
+    if isinstance(key, list | Labels) and isinstance(value, Series):
+        value = value.fields or value.parts or value
     if isinstance(key, list | Labels) and isinstance(value, list | tuple) and len(value) == len(names):
         sources = spread_parts(trail, value)
     elif isinstance(key, list | Labels) and isinstance(value, DataFrame):
@@ -367,7 +370,7 @@ def _set_attribute(frame: DataFrame, name: str, value: Value) -> None:
         frame.change(relabelled(table, frame.run.iterate(value)))
     elif name == "index":
         trail = table.step()
-        frame.change(trail.table(table.slots, [as_column(trail, value)]))
+        frame.change(trail.table(table.slots, as_index(trail, value)))
     elif table.relation.find(name):
         frame.change(assigned(table, name, value))
 

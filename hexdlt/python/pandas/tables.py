@@ -14,6 +14,7 @@ LEVELS = "\x1f"
 """Joins the parts of a column's name where pandas has a tuple."""
 UNKNOWN_LEVEL = Column(LEVELS)
 """A level of an index whose name is not known."""
+GIVE_A_LABEL = ("first_valid_index", "idxmax", "idxmin", "last_valid_index")
 
 
 class Trail:
@@ -102,6 +103,42 @@ class Table(Model):
 def shared_index(tables: Sequence[Table]) -> list[Column]:
     levels = [table.index for table in tables if table.index]
     return [merge_columns(level) for level in zip(*levels, strict=False)]
+
+
+def lined_up_index(tables: Sequence[Table]) -> list[Column]:
+    """Rows are brought together from all of them, and a level keeps only a name that they share."""
+    levels = list(zip(*(table.index for table in tables if table.index), strict=False))
+    names = [{one.name.lower() for one in level} for level in levels]
+    return [
+        merged if len(own) == 1 else UNKNOWN_LEVEL if LEVELS in own else merged.renamed("")
+        for merged, own in zip(map(merge_columns, levels), names, strict=True)
+    ]
+
+
+def widened(index: Sequence[Column], others: Iterable[Sequence[Column]]) -> Sequence[Column]:
+    """Arithmetic gives the rows of each operand that has the same levels."""
+    names = [level.name.lower() for level in index]
+    alike = [other for other in others if other != index and [level.name.lower() for level in other] == names]
+    return list(map(merge_columns, zip(index, *alike, strict=True))) if alike else index
+
+
+def renamed_levels(run: Machine, index: Sequence[Column], names: Value) -> list[Column]:
+    """By a name or None, a list of those, a dict or a function."""
+    levels = index or [Column("")]
+    if isinstance(names, dict) and run.is_known(names):
+        by_key = {str(old).lower(): new for old, new in names.items()}
+        names = [by_key.get(level.name.lower(), level.name) for level in levels]
+    elif isinstance(names, Model):
+        names = names.items(run) or [run.call(names, [level.name]) for level in levels]
+    names = names if isinstance(names, list | tuple) else [names]
+    if not run.is_known(names):
+        return [UNKNOWN_LEVEL] * len(levels)
+    return [level.renamed("" if new is None else str(new)) for level, new in zip(levels, names, strict=False)]
+
+
+def labels_given_by(function: Value, index: Sequence[Column]) -> Sequence[Column]:
+    """The index, if the function, or one in a list of them, gives a row's label."""
+    return index if any(one in GIVE_A_LABEL for one in (function if isinstance(function, list) else [function])) else ()
 
 
 def level_suffix(relation: Relation) -> str:
