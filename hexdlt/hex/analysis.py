@@ -116,7 +116,8 @@ class _Notebook:
         result = self._no_code(cell) if cell.reads else None
         if result and cell.output:
             return [Variable(name, cell, self._output(cell, name, result)) for name in cell.variables]
-        return [Variable(name, cell, None if cell.type == "INPUT" else result) for name in cell.variables]
+        is_choice = cell.type == "INPUT" and not any(read.everything for read in cell.reads)
+        return [Variable(name, cell, None if is_choice else result) for name in cell.variables]
 
     def _bare_node(self, cell: Cell, name: str, label: str | None) -> tuple[Node, Derivation]:
         node_id = cell_node_id(self._project.id, name)
@@ -213,7 +214,9 @@ class _Notebook:
         return self._add(replace(node, in_app=False), derivation, relation)
 
     def _source(self, read: Read, derivation: Derivation) -> Relation:
-        name, connection_id, table = read.source or (None, None, ())
+        if read.source is None:
+            return OPAQUE
+        name, connection_id, table = read.source
         if table:
             return self._tables(self._connection(connection_id)).table(table, derivation, None)
         if name is None:

@@ -29,7 +29,9 @@ def shown_by(
         for name in read.shown:
             column = _column(source, name, derivation)
             column = column._replace(
-                name=read.renamed or column.name, engine_name=read.known_as and read.known_as.lower()
+                name=read.renamed or column.name,
+                type=None if name in read.computed else column.type,
+                engine_name=read.known_as and read.known_as.lower(),
             )
             slots.setdefault((read.source, column.name), column)
         derivation.uses.update(*(_column(source, name, derivation).inputs for name in read.used))

@@ -151,7 +151,8 @@ def _variables(cell_type: str, config: dict[Any, Any]) -> Iterator[str]:
             is_range = "RANGE" in str(config.get("outputType")) or mapping(config.get("options")).get("useDateRange")
             yield from (f"{name}_start", f"{name}_end") if is_range else (name,)
     elif config.get("outputResult") is not False:
-        for key, value in config.items():
+        layers = map(mapping, sequence(mapping(config.get("metadata")).get("byLayer")))
+        for key, value in (entry for holder in (config, *layers) for entry in holder.items()):
             if value and _RESULT_KEY.search(str(key)):
                 entries = (mapping(entry).get("name", entry) for entry in sequence(value) or [value])
                 yield from (entry for entry in entries if isinstance(entry, str))

@@ -19,12 +19,15 @@ _CHART_COLUMN_KEY = re.compile(r"(?i)\w*dataFrame(Lat|Lng)?Columns?")
 _FILTER_KEY = re.compile("column")
 _FIELD_KEY = re.compile("field")
 _DATUM = re.compile(r"""datum(?:\.(\w+)|\[(['"])(.*?)\2\])""")
+_AGGREGATE_KEY = re.compile("aggregat(e|ion)|op|exploreOnlyWideInputAggregations")
+_COMPUTING_KEY = re.compile(f"{_AGGREGATE_KEY.pattern}|bin|binStep|maxBins|timeUnit|truncUnit|truncateTo")
+_VEGA_USE_KEY = re.compile("filter|sort")
 _MAX_DEPTH = 30
 
 
 def reads_of(cell_type: str, config: Config) -> tuple[Read, ...]:
     reader = _READERS.get(cell_type)
-    return tuple(read for read in reader(config) if read.source) if reader else ()
+    return tuple(read for read in reader(config) if read.source or read.problem) if reader else ()
 
 
 def output_of(cell_type: str, config: Config) -> tuple[Read, ...]:
@@ -32,9 +35,9 @@ def output_of(cell_type: str, config: Config) -> tuple[Read, ...]:
     if cell_type == "EXPLORE":
         reads = tuple(read for read in _explore(config, as_output=True) if read.source)
         return reads if config.get("resultIncludeDetailColumns") or any(read.renamed for read in reads) else ()
-    reads = reads_of(cell_type, config) if cell_type == "CHARTV2" else ()
-    if len({read.source for read in reads}) > 1:
-        problem = "The chart shows several dataframes, and does not say which it yields. Use a filter cell."
+    reads = reads_of(cell_type, config) if cell_type in ("CHART", "CHARTV2") else ()
+    if cell_type == "CHART" or len({read.source for read in reads}) > 1:
+        problem = "The chart does not say which of its data it yields. Use a filter cell."
         return tuple(Read(read.source, problem=problem) for read in reads)
     return tuple(Read(read.source, used=(*read.shown, *read.used), everything=True) for read in reads)
 
@@ -97,12 +100,12 @@ def _reference(value: Any) -> Reference | None:
     return Reference(scalar(value["dataframeName"])) if is_variable else Reference(None)
 
 
-def _entries(value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
+def _entries(value: Any, depth: int = 0, but_under: re.Pattern[str] | None = None) -> Iterator[tuple[str, Any]]:
     """Every key and its value, at any depth."""
     for key, inner in value.items() if isinstance(value, dict) else (("", item) for item in sequence(value)):
         yield str(key), inner
-        if depth < _MAX_DEPTH:
-            yield from _entries(inner, depth + 1)
+        if depth < _MAX_DEPTH and not (but_under and but_under.fullmatch(str(key))):
+            yield from _entries(inner, depth + 1, but_under)
 
 
 def _strings(value: Any, key_pattern: re.Pattern[str]) -> tuple[str, ...]:
@@ -114,11 +117,16 @@ def _names(*values: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in map(scalar, values) if name and name != _COUNT_OF_ROWS))
 
 
+def _sets(settings: Any, key_pattern: re.Pattern[str]) -> bool:
+    return any(value and key_pattern.fullmatch(str(key)) for key, value in mapping(settings).items())
+
+
 def _metric(config: Config) -> Iterator[Read]:
     for part in ("value", "comparison")[: 1 if config.get("showComparison") is False else 2]:
         column = scalar(config.get(f"{part}Column"))
         source, left_in = _reference(config.get(f"{part}VariableName")), scalar(config.get(f"{part}ResultVariable"))
-        yield Read(source, _names(column), one_value=not column, left_in=left_in)
+        computed = _names(column) if config.get(f"{part}Aggregate") else ()
+        yield Read(source, _names(column), computed=computed, one_value=not column, left_in=left_in)
 
 
 def _first_frame(spec: Any) -> Reference | None:
@@ -127,21 +135,38 @@ def _first_frame(spec: Any) -> Reference | None:
 
 def _layered(spec: Any) -> Iterator[Read]:
     """A column belongs to the dataframe that is named nearest above it, else to the first that is named."""
-    pending = [(spec, _first_frame(spec))]
+    pending = [(spec, _first_frame(spec), False)]
     while pending:
-        value, source = pending.pop()
+        value, source, is_grouped = pending.pop()
         if isinstance(value, list):
-            pending += ((item, source) for item in reversed(value))
-        elif isinstance(value, dict):
+            pending += ((item, source, is_grouped) for item in reversed(value))
+        # A colour that is made static keeps the column that it had.
+        elif isinstance(value, dict) and value.get("type") != "static":
             inner = {key: one for key, one in value.items() if not _FRAME_KEY.fullmatch(str(key))}
             own = _first_frame({key: one for key, one in value.items() if key not in inner})
-            columns = {key: one for key, one in inner.items() if _CHART_COLUMN_KEY.fullmatch(str(key))}
-            if (shown := _strings(columns, _CHART_COLUMN_KEY)) or own:
-                yield Read(own or source, shown)
-            pending += ((one, own or source) for one in reversed(inner.values()))
+            if "series" in value or "layers" in value:
+                is_grouped = any(_sets(one, _AGGREGATE_KEY) for _, one in _entries(value))
+            if own:
+                yield Read(own)
+            for shown, settings in _channels(value):
+                is_key = is_grouped and not _sets(settings, _AGGREGATE_KEY)
+                yield Read(own or source, shown, shown * is_key, shown * _sets(settings, _COMPUTING_KEY))
+            pending += ((one, own or source, is_grouped) for one in reversed(inner.values()))
+
+
+def _channels(part: Config) -> Iterator[tuple[tuple[str, ...], Config]]:
+    """The columns that one part of a chart names, each with the settings that apply to it."""
+    for key, value in part.items():
+        if key == "value" and part.get("type") == "dataFrameColumn":
+            yield _names(value), part
+        elif _CHART_COLUMN_KEY.fullmatch(str(key)) and (shown := _strings({key: value}, _CHART_COLUMN_KEY)):
+            own = {"dataFrameColumns": part | mapping(part.get("axis")), "colorDataFrameColumn": part.get("color")}
+            yield shown, mapping(own.get(key, part))
 
 
 def _chart(config: Config) -> Iterator[Read]:
+    if mapping(config.get("chartSpec")).get("type") == "unsupported":
+        yield Read(None, problem="Hex does not export what this chart shows. Rebuild it as a current chart.")
     yield from _layered(config.get("chartSpec"))
     if tested := _strings(mapping(config.get("displayTableConfig")).get("filters"), _FILTER_KEY):
         yield Read(_first_frame(config.get("chartSpec")), used=tested)
@@ -168,16 +193,24 @@ def _vega(config: Config) -> Iterator[Read]:
         folded = _strings(steps, re.compile("fold"))
         made = {*_strings(steps, re.compile("as")), *(("key", "value") if folded else ())}
         made -= set(_strings(steps, _FIELD_KEY))
-        computed = (
-            match[1] or match[3] for text in _strings(parts, re.compile("calculate")) for match in _DATUM.finditer(text)
+        entries = list(_entries(parts, but_under=_VEGA_USE_KEY))
+        fields = _names(*(one for key, one in entries if key == "field"))
+        measures = _names(*(one.get("field") for _, one in entries if _sets(one, _COMPUTING_KEY)))
+        derived = (*_datums(parts, "calculate"), *folded)
+        tests = [one for key, one in entries if _VEGA_USE_KEY.fullmatch(key)]
+        tested = [*_datums(parts, "filter"), *_strings(tests, _FIELD_KEY), *_strings(steps, re.compile("groupby"))]
+        if aggregates := [one.get("field") for _, one in entries if _sets(one, _AGGREGATE_KEY)]:
+            tested += (name for name in fields if name not in aggregates)
+        shown, used, computed = (
+            tuple(re.sub(r"\\(.)", r"\1", name) for name in names if name not in made)
+            for names in ((*fields, *derived), tested, (*measures, *derived))
         )
-        fields = (re.sub(r"\\(.)", r"\1", name) for name in (*_strings(parts, _FIELD_KEY), *computed, *folded))
-        tested = (
-            match[1] or match[3] for text in _strings(parts, re.compile("filter")) for match in _DATUM.finditer(text)
-        )
-        source = _reference(mapping(settings).get("selectedDataFrameVariableName"))
-        shown, used = (tuple(name for name in names if name not in made) for names in (fields, tested))
-        yield Read(source, shown, used, problem=problem)
+        if source := _reference(mapping(settings).get("selectedDataFrameVariableName")):
+            yield Read(source, shown, used, computed, problem=problem)
+
+
+def _datums(parts: Any, key: str) -> list[str]:
+    return [match[1] or match[3] for text in _strings(parts, re.compile(key)) for match in _DATUM.finditer(text)]
 
 
 def _explore(config: Config, as_output: bool = False) -> Iterator[Read]:
@@ -196,7 +229,8 @@ def _explore(config: Config, as_output: bool = False) -> Iterator[Read]:
     times_shown = Counter(scalar(field.get("value")) for field in fields)
     for field in fields:
         shown, aggregation = _names(field.get("value")), scalar(field.get("aggregation"))
-        read = Read(source_of(field), shown, used=shown if is_grouped and not aggregation else ())
+        used = shown if is_grouped and not aggregation else ()
+        read = Read(source_of(field), shown, used, shown * _sets(field, _COMPUTING_KEY))
         if aggregation and shown:
             name = f"{shown[0]}_{aggregation.lower()}"
             is_repeated = as_output and (times_shown[shown[0]] > 1 or has_rows)
@@ -233,14 +267,17 @@ def _pivot(config: Config) -> Iterator[Read]:
     parts = [sequence(layout.get(part)) for part in ("rows", "columns", "values")]
     rows, headings, values = (_strings(part, _FIELD_KEY) for part in parts)
     for field in map(mapping, chain(*parts)):
-        yield Read(source, _strings(field, _FIELD_KEY), known_as=scalar(field.get("nameOverride")))
+        shown, known_as = _strings(field, _FIELD_KEY), scalar(field.get("nameOverride"))
+        yield Read(source, shown, computed=shown * _sets(field, _COMPUTING_KEY), known_as=known_as)
     yield Read(source, used=(*rows, *headings), headings=headings, values=values)
 
 
 def _input(config: Config) -> Iterator[Read]:
-    """Its options, its limit or its default may come from a variable, or from a column."""
+    """Its options, its limit or its default may come from a variable, or from a column. So may a table's rows."""
     for holder in map(mapping, mapping(config.get("options")).values()):
-        if used := holder.get("dfName") and _strings(holder, re.compile("(displayC|c)olumnName")):
+        if config.get("inputType") == "TABLE":
+            yield Read(_reference(holder.get("variableName")), everything=True)
+        elif used := holder.get("dfName") and _strings(holder, re.compile("(displayC|c)olumnName")):
             yield Read(_reference(holder["dfName"]), used=used)
         else:
             yield Read(_reference(holder.get("variableName") or holder.get("dfName")), fills_options=True)

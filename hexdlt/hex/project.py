@@ -34,6 +34,8 @@ class Read(NamedTuple):
     source: Reference | None
     shown: tuple[str, ...] = ()
     used: tuple[str, ...] = ()
+    computed: tuple[str, ...] = ()
+    """Those shown that are aggregated, binned or truncated, and so lose their type."""
     everything: bool = False
     one_value: bool = False
     """The source is a value, or a dataframe of one column."""

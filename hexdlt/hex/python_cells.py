@@ -19,9 +19,11 @@ from hexdlt.python.machine import Machine
 from hexdlt.python.pandas.estimators import estimator_modules
 from hexdlt.python.pandas.library import ReadPath, pandas_module
 from hexdlt.python.pandas.objects import DataFrame, Series, as_column, as_table, trail_of
+from hexdlt.python.pandas.records import ZIP
 from hexdlt.python.pandas.tables import LEVELS, UNKNOWN_LEVEL, Table, Trail, label_of
+from hexdlt.python.parsing import Unparsed
 from hexdlt.python.values import Library, Unknown, Value, sources_of
-from hexdlt.relation import Column, Relation
+from hexdlt.relation import OPAQUE, Column, Relation
 from hexdlt.text.blanks import Reason
 
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture|prun)\w")
@@ -53,11 +55,13 @@ class PythonCells:
         self.definitions: list[str] = []
         """The source of imports, functions and classes, which a component offers."""
         libraries = {"pandas": pandas_module(read_path), "hextoolkit": toolkit_module(queries, self.writes.append)}
-        self._evaluator = Evaluator(self._run, libraries | estimator_modules(), {})
+        self._evaluator = Evaluator(self._run, libraries | estimator_modules(), {"zip": ZIP})
         self._scope = self._evaluator.main_scope(file)
         self._words: set[str] = set()
         self._bound: dict[str, Variable] = {}
         self._sealed: dict[Table, Table] = {}
+        self._unparsed: set[tuple[str, str]] = set()
+        """The cell and name of each variable whose statement does not parse."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -78,6 +82,9 @@ class PythonCells:
         self._sealed.clear()
         statements = self._evaluator.execute(_Source(self._file, cell.source, cell.locate), self._scope)
         self.definitions += (ast.unparse(one) for one in statements if isinstance(one, _DEFINITIONS))
+        self._unparsed.update(
+            (cell.id, name) for one in statements if isinstance(one, Unparsed) for name in one.assigned
+        )
         left = []
         with self._evaluator.contained(self._run.report):
             for name in list(self._scope.variables):
@@ -102,6 +109,9 @@ class PythonCells:
         """A variable that is read as a dataframe, though it is not known to be one."""
         value = variable.value
         self._run.origin, self._run.line = _Source(self._file, "", variable.cell.locate), 1
+        if type(value) is Unknown and (variable.cell.id, variable.name) in self._unparsed:
+            derivation.fail(Code.UPSTREAM_FAILED, f"The code that sets {variable.name} does not parse. Fix that first.")
+            return OPAQUE
         table = variable.table or as_table(
             self._run,
             Unknown(
@@ -148,7 +158,7 @@ class PythonCells:
     def _leave(self, variable: Variable, table: Table | None) -> None:
         frame = variable.value
         self._bound[variable.name] = variable
-        variable.table = frame.table() if isinstance(frame, Series) and frame.index else table
+        variable.table = frame.table() if isinstance(frame, Series) and not frame.is_one_value else table
         if isinstance(frame, str | int | float | list | tuple | dict) and self._run.is_known(frame):
             # A copy, in the types that the store keeps.
             variable.constant = json.loads(json.dumps(frame, skipkeys=True, default=str))

@@ -534,3 +534,72 @@ cases:
   expect:
     picked: {uses: [shop.sales.orders.day, shop.sales.orders.tax]}
   findings: [unknown-column]
+
+- id: what_is_aggregated_loses_its_type
+  cells:
+  - {id: sold, connection: postgres, sql: SELECT * FROM orders}
+  - {cellType: METRIC, cellId: metric, config: {valueVariableName: sold, valueColumn: status, valueAggregate: count}}
+  - cellType: PIVOT
+    cellId: pivot
+    config: {dataframeName: sold, pivotConfig: {rows: [{field: day}], values: [{field: status, aggregation: COUNT}]}}
+  - {cellType: EXPLORE, cellId: explore, config: {dataframe: sold, spec: {fields: [{value: status, aggregation: Count}]}}}
+  - cellType: CHARTV2
+    cellId: chart
+    config:
+      chartSpec:
+        layers:
+        - dataFrame: sold
+          xAxis: {dataFrameColumn: day}
+          series:
+          - dataFrameColumns: [status]
+            axis: {aggregate: count}
+            bin: {type: dataFrameColumn, value: tax}
+            color: {type: static, dataFrameColumn: amount}
+  expect:
+    metric: {types: {status: null}}
+    pivot: {types: {day: DATE, status: null}}
+    explore: {types: {status: null}}
+    chart:
+      columns: {day: [shop.sales.orders.day], status: [shop.sales.orders.status], tax: [shop.sales.orders.tax]}
+      types: {day: DATE, status: null}
+      uses: [shop.sales.orders.day]
+
+- id: charts_that_tell_only_part
+  about: What a Vega chart filters or sorts by is not shown. What it yields is not known, nor is an unsupported chart.
+  cells:
+  - {id: sold, connection: postgres, sql: SELECT * FROM orders}
+  - {cellType: CHARTV2, cellId: old, config: {chartSpec: {type: unsupported}}}
+  - cellType: CHART
+    cellId: vega
+    config:
+      metadata: {byLayer: [{selectedDataFrameVariableName: sold, outputDataFrameVariableName: picked}]}
+      vegaSpec:
+        transform: [{filter: {field: status, equal: paid}}]
+        encoding: {x: {field: day, sort: {field: tax}}}
+  - {id: after, sql: SELECT amount FROM picked}
+  expect:
+    old: {columns: {}, complete: false}
+    vega: {columns: {day: [shop.sales.orders.day]}, uses: [shop.sales.orders.status, shop.sales.orders.tax]}
+    after: {from: [shop.sales.orders], columns: {amount: []}}
+  findings: [unknown-columns]
+
+- id: a_table_input_and_a_series_pass_columns_on
+  cells:
+  - {id: sold, connection: postgres, sql: SELECT * FROM orders}
+  - cellType: INPUT
+    cellId: editable
+    config: {name: edited, inputType: TABLE, outputType: DATA_FRAME, options: {value: {variableName: sold}}}
+  - {id: after, sql: SELECT tax FROM edited}
+  - {id: py, python: doubled = sold.amount * 2}
+  - {cellType: TABLE_DISPLAY, cellId: listing, config: {dataFrameVariableName: doubled}}
+  expect:
+    after: {columns: {tax: [shop.sales.orders.tax]}}
+    listing: {columns: {amount: [shop.sales.orders.amount]}}
+
+- id: reading_what_python_that_does_not_parse_sets
+  cells:
+  - {id: py, python: "sold = load(("}
+  - {id: after, sql: SELECT amount FROM sold}
+  expect:
+    after: {columns: {}, complete: false}
+  findings: [parse-error, upstream-failed]
