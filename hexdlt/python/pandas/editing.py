@@ -1,6 +1,5 @@
 """Methods that keep a dataframe's rows, or some of them, and work on its columns."""
 
-import ast
 import re
 from collections.abc import Callable
 from functools import partial
@@ -14,33 +13,18 @@ from hexdlt.python.pandas.objects import (
     Windows,
     aligned,
     as_column,
-    as_index,
     elementwise,
     index_of,
     is_function,
     labels,
-    level_of,
     spread_out,
 )
 from hexdlt.python.pandas.records import expanded, is_series_record, with_fields
 from hexdlt.python.pandas.rows import Row
-from hexdlt.python.pandas.selecting import as_labels, assigned, key_column, named, picked, relabelled, renamed
-from hexdlt.python.pandas.tables import (
-    LEVELS,
-    UNKNOWN_LEVEL,
-    Table,
-    Trail,
-    computed,
-    labels_given_by,
-    level_suffix,
-    renamed_levels,
-    some_of,
-    with_column,
-    without,
-)
-from hexdlt.python.parsing import Unparsed, parse
-from hexdlt.python.values import ABSENT, MORE_KEYWORDS, Call, Native, Value, is_text, is_vague, several
-from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns
+from hexdlt.python.pandas.selecting import as_labels, assigned, named, picked, relabelled, renamed
+from hexdlt.python.pandas.tables import LEVELS, Table, computed, labels_given_by, some_of, with_column, without
+from hexdlt.python.values import MORE_KEYWORDS, Call, Native, Value, is_text, is_vague, several
+from hexdlt.relation import Column, Opening, Relation
 from hexdlt.text.patterns import compile_pattern
 
 Method = Callable[[Table, Call], Value]
@@ -58,9 +42,6 @@ _ALONG_AN_AXIS = "bfill cummax cummin cumprod cumsum diff ffill interpolate pct_
 _ARITHMETIC = "add combine_first div divide mod mul multiply pow sub subtract truediv".split()
 WINDOWS = ("ewm", "expanding", "rolling")
 _CONVERTERS = ("pandas.to_numeric", "pandas.to_datetime")
-_ASSIGNS = re.compile(r"^\s*\w+\s*=[^=]", re.MULTILINE)
-_VARIABLE = "variable_at_"
-_QUERY_PART = re.compile(r"""('[^']*'|"[^"]*")|`([^`]*)`|@\w+""")
 
 
 def is_across(call: Call, position: int | None = None) -> bool:
@@ -123,20 +104,20 @@ def _reduced(name: str, table: Table, call: Call) -> Value:
     if isinstance(call.get(0, "q"), list):
         return NotImplemented if is_across(call) else table.step().table(list(map(computed, table.slots)), [Column("")])
     if is_across(call, 0):
-        return _across(table)
+        return each_row_mixed(table)
     return Row(
         table.step().table([computed(slot, *labels_given_by(name, table.index)) for slot in table.slots], table.index)
     )
 
 
-def _across(table: Table) -> Series:
+def each_row_mixed(table: Table) -> Series:
     trail = table.step()
     return Series(table.mixed(trail), table.index, trail)
 
 
 def _duplicated(table: Table, call: Call) -> Value:
     trail = table.step()
-    return _across(trail.table(named(table, trail, call.get(0, "subset")) or table.slots, table.index))
+    return each_row_mixed(trail.table(named(table, trail, call.get(0, "subset")) or table.slots, table.index))
 
 
 def _aggregate(table: Table, call: Call) -> Value:
@@ -193,123 +174,6 @@ def _drop(table: Table, call: Call) -> Table:
     return trail.table(without(table.slots, gone), table.index)
 
 
-def _set_index(table: Table, call: Call) -> Table:
-    trail, keys = table.step(), as_labels(call.run, call.get(0, "keys"))
-    levels = [key_column(table, trail, key) for key in keys]
-    moved = [level for level, key in zip(levels, keys, strict=True) if not isinstance(key, Series)]
-    slots = without(table.slots, moved) if call.kwargs.get("drop", True) else table.slots
-    return trail.table(slots, [*(table.index if call.kwargs.get("append") else ()), *levels])
-
-
-def reset_index(table: Table, call: Call) -> Table:
-    trail, index = table.step(), list(table.index) or [Column("")]
-    chosen = [
-        index[one] if type(one) is int else trail.column(table, one)
-        for one in as_labels(call.run, call.get(0, "level"))
-    ]
-    suffix = level_suffix(table.relation)
-    unnamed = "index" if len(index) == 1 and not table.relation.find("index") else "level_{}"
-    names = as_labels(call.run, call.kwargs.get("names")) or [
-        one.name or unnamed.format(at) for at, one in enumerate(index)
-    ]
-    moved = [
-        renamed(trail, one, name + suffix) for one, name in zip(index, names, strict=True) if one in (chosen or index)
-    ]
-    moved = [Opening() if one == UNKNOWN_LEVEL.renamed(LEVELS + suffix) else one for one in moved]
-    rest = [level for level in index if level not in (chosen or index)]
-    if call.kwargs.get("drop"):
-        return trail.table(table.slots, rest)
-    # No name can be both a level and a column, not even one of the columns that are not known.
-    return trail.table([*moved, *without(table.slots, Relation(moved).columns)], rest)
-
-
-def _sort_index(table: Table, call: Call) -> Table:
-    ordered = sorted(table.relation.columns, key=lambda one: one.name, reverse=call.kwargs.get("ascending") is False)
-    slots = Relation.unordered(ordered, table.relation.openings).slots if is_across(call) else table.slots
-    return table.step().table(slots, table.index)
-
-
-def drop_level(table: Table, call: Call) -> Value:
-    if is_across(call, 1):
-        return relabelled(table, [label[1 - call.get(0, "level")] for label in labels(table)])
-    return reset_index(table, Call(call.run, [call.get(0, "level")], {"drop": True}))
-
-
-def rename_axis(table: Table, call: Call) -> Table:
-    names = ABSENT if is_across(call) else call.get(0, "mapper", call.get(None, "index", ABSENT))
-    index = table.index if names is ABSENT else renamed_levels(call.run, table.index, names)
-    return table.step().table(table.slots, index)
-
-
-def set_axis(table: Table, call: Call) -> Table:
-    trail, given = table.step(), call.get(0, "labels")
-    return (
-        relabelled(table, call.run.iterate(given))
-        if is_across(call)
-        else trail.table(table.slots, as_index(trail, given))
-    )
-
-
-def reorder_levels(table: Table, call: Call) -> Value:
-    trail = table.step()
-    index = [level_of(table, trail, one) for one in call.run.iterate(call.get(0, "order"))]
-    return NotImplemented if is_across(call, 1) else trail.table(table.slots, index)
-
-
-def swap_level(table: Table, call: Call) -> Value:
-    if is_across(call, 2):
-        return NotImplemented
-    trail, index = table.step(), list(table.index)
-    one, other = (index.index(level_of(table, trail, level)) for level in (call.get(0, "i", -2), call.get(1, "j", -1)))
-    index[one], index[other] = index[other], index[one]
-    return trail.table(table.slots, index)
-
-
-def _mentioned(table: Table, trail: Trail, text: str) -> list[tuple[str | None, Column]]:
-    """For each line of a `query` or `eval`, the column that it assigns and the inputs of its expression."""
-    quoted: dict[str, str] = {}
-
-    def plain(match: re.Match[str]) -> str:
-        if match[2] is not None:
-            quoted[f"quoted_{len(quoted)}_"] = match[2]
-        return match[1] or (f"{_VARIABLE}{match[0][1:]}" if match[2] is None else f"quoted_{len(quoted) - 1}_")
-
-    lines = []
-    source = _QUERY_PART.sub(plain, text)
-    source = "\n".join(map(str.strip, source.splitlines())) if _ASSIGNS.search(source) else f"({source})"
-    for statement in parse(source):
-        if isinstance(statement, Unparsed):
-            raise ValueError(text)
-        called = {id(node.func) for node in ast.walk(statement) if isinstance(node, ast.Call)}
-        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name) and id(node) not in called]
-        target = next((quoted.get(node.id, node.id) for node in names if isinstance(node.ctx, ast.Store)), None)
-        read = [quoted.get(node.id, node.id) for node in names if isinstance(node.ctx, ast.Load) and node.id != "index"]
-        given = [trail.run.variable(name.removeprefix(_VARIABLE)) for name in read if name.startswith(_VARIABLE)]
-        own = named(table, trail, [name for name in read if not name.startswith(_VARIABLE)])
-        column = Column("", None, Relation([*own, as_column(trail, given)]).all_inputs())
-        table = trail.table(with_column(table.slots, column.renamed(target)), table.index) if target else table
-        lines.append((target, column))
-    return lines
-
-
-def _query(table: Table, call: Call) -> Table:
-    trail, text = table.step(), call.get(0, "expr")
-    if isinstance(text, str):
-        trail.use([as_column(trail, text), *(column for _, column in _mentioned(table, trail, text))])
-    else:
-        trail.name(text)
-    return trail.table(table.slots, table.index)
-
-
-def _eval(table: Table, call: Call) -> Value:
-    trail, slots = table.step(), table.slots
-    for target, column in _mentioned(table, trail, call.get(0, "expr")):
-        if target is None:
-            return Series(column, table.index, trail)
-        slots = with_column(slots, column.renamed(target))
-    return trail.table(slots, table.index)
-
-
 def _apply(table: Table, call: Call) -> Value:
     run, function = call.run, call.get(0, "func")
     extra = {
@@ -326,7 +190,11 @@ def _apply(table: Table, call: Call) -> Value:
         return Row(table) if all(isinstance(one, Series) and one.is_one_value for one in results) else table
     if not is_function(function):
         is_reduction = is_text(function) or name.removeprefix("numpy.") in REDUCTIONS
-        return _across(table) if is_reduction or (isinstance(function, Native) and name == "join") else NotImplemented
+        return (
+            each_row_mixed(table)
+            if is_reduction or (isinstance(function, Native) and name == "join")
+            else NotImplemented
+        )
     row, trail = Row(table), table.step()
     result = run.call(function, [row, *run.iterate(call.kwargs.get("args", ()))], extra)
     read = as_column(trail, row.read)
@@ -355,19 +223,6 @@ def _filter(table: Table, call: Call) -> Value:
     )
 
 
-def reindex(table: Table, call: Call) -> Table:
-    trail = table.step()
-    names = call.get(0, "labels") if is_across(call) else call.get(None, "columns")
-    slots: list[Slot] = []
-    for one in as_labels(call.run, names):
-        slots += [Column(one)] if is_text(one) and not table.relation.get(one) else named(table, trail, [one])
-    rows, index = call.get(None, "index") if is_across(call) else call.get(0, "index"), table.index
-    if isinstance(rows, Series) and not rows.maker and len(index) == 1:
-        # The new index brings its own name, or lack of one.
-        index = [merge_columns([as_column(trail, rows), index[0]])]
-    return trail.table(table.slots if names is None else slots, index)
-
-
 def _affixed(template: str) -> Method:
     def affix(table: Table, call: Call) -> Table:
         text = call.values[0]
@@ -389,14 +244,6 @@ def _to_dict(table: Table, call: Call) -> Value:
 def _to_sql(table: Table, call: Call) -> None:
     message = "hexdlt cannot tell which warehouse to_sql writes to. Use a writeback cell, or write_dataframe."
     call.run.report(Code.UNKNOWN_TABLE, message)
-
-
-def _stack(table: Table, call: Call) -> Value:
-    if call.args or "level" in call.kwargs or level_suffix(table.relation):
-        return NotImplemented
-    # A pivot's headings keep the name of the column that they came from.
-    stacked, level = _across(table), Column("") if table.relation.complete else UNKNOWN_LEVEL
-    return Series(stacked.column, [*(table.index or [Column("")]), level], stacked.trail)
 
 
 def insert(frame: DataFrame, call: Call) -> None:
@@ -431,29 +278,17 @@ METHODS: dict[str, Method] = {
     "assign": _assign,
     "drop": _drop,
     "drop_duplicates": _using(0, "subset", all_by_default=True),
-    "droplevel": drop_level,
     "dropna": _using(-1, "subset", all_by_default=True),
     "duplicated": _duplicated,
-    "eval": _eval,
     "explode": _explode,
     "filter": _filter,
     "get": lambda table, call: picked(table, call.args[0]),
     "iterrows": lambda table, call: [several((index_of(table), Row(table)))],
     "itertuples": _tuples,
-    "query": _query,
-    "reindex": reindex,
     "rename": _rename,
-    "rename_axis": rename_axis,
-    "reorder_levels": reorder_levels,
-    "reset_index": reset_index,
     "sample": sample,
     "select_dtypes": lambda table, call: some_of(table, table.step(), "select_dtypes"),
-    "set_axis": set_axis,
-    "set_index": _set_index,
-    "sort_index": _sort_index,
     "sort_values": _using(0, "by"),
-    "stack": _stack,
-    "swaplevel": swap_level,
     "to_dict": _to_dict,
     "to_sql": _to_sql,
     "transform": _apply,

@@ -5,7 +5,7 @@ from functools import partial
 
 from hexdlt.derivation import Derivation
 from hexdlt.python.machine import Machine
-from hexdlt.python.pandas import combining, editing, grouping, selecting
+from hexdlt.python.pandas import combining, editing, grouping, levels, selecting
 from hexdlt.python.pandas.methods import FRAME_METHODS
 from hexdlt.python.pandas.objects import (
     DataFrame,
@@ -57,7 +57,7 @@ def _new_frame(call: Call) -> Value:
         return DataFrame(table)
     records = run.iterate(data) if isinstance(data, list) else [data]
     if data is None or all(isinstance(run.present(record), dict | Row) for record in records):
-        return DataFrame(editing.reindex(table, Call(run, [], {"columns": names})))
+        return DataFrame(levels.reindex(table, Call(run, [], {"columns": names})))
     return DataFrame(relabelled(table, run.iterate(names)))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from copy import copy
 from functools import partial
 
-from hexdlt.python.pandas import combining, editing, grouping, selecting
+from hexdlt.python.pandas import combining, editing, expressions, grouping, levels, selecting
 from hexdlt.python.pandas.objects import (
     REDUCTIONS,
     DataFrame,
@@ -34,7 +34,7 @@ def _on_table(method: editing.Method) -> Callable[[Series, Call], Value]:
 
 
 def _reset_series(series: Series, call: Call) -> Value:
-    table = editing.reset_index(
+    table = levels.reset_index(
         series.table(call.run.text(call.kwargs["name"]) if "name" in call.kwargs else None), call
     )
     return Series(series.column, table.index, table.trail) if call.kwargs.get("drop") else DataFrame(table)
@@ -132,7 +132,10 @@ def _pipe(subject: Model, call: Call) -> Value:
     return call.run.call(call.args[0], [subject, *call.args[1:]], call.kwargs)
 
 
-FRAME_METHODS: dict[str, editing.Method] = editing.METHODS | {
+FRAME_METHODS: dict[str, editing.Method] = {
+    **editing.METHODS,
+    **expressions.METHODS,
+    **levels.METHODS,
     "groupby": grouping.group_by,
     "join": combining.join,
     "melt": grouping.melt,
@@ -164,22 +167,22 @@ Series.methods |= {
     **dict.fromkeys(editing.WINDOWS, lambda series, call: Windows(series)),
     **dict.fromkeys(GIVE_A_LABEL, _position_of_extreme),
     "align": _align,
-    "droplevel": _on_table(editing.drop_level),
+    "droplevel": _on_table(levels.drop_level),
     "extract": _extract,
     "get_dummies": lambda series, call: spread_out(series),
     "items": lambda series, call: [several((index_of(series.table()), series))],
     **dict.fromkeys(("describe", "hist", "plot"), lambda series, call: unknown_from([series], "a summary")),
     "groupby": grouping.group_series,
     "pipe": _pipe,
-    "reindex": _on_table(editing.reindex),
+    "reindex": _on_table(levels.reindex),
     "rename": _rename_series,
-    "rename_axis": _on_table(editing.rename_axis),
-    "reorder_levels": _on_table(editing.reorder_levels),
+    "rename_axis": _on_table(levels.rename_axis),
+    "reorder_levels": _on_table(levels.reorder_levels),
     "resample": lambda series, call: grouping.group_series(series, Call(call.run, [grouping.Grouper(None)], {})),
     "reset_index": _reset_series,
     "sample": _on_table(editing.sample),
-    "set_axis": _on_table(editing.set_axis),
-    "swaplevel": _on_table(editing.swap_level),
+    "set_axis": _on_table(levels.set_axis),
+    "swaplevel": _on_table(levels.swap_level),
     "to_dict": _to_dict,
     "to_frame": lambda series, call: DataFrame(
         series.table(call.run.text(name) if (name := call.get(0, "name")) else None)
