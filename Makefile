@@ -44,7 +44,7 @@ test-installed: $(INSTALLED) ## A wheel, and the last commit, each in a new envi
 	$(BIN)/pytest -m installed $(PARALLEL)
 
 test-bodies: $(MODELS)/.installed ## What the last `make test` sent to OpenMetadata, against its own models
-	$(MODELS)/bin/python -P tests/support/validate_bodies.py $(BODIES)
+	$(MODELS)/bin/python -P tests/support/openmetadata/validate_bodies.py $(BODIES)
 
 oracle: $(INSTALLED) ## Our reading of PySpark against PySpark itself, on a Java 17 that is on PATH
 	@$(INSTALL) '.[oracle]'

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from benchmarks.results import Result, count, print_results
 from tests.support.company import Company
-from tests.support.curator import Curator
 from tests.support.exports import sql
-from tests.support.openmetadata_stand_in import BOT, PERSON, OpenMetadataStandIn
+from tests.support.openmetadata.curator import Curator
+from tests.support.openmetadata.stand_in import BOT, PERSON, OpenMetadataStandIn
 
 TABLES = 40
 TABLES_PER_PROJECT = 4
@@ -49,8 +49,8 @@ def syncs(projects: int, schemas: int) -> list[Requests]:
             return Requests(len(server.requests) - writes, writes, sum("/tables" in r.path for r in server.requests))
 
         made = [sync(), sync(), sync("--full")]
-        if len(server.edges) != projects * (TABLES_PER_PROJECT + 1):
-            raise SystemExit(f"Only {len(server.edges)} edges were published.")
+        if len(server.lineage.edges) != projects * (TABLES_PER_PROJECT + 1):
+            raise SystemExit(f"Only {len(server.lineage.edges)} edges were published.")
         return made
 
 

@@ -1,3 +1,3 @@
 """Source text in, lineage graph out. Nothing here touches Dagster, the network or a database."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

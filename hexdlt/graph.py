@@ -50,7 +50,7 @@ class Node:
     file: str | None = None
     line: int | None = None
     places: tuple[tuple[str, int], ...] = ()
-    """The file and line of each statement that makes it."""
+    """The file and line of each statement that makes it. In a Jupyter notebook, lines are those of its code."""
     table: TableName | None = None
     """A resolved table's name in its parts."""
     cell_type: str | None = None

@@ -9,7 +9,7 @@ from pydantic import Field
 from hexdlt.reports.summary import plural
 from hexdlt_assets.events import event_for
 from hexdlt_assets.naming import Names
-from hexdlt_resources.discovery import Discovery, discover, record
+from hexdlt_resources.discovery import Discovery, discover_and_record
 from hexdlt_resources.outcomes import Failed
 from hexdlt_resources.sources import ReadError, Side
 from hexdlt_resources.store.documents import Stage
@@ -40,6 +40,8 @@ def discovery_job(opener: Opener, names: Names) -> dg.JobDefinition:
                 listed.append(side)
                 counts = f"{len(discovery.changed)} new or changed, {len(discovery.retired)} retired"
                 context.log.info(f"{plural(len(discovery.entries), side.noun)}: {counts}.")
+                for note in discovery.notes:
+                    context.log.warning(note)
             for outcome in catch_up(workspace, config.full):
                 context.log_event(event_for(outcome, names))
                 errors += [outcome.failure.message] if isinstance(outcome, Failed) else []
@@ -68,8 +70,7 @@ def discover_and_register(
     workspace: Workspace, side: Side, instance: dg.DagsterInstance, names: Names, full: bool = False
 ) -> Discovery:
     with workspace.store.lock(f"discovery-{side}"):
-        discovery = discover(workspace, side)
-        record(workspace.store, discovery)
+        discovery = discover_and_record(workspace, side)
         if full:
             workspace.store.expire(side)
         partitions = names.partitions(side)

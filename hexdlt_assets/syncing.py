@@ -118,6 +118,7 @@ class _Sync:
             return None
         report.total, report.retired = len(discovery.entries), report.retired + len(discovery.retired)
         report.errors += discovery.errors
+        report.notes.update(discovery.notes)
         listed = {entry.key for entry in discovery.listing.entries}
         # A partition that is new to Dagster is run even if the store is current, or it would show as missing.
         return listed - known

@@ -105,7 +105,7 @@ class _Pipeline:
             return
         node, table = self._bare_node(dataset)
         derivation = Derivation(node.id, statement.file, statement.line)
-        derivation.expects = dataset.expects
+        derivation.expects, derivation.places = dataset.expects, {statement.place}
         relation = self._merge_flows(dataset, derivation)
         if self._needed:
             return
@@ -123,6 +123,7 @@ class _Pipeline:
         sound = []
         for flow in dataset.flows:
             own = Derivation(derivation.node_id, flow.statement.file, flow.statement.line)
+            own.places = {flow.statement.place}
             relation = self._run(flow, own)
             if dataset.columns and not own.failed:
                 relation = bind(relation, dataset.columns, own, sole_query=not flow.by_name)

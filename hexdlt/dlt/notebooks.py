@@ -33,10 +33,12 @@ def stored_form(path: str, text: str, language: str | None = None) -> SourceFile
 
 def cells_of(file: SourceFile) -> Iterator[Statement]:
     """A plain file is one cell. In a source notebook, cells of other languages are comments already."""
-    if file.is_jupyter:
-        yield from (Statement(file.path, 1, cell, file.language, lines_match=False) for cell in json.loads(file.text))
-        return
     line = 1
+    if file.is_jupyter:
+        for cell in json.loads(file.text):
+            yield Statement(file.path, 1, cell, file.language, lines_match=False, code_line=line)
+            line += cell.count("\n") + 1
+        return
     for cell in _DIVIDER.split(file.text):
         yield Statement(file.path, line, cell, file.language)
         line += cell.count("\n")

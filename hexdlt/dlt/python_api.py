@@ -95,8 +95,8 @@ class Pipelines(Library):
     def _declare(self, name: Value, query: Callable[[], Value] | None, **details: Value) -> None:
         run = self._run
         run.spend(20)
-        here = run.here()
-        statement = Statement(here.file or "", here.line or 1, "", "python")
+        cell = run.origin if isinstance(run.origin, Statement) else Statement("", 1, "", "python")
+        statement = cell.at(run.line, "")
         self.declarations.append(
             Declaration(name_parts(run, name), statement, self._place(), dict(run.assumed), query, **details)
         )

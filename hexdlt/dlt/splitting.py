@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 
 from sqlglot.tokens import Token, TokenType
@@ -39,7 +38,7 @@ def statements_of(file: SourceFile) -> Iterator[Statement]:
         for start, end in _spans(cell.text):
             line += cell.text.count("\n", counted, start)
             counted = start
-            yield replace(cell, line=cell.locate(line), text=cell.text[start:end])
+            yield cell.at(line, cell.text[start:end])
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:

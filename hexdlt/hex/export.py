@@ -13,6 +13,7 @@ from hexdlt.hex.no_code import (
     formulas_of,
     headers_of,
     jinja_tags,
+    marks_of,
     output_of,
     reads_of,
     target_of,
@@ -136,6 +137,7 @@ def _cell(
         filters=filtered_columns(config),
         target=target_of(config) if cell_type == "WRITEBACK" else None,
         in_app=in_app,
+        marks=marks_of(cell_type, config),
         variables=variables,
         default=config.get("defaultValue")
         if cell_type == "INPUT" and config.get("outputType") != "DATA_FRAME"

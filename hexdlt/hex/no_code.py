@@ -61,6 +61,18 @@ def with_app_filters(reads: tuple[Read, ...], filters: Sequence[Any], cell_id: s
     return (*reads, *tested)
 
 
+def marks_of(cell_type: str, config: Config) -> tuple[str, ...]:
+    spec = mapping(config.get("spec"))
+    if cell_type == "EXPLORE" and spec.get("visualizationType") not in (None, "chart"):
+        return _names(spec["visualizationType"])
+    if cell_type == "CHART":
+        drawn = [value for key, value in _entries(_vega_spec(config)) if key == "mark"]
+    else:
+        chart = config.get("chartSpec") or spec.get("chartConfig")
+        drawn = [one for key, value in _entries(chart) if key == "series" for one in sequence(value)]
+    return _names(*(mapping(one).get("type", one) for one in drawn))
+
+
 def formulas_of(config: Config) -> tuple[Formula, ...]:
     table = mapping(config.get("tableDisplayConfig") or config.get("displayTableConfig"))
     columns = map(mapping, sequence(mapping(table.get("calcs")).get("calcColumns")))
@@ -178,12 +190,16 @@ def _map(config: Config) -> Iterator[Read]:
         yield from _layered(layer)
 
 
-def _vega(config: Config) -> Iterator[Read]:
+def _vega_spec(config: Config) -> Config:
     spec = config.get("vegaSpec")
     try:
-        spec = mapping(json.loads(spec) if isinstance(spec, str) else spec)
+        return mapping(json.loads(spec) if isinstance(spec, str) else spec)
     except (ValueError, RecursionError):
-        spec = {}
+        return {}
+
+
+def _vega(config: Config) -> Iterator[Read]:
+    spec = _vega_spec(config)
     problem = None if spec else "The chart's specification cannot be read. Save it again in Hex."
     layers = sequence(spec.get("layer")) or [{}]
     outside = {key: value for key, value in spec.items() if key not in ("layer", "datasets")}

@@ -98,6 +98,8 @@ class Cell:
     """The columns that its table is filtered or sorted by."""
     target: Target | None = None
     in_app: bool = False
+    marks: tuple[str, ...] = ()
+    """How a chart draws its series, such as `bar`."""
 
     def locate(self, source_line: int) -> int | None:
         return self.line + source_line - 1 if self.line and self.lines_match else self.line

@@ -1,135 +1,220 @@
 """Merges our part of an edge with everyone else's. There is one edge for each pair, and a PUT replaces it."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
+from hexdlt.openmetadata import marks
+from hexdlt.openmetadata.column_lineage import (
+    folded,
+    marked_entries,
+    marked_pairs,
+    pairs_in,
+    respelled,
+    selected,
+    split,
+    united,
+    without,
+)
 from hexdlt.openmetadata.ledger import Claim
-from hexdlt.openmetadata.wanted import Edge, Json, Pair, Publication
+from hexdlt.openmetadata.names import fqn
+from hexdlt.openmetadata.wanted import DASHBOARD, MODEL, UNKNOWN_MAKER, Edge, End, Json, Pair, Publication
 from hexdlt.text.keys import content_hash
 
-_CARRIED = ("description", "source", "sqlQuery", "tempLineageTables")
+OUR_SOURCES = ("DashboardLineage", "PipelineLineage")
+
+_SET_BY_SERVER = ("createdAt", "createdBy", "updatedAt", "updatedBy", "assetEdges")
+_DEFINES = re.compile(r"(?is)\s*CREATE\s[\w\s]*?\b(?:TABLE|VIEW)\s+(?:IF\s+NOT\s+EXISTS\s+)?([^\s(]+)")
 
 
-class EdgePlan(NamedTuple):
-    during: Claim
-    """To record before writing: it covers both the old state and the new."""
-    after: Claim | None
-    details: Json | None = None
-    deletes: bool = False
+class Ends(Protocol):
+    """What is on the server at the ends of edges. Asking about a table costs a request."""
+
+    def spelling(self, end: End, column: str) -> str | None:
+        """A column's or chart's full name as it is now. None if the end has no such thing."""
+
+    def definition(self, end: End) -> str | None: ...
 
 
-def pairs_in(entries: Sequence[Json] | None) -> set[Pair]:
-    return {(source, entry.get("toColumn", "")) for entry in entries or () for source in entry.get("fromColumns") or ()}
+class Rivals(NamedTuple):
+    """Other pipelines' claims on the same pair: those whose keys sort before ours, and those after."""
+
+    before: Sequence[Claim] = ()
+    after: Sequence[Claim] = ()
 
 
-def still_wanted(key: str, before: Claim | None, publication: Publication) -> Edge | None:
-    """The wanted edge, with what its partly known makers published before."""
-    edge = publication.edges.get(key)
-    kept = (
-        {maker: pairs for maker, pairs in before.edge.makers.items() if publication.is_partial(maker)} if before else {}
-    )
-    if before is None or not kept:
-        return edge
-    makers = dict(edge.makers) if edge else {}
-    makers |= {maker: sorted({*pairs, *makers.get(maker, ())}) for maker, pairs in kept.items()}
-    return replace(edge or before.edge, makers=makers)
+@dataclass(frozen=True, slots=True)
+class EdgeContext:
+    publication: Publication
+    store: str
+    ends: Ends
+    pipeline_id: str | None
+    is_pipeline_deleted: bool = False
+    """By a person. An edge cannot name it then."""
 
 
-def plan_edge(
-    edge: Edge,
-    before: Claim | None,
-    rivals: tuple[Sequence[Claim], Sequence[Claim]],
-    stored: Json | None,
-    pipeline_id: str | None,
-    columns: Mapping[str, str] | None,
-) -> EdgePlan:
-    """`edge` has no makers if it is no longer wanted.
+class EdgePlan:
+    def __init__(
+        self, wanted: Edge, before: Claim | None, rivals: Rivals, stored: Json | None, context: EdgeContext
+    ) -> None:
+        """`wanted` has no makers if the edge is not wanted. `stored` is None if the server has no such edge."""
+        self._context, self._store = context, context.store
+        self._before = before = before or Claim(replace(wanted, makers={}, sql=None))
+        self._claims = [before, *rivals.before, *rivals.after]
+        self._stored = {key: value for key, value in (stored or {}).items() if value and key not in _SET_BY_SERVER}
+        self._entries: list[Json] = self._stored.pop("columnsLineage", [])
+        self._wanted = wanted
+        recorded = [pair for claim in self._claims for pair in claim.owned]
+        self._ours, self.theirs = split(self._entries, self._store, recorded, wanted.pairs)
+        creator = marks.edge_creator(self._stored)
+        self._created = (
+            stored is None
+            or creator == self._store
+            or bool(creator and wanted.makers)
+            or any(claim.created for claim in self._claims)
+        )
+        self.is_marked = self._store in marks.edge_authors(stored or {})
+        self.is_hidden = False
+        """Whether the edge stays only because a name that is not known could stand for one of its ends."""
 
-    `rivals` are other pipelines' claims on the pair: those whose keys sort before ours, and those after.
-    `columns` are the target's, where it is ours and so may lose some: their full names, by those that they
-    have or had, in lower case.
-    """
-    before = before or Claim(edge)
-    others = [*rivals[0], *rivals[1]]
-    entries: list[Json] = (stored or {}).get("columnsLineage") or []
-    present, wanted = pairs_in(entries), edge.pairs
-    claimed = {pair for claim in (before, *others) for pair in claim.owned}
-    after = Claim(
-        edge,
-        owned=sorted(pair for pair in wanted if pair not in present or pair in claimed),
-        created=stored is None or any(claim.created for claim in (before, *others)),
-        pipeline_id=pipeline_id,
-    )
-    stale = set(before.owned) - wanted - {pair for claim in others for pair in claim.edge.pairs}
-    if columns is None:
-        merged, after.archive = _with(_without(entries, stale), wanted), before.archive
-    else:
-        merged = _with(_without([*entries, *_without(before.archive, present)], stale), wanted)
-        names = set(columns.values())
-        orphans = [entry for entry in merged if "." in entry["toColumn"] and entry["toColumn"] not in names]
-        after.archive = _without(orphans, claimed | wanted)
-        merged = [entry for entry in merged if entry not in orphans]
-        # Those that were archived earlier have had their move, and a person may have undone it since.
-        moved = [
-            entry | {"toColumn": columns[entry["toColumn"].lower()]}
-            for entry in _without(after.archive, pairs_in(after.archive) - present)
-            if entry["toColumn"].lower() in columns
-        ]
-        merged += _without([entry for entry in moved if entry.get("function")], pairs_in(merged))
-        merged = _with(merged, pairs_in(moved))
-        after.owned = sorted(set(after.owned) - pairs_in(moved))
-    live = [claim for claim in (*rivals[0], after, *rivals[1]) if claim.edge.makers]
-    details = _details(stored or {}, live, [before, *others], of_pipeline=edge.target.kind == "table")
-    details["columnsLineage"] = merged
-    former = {*before.former_sql, *([content_hash(before.edge.sql)] if before.edge.sql else [])}
-    during = replace(
-        after,
-        edge=replace(edge, makers=before.edge.makers | edge.makers),
-        owned=sorted({*before.owned, *after.owned}),
-        former_sql=sorted(former),
-        archive=before.archive + _without(after.archive, pairs_in(before.archive)),
-        pipeline_id=pipeline_id or before.pipeline_id,
-    )
-    kept = after if edge.makers or after.archive else None
-    if stored is None:
-        return EdgePlan(during, kept, details if edge.makers or merged else None)
-    is_bare = not (live or merged or details.keys() - {"source", "columnsLineage"})
-    if is_bare and after.created and details["source"] != "Manual":
-        return EdgePlan(during, kept, deletes=True)
-    unchanged = pairs_in(merged) == present and _details(stored, [], [], False) | {"columnsLineage": merged} == details
-    return EdgePlan(during, kept, None if unchanged else details)
+        rival_pairs = {folded(pair) for claim in self._claims[1:] for pair in claim.edge.pairs}
+        edge = self._with_doubtful(rival_pairs) if stored else wanted
+        valid, archive = self._sorted_out(united(self.theirs, before.archive))
+        owned = {pair for pair in edge.pairs if pair in self._ours or pair not in pairs_in(valid)}
+        if wanted.target.kind == DASHBOARD:
+            # A person may have deleted a chart.
+            owned = {pair for pair in owned if context.ends.spelling(wanted.target, pair[1])}
+        shared = {pair for pair in self._ours if folded(pair) in rival_pairs - set(map(folded, owned))}
+        pipeline_id = context.pipeline_id if edge.makers and not context.is_pipeline_deleted else None
+        after = Claim(edge, sorted(owned), self._created, pipeline_id, archive=archive)
+        live = [claim for claim in (*rivals.before, after, *rivals.after) if claim.edge.makers]
+        details, said = self._details(live)
+
+        self.after = after if edge.makers or archive else None
+        self.during = replace(
+            after,
+            edge=replace(edge, makers=before.edge.makers | edge.makers),
+            owned=sorted({*before.owned, *self._ours, *owned}),
+            pipeline_id=context.pipeline_id or before.pipeline_id,
+            former_sql=sorted({*before.former_sql, content_hash(before.edge.sql or "")}),
+            archive=valid + archive,
+            said=said,
+        )
+        """To record before writing: it covers both the old state and the new, and holds what people had added."""
+        is_bare = not (live or valid or said) and self._created and details["source"] != "Manual"
+        self.deletes = is_bare and stored is not None
+        meant, found = _comparable(details), _comparable(self._stored)
+        self.differing_fields = sorted(key for key in meant | found if meant.get(key) != found.get(key))
+        is_current = (
+            owned | shared == self._ours <= marked_pairs(self._entries)
+            and pairs_in(valid) <= pairs_in(self.theirs)
+            and not self.differing_fields
+        )
+        details["columnsLineage"] = marked_entries(self._store, owned | shared) + valid
+        self.details = None if is_bare or is_current else details
+        """What to PUT, if anything."""
+
+    def _with_doubtful(self, rival_pairs: set[Pair]) -> Edge:
+        """The wanted edge, with what is there of makers that are not fully known."""
+        publication, wanted, before = self._context.publication, self._wanted, self._before
+        earlier = {folded(pair): maker for maker, pairs in before.edge.makers.items() for pair in pairs}
+        candidates = [*publication.partial, *publication.reading_unnamed]
+        makers: dict[str, list[Pair]] = {maker: [] for maker in before.edge.makers}
+        for pair in sorted(self._ours):
+            if folded(pair) in earlier or folded(pair) not in rival_pairs:
+                maker = earlier.get(folded(pair)) or _maker_among(candidates, wanted.target, pair[1])
+                makers.setdefault(maker, []).append(pair)
+        if not makers and not wanted.makers and self.is_marked and len(self._claims) == 1:
+            makers[wanted.target.fqn if wanted.target.kind == "table" else UNKNOWN_MAKER] = []
+        kept = {maker: pairs for maker, pairs in makers.items() if publication.is_partial(maker)}
+        hidden = [maker for maker in makers.keys() - wanted.makers.keys() if publication.may_be_hidden(maker)]
+        self.is_hidden = bool(hidden)
+        kept |= {maker: makers[maker] for maker in hidden}
+        if not kept:
+            return wanted
+        valid = {
+            maker: pairs_in(self._sorted_out(marked_entries(self._store, set(pairs) - wanted.pairs))[0])
+            for maker, pairs in kept.items()
+        }
+        united_makers = {maker: sorted({*pairs, *wanted.makers.get(maker, ())}) for maker, pairs in valid.items()}
+        author, sql = marks.sql_author(self._stored.get("sqlQuery"))
+        former_sql = before.edge.sql or (sql if author == self._store else None)
+        return replace(wanted, makers=wanted.makers | united_makers, sql=wanted.sql or former_sql)
+
+    def _sorted_out(self, entries: list[Json]) -> tuple[list[Json], list[Json]]:
+        """The mappings that the server would take, as their columns are spelled now, and the rest."""
+        ends, source, target = self._context.ends, self._wanted.source, self._wanted.target
+        valid = selected(entries, lambda _, pair: all((ends.spelling(source, pair[0]), ends.spelling(target, pair[1]))))
+        spelled = respelled(
+            valid, lambda name: ends.spelling(source, name) or name, lambda name: ends.spelling(target, name) or name
+        )
+        return united([], spelled), without(entries, pairs_in(valid))
+
+    def _details(self, live: Sequence[Claim]) -> tuple[Json, Json]:
+        """All but the mappings, and what of that is other people's.
+
+        An edge has room for one query and one pipeline. They are the first claim's, unless someone else set them.
+        """
+        stored, first = self._stored, live[0] if live else None
+        has_part = bool(live or self._before.edge.makers or self._before.owned) or self._created or self.is_marked
+        said = {key: value for key, value in stored.items() if key != "source"}
+        if "pipeline" in said:
+            said["pipeline"] = {"id": said["pipeline"]["id"], "type": "pipeline"}
+            our_pipelines = [self._context.pipeline_id, *(claim.pipeline_id for claim in self._claims)]
+            if has_part and said["pipeline"]["id"] in our_pipelines:
+                del said["pipeline"]
+        if self._created and marks.edge_creator(stored):
+            del said["description"]
+        if has_part and "sqlQuery" in said and self._may_replace(said["sqlQuery"]):
+            del said["sqlQuery"]
+        said = self._before.said | said
+        from_pipeline = self._wanted.target.kind == "table" and self._wanted.source.kind != MODEL
+        source = stored.get("source", "Manual") if stored else None
+        ours = {
+            "source": OUR_SOURCES[from_pipeline] if not source or (self._created and source in OUR_SOURCES) else source,
+            "description": marks.edge_description(self._store) if self._created else None,
+            "sqlQuery": first and first.edge.sql and marks.signed_sql(self._store, first.edge.sql),
+            "pipeline": first and first.pipeline_id and {"id": first.pipeline_id, "type": "pipeline"},
+        }
+        return {key: value for key, value in ours.items() if value} | said, said
+
+    def _may_replace(self, sql: str) -> bool:
+        recorded = {one for claim in self._claims for one in (*claim.former_sql, content_hash(claim.edge.sql or ""))}
+        return bool(marks.sql_author(sql)[0]) or content_hash(sql) in recorded or self._is_the_servers(sql)
+
+    def _is_the_servers(self, sql: str) -> bool:
+        """When a mapped column is dropped, retyped or recased, the server puts the table's DDL in place of the SQL."""
+        source, target = self._wanted.source, self._wanted.target
+        # The edge that a connector draws into a view holds the view's DDL by right.
+        if self._stored.get("source", "Manual") not in (*OUR_SOURCES, "Manual"):
+            return False
+        if any(self._context.ends.definition(end) == sql for end in (source, target)):
+            return True
+        # The table may have changed again since. No person explains an edge by how its source is created.
+        is_disturbed = not set(self._before.owned) <= self._ours
+        return _defines(sql, source) or (_defines(sql, target) and is_disturbed)
 
 
-def _details(stored: Json, live: Sequence[Claim], earlier: Sequence[Claim], of_pipeline: bool) -> Json:
-    """An edge has room for one query and one pipeline. They are the first claim's, unless someone else set them."""
-    details = {key: stored[key] for key in _CARRIED if stored.get(key)}
-    details.setdefault("source", "Manual" if stored else "PipelineLineage" if of_pipeline else "DashboardLineage")
-    our_sql = {digest for claim in earlier for digest in (*claim.former_sql, content_hash(claim.edge.sql or ""))}
-    if "sqlQuery" not in details or content_hash(details["sqlQuery"]) in our_sql:
-        details["sqlQuery"] = live[0].edge.sql if live else None
-    pipeline_id = (stored.get("pipeline") or {}).get("id")
-    if pipeline_id is None or pipeline_id in {claim.pipeline_id for claim in earlier}:
-        pipeline_id = live[0].pipeline_id if live else None
-    details["pipeline"] = pipeline_id and {"id": pipeline_id, "type": "pipeline"}
-    return {key: value for key, value in details.items() if value}
+def _maker_among(makers: Sequence[str], target: End, column: str) -> str:
+    """A maker is named as the table or chart that it fills is, or as its column of the data model."""
+    if target.kind == "table":
+        return target.fqn
+    holders = (maker for maker in makers if f"{column}.".startswith((f"{maker}.", f"{target.fqn}.{fqn(maker)}.")))
+    return next(holders, "")
 
 
-def _without(entries: Sequence[Json], pairs: Collection[Pair]) -> list[Json]:
-    remaining = (
-        entry
-        | {"fromColumns": [name for name in entry.get("fromColumns") or () if (name, entry["toColumn"]) not in pairs]}
-        for entry in entries
-        if entry.get("toColumn")
-    )
-    return [entry for entry in remaining if entry["fromColumns"]]
+def _defines(sql: str, end: End) -> bool:
+    match = _DEFINES.match(sql)
+    return match is not None and end.fqn.lower().endswith("." + re.sub('[`"]', "", match[1]).lower())
 
 
-def _with(entries: list[Json], pairs: set[Pair]) -> list[Json]:
-    """The server does not merge entries for one column. One that someone gave a function stays as it is."""
-    plain = {entry["toColumn"]: entry for entry in entries if not entry.get("function")}
-    for source, target in sorted(pairs - pairs_in(entries)):
-        if target not in plain:
-            entries.append(plain.setdefault(target, {"fromColumns": [], "toColumn": target}))
-        plain[target]["fromColumns"] = sorted([*plain[target]["fromColumns"], source])
-    return sorted(entries, key=lambda entry: str(entry["toColumn"]))
+def _comparable(details: Json) -> Json:
+    """Which store signed it is no difference."""
+    author, sql = marks.sql_author(details.get("sqlQuery"))
+    return details | {
+        "description": bool(marks.edge_creator(details)) or details.get("description"),
+        "sqlQuery": (bool(author), sql),
+        "pipeline": details.get("pipeline", {}).get("id"),
+        "source": details.get("source", "Manual"),
+    }

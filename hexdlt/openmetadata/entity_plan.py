@@ -1,170 +1,135 @@
-"""Works out the PUT and the PATCHes that bring one entity to what is wanted, and leave what people set.
+"""Works out what must change in one entity, and the request that changes that and leaves what people set.
 
-A PUT with a person's token erases whatever it leaves out, and one with a bot's cannot change a text. So the
-PUT carries every text as it stands and changes only structure, and texts of our own are changed by PATCH.
+A PUT with a person's token erases whatever it leaves out, and one with a bot's cannot change a text. So the first
+write changes structure alone and carries every text as it stands. Texts of our own are then changed by PATCH.
 """
 
-import html
-import json
-import re
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hexdlt.openmetadata.column_plan import ColumnMerge, same_structure, sendable_tags
+from hexdlt.openmetadata.curation import own_items
 from hexdlt.openmetadata.ledger import EntityRecord
-from hexdlt.openmetadata.mapping import CLASSIFICATION
-from hexdlt.openmetadata.names import fqn
-from hexdlt.openmetadata.wanted import CHART, DASHBOARD, PIPELINE, Entity, Json, Publication
-from hexdlt.text.keys import content_hash
-
-SIGNATURE = "hexdlt"
-"""Begins each `sourceHash` that we write, so that another connector's writes stand out."""
+from hexdlt.openmetadata.marks import RETIRED, Mark, checksum, written_by_hexdlt
+from hexdlt.openmetadata.part_plan import PartPlan
+from hexdlt.openmetadata.texts import DESCRIPTION, TITLE, owner_of, texts_of
+from hexdlt.openmetadata.wanted import CHART, DASHBOARD, MODEL, Entity, Json, Publication
 
 _OF_PIPELINES = ("scheduleInterval", "concurrency", "pipelineLocation", "startDate", "state")
-_CARRIED = ("extension", "lifeCycle", "project", "dataModelType", "dashboardType", *_OF_PIPELINES)
-_LINKED = ("dataProducts", "domains")
+_CARRIED = (TITLE, DESCRIPTION, "extension", "lifeCycle", "project", "dataModelType", "dashboardType", *_OF_PIPELINES)
+_LINKS = ("domains", "dataProducts", "charts", "dataModels", "dashboards")
 
 
-class Text(NamedTuple):
-    """A description or a label."""
+class Links(NamedTuple):
+    """What a dashboard should link to."""
 
-    key: str
-    pointer: str
-    wanted: str
-    stored: str
+    written: Mapping[str, Json | None]
+    """The entities that have been written, by full name. What a person deleted is None."""
+    unwanted: Sequence[str]
+    """The full names of those that are ours and no longer wanted."""
+
+
+class EntityPlan:
+    def __init__(
+        self,
+        entity: Entity,
+        stored: Json,
+        record: EntityRecord,
+        publication: Publication,
+        links: Links,
+        owner_id: str | None,
+    ) -> None:
+        """`stored` is empty if there is no such entity yet."""
+        self._entity = entity
+        self._stored = stored
+        self._record = record
+        self._owner = owner_of(stored, owner_id or "")
+        self.parts = PartPlan(entity, stored, record, publication)
+        self.revision = _revision(entity, publication)
+        self.changes: Json = {} if stored else {TITLE: entity.title, DESCRIPTION: entity.description}
+        """The fields that differ, with their new values."""
+        self.changes |= {
+            key: value or None
+            for key, value in entity.facts.items()
+            if value is not None and (stored.get(key) or "") != value
+        }
+        self.changes |= self.parts.fields if self.parts.differs or not stored else {}
+        tags = own_items(stored.get("tags"))
+        if missing := [name for name in entity.tag_names if name not in {tag["tagFQN"] for tag in tags}]:
+            label = {"source": "Classification", "labelType": "Automated", "state": "Confirmed"}
+            self.changes["tags"] = tags + [{"tagFQN": name} | label for name in missing]
+        if owner_id and self._owner.is_due(record):
+            self.changes["owners"] = [{"id": owner_id, "type": "user"}]
+        if entity.kind == DASHBOARD:
+            self._link("dataModels", MODEL, [entity.model] if entity.model else [], links)
+            self._link("charts", CHART, entity.charts, links)
 
     @property
-    def is_label(self) -> bool:
-        return self.pointer.endswith("displayName")
+    def is_needed(self) -> bool:
+        """Another store's mark is no reason to write."""
+        mark = Mark.of(self._stored)
+        return bool(self.changes) or mark is None or mark.state == RETIRED or mark.revision != self.revision
 
-    def operation(self) -> Json:
-        return (
-            {"op": "add", "path": self.pointer, "value": self.wanted}
-            if self.wanted
-            else {"op": "remove", "path": self.pointer}
-        )
+    @property
+    def needs_patch(self) -> bool:
+        """A PUT cannot carry a certification, nor a data product without pinning the domain that is inherited."""
+        return bool(self._stored.get("certification") or own_items(self._stored.get("dataProducts")))
 
+    def enter(self) -> None:
+        """Records what is ours, or will be."""
+        self.parts.enter()
+        present = {tag["tagFQN"]: tag.get("labelType") for tag in own_items(self._stored.get("tags"))}
+        ours = (None, "Automated") if written_by_hexdlt(self._stored) else (None,)
+        wanted = (name for name in self._entity.tag_names if present.get(name) in ours)
+        self._record.tags = sorted({*self._record.tags, *wanted})
+        for text in texts_of(self._entity, self._stored | self.changes):
+            if text.is_current:
+                text.claim(self._record)
+        if "owners" in self.changes:
+            self._owner.claim(self._record)
 
-def written_by_another(stored: Json) -> bool:
-    return not (stored.get("sourceHash") or SIGNATURE).startswith(SIGNATURE)
+    def put_body(self, source_hash: str) -> Json:
+        state = self._stored | self.parts.fields | self.changes
+        body = {"name": self._entity.name, "service": self._entity.service, "sourceHash": source_hash}
+        carried = {key: state.get(key) for key in (*_CARRIED, *self._entity.facts, *self.parts.fields)}
+        carried |= {key: [one["fullyQualifiedName"] for one in own_items(state.get(key))] or None for key in _LINKS}
+        carried |= {"tags": own_items(state.get("tags")) or None, "owners": self.changes.get("owners")}
+        return body | {key: value for key, value in carried.items() if value is not None}
 
+    def operations(self) -> list[Json]:
+        return [set_field(key, value) for key, value in self.changes.items()]
 
-def tag_names(entity: Entity) -> list[str]:
-    return [fqn(CLASSIFICATION, name) for name in entity.tags]
-
-
-def plan_put(
-    entity: Entity, stored: Json | None, record: EntityRecord, publication: Publication, owner_id: str | None
-) -> Json | None:
-    """The body to PUT, or None if there is no need. What it adds is entered in `record`."""
-    present = stored or {}
-    body: Json = {"name": entity.name, "service": entity.service}
-    body |= {"displayName": present.get("displayName") or entity.title}
-    body |= {"description": present.get("description") or entity.description}
-    body |= {key: present.get(key) for key in _CARRIED} | {key: _live_names(present, key) or None for key in _LINKED}
-    facts = {key: present.get(key) if value is None else value or None for key, value in entity.facts.items()}
-    differs = (
-        stored is None
-        or bool(stored.get("deleted"))
-        or any((present.get(key) or None) != value for key, value in facts.items())
-    )
-    body |= facts
-
-    tags = sendable_tags(present)
-    missing = [name for name in tag_names(entity) if name not in {tag["tagFQN"] for tag in tags}]
-    record.tags = sorted({*record.tags, *missing})
-    tags += [
-        {"tagFQN": name, "source": "Classification", "labelType": "Automated", "state": "Confirmed"} for name in missing
-    ]
-    body["tags"] = tags or None
-
-    owners = " ".join(owner["id"] for owner in present.get("owners") or () if not owner.get("inherited"))
-    if owner_id and _may_change(Text("owner", "", owner_id, owners), record):
-        body["owners"] = [{"id": owner_id, "type": "user"}]
-        _claim("owner", owner_id, record)
-    if entity.kind == DASHBOARD:
-        linked = _live_names(present, "dataModels")
-        own = fqn(entity.service, "model", entity.name)
-        models = [name for name in linked if name != own] + ([entity.model] if entity.model else [])
-        shown = _live_names(present, "charts")
-        charts = list(dict.fromkeys(name for name in (*shown, *entity.charts) if name not in entity.former_charts))
-        body |= {"dataModels": models, "charts": charts}
-        differs |= set(models) != set(linked) or set(charts) != set(shown)
-    elif entity.kind == CHART:
-        body["dashboards"] = _live_names(present, "dashboards") or None
-    elif entity.kind == PIPELINE:
-        body["tasks"] = [_task(task) for task in present.get("tasks") or ()]
-    else:
-        body["columns"] = ColumnMerge(entity, present.get("columns") or [], record, publication).columns()
-        differs |= not same_structure(body["columns"], present.get("columns"))
-    if not (differs or missing or "owners" in body):
-        return None
-    record.certification = present.get("certification") or record.certification
-    for text in texts_of(entity, body):
-        if text.stored == text.wanted:
-            _claim(text.key, text.wanted, record)
-    body = {key: value for key, value in body.items() if value is not None}
-    # The server saves a change of column order only if this changes.
-    hashes = [
-        SIGNATURE + content_hash(salt + json.dumps(body, sort_keys=True))[len(SIGNATURE) :] for salt in ("", "again")
-    ]
-    return body | {"sourceHash": hashes[hashes[0] == present.get("sourceHash")]}
+    def _link(self, key: str, kind: str, wanted: Sequence[str], links: Links) -> None:
+        present = own_items(self._stored.get(key))
+        kept = [link for link in present if link["fullyQualifiedName"] not in links.unwanted]
+        names = {link["fullyQualifiedName"] for link in present}
+        added = [
+            {"id": written.get("id"), "type": kind, "fullyQualifiedName": name}
+            for name in wanted
+            if name not in names and (written := links.written.get(name)) is not None
+        ]
+        # A link to a deleted chart would bring it back when the dashboard is next restored.
+        if added or len(kept) < len(self._stored.get(key) or ()):
+            self.changes[key] = kept + added
 
 
-def plan_texts(entity: Entity, stored: Json, record: EntityRecord) -> list[Text]:
-    """The texts of ours that are out of date. The new values are entered in `record`."""
-    texts = list(texts_of(entity, stored))
-    due = [text for text in texts if _may_change(text, record)]
-    for text in texts:
-        if text in due or text.stored == text.wanted:
-            _claim(text.key, text.wanted, record)
-    return due
+def set_field(key: str, value: object) -> Json:
+    return {"path": f"/{key}"} | ({"op": "remove"} if value is None else {"op": "add", "value": value})
 
 
-def plan_tags(entity: Entity, stored: Json, record: EntityRecord) -> Json | None:
-    """The operation that drops our stale tags. It names no position, so it is safe to send twice."""
-    stale = set(record.tags) - set(tag_names(entity))
-    kept = [tag for tag in sendable_tags(stored) if tag["tagFQN"] not in stale or tag.get("labelType") != "Automated"]
-    return {"op": "add", "path": "/tags", "value": kept} if len(kept) < len(sendable_tags(stored)) else None
+def without_dead_links(stored: Json) -> list[Json]:
+    """The operations that any patch must begin with: the server refuses one while a link leads to what is deleted."""
+    dead = (key for key in (*_LINKS, "owners") if any(link.get("deleted") for link in stored.get(key) or ()))
+    return [set_field(key, [link for link in stored[key] if not link.get("deleted")]) for key in dead]
 
 
-def texts_of(entity: Entity, stored: Json) -> Iterator[Text]:
-    yield Text("displayName", "/displayName", entity.title, stored.get("displayName") or "")
-    yield Text("description", "/description", entity.description or "", stored.get("description") or "")
-    labels = {column["name"].lower(): column["displayName"] for column in entity.columns or ()}
-    for position, column in enumerate(stored.get("columns") or ()):
-        if label := labels.get(key := column["name"].lower()):
-            yield Text(f"column {key}", f"/columns/{position}/displayName", label, column.get("displayName") or "")
+def without_stale_tags(entity: Entity, stored: Json, record: EntityRecord) -> Json:
+    """The field, if it changes. It is set whole, so that the patch is safe to send twice."""
+    stale, tags = set(record.tags) - set(entity.tag_names), own_items(stored.get("tags"))
+    kept = [tag for tag in tags if tag["tagFQN"] not in stale or tag.get("labelType") != "Automated"]
+    return {"tags": kept} if len(kept) < len(tags) else {}
 
 
-def is_ours(text: Text, record: EntityRecord) -> bool:
-    ours = record.texts.get(text.key, ())
-    was_cleaned = text.key in record.unread and _plain(text.stored) in map(_plain, ours)
-    return not text.stored or text.stored in ours or was_cleaned
-
-
-def _may_change(text: Text, record: EntityRecord) -> bool:
-    is_settled = text.wanted == text.stored or record.attempts.get(text.key) == (text.wanted, text.stored)
-    return not is_settled and is_ours(text, record)
-
-
-def _claim(key: str, value: str, record: EntityRecord) -> None:
-    if value and value not in record.texts.get(key, ()):
-        record.texts.setdefault(key, []).append(value)
-        record.unread = sorted({*record.unread, key})
-
-
-def _plain(text: str) -> str:
-    """The server cleans HTML out of descriptions, so they do not read back as they were sent."""
-    return re.sub(r"(?s)<script.*?</script>|<[^<>]*>", "", html.unescape(text)).strip()
-
-
-def _live_names(stored: Json, key: str) -> list[str]:
-    references = stored.get(key) or ()
-    return [one["fullyQualifiedName"] for one in references if not one.get("deleted") and not one.get("inherited")]
-
-
-def _task(task: Json) -> Json:
-    owners = [{"id": owner["id"], "type": owner["type"]} for owner in task.get("owners") or ()]
-    carried = task | {"fullyQualifiedName": None, "tags": sendable_tags(task) or None, "owners": owners or None}
-    return {key: value for key, value in carried.items() if value is not None}
+def _revision(entity: Entity, publication: Publication) -> str:
+    """The entity that is written first stands for the edges too, so that a listing shows if they may have changed."""
+    edges = publication.edges if entity is publication.entities[0] else {}
+    return checksum(ascii((entity.facts, entity.columns, entity.tasks, entity.model, entity.charts, edges)))[:3]

@@ -1,11 +1,41 @@
-"""What hexdlt has written for one project or pipeline. Only what is recorded here is ever changed or removed.
+"""What hexdlt has written for one project or pipeline, and what people had added there.
 
-Each write is recorded before it is sent, so after any failure the record covers all that may be there.
+Each write is recorded before it is sent, so after any failure the record covers all that may be there. A record
+that has fallen behind the server, as in a restored store, is brought up to date from the marks (see `recognition`).
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hexdlt.openmetadata.wanted import Edge, End, Json, Pair
+
+Curation = dict[str, Json]
+"""What is said of an entity and of each of its columns or tasks, by path. The entity's own path is empty."""
+
+
+@dataclass(slots=True)
+class Claim:
+    """Our part in one edge."""
+
+    edge: Edge
+    owned: list[Pair] = field(default_factory=list)
+    """The mappings that we added, as opposed to found."""
+    created: bool = False
+    pipeline_id: str | None = None
+    former_sql: list[str] = field(default_factory=list)
+    archive: list[Json] = field(default_factory=list)
+    """Other people's mappings, while their column is gone or a write could erase them."""
+    said: Json = field(default_factory=dict)
+    """Other people's description and query, while a write could erase them."""
+
+
+@dataclass(slots=True)
+class Pending:
+    """A write whose effect has not been seen yet. It has arrived if the entity has its `source_hash`."""
+
+    source_hash: str | None
+    expected: Curation
+    mappings: list[Claim] = field(default_factory=list)
+    """People's mappings to and from the entity, as they should be afterwards."""
 
 
 @dataclass(slots=True)
@@ -13,6 +43,9 @@ class EntityRecord:
     end: End
     """It has an id once a write is known to have arrived."""
     service_id: str | None = None
+    source_hash: str | None = None
+    is_live: bool = False
+    """These two are as last seen on the server."""
     retired: bool = False
     """We deleted it, so we may restore it."""
     retirement_arrived: bool = False
@@ -25,27 +58,16 @@ class EntityRecord:
     """A value that we sent, and what the server held after: it may have refused or cleaned it."""
     tags: list[str] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
-    """The paths of our columns, with their origins."""
-    archive: dict[str, Json] = field(default_factory=dict)
-    """What people had said about columns that are gone."""
-    lost_columns: bool = False
-    """Until the edges that map to them have been looked for."""
+    """The paths of our columns, with their origins, or those of our tasks."""
+    foreign: list[str] = field(default_factory=list)
+    """The columns, tasks or tags that look like ours and are not."""
+    archive: Curation = field(default_factory=dict)
+    """What people had said about columns and tasks that are gone."""
     renames: dict[str, str] = field(default_factory=dict)
     """The paths of columns that are gone, with those that took their place."""
-    certification: Json | None = None
-    """Held while a PUT is under way, which cannot carry it and may erase it."""
-
-
-@dataclass(slots=True)
-class Claim:
-    edge: Edge
-    owned: list[Pair] = field(default_factory=list)
-    """The mappings that we added, as opposed to found."""
-    created: bool = False
-    pipeline_id: str | None = None
-    former_sql: list[str] = field(default_factory=list)
-    archive: list[Json] = field(default_factory=list)
-    """Other people's mappings, which the server drops while their column is gone."""
+    pending: Pending | None = None
+    lost: Curation = field(default_factory=dict)
+    """What a write erased, until it is put back."""
 
 
 @dataclass(slots=True)
@@ -54,5 +76,10 @@ class Ledger:
     """Of the publication that was last applied in full."""
     entities: dict[str, EntityRecord] = field(default_factory=dict)
     claims: dict[str, Claim] = field(default_factory=dict)
-    runs: list[tuple[int, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def doubt_edges(self) -> None:
+        """Leaves it to the marks on the server to say which mappings are ours."""
+        for key, claim in self.claims.items():
+            bare = replace(claim.edge, makers={}, sql=None)
+            self.claims[key] = Claim(bare, pipeline_id=claim.pipeline_id, archive=claim.archive)

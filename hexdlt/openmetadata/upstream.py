@@ -8,6 +8,7 @@ from hexdlt.relation import Ref
 
 _PASSED_THROUGH = (Kind.CELL, Kind.TEMPORARY)
 _LOSES_LINEAGE = (Code.PARSE_ERROR, Code.UPSTREAM_FAILED, Code.TOO_LARGE, Code.UNREADABLE_FILE)
+_HIDES_NAMES = (Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER)
 
 
 class Upstream:
@@ -15,11 +16,22 @@ class Upstream:
         self.nodes = graph.nodes
         self._columns = {(node.id, column.name): column for node in graph.nodes.values() for column in node.columns}
         self._broken = {finding.node for finding in graph.findings if finding.code in _LOSES_LINEAGE}
+        self._dynamic = {finding.node for finding in graph.findings if finding.code in _HIDES_NAMES}
 
     @property
     def has_lost_statement(self) -> bool:
         """Whether something broke so badly that it has no node, and so could have been any."""
         return None in self._broken
+
+    @property
+    def has_unnamed(self) -> bool:
+        """Whether there may be a dataset or flow that has no node, since only a run can tell its name."""
+        return None in self._dynamic
+
+    def reads_unnamed(self, node: Node) -> bool:
+        """Python cells are left out. They read dataframes, and what is dynamic in them is seldom a table's name."""
+        way = (node, *(other for other in self.between(node) if other.kind in _PASSED_THROUGH))
+        return any(other.id in self._dynamic and other.cell_type != "CODE" for other in way)
 
     def is_broken(self, node: Node) -> bool:
         return node.id in self._broken

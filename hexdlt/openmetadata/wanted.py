@@ -11,6 +11,9 @@ Pair = tuple[str, str]
 """A column mapping: the full names of a column and of one that it feeds."""
 
 CHART, DASHBOARD, MODEL, PIPELINE = "chart", "dashboard", "dashboardDataModel", "pipeline"
+CLASSIFICATION = "HexCategories"
+UNKNOWN_MAKER = "\n"
+"""Stands for whichever cell or dataset made an edge that the store has no record of."""
 
 
 class End(NamedTuple):
@@ -27,6 +30,7 @@ class Located(NamedTuple):
     end: End
     columns: tuple[Json, ...] = ()
     """Their names, full names and types."""
+    updated_at: int | None = None
 
     def column(self, name: str) -> Json | None:
         matches = [column for column in self.columns if column["name"].lower() == name.lower()]
@@ -38,6 +42,17 @@ class Locator(Protocol):
         """None if the server has no one entity for it. A look-up that fails raises."""
 
 
+class Run(NamedTuple):
+    """One update of a pipeline, in Databricks' words."""
+
+    began: int
+    """In milliseconds."""
+    state: str
+    flows: tuple[tuple[str, str], ...] | None = None
+    """Each flow's dataset and last state. None if the event log has not been read."""
+    is_validation: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Details:
     """What a workspace's listing says of an entry, beyond its source."""
@@ -47,8 +62,9 @@ class Details:
     owner: str | None = None
     labels: tuple[str, ...] = ()
     published: bool = True
-    runs: tuple[tuple[int, str], ...] = ()
-    """When each began, in milliseconds, and its state."""
+    runs: tuple[Run, ...] = ()
+    problem: str | None = None
+    """Why some of this could not be read."""
 
 
 @dataclass(slots=True)
@@ -62,18 +78,21 @@ class Entity:
     """Fields that are ours alone, such as the link. One that is None is left as it is."""
     tags: list[str] = field(default_factory=list)
     owner: str | None = None
-    columns: list[Json] | None = None
+    columns: list[Json] = field(default_factory=list)
+    tasks: list[Json] = field(default_factory=list)
     origins: dict[str, str] = field(default_factory=dict)
     """What each column derives from, by its path. A renamed column is known again by this."""
     model: str | None = None
     """The data model that a dashboard links to."""
     charts: list[str] = field(default_factory=list)
-    former_charts: list[str] = field(default_factory=list)
-    """Those that we once linked to it, and no longer want."""
 
     @property
     def end(self) -> End:
         return End(self.kind, fqn(self.service, *["model"] * (self.kind == MODEL), self.name))
+
+    @property
+    def tag_names(self) -> list[str]:
+        return [fqn(CLASSIFICATION, name) for name in self.tags]
 
 
 @dataclass(slots=True)
@@ -97,16 +116,28 @@ class Edge:
 class Publication:
     entities: list[Entity] = field(default_factory=list)
     edges: dict[str, Edge] = field(default_factory=dict)
-    runs: list[tuple[int, str]] = field(default_factory=list)
+    runs: list[Json] = field(default_factory=list)
     partial: list[str] = field(default_factory=list)
     """Makers that are not fully known. Nothing that they have published is removed."""
     all_partial: bool = False
     untyped: list[str] = field(default_factory=list)
     """Makers that read an unresolved table, so that a type which they lack is not known to be gone."""
+    reading_unnamed: list[str] = field(default_factory=list)
+    """Makers that read something whose name only a run can tell."""
+    has_unnamed: bool = False
+    """Whether there is a dataset or flow whose name only a run can tell."""
+    accounted_for: list[str] = field(default_factory=list)
+    """Makers that no such flow can fill, since their own statement holds their query."""
+    tables: list[str] = field(default_factory=list)
+    """A hash of each table at an edge's end. When a table changes, the server may rewrite its edges."""
     notes: list[str] = field(default_factory=list)
 
     def is_partial(self, maker: str) -> bool:
-        return self.all_partial or maker in self.partial
+        return self.all_partial or maker in self.partial or (maker == UNKNOWN_MAKER and bool(self.partial))
+
+    def may_be_hidden(self, maker: str) -> bool:
+        """Whether an edge that the maker no longer gives may still exist, behind a name that is not known."""
+        return maker in self.reading_unnamed or (self.has_unnamed and maker not in self.accounted_for)
 
     def add(self, source: End, target: End, maker: str, pairs: set[Pair]) -> Edge:
         new = Edge(source, target)

@@ -34,11 +34,10 @@ def excerpts(graph: Graph, parsed: Iterable[Project | Pipeline]) -> dict[str, st
 
 def _at(statements: list[Statement], line: int) -> Iterator[str]:
     for statement in statements:
-        if not statement.lines_match:
-            continue
-        if statement.language == "sql" and statement.line == line:
+        at = line - statement.place[1]
+        if statement.language == "sql" and at == 0:
             yield statement.text
-        elif statement.language != "sql" and 0 <= (at := line - statement.line) <= statement.text.count("\n"):
+        elif statement.language != "sql" and 0 <= at <= statement.text.count("\n"):
             yield _python_statement(statement.text.split("\n")[at:])
 
 

@@ -7,8 +7,7 @@ from typing import NamedTuple, TypeVar
 from hexdlt.catalog.names import DATABRICKS, Connection
 from hexdlt.errors import HexdltError
 from hexdlt.hex.export import parse_export
-from hexdlt.openmetadata.entity_plan import written_by_another
-from hexdlt.openmetadata.names import fqn
+from hexdlt.openmetadata.marks import written_by_another
 from hexdlt.openmetadata.wanted import DASHBOARD, PIPELINE, Json
 from hexdlt.reports.summary import plural
 from hexdlt_resources.catalog import build_catalog
@@ -16,7 +15,7 @@ from hexdlt_resources.databricks.client import DatabricksClient
 from hexdlt_resources.hex.connections import stored_connections
 from hexdlt_resources.hex.source import HexWorkspace
 from hexdlt_resources.history.reading import History, read_history
-from hexdlt_resources.openmetadata.client import COLLECTIONS, OpenMetadataClient
+from hexdlt_resources.openmetadata.client import OpenMetadataClient
 from hexdlt_resources.openmetadata.entities import rival_advice
 from hexdlt_resources.retrying import ApiError
 from hexdlt_resources.settings import HistorySettings
@@ -154,6 +153,8 @@ class Checkup:
         def describe(user: Json | None) -> str:
             return f"{(user or {}).get('name')}, {'a bot' if (user or {}).get('isBot') else 'a person'}"
 
+        version = partial(client.get, "/system/version")
+        self._try("OpenMetadata: version", version, lambda reply: str((reply or {}).get("version", "not known")))
         if self._try("OpenMetadata: token", partial(client.get, "/users/loggedInUser"), describe) is None:
             return
         self._try(
@@ -170,8 +171,7 @@ class Checkup:
                 self.checks[-1] = Check(title, rival_advice(kind, service), False, required=False)
 
     def _has_rival(self, client: OpenMetadataClient, kind: str, service: str) -> bool:
-        exists = client.named(f"/services/{kind}Services", fqn(service)) is not None
-        return exists and any(map(written_by_another, client.listed(COLLECTIONS[kind], service=fqn(service))))
+        return any(written_by_another(one) for _, one in client.in_service(service, [kind]))
 
     def _databricks(self, client: DatabricksClient) -> None:
         source = self._workspace.sources[Side.DLT]

@@ -1,10 +1,13 @@
 """Compares a source's listing with the store: what is new, what changed, and what is gone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hexdlt import __version__
+from hexdlt.findings import Code
 from hexdlt.reports.summary import plural
-from hexdlt_resources.sources import Entry, Listing, Problem, Side
+from hexdlt_resources.openmetadata.ledgers import Ledgers
+from hexdlt_resources.openmetadata.survey import Survey
+from hexdlt_resources.sources import Entry, Listing, Problem, ReadError, Side, are_too_many
 from hexdlt_resources.store.documents import FOOTPRINT, Stage
 from hexdlt_resources.store.records import Store
 from hexdlt_resources.workspace import Workspace
@@ -20,6 +23,7 @@ class Discovery:
     errors: list[str]
     """What went wrong outside any entry."""
     listing: Listing
+    notes: list[str] = field(default_factory=list)
 
 
 def discover(workspace: Workspace, side: Side) -> Discovery:
@@ -42,7 +46,7 @@ def discover(workspace: Workspace, side: Side) -> Discovery:
     share = workspace.settings.max_retired_share
     # One whose file is still there, and lists something else, was renamed or replaced on purpose.
     vanished = [entry for entry in retired if entry.location not in locations]
-    if len(vanished) > max(share * len(stored), 1 if share else 0):
+    if are_too_many(len(vanished), len(stored), share):
         errors.append(
             f"{plural(len(vanished), side.noun)} of {len(stored):,} are no longer listed, so none is retired. "
             "If they are really gone, raise max_retired_share for one sync."
@@ -56,6 +60,24 @@ def record(store: Store, discovery: Discovery) -> None:
     listing = discovery.listing
     findings = [*listing.findings, *(problem.finding for problem in listing.problems)]
     store.save_listing(discovery.side, discovery.changed, [entry.key for entry in discovery.retired], findings)
+
+
+def discover_and_record(workspace: Workspace, side: Side) -> Discovery:
+    """With a server, what is published there is listed too, and what the store has missed of it is entered."""
+    discovery, store = discover(workspace, side), workspace.store
+    record(store, discovery)
+    if workspace.openmetadata:
+        listing, share = discovery.listing, workspace.settings.max_retired_share
+        # A file that cannot be read may hold what seems to be gone.
+        is_whole = not listing.problems and all(one.code is not Code.UNREADABLE_FILE for one in listing.findings)
+        survey = Survey(side, discovery.entries, share if is_whole else 0)
+        try:
+            with store.lock("publishing"):
+                notes = survey.run(workspace.openmetadata, workspace.settings.openmetadata, Ledgers(store.snapshots))
+            discovery.notes.extend(notes)
+        except ReadError as error:
+            discovery.errors.append(f"What is published in OpenMetadata could not be listed. {error}")
+    return discovery
 
 
 def basis_of(upstream_digest: str) -> str:

@@ -19,6 +19,10 @@ _TIMEOUTS = (10, 60)
 """Seconds to connect, and to wait for each part of the reply."""
 
 
+class PageError(ApiError):
+    """The reply is a web page, so it comes from something in front of the service."""
+
+
 class Pacing(Protocol):
     def wait_turn(self, endpoint: str) -> None: ...
 
@@ -80,7 +84,8 @@ class JsonClient:
             raise ApiError(f"{asked}: {describe_failure(error)}.", transient=True) from None
         if response.status_code in (200, 201, 204):
             try:
-                return None if may_be_empty else response.json()
+                # A proxy's login page has status 200 too.
+                return None if may_be_empty and not response.content else response.json()
             except ValueError:
                 raise ApiError(f"{asked}: the reply is cut short, or is not JSON.", transient=True) from None
         status = response.status_code
@@ -91,7 +96,8 @@ class JsonClient:
             self._pacing.hold(endpoint, min(pause, self._retrier.budget))
         reason = _reason(response).replace(self._token, MASK)[:200]
         advice = f" Check {self._token_variable}; it may have expired." if status == 401 else ""
-        raise ApiError(f"{asked} answered {status}: {reason}.{advice}", status, status == 429 or status >= 500, pause)
+        kind = PageError if response.text.lstrip().startswith("<") else ApiError
+        raise kind(f"{asked} answered {status}: {reason}.{advice}", status, status == 429 or status >= 500, pause)
 
 
 def describe_failure(error: BaseException) -> str:

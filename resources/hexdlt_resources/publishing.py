@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from hexdlt.errors import HexdltError
 from hexdlt.openmetadata.wanted import Publication
+from hexdlt_resources.openmetadata.ledgers import Ledgers
 from hexdlt_resources.openmetadata.publications import Publications
-from hexdlt_resources.openmetadata.publisher import Ledgers, Publisher, digest_of
+from hexdlt_resources.openmetadata.publisher import Publisher, digest_of
 from hexdlt_resources.outcomes import Done, Outcome, record_failure, split_unit
 from hexdlt_resources.sources import Side
 from hexdlt_resources.store.database import StoreError

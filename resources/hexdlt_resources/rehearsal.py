@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import sqlalchemy as sa
 
-from hexdlt_resources.discovery import Discovery, discover, outdated, record
+from hexdlt_resources.discovery import Discovery, discover_and_record, outdated
 from hexdlt_resources.openmetadata.publisher import Published
 from hexdlt_resources.outcomes import Done, Failed
 from hexdlt_resources.settings import Settings
@@ -34,10 +34,10 @@ def plan_sync(settings: Settings, full: bool) -> Plan:
     """Sources are read, and not only listed, when there is a server to compare them with."""
     with scratch_workspace(settings) as workspace:
         store, publishes = workspace.store, workspace.directory is not None
-        discoveries = {side: discover(workspace, side) for side in workspace.sources}
+        discoveries = {side: discover_and_record(workspace, side) for side in workspace.sources}
         plan = Plan(discoveries, {side: set() for side in Side})
         for side, discovery in discoveries.items():
-            record(store, discovery)
+            plan.notes += discovery.notes
             plan.errors += discovery.errors
             if full:
                 store.expire(side)
@@ -53,7 +53,7 @@ def plan_sync(settings: Settings, full: bool) -> Plan:
                 plan.due[outcome.side].add(outcome.key)
         published = [one.result for one in outcomes if isinstance(one, Done) and isinstance(one.result, Published)]
         plan.changes = list(dict.fromkeys(change for one in published for change in one.changes))
-        plan.notes = list(dict.fromkeys(note for one in published for note in one.notes))
+        plan.notes = list(dict.fromkeys([*plan.notes, *(note for one in published for note in one.notes)]))
     return plan
 
 
@@ -68,6 +68,7 @@ def scratch_workspace(settings: Settings) -> Iterator[Workspace]:
             real = stack.enter_context(closing(Database(url)))
             with real.reading() as source, copy.writing() as target:
                 for table in metadata.sorted_tables:
+                    target.execute(table.delete())
                     for rows in source.execute(table.select().execution_options(yield_per=200)).mappings().partitions():
                         target.execute(table.insert(), [dict(row) for row in rows])
         yield Workspace(settings, Store(copy, turns_in=real))

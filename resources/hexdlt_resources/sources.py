@@ -79,3 +79,8 @@ class Source(Protocol[Raw]):
         """Everything there is. Raises `ReadError` rather than return a part."""
 
     def read(self, entry: Entry, stored: Raw | None) -> Fetched[Raw]: ...
+
+
+def are_too_many(missing: int, total: int, max_retired_share: float) -> bool:
+    """Whether so much is missing from a listing that the listing is more likely wrong."""
+    return missing > max(max_retired_share * total, 1 if max_retired_share else 0)

@@ -12,6 +12,7 @@ from hexdlt.catalog.tables import Table
 from hexdlt.errors import SettingsError
 from hexdlt_resources.catalog import build_catalog, listed_tables
 from hexdlt_resources.databricks.client import DatabricksClient
+from hexdlt_resources.databricks.runs import RunReader
 from hexdlt_resources.databricks.source import DatabricksWorkspace
 from hexdlt_resources.databricks.unity import UnityCatalog
 from hexdlt_resources.folders.files import Folders
@@ -47,7 +48,9 @@ class Workspace:
         )
         self.sources: dict[Side, Source[Any]] = {}
         if self.databricks:
-            self.sources[Side.DLT] = DatabricksWorkspace(databricks, self.databricks)
+            shows_runs = self.openmetadata is not None and not settings.openmetadata.lineage_only
+            runs = RunReader(self.databricks, store, reads_log=shows_runs)
+            self.sources[Side.DLT] = DatabricksWorkspace(databricks, self.databricks, runs)
         elif databricks.folder:
             self.sources[Side.DLT] = PipelineFolder(folders, [settings.path(databricks.folder)], databricks)
         if hex_.url:

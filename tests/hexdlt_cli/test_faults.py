@@ -17,9 +17,9 @@ import pytest
 
 from hexdlt_cli.main import main
 from tests.support.company import Company
-from tests.support.curator import Curator
 from tests.support.exports import app_layout, metric, sql
-from tests.support.openmetadata_stand_in import BOT, PERSON, OpenMetadataStandIn
+from tests.support.openmetadata.curator import Curator
+from tests.support.openmetadata.stand_in import BOT, PERSON, OpenMetadataStandIn
 
 pytestmark = pytest.mark.faults
 

@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
+_LOGIN_PAGE = "<!doctype html><title>Sign in</title>"
+
 
 class Request(NamedTuple):
     method: str
@@ -27,7 +29,8 @@ class RefusalError(Exception):
 class Fault:
     path: str
     how: object
-    """A status, "cut" (no reply), "short" (less than its Content-Length), "truncated" (half the JSON), "empty"."""
+    """A status, "cut" (no reply), "short" (less than its Content-Length), "truncated" (half the JSON), "empty",
+    or "page" (a proxy's login page, with status 200)."""
     times: float
     when: object
     headers: dict
@@ -71,7 +74,7 @@ class StandIn:
                     # As a careless gateway might, it repeats the credentials.
                     message = f"Failed for {request.headers.get('Authorization')}"
                     raise RefusalError(fault.how, self.error_body(request, fault.how, message), fault.headers)
-                reply = (200, self.answer(request), {})
+                reply = (200, _LOGIN_PAGE if fault and fault.how == "page" else self.answer(request), {})
             except RefusalError as refusal:
                 reply = refusal.reply
             self.statuses.append(reply[0])

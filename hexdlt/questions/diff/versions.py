@@ -63,7 +63,7 @@ class Version:
         for source in self.sources:
             for statement in source.statements if isinstance(source, Pipeline) else ():
                 if statement.language == "sql":
-                    found.setdefault((source.unit, statement.file, statement.line), []).append(statement)
+                    found.setdefault((source.unit, *statement.place), []).append(statement)
         return found
 
 

@@ -63,6 +63,16 @@ class DatabricksClient:
     def pipeline(self, pipeline_id: str) -> Json:
         return self._get(f"/api/2.0/pipelines/{quote(pipeline_id, safe='')}", required="spec")
 
+    def updates(self, pipeline_id: str) -> list[Json]:
+        """The latest, newest first."""
+        path = f"/api/2.0/pipelines/{quote(pipeline_id, safe='')}/updates"
+        return list(map(mapping, sequence(self._get(path, {"max_results": 25}).get("updates"))))
+
+    def events(self, pipeline_id: str, condition: str) -> Iterator[Json]:
+        """Newest first."""
+        path = f"/api/2.0/pipelines/{quote(pipeline_id, safe='')}/events"
+        return self._pages(path, "events", {"max_results": _PAGE_SIZE}, only_at_first={"filter": condition})
+
     def status(self, path: str) -> Json:
         return self._get("/api/2.0/workspace/get-status", {"path": path}, required="object_type")
 
@@ -80,9 +90,9 @@ class DatabricksClient:
         query = {"catalog_name": catalog, "schema_name": schema, "max_results": 0, "include_browse": True}
         return list(self._pages("/api/2.1/unity-catalog/tables", "tables", query | {"omit_properties": True}))
 
-    def _pages(self, path: str, key: str, query: Json) -> Iterator[Json]:
+    def _pages(self, path: str, key: str, query: Json, only_at_first: Json | None = None) -> Iterator[Json]:
         def page_after(token: str | None) -> tuple[Iterator[Json], str | None]:
-            page = self._get(path, query | ({"page_token": token} if token else {}))
+            page = self._get(path, query | ({"page_token": token} if token else only_at_first or {}))
             return map(mapping, sequence(page.get(key))), page.get("next_page_token")
 
         return all_pages(page_after, f"Databricks (GET {path})")

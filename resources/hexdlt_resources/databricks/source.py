@@ -2,9 +2,7 @@
 
 import posixpath
 import uuid
-from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote
@@ -20,6 +18,7 @@ from hexdlt.text.keys import content_hash, safe_key
 from hexdlt.text.yaml_loading import mapping, scalar, sequence
 from hexdlt_resources.databricks.client import DatabricksClient, Json
 from hexdlt_resources.databricks.libraries import Libraries, WorkspaceFile, label_of
+from hexdlt_resources.databricks.runs import RunReader
 from hexdlt_resources.pipeline_files import PipelineFiles
 from hexdlt_resources.retrying import ApiError
 from hexdlt_resources.settings import DatabricksSettings, admitted
@@ -37,9 +36,10 @@ class _Outline(NamedTuple):
 
 
 class DatabricksWorkspace:
-    def __init__(self, settings: DatabricksSettings, client: DatabricksClient) -> None:
+    def __init__(self, settings: DatabricksSettings, client: DatabricksClient, runs: RunReader) -> None:
         self._settings = settings
         self._client = client
+        self._runs = runs
         self._libraries = Libraries(client)
         self._outlines: dict[str, _Outline | ApiError] = {}
 
@@ -81,14 +81,8 @@ class DatabricksWorkspace:
         return decode(self._export(known[label])) if label in known else None
 
     def _details(self, pipeline_id: str, status: Json) -> str:
-        runs = []
-        for update in map(mapping, sequence(status.get("latest_updates"))):
-            began = str(update.get("creation_time"))
-            # A run with no time that we can read has no place in a timeline.
-            with suppress(ValueError):
-                milliseconds = int(began) if began.isdigit() else int(datetime.fromisoformat(began).timestamp() * 1000)
-                runs.append((milliseconds, str(update.get("state"))))
-        return dump(Details(link=f"{self._settings.host}/pipelines/{quote(pipeline_id)}", runs=tuple(runs)))
+        runs, problem = self._runs.of(pipeline_id, status)
+        return dump(Details(link=f"{self._settings.host}/pipelines/{quote(pipeline_id)}", runs=runs, problem=problem))
 
     def _export(self, file: WorkspaceFile) -> bytes:
         try:

@@ -1,12 +1,13 @@
 """OpenMetadata's REST API, 1.10 to 2.x."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
-from hexdlt.openmetadata.wanted import CHART, DASHBOARD, MODEL, PIPELINE, End, Json
-from hexdlt_resources.http import JsonClient
+from hexdlt.openmetadata.names import fqn
+from hexdlt.openmetadata.wanted import CHART, DASHBOARD, MODEL, PIPELINE, Edge, End, Json
+from hexdlt_resources.http import JsonClient, PageError
 from hexdlt_resources.paging import all_pages
 from hexdlt_resources.retrying import ApiError
 from hexdlt_resources.settings import OpenMetadataSettings
@@ -38,7 +39,7 @@ class OpenMetadataClient:
         try:
             return self._object("GET", path, query)
         except ApiError as error:
-            if error.status == 404:
+            if _is_absent(error):
                 return None
             raise
 
@@ -62,12 +63,29 @@ class OpenMetadataClient:
         reply = self.get(f"/lineage/getLineageEdge/{source.id}/{target.id}")
         return None if reply is None else reply.get("edge") or {"source": "Manual"}
 
-    def upstream(self, end: End) -> list[End]:
-        """The live entities that have an edge to it."""
-        lineage = self._object("GET", f"/lineage/{end.kind}/{end.id}", {"upstreamDepth": 1, "downstreamDepth": 0})
-        ids = {edge["fromEntity"] for edge in lineage.get("upstreamEdges") or ()}
-        nodes = (node for node in lineage.get("nodes") or () if node["id"] in ids and not node.get("deleted"))
-        return [End(node["type"], node["fullyQualifiedName"], node["id"]) for node in nodes]
+    def in_service(self, service: str, kinds: Sequence[str]) -> Iterator[tuple[str, Json]]:
+        """The live entities of those kinds, each with its kind. The first kind says which sort of service it is."""
+        if self.named(f"/services/{kinds[0]}Services", fqn(service)) is not None:
+            yield from ((kind, one) for kind in kinds for one in self.listed(COLLECTIONS[kind], service=fqn(service)))
+
+    def edges_around(self, end: End, downstream: bool) -> list[tuple[Edge, Json]]:
+        """The edges into a live entity, and perhaps out of it. From 2.0 their details may come from a cache."""
+        lineage = self.get(f"/lineage/{end.kind}/{end.id}", upstreamDepth=1, downstreamDepth=int(downstream)) or {}
+        nodes = lineage.get("nodes") or ()
+        ends = {node["id"]: End(node["type"], node["fullyQualifiedName"], node["id"]) for node in nodes} | {end.id: end}
+        return [
+            (Edge(ends[edge["fromEntity"]], ends[edge["toEntity"]]), edge.get("lineageDetails") or {})
+            for key in ("upstreamEdges", "downstreamEdges")
+            for edge in lineage.get(key) or ()
+            if ends.keys() >= {edge["fromEntity"], edge["toEntity"]}
+        ]
+
+    def runs(self, pipeline: End, first: int, last: int) -> list[Json]:
+        """Those that began between two times."""
+        return (self.get(_status_path(pipeline), startTs=first - 1, endTs=last + 1) or {}).get("data") or []
+
+    def put_run(self, pipeline: End, status: Json) -> None:
+        self.put(_status_path(pipeline), status)
 
     def put(self, path: str, body: Json) -> Json:
         return self._object("PUT", path, body=body)
@@ -83,16 +101,20 @@ class OpenMetadataClient:
         self._http.request("PATCH", f"{COLLECTIONS[end.kind]}/{end.id}", body=operations)
 
     def delete_edge(self, source: End, target: End) -> None:
-        self._delete(f"/lineage/{source.kind}/{source.id}/{target.kind}/{target.id}")
+        self.delete(f"/lineage/{source.kind}/{source.id}/{target.kind}/{target.id}")
 
     def soft_delete(self, end: End) -> None:
-        self._delete(f"{COLLECTIONS[end.kind]}/{end.id}", recursive="false", hardDelete="false")
+        self.delete(f"{COLLECTIONS[end.kind]}/{end.id}", recursive="false", hardDelete="false")
 
-    def _delete(self, path: str, **query: str) -> None:
+    def restore(self, end: End) -> None:
+        self.put(f"{COLLECTIONS[end.kind]}/restore", {"id": end.id})
+
+    def delete(self, path: str, **query: str) -> None:
+        """What is not there counts as deleted."""
         try:
             self._http.request("DELETE", path, query, may_be_empty=True)
         except ApiError as error:
-            if error.status != 404:
+            if not _is_absent(error):
                 raise
 
     def _object(self, method: str, path: str, query: Json | None = None, body: Json | None = None) -> Json:
@@ -100,3 +122,12 @@ class OpenMetadataClient:
         if not isinstance(reply, dict):
             raise ApiError(f"OpenMetadata ({method} {path}) gave a reply that is not an object.")
         return reply
+
+
+def _is_absent(error: ApiError) -> bool:
+    """A proxy's page for a route that it does not know says nothing of the entity."""
+    return error.status == 404 and not isinstance(error, PageError)
+
+
+def _status_path(pipeline: End) -> str:
+    return f"/pipelines/{quote(pipeline.fqn, safe='')}/status"

@@ -117,7 +117,7 @@ class Directory:
                 type_only(c) | {key: c[key] for key in ("name", "fullyQualifiedName")} for c in one.get("columns") or ()
             )
             listing.setdefault(name_of(one), []).append(
-                Located(End(kind, one["fullyQualifiedName"], one["id"]), tuple(columns))
+                Located(End(kind, one["fullyQualifiedName"], one["id"]), tuple(columns), one.get("updatedAt"))
             )
         return listing
 

@@ -1,44 +1,24 @@
-"""Applies the plan for one dashboard, data model or pipeline."""
+"""Brings a dashboard, chart, data model or pipeline to what is wanted."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from functools import partial
 
-from hexdlt.openmetadata.column_plan import by_path
-from hexdlt.openmetadata.entity_plan import (
-    Text,
-    is_ours,
-    plan_put,
-    plan_tags,
-    plan_texts,
-    tag_names,
-    texts_of,
-    written_by_another,
-)
-from hexdlt.openmetadata.ledger import EntityRecord, Ledger
-from hexdlt.openmetadata.wanted import MODEL, PIPELINE, Entity, Json, Publication
-from hexdlt_resources.openmetadata.client import COLLECTIONS, OpenMetadataClient
+from hexdlt.openmetadata.curation import curation_of, dotted
+from hexdlt.openmetadata.entity_plan import EntityPlan, Links, set_field, without_dead_links, without_stale_tags
+from hexdlt.openmetadata.ledger import Claim, EntityRecord, Pending
+from hexdlt.openmetadata.marks import written_by_another
+from hexdlt.openmetadata.names import fqn
+from hexdlt.openmetadata.recognition import foreign_parts, mark_for
+from hexdlt.openmetadata.texts import OWNER, Text, owner_of, texts_of
+from hexdlt.openmetadata.wanted import DASHBOARD, PIPELINE, End, Entity, Json
+from hexdlt_resources.openmetadata.client import OpenMetadataClient
 from hexdlt_resources.openmetadata.groundwork import Groundwork
+from hexdlt_resources.openmetadata.safeguard import Safeguard
+from hexdlt_resources.openmetadata.work import Work
 from hexdlt_resources.retrying import ApiError
-from hexdlt_resources.settings import OpenMetadataSettings
 
-
-@dataclass(slots=True)
-class Work:
-    """The publishing of one project or pipeline."""
-
-    publication: Publication
-    ledger: Ledger
-    save: Callable[[], None]
-    dry_run: bool
-    changes: list[str] = field(default_factory=list)
-
-    def about_to(self, change: str) -> bool:
-        """Records the ledger, and says whether to go ahead."""
-        self.changes.append(change)
-        if not self.dry_run:
-            self.ledger.digest = None
-            self.save()
-        return not self.dry_run
+MappingsOf = Callable[[End, dict[str, str]], list[Claim]]
+"""Gives people's mappings to and from an entity, as they should be after some of its columns are renamed."""
 
 
 def rival_advice(kind: str, service: str) -> str:
@@ -49,108 +29,109 @@ def rival_advice(kind: str, service: str) -> str:
 
 
 class EntityWriter:
-    def __init__(self, client: OpenMetadataClient, settings: OpenMetadataSettings) -> None:
+    def __init__(self, client: OpenMetadataClient, groundwork: Groundwork, work: Work, mappings_of: MappingsOf) -> None:
         self._client = client
-        self._settings = settings
-        self._groundwork = Groundwork(client)
-        self._model_type = "HexDataModel"
+        self._groundwork = groundwork
+        self._work = work
+        self._mappings_of = mappings_of
+        self._safeguard = Safeguard(client, work)
 
-    def write(self, entity: Entity, work: Work) -> Json | None:
-        """The entity as it then stands, or None if a person has deleted it."""
-        service_id, end = self._groundwork.service_id(entity, work.about_to), entity.end
-        record = work.ledger.entities.get(end.fqn)
-        if record is None or record.service_id != service_id:
-            record = work.ledger.entities[end.fqn] = EntityRecord(end, service_id)
-        stored = self._client.entity(end)
-        if not record.retired and (stored.get("deleted") if stored else record.end.id):
-            way_back = "Restore it" if stored else "Create one of that name"
-            work.publication.note(f"Someone deleted {end.kind} {end.fqn}, so it is not written. {way_back} to go on.")
-            return None
-        if stored and entity.kind == PIPELINE and self._settings.lineage_only:
-            return stored
-        if stored and written_by_another(stored):
-            work.publication.note(rival_advice(entity.kind, entity.service))
-        owner_id = self._groundwork.owner_id(entity)
-        if (body := plan_put(entity, stored, record, work.publication, owner_id)) is not None:
-            self._groundwork.prepare_tags(entity, work.about_to)
-            if not work.about_to(f"{'update' if stored else 'create'} {end.kind} {end.fqn}"):
-                planned = {"columns": body.get("columns"), "tags": body.get("tags")}
-                return self._amend(entity, stored | planned, record, work) if stored else planned
-            self._put(entity, body)
-            # The reply echoes what was sent, whatever was saved.
-            stored = self._read_back(entity)
-            if owner_id and "owners" in body:
-                record.attempts["owner"] = (owner_id, " ".join(owner["id"] for owner in stored.get("owners") or ()))
-        return self._amend(entity, stored or {}, record, work)
+    def write(self, entity: Entity, record: EntityRecord, stored: Json, links: Links) -> Json:
+        """`stored` is empty if there is no such entity yet. Returns the entity as it then stands."""
+        work, owner_id = self._work, self._groundwork.owner_id(entity)
+        if written_by_another(stored):
+            work.note(rival_advice(entity.kind, entity.service))
+        plan = EntityPlan(entity, stored, record, work.publication, links, owner_id)
+        plan.enter()
+        if plan.is_needed:
+            was_new, stored = not stored, self._write_structure(entity, record, stored, plan)
+            if work.dry_run and was_new:
+                return stored
+            if owner_id and "owners" in plan.changes and not work.dry_run:
+                record.attempts[OWNER] = (owner_id, owner_of(stored, owner_id).stored)
+            again = EntityPlan(entity, stored, record, work.publication, links, owner_id)
+            if again.is_needed and not work.dry_run:
+                fields = ", ".join(again.changes) or "sourceHash"
+                work.note(f"OpenMetadata did not keep what was sent as {fields} of {entity.kind} {entity.end.fqn}.")
+        stored = self._write_texts(entity, record, stored, plan.revision)
+        record.tags = [name for name in record.tags if name in entity.tag_names]
+        record.foreign = foreign_parts(stored, record)
+        if record.foreign and entity.kind != DASHBOARD:
+            names = ", ".join(dotted(entity.end.fqn, path) for path in record.foreign[:5])
+            work.note(f"Kept, since this store did not write them, though the source has no such parts: {names}.")
+        return stored
 
-    def retire(self, record: EntityRecord, work: Work) -> None:
-        stored = None if record.retirement_arrived else self._client.entity(record.end)
-        # On another server, or in a service made anew, one of the same name is someone else's.
-        if stored and not stored.get("deleted") and stored["service"]["id"] == record.service_id:
-            record.retired = True
-            if work.about_to(f"soft-delete {record.end.kind} {record.end.fqn}"):
-                self._client.soft_delete(record.end._replace(id=stored["id"]))
-                record.retirement_arrived = True
+    def _write_structure(self, entity: Entity, record: EntityRecord, stored: Json, plan: EntityPlan) -> Json:
+        work, name = self._work, entity.end.fqn
+        self._groundwork.prepare_tags(entity, work.about_to)
+        state = stored | plan.changes
+        source_hash = mark_for(state, record, work.store_id, plan.revision).source_hash
+        pending = Pending(source_hash, curation_of(state) | plan.parts.inherited)
+        # An owner that the token may not set is no loss.
+        if "owners" in plan.changes:
+            del pending.expected[""]["owners"]
+        if stored and plan.changes.keys() & {"columns", "charts"}:
+            pending.mappings = self._mappings_of(record.end, _full_renames(name, plan))
+        if plan.needs_patch:
+            operations = [*without_dead_links(stored), *plan.operations(), set_field("sourceHash", source_hash)]
+            send: Callable[[], object] = partial(self._client.patch, record.end, operations)
+        else:
+            send = partial(self._groundwork.put, entity.kind, plan.put_body(source_hash))
+        change = f"{'update' if stored else 'create'} {entity.kind} {name}"
+        written = self._safeguard.write(record, change, stored, pending, send)
+        for path, said in plan.parts.removed.items():
+            if said and path not in plan.parts.renames:
+                work.note(f"{dotted(name, path)} is gone. Its {', '.join(said)} will return with it, from the store.")
+        return written or state
 
-    def _put(self, entity: Entity, body: Json) -> None:
-        collection = COLLECTIONS[entity.kind]
-        if entity.kind != MODEL or "dataModelType" in body:
-            self._client.put(collection, body)
-            return
-        fallback = self._settings.fallback_model_type
-        try:
-            self._client.put(collection, body | {"dataModelType": self._model_type})
-        except ApiError as error:
-            if error.status != 400 or self._model_type == fallback:
-                raise
-            # The server does not say what it disliked, but most do not know Hex's type yet.
-            self._client.put(collection, body | {"dataModelType": fallback})
-            self._model_type = fallback
-
-    def _amend(self, entity: Entity, stored: Json, record: EntityRecord, work: Work) -> Json:
-        record.end = entity.end._replace(id=stored["id"])
-        record.retired = record.retirement_arrived = False
-        erased = None if stored.get("certification") else record.certification
-        if erased and work.about_to(f"put back the certification of {entity.kind} {record.end.fqn}"):
-            self._client.patch(record.end, [{"op": "add", "path": "/certification", "value": erased}])
-        record.certification = None
-        present = dict(by_path(stored.get("columns")))
-        record.columns = {path: origin for path, origin in record.columns.items() if path in present}
-        record.archive = {path: said for path, said in record.archive.items() if path not in present}
-        record.renames = {old: new for old, new in record.renames.items() if old not in present and new in present}
-        due = plan_texts(entity, stored, record)
-        tags = plan_tags(entity, stored, record)
+    def _write_texts(self, entity: Entity, record: EntityRecord, stored: Json, revision: str) -> Json:
+        due = [text for text in texts_of(entity, stored) if text.is_due(record)]
+        descriptions, labels = [text for text in due if not text.is_label], [text for text in due if text.is_label]
+        kept_tags = without_stale_tags(entity, stored, record)
+        if descriptions or kept_tags:
+            stored = self._patch(record, stored, revision, "descriptions and tags", descriptions, kept_tags)
         # Labels go apart: a bot is refused a whole patch if one label is in it.
-        descriptions = [text.operation() for text in due if not text.is_label] + ([tags] if tags else [])
-        labels = [text.operation() for text in due if text.is_label]
-        if descriptions and work.about_to(f"patch descriptions and tags of {entity.kind} {record.end.fqn}"):
-            self._client.patch(record.end, descriptions)
-        if labels and work.about_to(f"patch labels of {entity.kind} {record.end.fqn}"):
-            try:
-                self._client.patch(record.end, labels)
-            except ApiError as error:
-                if error.status != 403:
-                    raise
-        if (descriptions or labels) and not work.dry_run:
-            stored = self._read_back(entity)
-        record.tags = [name for name in record.tags if name in tag_names(entity)]
-        for text in texts_of(entity, stored) if not work.dry_run else ():
-            self._settle(text, text.key in {tried.key for tried in due}, record, work)
+        try:
+            stored = self._patch(record, stored, revision, "labels", labels, {}) if labels else stored
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            record.pending = None
+        for text in () if self._work.dry_run else texts_of(entity, stored):
+            self._conclude(text, any(text.key == tried.key for tried in due), record)
         record.unread = []
         return stored
 
-    def _settle(self, text: Text, was_tried: bool, record: EntityRecord, work: Work) -> None:
+    def _patch(
+        self, record: EntityRecord, stored: Json, revision: str, what: str, texts: list[Text], fields: Json
+    ) -> Json:
+        state = stored | fields
+        for text in texts:
+            text.claim(record)
+            state = text.applied_to(state)
+        fields = fields | {"sourceHash": mark_for(state, record, self._work.store_id, revision).source_hash}
+        operations = [*without_dead_links(stored), *(text.operation() for text in texts)]
+        operations += (set_field(key, value) for key, value in fields.items())
+        change = f"patch {what} of {record.end.kind} {record.end.fqn}"
+        pending = Pending(fields["sourceHash"], curation_of(state))
+        send = partial(self._client.patch, record.end, operations)
+        return self._safeguard.write(record, change, stored, pending, send) or state
+
+    def _conclude(self, text: Text, was_tried: bool, record: EntityRecord) -> None:
         if was_tried:
             record.attempts[text.key] = (text.wanted, text.stored)
-        if not is_ours(text, record):
+        if not text.is_ours(record):
             return
         # Only the present value stays ours, so that a person may go back to an earlier one.
         record.texts[text.key] = [text.stored] if text.stored else []
-        if text.is_label and text.stored != text.wanted:
-            work.publication.note(f"The token may not relabel {text.stored!r} as {text.wanted!r} in {record.end.fqn}.")
+        if text.is_label and not text.is_current:
+            self._work.note(f"The token may not relabel {text.stored!r} as {text.wanted!r} in {record.end.fqn}.")
 
-    def _read_back(self, entity: Entity) -> Json:
-        stored = self._client.entity(entity.end)
-        if stored is None:
-            raise ApiError(f"OpenMetadata took {entity.kind} {entity.end.fqn}, but does not have it under that name.")
-        return stored
+
+def _full_renames(model: str, plan: EntityPlan) -> dict[str, str]:
+    """In lower case. An edge's plan gives each name its spelling."""
+
+    def full_name(path: str) -> str:
+        return f"{model}.{fqn(*path.splitlines())}".lower()
+
+    return {full_name(old): full_name(new) for old, new in plan.parts.renames.items()}

@@ -10,7 +10,9 @@ from hexdlt.catalog.resolution import Catalog
 from hexdlt.dlt.pipeline import Pipeline
 from hexdlt.graph import Fragment, Graph, Kind, project_of
 from hexdlt.hex.project import Project
-from hexdlt.openmetadata.mapping import Options, pipeline_publication, project_publication
+from hexdlt.openmetadata.mapper import Options
+from hexdlt.openmetadata.pipeline_mapping import pipeline_publication
+from hexdlt.openmetadata.project_mapping import project_publication
 from hexdlt.openmetadata.wanted import Details, Locator, Publication
 from hexdlt.sql.dialects import BY_PLATFORM, DUCKDB, GENERIC, Rules
 from hexdlt.text.keys import safe_key

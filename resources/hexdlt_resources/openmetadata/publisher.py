@@ -1,49 +1,29 @@
 """Publishes projects and pipelines: compares what should be there with what is, and writes only the difference."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
-from urllib.parse import quote
 
-from hexdlt.openmetadata.edge_plan import pairs_in, plan_edge, still_wanted
+from hexdlt.openmetadata.edge_plan import Rivals
+from hexdlt.openmetadata.entity_plan import Links
 from hexdlt.openmetadata.ledger import Claim, EntityRecord, Ledger
-from hexdlt.openmetadata.names import fqn
-from hexdlt.openmetadata.wanted import CHART, MODEL, PIPELINE, Edge, End, Json, Publication
+from hexdlt.openmetadata.runs import is_same_run
+from hexdlt.openmetadata.wanted import CHART, DASHBOARD, PIPELINE, End, Entity, Json, Publication
 from hexdlt.text.keys import content_hash
 from hexdlt_resources.openmetadata.client import OpenMetadataClient
-from hexdlt_resources.openmetadata.entities import EntityWriter, Work
-from hexdlt_resources.retrying import ApiError
+from hexdlt_resources.openmetadata.edges import EdgeWriter
+from hexdlt_resources.openmetadata.entities import EntityWriter
+from hexdlt_resources.openmetadata.groundwork import Groundwork
+from hexdlt_resources.openmetadata.ledgers import Ledgers
+from hexdlt_resources.openmetadata.lifecycle import Lifecycle
+from hexdlt_resources.openmetadata.work import Work
 from hexdlt_resources.settings import OpenMetadataSettings
 from hexdlt_resources.sources import Side
-from hexdlt_resources.store.snapshots import Snapshots
-
-_PREFIX = "published/"
 
 
 class Published(NamedTuple):
     changes: list[str]
     notes: list[str]
     digest: str
-
-
-class Ledgers:
-    def __init__(self, snapshots: Snapshots) -> None:
-        self._snapshots = snapshots
-
-    def units(self, side: Side) -> list[str]:
-        return [name.removeprefix(_PREFIX) for name in self._snapshots.names(f"{_PREFIX}{side}/")]
-
-    def get(self, unit: str) -> Ledger:
-        return self._snapshots.get(_PREFIX + unit, Ledger) or Ledger()
-
-    def put(self, unit: str, ledger: Ledger) -> None:
-        self._snapshots.put(_PREFIX + unit, ledger, Ledger)
-
-    def expire(self, side: Side) -> None:
-        """Has each compared with the server again, which repairs what has drifted there."""
-        for unit in self.units(side):
-            self.put(unit, replace(self.get(unit), digest=None))
 
 
 def digest_of(publication: Publication, settings: OpenMetadataSettings) -> str:
@@ -60,14 +40,14 @@ class Publisher:
         self._settings = settings
         self._ledgers = ledgers
         self._dry_run = dry_run
-        self._entities = EntityWriter(client, settings)
+        self._groundwork = Groundwork(client, settings.fallback_model_type)
 
     def publish(self, unit: str, publication: Publication) -> Published:
         """A publication with no entities retires what there is."""
         ledger, digest = self._ledgers.get(unit), digest_of(publication, self._settings)
         if ledger.digest == digest:
             return Published([], ledger.notes, digest)
-        work = Work(publication, ledger, lambda: self._save(unit, ledger), self._dry_run)
+        work = Work(publication, ledger, self._ledgers.store_id, partial(self._save, unit, ledger), self._dry_run)
         if publication.entities or self._settings.soft_delete:
             self._apply(unit, work)
         ledger.digest, ledger.notes = digest, publication.notes
@@ -76,112 +56,81 @@ class Publisher:
         return Published(work.changes, publication.notes, digest)
 
     def _apply(self, unit: str, work: Work) -> None:
-        publication, ledger = work.publication, work.ledger
-        written: dict[str, Json | None] = {}
-        wanted = {entity.end.fqn for entity in publication.entities}
+        publication, lifecycle = work.publication, Lifecycle(self._client, work)
+        wanted = self._look_up_wanted(lifecycle, work)
         unwanted = {
             name: record
-            for name, record in ledger.entities.items()
-            if name not in wanted and not (record.end.kind == CHART and publication.all_partial)
+            for name, record in work.ledger.entities.items()
+            if all(name != entity.end.fqn for entity in publication.entities)
+            and not (record.end.kind == CHART and publication.all_partial)
         }
-        former_charts = [name for name, record in unwanted.items() if record.end.kind == CHART]
+        # Before anything is written, since any of them may show that the ledger has fallen behind.
+        obsolete = [(one, lifecycle.look_up(one)) for one in unwanted.values() if not one.retirement_arrived]
+        edges = EdgeWriter(self._client, work, partial(self._rivals, unit))
+        entities = EntityWriter(self._client, self._groundwork, work, edges.mappings_of)
         for entity in publication.entities:
-            # What a person deleted cannot be linked to.
-            model = entity.model if written.get(entity.model or "") is not None else None
-            charts = [name for name in entity.charts if written[name] is not None]
-            linked = replace(entity, model=model, charts=charts, former_charts=former_charts)
-            written[entity.end.fqn] = self._entities.write(linked, work)
-            if written[entity.end.fqn] is not None:
-                self._watch_foreign_edges(ledger.entities[entity.end.fqn], ledger)
-        pipeline = next((written[entity.end.fqn] for entity in publication.entities if entity.kind == PIPELINE), None)
-        for key in sorted(publication.edges.keys() | ledger.claims.keys()):
-            before = ledger.claims.get(key)
-            edge = still_wanted(key, before, publication) or replace(ledger.claims[key].edge, makers={}, sql=None)
-            if all(written.get(end.fqn, {}) is not None for end in (edge.source, edge.target)):
-                self._edge(unit, edge, written, pipeline.get("id") if pipeline else None, work)
-        for record in unwanted.values():
-            is_left_alone = record.end.kind == PIPELINE and self._settings.lineage_only
-            if self._settings.soft_delete and not is_left_alone:
-                self._entities.retire(record, work)
-        if pipeline is not None and not self._settings.lineage_only:
-            self._runs(publication.entities[0].end, work)
+            name, links = entity.end.fqn, Links(work.written, list(unwanted))
+            stored = wanted[name]
+            if stored is not None and not (stored and self._is_left_alone(entity.end)):
+                stored = entities.write(entity, work.ledger.entities[name], stored, links)
+            work.written[name] = stored
+        edges.write_all()
+        if self._settings.soft_delete:
+            live = [(one, stored) for one, stored in obsolete if stored and not stored.get("deleted")]
+            lifecycle.retire([(one, stored) for one, stored in live if not self._is_left_alone(one.end)])
+        for entity in publication.entities:
+            if publication.runs and work.written[entity.end.fqn] is not None and not self._is_left_alone(entity.end):
+                self._write_runs(entity.end, work)
 
-    def _watch_foreign_edges(self, record: EntityRecord, ledger: Ledger) -> None:
-        """An empty claim has an edge's mappings to lost columns archived, before its next edit would drop them."""
-        for source in self._client.upstream(record.end) if record.lost_columns else ():
-            edge = Edge(source, record.end)
-            ledger.claims.setdefault(edge.key, Claim(edge))
-        record.lost_columns = False
+    def _look_up_wanted(self, lifecycle: Lifecycle, work: Work) -> dict[str, Json | None]:
+        """The dashboard comes first, since its charts are deleted and restored with it."""
+        found: dict[str, Json | None] = {}
+        has_dashboard = True
+        for entity in sorted(work.publication.entities, key=lambda entity: entity.kind != DASHBOARD):
+            is_skipped = entity.kind == CHART and not has_dashboard
+            stored = found[entity.end.fqn] = None if is_skipped else lifecycle.revived(self._record_of(entity, work))
+            if entity.kind == DASHBOARD:
+                has_dashboard = stored is not None
+                lifecycle.adopt_charts(stored or {}, entity.charts)
+        return found
 
-    def _edge(
-        self, unit: str, edge: Edge, written: Mapping[str, Json | None], pipeline_id: str | None, work: Work
-    ) -> None:
-        source, target = (
-            end._replace(id=(written.get(end.fqn) or {}).get("id", end.id)) for end in (edge.source, edge.target)
-        )
-        edge, claims = replace(edge, source=source, target=target), work.ledger.claims
-        stored = self._client.edge(source, target) if source.id and target.id else None
-        model = written.get(target.fqn) if target.kind == MODEL else None
-        columns = _column_names(model, work.ledger.entities[target.fqn]) if model else None
-        plan = plan_edge(edge, claims.get(edge.key), self._rivals(unit, edge.key), stored, pipeline_id, columns)
-        claims[edge.key] = plan.during
-        ends = f"{source.fqn} -> {target.fqn}"
-        if plan.deletes and work.about_to(f"remove edge {ends}"):
-            self._client.delete_edge(source, target)
-        elif plan.details is not None:
-            sent, had = pairs_in(plan.details["columnsLineage"]), pairs_in((stored or {}).get("columnsLineage"))
-            counts = f" (+{len(sent - had)} -{len(had - sent)} column mappings)" if sent != had else ""
-            if work.about_to(f"{'update' if stored else 'add'} edge {ends}{counts}"):
-                try:
-                    self._client.put_edge(source, target, plan.details)
-                except ApiError as error:
-                    if error.status != 404:
-                        raise
-                    work.publication.note(f"The edge {ends} is left as it is: one of its ends has been deleted.")
-                    return
-                # The server drops a mapping that it finds invalid, and says nothing.
-                kept = pairs_in((self._client.edge(source, target) or {}).get("columnsLineage")) if sent else sent
-                for dropped in sorted(sent - kept):
-                    work.publication.note(f"OpenMetadata dropped the mapping {' -> '.join(dropped)}.")
-        if plan.after:
-            claims[edge.key] = plan.after
-        else:
-            del claims[edge.key]
+    def _record_of(self, entity: Entity, work: Work) -> EntityRecord:
+        service_id = self._groundwork.service_id(entity, work.about_to)
+        record = work.ledger.entities.get(entity.end.fqn)
+        if record is None or record.service_id != service_id:
+            record = work.ledger.entities[entity.end.fqn] = EntityRecord(entity.end, service_id)
+        return record
 
-    def _runs(self, pipeline: End, work: Work) -> None:
-        for began, state in work.publication.runs:
-            if (began, state) not in work.ledger.runs and work.about_to(f"set a run of {pipeline.fqn} to {state}"):
-                status = {"timestamp": began, "executionStatus": state, "taskStatus": []}
-                self._client.put(f"/pipelines/{quote(pipeline.fqn, safe='')}/status", status)
-        work.ledger.runs = work.publication.runs
+    def _is_left_alone(self, end: End) -> bool:
+        return end.kind == PIPELINE and self._settings.lineage_only
+
+    def _write_runs(self, pipeline: End, work: Work) -> None:
+        runs = work.publication.runs
+
+        def differing() -> list[Json]:
+            stored = self._client.runs(pipeline, runs[0]["timestamp"], runs[-1]["timestamp"])
+            return [run for run in runs if not any(is_same_run(run, other) for other in stored)]
+
+        due = differing() if pipeline.fqn in work.found else runs
+        for run in due:
+            if work.about_to(f"set a run of {pipeline.fqn} to {run['executionStatus']}"):
+                self._client.put_run(pipeline, run)
+        if due and not work.dry_run and differing():
+            work.note(f"OpenMetadata did not keep the runs of {pipeline.fqn} as they were sent.")
 
     @cached_property
     def _pipeline_claims(self) -> dict[str, dict[str, Claim]]:
         return {unit: self._ledgers.get(unit).claims for unit in self._ledgers.units(Side.DLT)}
 
-    def _rivals(self, unit: str, key: str) -> tuple[list[Claim], list[Claim]]:
+    def _rivals(self, unit: str, key: str) -> Rivals:
         claims = self._pipeline_claims if unit.startswith(Side.DLT) else {}
-        rivals = sorted((other, own[key]) for other, own in claims.items() if other != unit and key in own)
-        return [claim for other, claim in rivals if other < unit], [claim for other, claim in rivals if other > unit]
+        rivals = {other: own[key] for other, own in sorted(claims.items()) if key in own}
+        return Rivals(
+            [claim for other, claim in rivals.items() if other < unit],
+            [claim for other, claim in rivals.items() if other > unit],
+        )
 
     def _save(self, unit: str, ledger: Ledger) -> None:
         self._ledgers.put(unit, ledger)
         if unit.startswith(Side.DLT):
             self._pipeline_claims[unit] = ledger.claims
-
-
-def _column_names(model: Json, record: EntityRecord) -> dict[str, str]:
-    """Full names, by those that they have or had, in lower case."""
-
-    def key(path: str) -> str:
-        return ".".join([record.end.fqn, fqn(*path.split("\n"))]).lower()
-
-    names = {name.lower(): name for name in _full_names(record.end.fqn, model.get("columns"))}
-    return {key(old): names[key(new)] for old, new in record.renames.items() if key(new) in names} | names
-
-
-def _full_names(parent: str, columns: list[Json] | None) -> list[str]:
-    names = []
-    for column in columns or ():
-        names += [name := f"{parent}.{fqn(column['name'])}", *_full_names(name, column.get("children"))]
-    return names

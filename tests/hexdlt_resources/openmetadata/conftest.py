@@ -7,24 +7,26 @@ import os
 
 import pytest
 
-from tests.support.curator import Curator
-from tests.support.openmetadata_stand_in import BOT, PERSON, OpenMetadataStandIn
+from tests.support.openmetadata.curator import Curator
+from tests.support.openmetadata.stand_in import BOT, PERSON, OpenMetadataStandIn
 
 REAL_URL = os.environ.get("OPENMETADATA_TEST_URL")
 
 
-@pytest.fixture(
-    params=[(1, PERSON), (2, BOT), *([None] if REAL_URL else [])], ids=lambda p: f"{p[0]}.x" if p else "real"
-)
+def mode_id(mode):
+    return f"{mode[0]}-{'bot' if mode[1] == BOT else 'person'}" if mode else "real"
+
+
+@pytest.fixture(params=[("1.10", PERSON), ("2.0", BOT), *([None] if REAL_URL else [])], ids=mode_id)
 def place(request, monkeypatch):
     """The stand-in if it is one, the server's address, and a person's token."""
     if request.param is None:
         monkeypatch.setenv("OPENMETADATA_TOKEN", os.environ["OPENMETADATA_TEST_TOKEN"])
         yield None, REAL_URL, os.environ["OPENMETADATA_TEST_TOKEN"]
         return
-    major, token = request.param
+    version, token = request.param
     monkeypatch.setenv("OPENMETADATA_TOKEN", token)
-    with OpenMetadataStandIn(major) as server:
+    with OpenMetadataStandIn(version) as server:
         yield server, server.url, PERSON
 
 

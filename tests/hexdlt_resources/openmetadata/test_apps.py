@@ -24,13 +24,11 @@ def test_every_cell_is_a_group_and_those_in_the_app_are_charts(company, curator,
 def test_a_persons_chart_stays_and_ours_is_retired(company, curator, orders, server):
     company.project("p", LOAD, metric("ours", "load", "tax"), appLayout=app_layout("ours"))
     company.sync()
-    everything = server.entities["charts"]
-    everything[f"{curator.hex}.theirs"] = everything[f"{curator.hex}.p-ours"] | {"id": "theirs"}
-    server.entities["dashboards"][f"{curator.hex}.p"]["charts"].append({"fullyQualifiedName": f"{curator.hex}.theirs"})
+    curator.put("charts", name="theirs", service=curator.hex, dashboards=[f"{curator.hex}.p"])
     company.project("p", LOAD)
     company.sync()
     assert charts(curator) == ["theirs"]
-    assert everything[f"{curator.hex}.p-ours"]["deleted"]
+    assert curator.get("chart", f"{curator.hex}.p-ours")["deleted"]
     server.requests.clear()
     company.sync("--full")
     assert server.writes() == []

@@ -53,8 +53,8 @@ def test_runs_and_lineage_only(company, databricks_api, curator, sales, server, 
     company.configure(openmetadata={"lineage_only": lineage_only})
     company.sync()
     pipeline = curator.get("pipeline", f"{curator.dlt}.p")
-    assert (pipeline["tasks"], "sourceUrl" in pipeline) == (tasks, not lineage_only)
-    assert server.runs == ({} if lineage_only else {f"{curator.dlt}.p": {1000: "Successful"}})
+    assert (pipeline["tasks"][-1]["owners"], "sourceUrl" in pipeline) == (tasks[0]["owners"], not lineage_only)
+    assert (len(pipeline["tasks"]) == 1) is (server.runs == {}) is lineage_only
     assert curator.edge(sales, totals)["pipeline"]["id"] == pipeline["id"]
 
 

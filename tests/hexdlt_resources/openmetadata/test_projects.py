@@ -1,10 +1,11 @@
+import html
 import os
 
 import pytest
 
-from tests.support.curator import Curator
 from tests.support.exports import sql
-from tests.support.openmetadata_stand_in import BOT, PERSON, OpenMetadataStandIn
+from tests.support.openmetadata.curator import Curator
+from tests.support.openmetadata.stand_in import BOT, PERSON, OpenMetadataStandIn
 
 SAID = {"description": "Checked by finance", "displayName": "Takings"}
 
@@ -117,10 +118,12 @@ def test_a_certification_and_an_edit_of_markup_alone_survive(company, hex_api, c
     certification = {"tagLabel": curator.tag, "appliedDate": 1, "expiryDate": 2}
     curator.patch("dashboard", curator.dashboard("p"), description=linked)
     curator.patch("dashboardDataModel", curator.model("p"), certification=certification)
+    certification = curator.model("p")["certification"]
     hex_api.edit("p", cell("load", "tax"))
     company.sync("--full")
-    assert curator.dashboard("p")["description"] == linked
-    assert server.entities["dashboard/datamodels"][f"{curator.hex}.model.p"]["certification"] == certification
+    assert html.unescape(curator.dashboard("p")["description"]) == linked
+    assert curator.model("p")["certification"] == certification
+    assert "load.TAX" in curator.columns("p")
 
 
 def test_a_removed_columns_curation_returns_with_it(company, curator, orders):
@@ -246,7 +249,7 @@ def test_a_workspaces_details(company, hex_api, curator, orders, server):
     dashboard = curator.dashboard("p")
     assert (dashboard["sourceUrl"], dashboard["owners"][0]["id"]) == (f"{hex_api.url}/spokewise/app/p", owner)
     assert said(dashboard) == (
-        {"description": "First", "displayName": "P"},
+        {"description": "First&lt;script&gt;x&lt;/script&gt;", "displayName": "P"},
         ["HexCategories.Finance", 'HexCategories."v1.0"'],
     )
     assert curator.dashboard("draft") is None
@@ -293,8 +296,10 @@ def test_one_keys_failure_skips_no_other(company, curator, orders, server):
 
 
 def test_hexs_own_model_type_and_an_existing_service(company, curator, orders, server):
-    server.model_types.add("HexDataModel")
-    curator.put("services/dashboardServices", name=curator.hex, serviceType="Hex", connection={"config": {}})
+    server.entities.model_types.add("HexDataModel")
+    curator.put(
+        "services/dashboardServices", name=curator.hex, serviceType="CustomDashboard", connection={"config": {}}
+    )
     curator.put("dashboards", name="p", service=curator.hex, sourceHash="0123456789abcdef")
     company.project("p", cell("load", "amount"))
     for command in (["doctor"], ["sync", "--dry-run"], ["sync"]):
@@ -305,7 +310,7 @@ def test_hexs_own_model_type_and_an_existing_service(company, curator, orders, s
 
 def test_mappings_that_the_server_drops_are_reported(company, curator, orders, server):
     def rename_column(request):
-        server.entities["tables"][orders["fullyQualifiedName"]]["columns"][2]["fullyQualifiedName"] += "_2"
+        server.entities.by_name["tables"][orders["fullyQualifiedName"]]["columns"][2]["fullyQualifiedName"] += "_2"
 
     company.project("p", cell("load", "tax"))
     server.fail("/lineage", 500, when=rename_column)

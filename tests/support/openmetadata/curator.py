@@ -6,10 +6,12 @@ from urllib.parse import quote
 import requests
 
 _COLLECTIONS = {"table": "tables", "topic": "topics", "container": "containers", "dashboard": "dashboards"}
-_COLLECTIONS |= {"dashboardDataModel": "dashboard/datamodels", "pipeline": "pipelines"}
+_COLLECTIONS |= {"dashboardDataModel": "dashboard/datamodels", "pipeline": "pipelines", "chart": "charts"}
+_CURATED = "tags,owners,domains,dataProducts,certification"
 _FIELDS = {
-    "dashboard": "tags,owners,dataModels,charts",
-    "pipeline": "tags,owners,tasks",
+    "chart": f"{_CURATED},dashboards",
+    "dashboard": f"{_CURATED},dataModels,charts",
+    "pipeline": f"{_CURATED},tasks",
     "topic": "tags",
     "container": "tags",
 }
@@ -50,17 +52,18 @@ class Curator:
     def put(self, collection, **body):
         return self.call("PUT", collection, body)
 
-    def table(self, full_name, **columns):
+    def table(self, full_name, definition=None, **columns):
         service, database, schema, name = full_name.split(".")
         self.put("databases", name=database, service=service)
         self.put("databaseSchemas", name=schema, database=f"{service}.{database}")
         described = [
             {"name": n} | (kind if isinstance(kind, dict) else {"dataType": kind}) for n, kind in columns.items()
         ]
-        return self.put("tables", name=name, databaseSchema=f"{service}.{database}.{schema}", columns=described)
+        body = {"databaseSchema": f"{service}.{database}.{schema}", "columns": described}
+        return self.put("tables", name=name, **body, **({"schemaDefinition": definition} if definition else {}))
 
     def get(self, kind, name):
-        fields = _FIELDS.get(kind, "tags,owners,columns")
+        fields = _FIELDS.get(kind, f"{_CURATED},columns")
         return self.call("GET", f"{_COLLECTIONS[kind]}/name/{quote(name, safe='')}", fields=fields, include="all")
 
     def dashboard(self, project):

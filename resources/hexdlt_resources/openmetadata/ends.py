@@ -1,0 +1,45 @@
+"""What is at the ends of edges now. Each end that has not just been written is fetched once, if it is asked about."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from hexdlt.openmetadata.names import fqn
+from hexdlt.openmetadata.wanted import DASHBOARD, MODEL, End, Json
+from hexdlt_resources.openmetadata.client import OpenMetadataClient
+
+
+class ServerEnds:
+    def __init__(self, client: OpenMetadataClient, written: Mapping[str, Json | None]) -> None:
+        self._client = client
+        self._written = written
+        self._entity = cache(self._fetch)
+        self._names = cache(self._list_names)
+
+    def spelling(self, end: End, column: str) -> str | None:
+        if end.kind not in ("table", MODEL, DASHBOARD):
+            return column
+        names = self._names(end)
+        # The server also takes a column's bare name.
+        is_exact = names.get(column) == column or f"{end.fqn}.{column}" in names
+        return column if is_exact else names.get(column.lower())
+
+    def definition(self, end: End) -> str | None:
+        return self._entity(end).get("schemaDefinition") if end.kind == "table" else None
+
+    def _fetch(self, end: End) -> Json:
+        if end.kind == "table":
+            return self._client.named("/tables", end.fqn, fields="columns,schemaDefinition", include="all") or {}
+        return self._written.get(end.fqn) or self._client.entity(end) or {}
+
+    def _list_names(self, end: End) -> dict[str, str]:
+        """Full names, by themselves and by their lower case."""
+        entity = self._entity(end)
+        charts = (link["fullyQualifiedName"] for link in entity.get("charts") or () if not link.get("deleted"))
+        names = [*charts, *_full_names(end.fqn, entity.get("columns"))]
+        return {name.lower(): name for name in names} | {name: name for name in names}
+
+
+def _full_names(parent: str, columns: list[Json] | None) -> Iterator[str]:
+    for column in columns or ():
+        yield (name := column.get("fullyQualifiedName") or f"{parent}.{fqn(column['name'])}")
+        yield from _full_names(name, column.get("children"))
