@@ -10,7 +10,7 @@ EXAMPLE := --config examples/hexdlt.yaml
 
 export DAGSTER_DISABLE_TELEMETRY := 1
 
-.PHONY: run dev test test-browser test-services test-faults test-installed test-bodies oracle check lint format bench
+.PHONY: run dev test test-browser test-services test-faults test-installed test-upgrade test-bodies test-client oracle check lint format bench
 
 run: $(INSTALLED) ## Trace the example company into the store, and write its report
 	@$(BIN)/hexdlt sync $(EXAMPLE)
@@ -42,6 +42,12 @@ test-faults: $(INSTALLED) ## Syncs that are killed, that overlap, and that run o
 
 test-installed: $(INSTALLED) ## A wheel, and the last commit, each in a new environment
 	$(BIN)/pytest -m installed $(PARALLEL)
+
+test-upgrade: $(INSTALLED) ## What earlier releases stored, published and offered, with this one
+	$(BIN)/pytest -m upgrade $(PARALLEL)
+
+test-client: $(INSTALLED) $(MODELS)/.installed ## The main job, read back by OpenMetadata's own client
+	$(BIN)/pytest -m client $(PARALLEL)
 
 test-bodies: $(MODELS)/.installed ## What the last `make test` sent to OpenMetadata, against its own models
 	$(MODELS)/bin/python -P tests/support/openmetadata/validate_bodies.py $(BODIES)

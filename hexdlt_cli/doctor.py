@@ -3,8 +3,10 @@
 import click
 import yaml
 
+from hexdlt.errors import SettingsError
 from hexdlt_cli.terminal import printable
-from hexdlt_resources.checkup import Checkup, Gap
+from hexdlt_resources.checkup import Check, Checkup, Gap
+from hexdlt_resources.openmetadata.write_check import check_writes
 from hexdlt_resources.rehearsal import scratch_workspace
 from hexdlt_resources.settings import Settings
 from hexdlt_resources.workspace import configured_sides
@@ -17,19 +19,29 @@ _PURPOSES = {
 }
 
 
-def print_checkup(settings: Settings) -> bool:
+def print_checkup(settings: Settings, writes: bool) -> bool:
     """Whether everything that hexdlt needs is there."""
-    configured_sides(settings)
+    sides = configured_sides(settings)
+    if writes and not settings.openmetadata.url:
+        raise SettingsError("--write tests publishing, and the settings name no server. Set openmetadata.url.")
+    checks: list[Check] = []
+
+    def report(check: Check) -> None:
+        checks.append(check)
+        word, colour = (
+            ("ok", "green") if check.passed else ("FAILED", "red") if check.required else ("warning", "yellow")
+        )
+        click.echo(f"{click.style(f'{word:8}', fg=colour)}{printable(check.title)}: {printable(check.detail)}")
+
     with scratch_workspace(settings) as workspace:
         checkup = Checkup(workspace)
         checkup.run()
         for check in checkup.checks:
-            word, colour = (
-                ("ok", "green") if check.passed else ("FAILED", "red") if check.required else ("warning", "yellow")
-            )
-            click.echo(f"{click.style(f'{word:8}', fg=colour)}{printable(check.title)}: {printable(check.detail)}")
+            report(check)
+        if writes and checkup.reaches_openmetadata:
+            check_writes(settings.openmetadata, sides, report)
         _print_gaps(list(checkup.gaps()), settings)
-    return all(check.passed or not check.required for check in checkup.checks)
+    return all(check.passed or not check.required for check in checks)
 
 
 def _print_gaps(gaps: list[Gap], settings: Settings) -> None:

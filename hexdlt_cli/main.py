@@ -79,7 +79,10 @@ def init(config: Path, example: bool) -> None:
 
 @main.command()
 @config_option
-def doctor(config: Path | None) -> None:
+@click.option(
+    "--write", "writes", is_flag=True, help="Also publish, edit and retire a sample in OpenMetadata, then remove it."
+)
+def doctor(config: Path | None, writes: bool) -> None:
     """Test each credential and permission, and list what connections lack.
 
     Exits 1 if a test fails.
@@ -87,7 +90,7 @@ def doctor(config: Path | None) -> None:
     settings = settings_from(config)
     from hexdlt_cli.doctor import print_checkup
 
-    sys.exit(0 if print_checkup(settings) else 1)
+    sys.exit(0 if print_checkup(settings, writes) else 1)
 
 
 @main.command()

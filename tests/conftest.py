@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from tests.support.releases import RELEASES, Release
+
 pytest.register_assert_rewrite("tests.support")
 
 
@@ -21,6 +23,11 @@ def company(tmp_path):
     from tests.support.company import Company
 
     return Company(tmp_path)
+
+
+@pytest.fixture(scope="session", params=RELEASES)
+def release(request, tmp_path_factory):
+    return Release(request.param, tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture

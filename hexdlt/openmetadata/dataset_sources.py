@@ -1,6 +1,7 @@
 """The source that makes each of a pipeline's datasets, as it may be shown in the catalog."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from hexdlt.dlt.pipeline import Pipeline, Statement
@@ -28,11 +29,10 @@ class DatasetSources:
         names = self._names if options.mask_literals and cells else None
         self._python = {file: PythonFile(statements, names) for file, statements in cells.items()}
 
-    def of(self, datasets: Iterable[Node]) -> str | None:
+    def of(self, datasets: Sequence[Node]) -> str | None:
         places = list(dict.fromkeys(place for node in datasets for place in node.places))
-        # Statements that share a line cannot be told apart.
-        statements = (self._sql[place][0] for place in places if len(self._sql.get(place, ())) == 1)
-        sql = ";\n\n".join(self._options.shown(statement.text, DATABRICKS) for statement in statements)
+        statements = dict.fromkeys(statement.text for node in datasets for statement in self._statements_of(node))
+        sql = ";\n\n".join(self._options.shown(statement, DATABRICKS) for statement in statements)
         python = (
             self._python[file].excerpt([line for other, line in places if other == file])
             for file in dict(places)
@@ -40,6 +40,14 @@ class DatasetSources:
         )
         text = "\n\n".join(filter(None, (sql, *python)))
         return f"{text[:MAX_CHARACTERS]}\n-- The rest is cut." if len(text) > MAX_CHARACTERS else text or None
+
+    def _statements_of(self, dataset: Node) -> Iterator[Statement]:
+        """Statements that begin on one line are told apart by the name that each declares or fills."""
+        name = re.escape(dataset.name.rpartition(".")[2])
+        declares = re.compile(rf"(?i)\b(?:TABLE|VIEW|INTO)\s+(?:IF\s+NOT\s+EXISTS\s+)?(?:\S*\.)?`?{name}(?![\w.])")
+        for place in dataset.places:
+            statements = self._sql.get(place, ())
+            yield from (one for one in statements if len(statements) == 1 or declares.search(one.text))
 
     @cached_property
     def _names(self) -> frozenset[str]:

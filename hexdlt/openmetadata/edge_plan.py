@@ -19,7 +19,7 @@ from hexdlt.openmetadata.column_lineage import (
 )
 from hexdlt.openmetadata.ledger import Claim
 from hexdlt.openmetadata.names import fqn
-from hexdlt.openmetadata.wanted import DASHBOARD, MODEL, UNKNOWN_MAKER, Edge, End, Json, Pair, Publication
+from hexdlt.openmetadata.wanted import DASHBOARD, UNKNOWN_MAKER, Edge, End, Json, Pair, Publication
 from hexdlt.text.keys import content_hash
 
 OUR_SOURCES = ("DashboardLineage", "PipelineLineage")
@@ -33,6 +33,8 @@ class Ends(Protocol):
 
     def spelling(self, end: End, column: str) -> str | None:
         """A column's or chart's full name as it is now. None if the end has no such thing."""
+
+    def is_deleted(self, end: End) -> bool: ...
 
     def definition(self, end: End) -> str | None: ...
 
@@ -169,7 +171,7 @@ class EdgePlan:
         if has_part and "sqlQuery" in said and self._may_replace(said["sqlQuery"]):
             del said["sqlQuery"]
         said = self._before.said | said
-        from_pipeline = self._wanted.target.kind == "table" and self._wanted.source.kind != MODEL
+        from_pipeline = not self._wanted.is_of_project
         source = stored.get("source", "Manual") if stored else None
         ours = {
             "source": OUR_SOURCES[from_pipeline] if not source or (self._created and source in OUR_SOURCES) else source,

@@ -108,6 +108,10 @@ class Edge:
         return f"{self.source.kind} {self.source.fqn} -> {self.target.kind} {self.target.fqn}"
 
     @property
+    def is_of_project(self) -> bool:
+        return not {self.source.kind, self.target.kind}.isdisjoint((MODEL, DASHBOARD))
+
+    @property
     def pairs(self) -> set[Pair]:
         return {pair for pairs in self.makers.values() for pair in pairs}
 

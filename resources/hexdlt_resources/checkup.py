@@ -43,6 +43,7 @@ class Checkup:
         self._workspace = workspace
         self._connections: dict[str | None, Connection] = {}
         self.checks: list[Check] = []
+        self.reaches_openmetadata = False
 
     def run(self) -> None:
         workspace = self._workspace
@@ -157,6 +158,7 @@ class Checkup:
         self._try("OpenMetadata: version", version, lambda reply: str((reply or {}).get("version", "not known")))
         if self._try("OpenMetadata: token", partial(client.get, "/users/loggedInUser"), describe) is None:
             return
+        self.reaches_openmetadata = True
         self._try(
             "OpenMetadata: list schemas", lambda: next(client.listed("/databaseSchemas"), None), lambda _: "allowed"
         )

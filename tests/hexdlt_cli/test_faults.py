@@ -4,7 +4,6 @@ import json
 import multiprocessing
 import os
 import random
-import re
 import resource
 import sqlite3
 import subprocess
@@ -19,12 +18,12 @@ from hexdlt_cli.main import main
 from tests.support.company import Company
 from tests.support.exports import app_layout, metric, sql
 from tests.support.openmetadata.curator import Curator
+from tests.support.openmetadata.facts import facts_of
 from tests.support.openmetadata.stand_in import BOT, PERSON, OpenMetadataStandIn
 
 pytestmark = pytest.mark.faults
 
 KILLS = int(os.environ.get("KILLS", 50))
-_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 # Each sync is a process of its own, forked from one that has paid for the imports.
 processes = multiprocessing.get_context("forkserver")
@@ -41,7 +40,7 @@ class World:
     """A company and its OpenMetadata."""
 
     def __init__(self, folder, server):
-        self.company, self.server, self.curator = Company(folder), server, Curator(server.url, PERSON)
+        self.company, self.server, self.curator = Company(folder), server, Curator(server.url, PERSON, "own")
         curator, company = self.curator, self.company
         company.base["databricks"]["service"] = curator.lake
         company.base |= {"catalog": {}, "openmetadata": curator.settings()}
@@ -81,17 +80,8 @@ class World:
         return time.monotonic() - started
 
     def state(self):
-        """The store's graph and all that is on the server, with names for the ids that differ between servers."""
-        entities = {name: one for group in self.server.entities.values() for name, one in group.items()}
-        names = {one["id"]: name for name, one in entities.items()}
-        edges = {" ".join(map(names.get, ends)): details for ends, details in self.server.edges.items()}
-        kept = {
-            name: {key: value for key, value in one.items() if key != "sourceHash"} for name, one in entities.items()
-        }
-        text = json.dumps([kept, edges, json.loads(self.company.stored_json())])
-        text = _ID.sub(lambda match: names[match[0]].replace('"', ""), text)
-        text = text.replace(self.curator.own, "").replace(self.server.url, "")
-        return dict(leaves(json.loads(text)))
+        """All that is on the server, and the store's graph."""
+        return facts_of(self.server) | dict(leaves(json.loads(self.company.stored_json())))
 
 
 def leaves(value, path=()):

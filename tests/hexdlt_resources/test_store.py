@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 
@@ -5,6 +6,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from hexdlt_resources.openmetadata.ledgers import Ledgers
 from hexdlt_resources.sources import Entry, Side
 from hexdlt_resources.store.database import Database, StoreError, store_url
 from hexdlt_resources.store.documents import Document
@@ -38,9 +40,22 @@ def test_an_older_store_is_migrated_and_keeps_its_documents(company, monkeypatch
             execute(company, "INSERT INTO hexdlt_entries VALUES ('hex', 'p', 'P', 'p.yaml', '1', NULL)")
             workspace.store.save(Side.HEX, "p", {"a": Document("1", "kept")})
     with open_workspace(company.settings) as workspace:
-        assert workspace.store.snapshots.names("") == []
+        assert workspace.store.snapshots.names("") == ["store_id"]
         assert workspace.store.entries(Side.HEX) == {"p": Entry("p", "P", "p.yaml", "1")}
         assert workspace.store.document(Side.HEX, "p", "a").content == "kept"
+
+
+def test_a_certification_that_0003_was_about_to_put_back_is_not_forgotten(company, monkeypatch):
+    certification = {"tagLabel": {"tagFQN": "Certification.Gold"}}
+    record = {"end": ["dashboard", "hex.p", "1"], "certification": certification}
+    ledger = json.dumps({"entities": {"hex.p": record}}, separators=(",", ":"))
+    with monkeypatch.context() as older:
+        older.setattr("hexdlt_resources.store.database.VERSION", "0003")
+        with open_workspace(company.settings):
+            execute(company, f"INSERT INTO hexdlt_snapshots VALUES ('published/hex/p', '{ledger}')")
+    with open_workspace(company.settings) as workspace:
+        migrated = Ledgers(workspace.store.snapshots).get("hex/p").entities["hex.p"]
+    assert migrated.lost == {"": {"certification": certification}}
 
 
 def test_a_store_from_a_newer_version_is_refused(company, store):

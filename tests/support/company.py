@@ -1,12 +1,22 @@
 """A folder with settings, exports and pipelines, and the commands run on it."""
 
 import json
+import shutil
+import uuid
 
 import yaml
 from click.testing import CliRunner
 
 from hexdlt_cli.main import main
+from hexdlt_resources.discovery import discover_and_record, outdated
+from hexdlt_resources.openmetadata.publisher import Published
+from hexdlt_resources.outcomes import Failed
 from hexdlt_resources.settings import load_settings
+from hexdlt_resources.sources import ReadError
+from hexdlt_resources.stages import Batch
+from hexdlt_resources.store.documents import Stage
+from hexdlt_resources.upkeep import catch_up
+from hexdlt_resources.workspace import open_workspace
 from tests.support.exports import export
 from tests.support.graphs import Lineage
 
@@ -31,8 +41,19 @@ class Company:
         self.configure()
 
     def configure(self, **sections):
-        merged = {key: self.base[key] | value if key in self.base else value for key, value in sections.items()}
+        merged = {
+            key: self.base[key] | value if isinstance(self.base.get(key), dict) else value
+            for key, value in sections.items()
+        }
         self.write("hexdlt.yaml", yaml.safe_dump(self.base | merged))
+
+    def publish_to(self, curator):
+        """Makes the curator's server the catalog, and the place to publish."""
+        connection = {"service": curator.snow, "database": "erp", "schema": "sales"}
+        self.base["hex"]["connections"] = {"snowflake": connection, "warehouse": connection}
+        self.base["databricks"]["service"] = curator.lake
+        self.base |= {"catalog": {}, "openmetadata": curator.settings()}
+        self.configure()
 
     @property
     def settings(self):
@@ -68,6 +89,43 @@ class Company:
         result = self.run("sync", *options)
         assert result.exit_code == 0, result.output
         return self.stored()
+
+    def quick_sync(self, full=False):
+        """Leaves Dagster out, which takes a second. Returns the errors and the notes."""
+        errors, notes, outcomes = [], [], []
+        with open_workspace(self.settings) as workspace:
+            try:
+                discoveries = [discover_and_record(workspace, side) for side in workspace.sources]
+                outcomes += catch_up(workspace, full)
+                for discovery in discoveries:
+                    errors, notes = errors + discovery.errors, notes + discovery.notes
+                    keys = outdated(workspace.store, discovery.side, discovery.entries, publishes=True)
+                    outcomes += Batch(workspace, discovery.side, list(Stage)).run(keys)
+            except ReadError as error:
+                errors.append(str(error))
+        for outcome in outcomes:
+            if isinstance(outcome, Failed):
+                errors.append(outcome.failure.message)
+            elif isinstance(outcome.result, Published):
+                notes += outcome.result.notes
+        return errors, notes
+
+    def publish(self, full=False):
+        """A quick sync that must go through. Returns its notes as one text."""
+        errors, notes = self.quick_sync(full)
+        assert errors == []
+        return "\n".join(notes)
+
+    def back_up(self):
+        """Returns a function that puts the store back as it is now."""
+        state, copy = self.folder / ".hexdlt", self.folder / f"backup-{uuid.uuid4().hex}"
+        shutil.copytree(state, copy)
+
+        def restore():
+            shutil.rmtree(state)
+            shutil.copytree(copy, state)
+
+        return restore
 
     def trace_json(self):
         result = self.run("trace", self.folder / "hex", self.folder / "pipelines", "--format", "json")

@@ -2,6 +2,8 @@
 
 import base64
 import itertools
+import re
+from datetime import UTC, datetime
 
 from tests.support.stand_in import RefusalError, StandIn
 
@@ -22,6 +24,7 @@ class DatabricksStandIn(StandIn):
         self.pipelines = {}
         self.files = {}
         self.tables = {}
+        self.events = {}
         self.accepts_workspace_prefix = True
         self._clock = itertools.count(1)
 
@@ -29,6 +32,18 @@ class DatabricksStandIn(StandIn):
         fields = {"name": pipeline_id.title(), "catalog": "main", "schema": pipeline_id, "development": False}
         fields |= {"libraries": [{"glob": {"include": path}} for path in libraries] or None} | spec
         self.pipelines[pipeline_id] = {"pipeline_id": pipeline_id, "spec": fields, "last_modified": 1, **(beside or {})}
+
+    def update(self, pipeline_id, state, flows, **fields):
+        """Adds an update, in which each flow runs and then takes the given state."""
+        began = 1_800_000_000_000 + next(self._clock) * 60_000
+        update = {"update_id": f"update-{began}", "state": state, "creation_time": began} | fields
+        self.pipelines[pipeline_id].setdefault("updates", []).insert(0, update)
+        for at, (flow, status) in enumerate([*((flow, "RUNNING") for flow in flows), *flows.items()], start=1):
+            event = {"timestamp": _iso(began + at), "origin": {"update_id": update["update_id"], "flow_name": flow}}
+            self.events.setdefault(pipeline_id, []).insert(
+                0, event | {"details": {"flow_progress": {"status": status}}}
+            )
+        return update
 
     def write(self, path, text, language=None):
         """With a language, it is a notebook."""
@@ -51,6 +66,8 @@ class DatabricksStandIn(StandIn):
             raise refuse(401, "Invalid access token")
         if int(request.query.get("max_results", 25)) > 100:
             raise refuse(400, "max_results is at most 100")
+        if request.path.endswith("/events") and {"page_token", "filter"} <= request.query.keys():
+            raise refuse(400, "page_token is mutually exclusive with all fields except max_results")
         found = self._route(request.path.split("/")[3:], request.query)
         if found is None:
             raise refuse(404, "Does not exist")
@@ -77,12 +94,16 @@ class DatabricksStandIn(StandIn):
         match route:
             case ["pipelines"]:
                 statuses = [
-                    {"pipeline_id": key, "name": one["spec"]["name"], "latest_updates": one.get("latest_updates")}
+                    {"pipeline_id": key, "name": one["spec"]["name"], "latest_updates": _latest_updates(one)}
                     for key, one in self.pipelines.items()
                 ]
                 return self._page("statuses", statuses, query)
             case ["pipelines", pipeline_id]:
                 return self.pipelines.get(pipeline_id)
+            case ["pipelines", pipeline_id, "updates"]:
+                return {"updates": self.pipelines[pipeline_id].get("updates", [])}
+            case ["pipelines", pipeline_id, "events"]:
+                return self._events(pipeline_id, query)
             case ["workspace", "get-status"] if children or path in self.files:
                 return self._status(path)
             case ["workspace", "list"] if children:
@@ -97,6 +118,15 @@ class DatabricksStandIn(StandIn):
                 return self._page("tables", tables, query) if tables else None
         return None
 
+    def _events(self, pipeline_id, query):
+        """The page token carries the filter."""
+        start, _, condition = query.get("page_token", f" {query.get('filter', '')}").partition(" ")
+        bounds = dict(re.findall(r"timestamp ([<>])= '(.*?)'", condition))
+        events = self.events.get(pipeline_id, ())
+        events = [one for one in events if bounds.get(">", "") <= one["timestamp"] <= bounds.get("<", "9")]
+        page = self._page("events", events, {"page_token": start} if start else {})
+        return page | {key: f"{page[key]} {condition}" for key in page.keys() & {"next_page_token"}}
+
     def _status(self, path):
         return self.files[path][0] if path in self.files else {"path": path, "object_type": "DIRECTORY"}
 
@@ -107,6 +137,19 @@ class DatabricksStandIn(StandIn):
         start = int(query.get("page_token", 0))
         end = start + self.page_size
         return ({key: items[start:end]} if items else {}) | ({"next_page_token": str(end)} if end < len(items) else {})
+
+
+def _iso(milliseconds):
+    return datetime.fromtimestamp(milliseconds / 1000, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _latest_updates(pipeline):
+    updates = pipeline.get("updates", ())
+    listed = [
+        {key: one[key] for key in ("update_id", "state")} | {"creation_time": _iso(one["creation_time"])}
+        for one in updates
+    ]
+    return listed[:5] or pipeline.get("latest_updates")
 
 
 def _table(name, columns):

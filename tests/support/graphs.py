@@ -39,13 +39,13 @@ class Lineage:
         return {column["name"]: column["type"] for column in self.node(name)["columns"]}
 
     def reads(self, name):
-        return {self._label(node) for node in self._upstream(name) if node["kind"] in STORED}
+        return {self._label(node) for node in self.upstream(name) if node["kind"] in STORED}
 
     def uses(self, name):
-        between = [node for node in self._upstream(name) if node["kind"] not in STORED]
+        between = [node for node in self.upstream(name) if node["kind"] not in STORED]
         return self._sources([use for node in (self.node(name), *between) for use in node["uses"]])
 
-    def _upstream(self, name):
+    def upstream(self, name):
         found, pending = {}, list(self.node(name)["inputs"])
         while pending:
             node = self.nodes[pending.pop()]

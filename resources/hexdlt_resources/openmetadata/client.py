@@ -80,12 +80,18 @@ class OpenMetadataClient:
             if ends.keys() >= {edge["fromEntity"], edge["toEntity"]}
         ]
 
+    def has_contract(self, end: End) -> bool:
+        return self.get("/dataContracts/entity", entityId=end.id, entityType=end.kind) is not None
+
     def runs(self, pipeline: End, first: int, last: int) -> list[Json]:
         """Those that began between two times."""
         return (self.get(_status_path(pipeline), startTs=first - 1, endTs=last + 1) or {}).get("data") or []
 
     def put_run(self, pipeline: End, status: Json) -> None:
         self.put(_status_path(pipeline), status)
+
+    def delete_run(self, pipeline: End, began: int) -> None:
+        self.delete(f"{_status_path(pipeline)}/{began}")
 
     def put(self, path: str, body: Json) -> Json:
         return self._object("PUT", path, body=body)

@@ -9,7 +9,7 @@ from hexdlt.openmetadata.column_lineage import after_renames, pairs_in, split
 from hexdlt.openmetadata.edge_plan import OUR_SOURCES, EdgeContext, EdgePlan, Rivals
 from hexdlt.openmetadata.ledger import Claim
 from hexdlt.openmetadata.marks import edge_authors, mapping_author
-from hexdlt.openmetadata.wanted import CHART, MODEL, PIPELINE, Edge, End, Json
+from hexdlt.openmetadata.wanted import CHART, PIPELINE, Edge, End, Json
 from hexdlt_resources.http import PageError
 from hexdlt_resources.openmetadata.client import OpenMetadataClient
 from hexdlt_resources.openmetadata.ends import ServerEnds
@@ -29,7 +29,7 @@ class EdgeWriter:
     def mappings_of(self, end: End, renames: dict[str, str]) -> list[Claim]:
         """People's mappings to and from one of our entities, with a copy of each whose column is being renamed."""
         held = []
-        for edge, _ in self._around(end, downstream=end.kind == MODEL):
+        for edge, _ in self._around(end, downstream=True):
             entries = (self._client.edge(edge.source, edge.target) or {}).get("columnsLineage") or []
             recorded = self._work.ledger.claims.get(edge.key, Claim(edge)).owned
             if theirs := split(entries, self._work.store_id, recorded, ())[1]:
@@ -61,7 +61,7 @@ class EdgeWriter:
             if end.kind == PIPELINE:
                 yield from self._of_pipeline(end)
             elif end.kind != CHART:
-                yield from (edge for edge, _ in self._around(end, downstream=end.kind == MODEL))
+                yield from (edge for edge, _ in self._around(end, downstream=True))
 
     def _of_pipeline(self, pipeline: End) -> Iterator[Edge]:
         """The server shows an edge that names a pipeline as two, so the true pairs are found from their targets."""
@@ -74,9 +74,7 @@ class EdgeWriter:
             for edge, details in self._around(target, downstream=False):
                 owner = details.get("pipeline") or {}
                 # The edges of our other pipelines, and of writebacks, are theirs to look after.
-                is_anothers = (
-                    edge.source.kind == MODEL or split_name(owner.get("fullyQualifiedName", ""))[:1] == service
-                )
+                is_anothers = edge.is_of_project or split_name(owner.get("fullyQualifiedName", ""))[:1] == service
                 if owner.get("id", "") in ours or (work.store_id in edge_authors(details) and not is_anothers):
                     yield edge
 
@@ -89,6 +87,9 @@ class EdgeWriter:
         for _ in range(_ATTEMPTS):
             if not plan.deletes and plan.details is None:
                 break
+            if plan.details and not edge.makers and any(map(context.ends.is_deleted, (edge.source, edge.target))):
+                # The server would refuse. The claim stays for when both ends are back.
+                return
             before, claims[edge.key] = claims.get(edge.key), plan.during
             if not self._work.about_to(_describe(plan, stored, ends)):
                 break

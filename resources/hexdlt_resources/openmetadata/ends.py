@@ -7,6 +7,8 @@ from hexdlt.openmetadata.names import fqn
 from hexdlt.openmetadata.wanted import DASHBOARD, MODEL, End, Json
 from hexdlt_resources.openmetadata.client import OpenMetadataClient
 
+_WITH_COLUMNS = ("table", MODEL, DASHBOARD)
+
 
 class ServerEnds:
     def __init__(self, client: OpenMetadataClient, written: Mapping[str, Json | None]) -> None:
@@ -16,12 +18,15 @@ class ServerEnds:
         self._names = cache(self._list_names)
 
     def spelling(self, end: End, column: str) -> str | None:
-        if end.kind not in ("table", MODEL, DASHBOARD):
+        if end.kind not in _WITH_COLUMNS:
             return column
         names = self._names(end)
         # The server also takes a column's bare name.
         is_exact = names.get(column) == column or f"{end.fqn}.{column}" in names
         return column if is_exact else names.get(column.lower())
+
+    def is_deleted(self, end: End) -> bool:
+        return end.kind in _WITH_COLUMNS and bool(self._entity(end).get("deleted"))
 
     def definition(self, end: End) -> str | None:
         return self._entity(end).get("schemaDefinition") if end.kind == "table" else None

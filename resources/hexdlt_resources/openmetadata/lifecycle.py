@@ -77,24 +77,26 @@ class Lifecycle:
         in_order = sorted(entities, key=lambda pair: pair[0].end.kind == DASHBOARD)
         marked = [(record, self._mark_retired(record, stored)) for record, stored in in_order]
         for record, stored in marked:
-            record.retired = True
-            pending = Pending(stored.get("sourceHash"), curation_of(stored))
-            change, send = (
-                f"soft-delete {record.end.kind} {record.end.fqn}",
-                partial(self._client.soft_delete, record.end),
-            )
-            try:
-                self._safeguard.write(record, change, stored, pending, send)
-            except ApiError as error:
-                if error.status != 400:
-                    raise
-                # Deleting it recursively would erase a data contract's results for good, even as a soft delete.
-                record.pending = None
+            was_refused, record.retired = record.retired, True
+            if (was_refused and self._client.has_contract(record.end)) or not self._delete(record, stored):
                 self._work.note(
-                    f"The {record.end.kind} {record.end.fqn} is obsolete, but OpenMetadata will not delete it alone. "
-                    f"If it has a data contract, delete that, or both. {error}"
+                    f"The {record.end.kind} {record.end.fqn} is obsolete, but OpenMetadata will not delete it while "
+                    "something, such as a data contract, belongs to it. Delete that, or both."
                 )
-            record.retirement_arrived = not record.is_live
+
+    def _delete(self, record: EntityRecord, stored: Json) -> bool:
+        """False if the server refuses. A recursive delete, even a soft one, erases a contract's results for good."""
+        change = f"soft-delete {record.end.kind} {record.end.fqn}"
+        pending = Pending(stored.get("sourceHash"), curation_of(stored))
+        try:
+            self._safeguard.write(record, change, stored, pending, partial(self._client.soft_delete, record.end))
+        except ApiError as error:
+            if error.status != 400:
+                raise
+            record.pending = None
+            return False
+        record.retirement_arrived = not record.is_live
+        return True
 
     def _mark_retired(self, record: EntityRecord, stored: Json) -> Json:
         mark = Mark.of(stored)

@@ -8,13 +8,9 @@ import os
 import pytest
 
 from tests.support.openmetadata.curator import Curator
-from tests.support.openmetadata.stand_in import BOT, PERSON, OpenMetadataStandIn
+from tests.support.openmetadata.stand_in import BOT, PERSON, OpenMetadataStandIn, mode_id
 
 REAL_URL = os.environ.get("OPENMETADATA_TEST_URL")
-
-
-def mode_id(mode):
-    return f"{mode[0]}-{'bot' if mode[1] == BOT else 'person'}" if mode else "real"
 
 
 @pytest.fixture(params=[("1.10", PERSON), ("2.0", BOT), *([None] if REAL_URL else [])], ids=mode_id)
@@ -38,11 +34,7 @@ def server(place):
 @pytest.fixture
 def curator(place, company):
     curator = Curator(*place[1:])
-    connection = {"service": curator.snow, "database": "erp", "schema": "sales"}
-    company.base["hex"]["connections"] = {"snowflake": connection, "warehouse": connection}
-    company.base["databricks"]["service"] = curator.lake
-    company.base |= {"catalog": {}, "openmetadata": curator.settings()}
-    company.configure()
+    company.publish_to(curator)
     return curator
 
 

@@ -1,144 +1,136 @@
-"""Edits, curation and faults at random. Nothing of people's is lost, and a clean sync ends as a fresh one would."""
+"""Edits, renames, retirements, curation, changing tables, failed requests and restored stores, at random.
+
+Nothing of people's is ever lost, and the server ends as a fresh publication would, plus all that they added.
+HISTORIES sets how many are run in each mode, and FIRST_HISTORY the seed of the first.
+"""
 
 import os
 import random
+import re
 
 import pytest
 
-from hexdlt_resources.discovery import discover, outdated, record
-from hexdlt_resources.outcomes import Failed
-from hexdlt_resources.sources import ReadError, Side
-from hexdlt_resources.stages import Batch
-from hexdlt_resources.store.documents import Stage
-from hexdlt_resources.upkeep import catch_up
-from hexdlt_resources.workspace import open_workspace
-from tests.support.exports import sql
+from tests.support.company import Company
+from tests.support.openmetadata.curator import Curator
+from tests.support.openmetadata.estate import Estate
+from tests.support.openmetadata.facts import facts_of
+from tests.support.openmetadata.people import People
+from tests.support.openmetadata.stand_in import BOT, EVERY_MODE, PERSON, OpenMetadataStandIn, mode_id
 
-EXPRESSIONS = ["amount", "tax", "amount + tax", "tax::varchar(5)", "place", "COUNT(*)"]
-BROKEN = "SELECT amount +"
+FIRST, HISTORIES = int(os.environ.get("FIRST_HISTORY", 0)), int(os.environ.get("HISTORIES", 2))
+ROUNDS = 16
 
 
-class Story:
-    def __init__(self, company, curator, server, tables, seed):
-        self.company, self.curator, self.server, self.tables = company, curator, server, tables
+class History:
+    def __init__(self, company, server, seed):
+        self.company, self.server = company, server
         self.random = random.Random(seed)
-        self.cells, self.labels, self.broken = {}, {}, set()
-        self.curation, self.mappings = {}, set()
+        self.curator = Curator(server.url, PERSON, "own")
+        self.estate, self.people = Estate(self.random), People(self.random, self.curator, server)
+        self.tables = self.estate.ingest(self.curator)
+        self.backups = []
+        company.publish_to(self.curator)
 
-    def edit(self):
-        name = self.random.choice("abc")
-        above = [other for other in sorted(self.cells) if other < name]
-        if above and self.random.random() < 0.3:
-            self.cells[name] = f"SELECT * FROM {self.random.choice(above)}"
-        else:
-            items = (
-                f"{self.random.choice(EXPRESSIONS)} AS {c}"
-                for c in self.random.sample("xyz", self.random.randint(1, 3))
-            )
-            self.cells[name] = f"SELECT {', '.join(items)} FROM {self.random.choice(list(self.tables))}"
+    def play(self):
+        estate = self.estate
+        edits = [estate.edit_cell, estate.switch_cell, estate.edit_dataset] * 4
+        edits += [estate.recase_column, estate.reword, estate.retire_or_return, self.change_table] * 2
+        edits += [estate.delete_cell, estate.delete_dataset, estate.switch_model]
+        edits += [estate.break_or_mend, estate.hide_or_show_name]
+        for _ in range(ROUNDS):
+            for action in self.random.choices(edits, k=4):
+                action()
+            for _ in range(3):
+                self.people.act(self.tables)
+            self.random.choices([self.sync, self.sync_with_a_fault, self.rename], [3, 3, 2])[0]()
+            self.random.choices([lambda: None, self.back_up, self.restore], [3, 1, 1])[0]()
+        estate.broken.clear()
+        estate.dynamic.clear()
+        self.sync()
 
-    def break_or_mend(self):
-        self.broken ^= {self.random.choice("abc")}
-
-    def relabel(self):
-        self.labels[self.random.choice("abc")] = f"Label {self.random.randrange(99)}"
-
-    def delete(self):
-        self.cells.pop(self.random.choice("abc"), None)
-
-    def published(self):
-        return self.curator.columns("p") if self.curator.model("p") else {}
-
-    def curate(self):
-        if paths := sorted(self.published()):
-            path, text = self.random.choice(paths), f"By a person {self.random.random()}"
-            # A column that was renamed to this one takes the newer text, should it be renamed back.
-            for texts in self.curation.values():
-                if self.published()[path].get("description") in texts:
-                    texts.add(text)
-            self.curator.curate_column("p", path, description=text, displayName=text, tags=[self.curator.tag])
-            self.curation[path] = {text}
-
-    def map_by_hand(self):
-        if paths := sorted(path for path in self.published() if "." in path):
-            table, path = self.random.choice(list(self.tables)), self.random.choice(paths)
-            self.curator.add_mapping(self.tables[table], self.curator.model("p"), "ID", path)
-            self.mappings.add((table, path))
+    def change_table(self):
+        self.estate.change_table()
+        self.tables = self.estate.ingest(self.curator)
+        self.people.after_table_change()
 
     def sync(self):
-        """Whether it went through. It leaves Dagster out, which has no part in this and takes a second."""
-        cells = [
-            sql(name, BROKEN if name in self.broken else text, "snowflake") | {"cellLabel": self.labels.get(name)}
-            for name, text in sorted(self.cells.items())
-        ]
-        self.company.project("p", *cells)
-        with open_workspace(self.company.settings) as workspace:
-            try:
-                record(workspace.store, discovery := discover(workspace, Side.HEX))
-                outcomes = list(catch_up(workspace, full=False))
-                keys = outdated(workspace.store, Side.HEX, discovery.entries, publishes=True)
-                outcomes += Batch(workspace, Side.HEX, list(Stage)).run(keys)
-            except ReadError:
-                return False
-        return not any(isinstance(outcome, Failed) for outcome in outcomes)
+        self.estate.write(self.company)
+        assert not re.search("Someone deleted|did not keep|dropped|lost the|has replaced", self.company.publish())
+        facts = facts_of(self.server)
+        due = {key: value for key, value in self.people.due(facts).items() if key not in self.people.beyond_recall}
+        assert {key: key in facts if key[1] == "mapping" else facts.get(key) for key in due} == due
 
     def sync_with_a_fault(self):
-        """From some request on the server is down, or does the work and loses the reply."""
-        first = len(self.server.requests) + self.random.randrange(16)
-        how = self.random.choice([500, 409, "cut"])
-        self.server.fail("", how, self.random.choice([1, 99]), when=lambda request: len(self.server.requests) > first)
-        self.sync()
+        """From some write on the server is down, refuses, shows a login page, or does the work and loses the reply."""
+        self.estate.write(self.company)
+        first = len(self.server.writes()) + self.random.randrange(8)
+        how, times = self.random.choice([500, 409, "cut", "page"]), self.random.choice([1, 5, 999])
+        only_reads = self.random.random() < 0.3
+
+        def is_hit(request):
+            return len(self.server.writes()) > first and not (only_reads and request.method != "GET")
+
+        self.server.fail("", how, times, when=is_hit)
+        self.company.quick_sync()
         self.server.faults.clear()
 
-    def check_nothing_is_lost(self):
-        columns = self.published()
-        for path, texts in self.curation.items():
-            if path in columns:
-                assert columns[path].get("description") == columns[path].get("displayName") in texts
-                assert columns[path]["tags"] == [self.curator.tag]
-        for table, path in self.mappings:
-            if path in columns:
-                assert ("ID", path) in self.curator.mappings(self.tables[table], self.curator.model("p"))
+    def rename(self):
+        """A rename is known by what the last sync saw, so it follows one."""
+        self.sync()
+        if renamed := self.estate.rename_column():
+            project, old, new = renamed
+            if project not in self.estate.retired | self.estate.without_model:
+                self.people.follow_rename(f"{self.curator.hex}.model.{project}", old, new)
+            if self.random.random() < 0.5:
+                self.sync_with_a_fault()
+            self.sync()
 
-    def state(self):
-        model = self.curator.model("p")
-        columns = [(path, c["dataType"], c["dataTypeDisplay"]) for path, c in self.curator.columns("p").items()]
-        by_hand = {table for table, _ in self.mappings}
-        edges = {name: self.curator.mappings(table, model) for name, table in self.tables.items()}
-        edges = {
-            name: {m for m in found or () if m[0] != "ID"} if name in by_hand else found
-            for name, found in edges.items()
-        }
-        return (
-            columns,
-            edges,
-            model.get("sql"),
-            self.curator.mappings(model, self.curator.dashboard("p")),
-        )
+    def back_up(self):
+        self.backups.append(self.company.back_up())
+
+    def restore(self):
+        if self.backups:
+            self.random.choice(self.backups)()
+            self.people.after_restore()
+
+    def fresh_facts(self, folder, version):
+        with OpenMetadataStandIn(version) as server:
+            curator, company = Curator(server.url, PERSON, "own"), Company(folder)
+            self.estate.ingest(curator)
+            company.publish_to(curator)
+            self.estate.write(company)
+            company.publish()
+            return facts_of(server)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "400")) // 40))
-def test_any_history(company, curator, server, orders, seed):
-    refunds = curator.table(f"{curator.snow}.erp.sales.REFUNDS", ID="INT", AMOUNT="INT", TAX="DOUBLE", PLACE="STRING")
-    story = Story(company, curator, server, {"orders": orders, "refunds": refunds}, seed)
-    edits = [story.edit] * 4 + [story.break_or_mend, story.relabel, story.delete]
-    for _ in range(15):
-        for action in story.random.choices([*edits, story.curate, story.curate, story.map_by_hand], k=3):
-            action()
-        if story.random.random() < 0.4:
-            story.sync_with_a_fault()
-        else:
-            assert story.sync()
-            story.check_nothing_is_lost()
-    story.broken.clear()
-    story.cells = {
-        name: text for name, text in story.cells.items() if "*" not in text.partition(" FROM")[0].replace("(*)", "")
-    }
-    assert story.sync()
-    story.check_nothing_is_lost()
-    reached = story.state()
+@pytest.mark.parametrize("seed", range(FIRST, FIRST + HISTORIES))
+@pytest.mark.parametrize("mode", EVERY_MODE, ids=mode_id)
+def test_any_history(company, tmp_path_factory, monkeypatch, mode, seed):
+    version, token = mode
+    monkeypatch.setenv("OPENMETADATA_TOKEN", token)
+    with OpenMetadataStandIn(version, page_size=100) as server:
+        history = History(company, server, f"{mode_id(mode)} {seed}")
+        history.play()
+        reached, people = facts_of(server), history.people
+        server.requests.clear()
+        company.publish(full=True)
+        assert server.writes() == []
 
-    curator.hex += "_fresh"
-    company.configure(state="fresh", openmetadata=curator.settings())
-    assert story.sync()
-    assert story.state() == reached
+    fresh = history.fresh_facts(tmp_path_factory.mktemp("fresh"), version)
+    # A model with a data contract outlives its project, and keeps the columns that it had.
+    outliving = tuple(f"{name}." for name in people.with_contract if (name, "name") not in fresh)
+    assert all((name, "name") in reached for name in people.with_contract)
+
+    def is_compared(key):
+        holder, field = key[:2]
+        is_made_by_people = holder in people.touched_edges and field in ("source", "description")
+        is_their_chart = isinstance(holder, str) and ".theirs" in holder
+        is_old_label = token == BOT and field == "displayName" and reached.get(key, "").startswith("Ours")
+        is_outliving = isinstance(holder, str) and f"{holder}.".startswith(outliving)
+        return key not in people.added and not (is_made_by_people or is_their_chart or is_old_label or is_outliving)
+
+    # `History.sync` has checked that all which people added is there.
+    stale = {key for key in reached if key[1] == "mapping" and not people.has_place(key, reached)}
+    people_only = {key for key in stale if key[2].endswith(".note")}
+    ours = {key: value for key, value in reached.items() if is_compared(key) and key not in people_only}
+    assert ours == {key: value for key, value in fresh.items() if is_compared(key)}

@@ -17,13 +17,17 @@ _FIELDS = {
 }
 
 
+class RefusedError(Exception):
+    pass
+
+
 class Curator:
-    def __init__(self, url, token):
+    def __init__(self, url, token, own=None):
         self.url = url
         self._session = requests.Session()
         self._session.headers["Authorization"] = f"Bearer {token}"
         # Names of its own, so that it disturbs nothing on a real server.
-        self.own = f"hexdlt_test_{uuid.uuid4().hex[:8]}"
+        self.own = own or f"hexdlt_test_{uuid.uuid4().hex[:8]}"
         self.snow, self.lake, self.hex, self.dlt = (f"{self.own}_{name}" for name in ("snow", "lake", "hex", "dlt"))
         self.put("services/databaseServices", name=self.snow, serviceType="Snowflake")
         self.put("services/databaseServices", name=self.lake, serviceType="Databricks")
@@ -46,7 +50,8 @@ class Curator:
         )
         if response.status_code == 404 and method == "GET":
             return None
-        assert response.ok, response.text
+        if not response.ok:
+            raise RefusedError(response.text)
         return response.json() if response.content else None
 
     def put(self, collection, **body):
@@ -106,16 +111,39 @@ class Curator:
             (name[before:], entry["toColumn"][after:]) for entry in entries for name in entry["fromColumns"]
         }
 
-    def add_mapping(self, source, target, column, fed, kind="dashboardDataModel"):
-        details = {
-            key: value for key, value in (self.edge(source, target) or {}).items() if not key.endswith(("At", "By"))
-        }
-        entry = {
-            "fromColumns": [f"{source['fullyQualifiedName']}.{column}"],
-            "toColumn": f"{target['fullyQualifiedName']}.{fed}",
-        }
-        ends = {"fromEntity": {"id": source["id"], "type": "table"}, "toEntity": {"id": target["id"], "type": kind}}
-        self.put(
-            "lineage",
-            edge=ends | {"lineageDetails": details | {"columnsLineage": [*details.get("columnsLineage", ()), entry]}},
-        )
+    def edit_edge(self, source, target, *pairs, **values):
+        """As the UI does it: a column joins the entry that is there. `pairs` have full names."""
+        stored = self.edge(source, target) or {}
+        details = {key: value for key, value in stored.items() if not key.endswith(("At", "By"))} | values
+        entries = details.setdefault("columnsLineage", [])
+        for column, fed in pairs:
+            if not any(entry["toColumn"] == fed for entry in entries):
+                entries.append({"fromColumns": [], "toColumn": fed})
+            entry = next(entry for entry in entries if entry["toColumn"] == fed)
+            entry["fromColumns"] = list(dict.fromkeys([*entry["fromColumns"], column]))
+        ends = {"fromEntity": source, "toEntity": target}
+        ends = {key: {"id": end["id"], "type": kind_of(end)} for key, end in ends.items()}
+        self.put("lineage", edge=ends | {"lineageDetails": details})
+
+    def add_mapping(self, source, target, column, fed):
+        pair = (f"{source['fullyQualifiedName']}.{column}", f"{target['fullyQualifiedName']}.{fed}")
+        self.edit_edge(source, target, pair)
+
+    def data_product(self):
+        """A reference to one, in a domain that hexdlt's services hand down to all that is in them."""
+        domain = self.put("domains", name=self.own, description="For tests", domainType="Aggregate")
+        for kind, name in (("dashboard", self.hex), ("pipeline", self.dlt)):
+            if service := self.call("GET", f"services/{kind}Services/name/{name}"):
+                link = {"op": "add", "path": "/domains", "value": [{"id": domain["id"], "type": "domain"}]}
+                self.call("PATCH", f"services/{kind}Services/{service['id']}", [link])
+        product = self.put("dataProducts", name=self.own, description="For tests", domains=[self.own])
+        return {"id": product["id"], "type": "dataProduct"}
+
+    def add_contract(self, entity):
+        return self.put("dataContracts", name=entity["id"], entity={"id": entity["id"], "type": kind_of(entity)})
+
+
+def kind_of(entity):
+    if "dataModelType" in entity:
+        return "dashboardDataModel"
+    return "table" if "databaseSchema" in entity else "dashboard"

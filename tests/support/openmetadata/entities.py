@@ -260,8 +260,9 @@ class Entities:
             # ChartUpdater replaces the chart's links, so a PUT without `dashboards` unlinks it.
             wanted, link = entity.pop("dashboards", []), {"id": entity["id"]}
             for dashboard in self.by_name["dashboards"].values():
-                others = [one for one in dashboard.get("charts", ()) if one != link]
-                dashboard["charts"] = others + [link] * ({"id": dashboard["id"]} in wanted)
+                links = dashboard.get("charts", [])
+                if (link in links) != ({"id": dashboard["id"]} in wanted):
+                    dashboard["charts"] = [one for one in links if one != link] + [link] * (link not in links)
         self.by_name[collection][name] = entity
         return self.shown(entity)
 

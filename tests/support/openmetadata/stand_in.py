@@ -14,6 +14,11 @@ from tests.support.stand_in import StandIn
 BOT, PERSON = "stand-in-bot-token", "stand-in-person-token"
 
 _USERS = {BOT: "robot", PERSON: "admin"}
+EVERY_MODE = [(version, token) for version in VERSIONS for token in (BOT, PERSON)]
+
+
+def mode_id(mode):
+    return f"{mode[0]}-{'bot' if mode[1] == BOT else 'person'}" if mode else "real"
 
 
 def _is_hexdlts_write(request):
@@ -75,6 +80,10 @@ class OpenMetadataStandIn(StandIn):
             case "GET", ["name", name]:
                 entity = entities.named(collection, name, query.get("include") == "all")
                 return entities.shown(entity, query.get("fields", ""))
+            case "GET", ["entity"] if collection == "dataContracts":
+                contracts = entities.by_name[collection].values()
+                of_entity = (one["name"] for one in contracts if one["entity"]["id"] == query["entityId"])
+                return entities.named(collection, next(of_entity, ""))
             case "PUT", []:
                 return entities.put(collection, request.body, is_bot)
             case "PUT", ["restore"]:
@@ -91,6 +100,12 @@ class OpenMetadataStandIn(StandIn):
             case "DELETE", [entity_id]:
                 recursive, hard = (query.get(key) == "true" for key in ("recursive", "hardDelete"))
                 return entities.delete(entities.by_id(entity_id, kind, even_deleted=hard), recursive, hard)
+            # PipelineRepository.deletePipelineStatus. Nothing there deletes a pipeline's runs with it.
+            case "DELETE", [name, "status", timestamp]:
+                pipeline = entities.named(collection, name)
+                if self.runs.get(name, {}).pop(int(timestamp), None) is None:
+                    raise refusal(404, f"Failed to find pipeline status for {name} at {timestamp}")
+                return entities.shown(pipeline)
         raise refusal(405, "Not allowed")
 
     def _page(self, collection, query):

@@ -17,6 +17,11 @@ CREATED = {
     "lineage": "api.lineage.addLineage.AddLineageRequest",
     "services/dashboardServices": "api.services.createDashboardService.CreateDashboardServiceRequest",
     "services/pipelineServices": "api.services.createPipelineService.CreatePipelineServiceRequest",
+    "services/databaseServices": "api.services.createDatabaseService.CreateDatabaseServiceRequest",
+    "databases": "api.data.createDatabase.CreateDatabaseRequest",
+    "databaseSchemas": "api.data.createDatabaseSchema.CreateDatabaseSchemaRequest",
+    "tables": "api.data.createTable.CreateTableRequest",
+    "restore": "api.data.restoreEntity.RestoreEntityRequest",
     "classifications": "api.classification.createClassification.CreateClassificationRequest",
     "tags": "api.classification.createTag.CreateTagRequest",
 }
@@ -26,6 +31,7 @@ PATCHED = {
     "dashboard/datamodels": "entity.data.dashboardDataModel.DashboardDataModel",
     "pipelines": "entity.data.pipeline.Pipeline",
 }
+PARTS = {"columns": "entity.data.table.Column", "tasks": "entity.data.pipeline.Task"}
 
 
 def model(path):
@@ -44,7 +50,7 @@ def check_put(route, body):
 def check_patch(route, operations):
     for operation in operations:
         *steps, field = operation["path"].split("/")[1:]
-        holder = model("entity.data.table.Column" if steps else PATCHED[route])
+        holder = model(PARTS[steps[0]] if steps else PATCHED[route])
         if field not in holder.model_fields:
             raise KeyError(f"{holder.__name__} has no {field}")
         if operation["op"] != "remove":
@@ -57,7 +63,8 @@ def main(folder):
         request = json.loads(line)
         route = request["path"].removeprefix("/api/v1/")
         is_patch = request["method"] == "PATCH"
-        route = route.rpartition("/")[0] if is_patch else "status" if route.endswith("/status") else route
+        collection, _, last = route.rpartition("/")
+        route = collection if is_patch else last if last in ("status", "restore") else route
         seen[request["method"], route] += 1
         try:
             (check_patch if is_patch else check_put)(route, request["body"])
