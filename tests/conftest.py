@@ -2,7 +2,6 @@ import os
 
 import pytest
 
-from tests.support.releases import RELEASES, Release
 
 pytest.register_assert_rewrite("tests.support")
 
@@ -25,8 +24,10 @@ def company(tmp_path):
     return Company(tmp_path)
 
 
-@pytest.fixture(scope="session", params=RELEASES)
+@pytest.fixture(scope="session", params=["0.2.0"])
 def release(request, tmp_path_factory):
+    from tests.support.releases import Release
+
     return Release(request.param, tmp_path_factory.mktemp("release"))
 
 

@@ -81,7 +81,8 @@ class EdgePlan:
         """Whether the edge stays only because a name that is not known could stand for one of its ends."""
 
         rival_pairs = {folded(pair) for claim in self._claims[1:] for pair in claim.edge.pairs}
-        edge = self._with_doubtful(rival_pairs) if stored else wanted
+        is_retiring = any(map(context.publication.retires, (wanted.source, wanted.target)))
+        edge = self._with_doubtful(rival_pairs) if stored and not is_retiring else wanted
         valid, archive = self._sorted_out(united(self.theirs, before.archive))
         owned = {pair for pair in edge.pairs if pair in self._ours or pair not in pairs_in(valid)}
         if wanted.target.kind == DASHBOARD:

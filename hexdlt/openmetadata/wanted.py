@@ -136,6 +136,10 @@ class Publication:
     """A hash of each table at an edge's end. When a table changes, the server may rewrite its edges."""
     notes: list[str] = field(default_factory=list)
 
+    def retires(self, end: End) -> bool:
+        """Whether it is a model or dashboard that is not wanted. Once it is deleted, no edge of it can be written."""
+        return end.kind in (MODEL, DASHBOARD) and all(end.fqn != entity.end.fqn for entity in self.entities)
+
     def is_partial(self, maker: str) -> bool:
         return self.all_partial or maker in self.partial or (maker == UNKNOWN_MAKER and bool(self.partial))
 

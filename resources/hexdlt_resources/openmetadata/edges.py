@@ -87,8 +87,9 @@ class EdgeWriter:
         for _ in range(_ATTEMPTS):
             if not plan.deletes and plan.details is None:
                 break
-            if plan.details and not edge.makers and any(map(context.ends.is_deleted, (edge.source, edge.target))):
-                # The server would refuse. The claim stays for when both ends are back.
+            is_shared = not edge.makers and (plan.details or plan.theirs)
+            if is_shared and any(map(context.ends.is_deleted, (edge.source, edge.target))):
+                # The server refuses to change it, and it is not ours to delete. The claim waits for both ends.
                 return
             before, claims[edge.key] = claims.get(edge.key), plan.during
             if not self._work.about_to(_describe(plan, stored, ends)):

@@ -97,7 +97,7 @@ class _WriteCheck:
         yield self._step("retire it", partial(self._retire, Side.DLT, pipeline))
 
     def _step(self, title: str, action: Callable[[], str], instead: str = "") -> bool:
-        """Returns whether to go on. `instead` says what follows if the token may not do it, where that is no failure."""
+        """Returns whether to go on. A step with an `instead` is optional, and that says what a refusal costs."""
         try:
             check = Check(f"Write: {title}", action(), True)
         except HexdltError as error:

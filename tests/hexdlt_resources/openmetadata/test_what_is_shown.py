@@ -12,7 +12,8 @@ pytestmark = pytest.mark.parametrize("place", [("2.0", BOT)], ids=mode_id, indir
 LOAD = sql("load", "SELECT amount, tax FROM orders WHERE id = 7", "snowflake")
 DATASETS = """
 CREATE MATERIALIZED VIEW totals AS SELECT SUM(amount) AS amount FROM paid;
-CREATE TEMPORARY VIEW paid AS SELECT amount FROM main.raw.sales WHERE state = 'paid'; CREATE LIVE TABLE other AS SELECT 1 AS one;
+CREATE LIVE TABLE other AS SELECT 1 AS one; CREATE TEMPORARY VIEW paid AS SELECT amount FROM main.raw.sales WHERE
+state = 'paid';
 """
 PYTHON = '''
 import dlt
@@ -70,7 +71,7 @@ def test_each_dataset_is_a_task_in_order(company, curator, tables):
         ("paid", ["main.p.totals"]),
         ("main.p.totals", []),
     ]
-    assert tasks[1]["taskSQL"] == "CREATE TEMPORARY VIEW paid AS SELECT amount FROM main.raw.sales WHERE state = ?"
+    assert tasks[1]["taskSQL"] == "CREATE TEMPORARY VIEW paid AS SELECT amount FROM main.raw.sales WHERE\nstate = ?"
 
 
 @pytest.mark.parametrize("suffix", ["py", "ipynb"])
