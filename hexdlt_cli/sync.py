@@ -83,8 +83,8 @@ def print_plan(settings: Settings, full: bool) -> bool:
         _row("OpenMetadata", len(plan.changes), "to write")
         for change in plan.changes:
             click.echo(printable(f"  {change}"))
-    _print_some("Note:", "yellow", plan.notes)
-    _print_some("Failed:", "red", plan.errors)
+    _print_some("Note:", "yellow", plan.notes, limit=None)
+    _print_some("Failed:", "red", plan.errors, limit=None)
     return not plan.errors
 
 
@@ -99,8 +99,8 @@ def _row(label: str, number: int, details: str) -> None:
     click.echo(f"{click.style(f'{label:15}', bold=True)}{number:>7,}  {details}".rstrip())
 
 
-def _print_some(label: str, colour: str, messages: list[str]) -> None:
-    for message in messages[:_MAX_SHOWN]:
+def _print_some(label: str, colour: str, messages: list[str], limit: int | None = _MAX_SHOWN) -> None:
+    for message in messages[:limit]:
         click.echo(f"{click.style(label, fg=colour)} {printable(message)}", err=True)
-    if len(messages) > _MAX_SHOWN:
-        click.echo(f"...and {len(messages) - _MAX_SHOWN:,} more.", err=True)
+    if limit and len(messages) > limit:
+        click.echo(f"...and {len(messages) - limit:,} more. `hexdlt sync --dry-run --full` lists all.", err=True)

@@ -2,7 +2,6 @@ import os
 
 import pytest
 
-
 pytest.register_assert_rewrite("tests.support")
 
 

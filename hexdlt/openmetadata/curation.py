@@ -94,6 +94,14 @@ def with_losses(curation: Curation, losses: list[Loss]) -> Curation:
     return result
 
 
+def losses_in(lost: Curation) -> Iterator[Loss]:
+    for path, said in lost.items():
+        for key, value in said.items():
+            yield from (
+                Loss(path, key, one) for one in ([[item] for item in value] if isinstance(value, list) else [value])
+            )
+
+
 def erased(expected: Curation, stored: Json) -> list[Loss]:
     losses = []
     for (path, key, value), now in _beside(expected, stored):

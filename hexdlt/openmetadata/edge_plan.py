@@ -1,7 +1,6 @@
 """Merges our part of an edge with everyone else's. There is one edge for each pair, and a PUT replaces it."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -19,16 +18,16 @@ from hexdlt.openmetadata.column_lineage import (
 )
 from hexdlt.openmetadata.ledger import Claim
 from hexdlt.openmetadata.names import fqn
+from hexdlt.openmetadata.table_changes import Tables, defines, erased_by_server, sighting
 from hexdlt.openmetadata.wanted import DASHBOARD, UNKNOWN_MAKER, Edge, End, Json, Pair, Publication
 from hexdlt.text.keys import content_hash
 
 OUR_SOURCES = ("DashboardLineage", "PipelineLineage")
 
 _SET_BY_SERVER = ("createdAt", "createdBy", "updatedAt", "updatedBy", "assetEdges")
-_DEFINES = re.compile(r"(?is)\s*CREATE\s[\w\s]*?\b(?:TABLE|VIEW)\s+(?:IF\s+NOT\s+EXISTS\s+)?([^\s(]+)")
 
 
-class Ends(Protocol):
+class Ends(Tables, Protocol):
     """What is on the server at the ends of edges. Asking about a table costs a request."""
 
     def spelling(self, end: End, column: str) -> str | None:
@@ -36,14 +35,14 @@ class Ends(Protocol):
 
     def is_deleted(self, end: End) -> bool: ...
 
-    def definition(self, end: End) -> str | None: ...
-
 
 class Rivals(NamedTuple):
     """Other pipelines' claims on the same pair: those whose keys sort before ours, and those after."""
 
     before: Sequence[Claim] = ()
     after: Sequence[Claim] = ()
+    pipeline_ids: Collection[str | None] = ()
+    """Of all our pipelines. A restored store may not know that one of them had a claim."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +63,7 @@ class EdgePlan:
         self._context, self._store = context, context.store
         self._before = before = before or Claim(replace(wanted, makers={}, sql=None))
         self._claims = [before, *rivals.before, *rivals.after]
+        self._our_pipelines = {context.pipeline_id, *rivals.pipeline_ids, *(one.pipeline_id for one in self._claims)}
         self._stored = {key: value for key, value in (stored or {}).items() if value and key not in _SET_BY_SERVER}
         self._entries: list[Json] = self._stored.pop("columnsLineage", [])
         self._wanted = wanted
@@ -77,46 +77,61 @@ class EdgePlan:
             or any(claim.created for claim in self._claims)
         )
         self.is_marked = self._store in marks.edge_authors(stored or {})
+        self.is_ours = self._created or bool(before.edge.makers or before.owned)
         self.is_hidden = False
         """Whether the edge stays only because a name that is not known could stand for one of its ends."""
+        self.replaced_sql: str | None = None
+        """Text that is only presumed to be the server's, and is written over."""
 
-        rival_pairs = {folded(pair) for claim in self._claims[1:] for pair in claim.edge.pairs}
-        is_retiring = any(map(context.publication.retires, (wanted.source, wanted.target)))
-        edge = self._with_doubtful(rival_pairs) if stored and not is_retiring else wanted
-        valid, archive = self._sorted_out(united(self.theirs, before.archive))
-        owned = {pair for pair in edge.pairs if pair in self._ours or pair not in pairs_in(valid)}
-        if wanted.target.kind == DASHBOARD:
-            # A person may have deleted a chart.
-            owned = {pair for pair in owned if context.ends.spelling(wanted.target, pair[1])}
-        shared = {pair for pair in self._ours if folded(pair) in rival_pairs - set(map(folded, owned))}
-        pipeline_id = context.pipeline_id if edge.makers and not context.is_pipeline_deleted else None
-        after = Claim(edge, sorted(owned), self._created, pipeline_id, archive=archive)
+        self._erased = erased_by_server(wanted, before.seen, self._stored.get("sqlQuery"), context.ends)
+        held = split(united(before.archive, self._erased.mappings), self._store, (), wanted.pairs)[1]
+        valid, archive = self._sorted_out(united(self.theirs, held))
+        after, traced = self._our_part(stored is not None, pairs_in(valid))
         live = [claim for claim in (*rivals.before, after, *rivals.after) if claim.edge.makers]
         details, said = self._details(live)
+        after.archive, after.seen = archive, sighting(after.edge, valid, said.get("sqlQuery"), context.ends)
 
-        self.after = after if edge.makers or archive else None
-        self.during = replace(
-            after,
-            edge=replace(edge, makers=before.edge.makers | edge.makers),
-            owned=sorted({*before.owned, *self._ours, *owned}),
-            pipeline_id=context.pipeline_id or before.pipeline_id,
-            former_sql=sorted({*before.former_sql, content_hash(before.edge.sql or "")}),
-            archive=valid + archive,
-            said=said,
-        )
-        """To record before writing: it covers both the old state and the new, and holds what people had added."""
+        self.has_makers = bool(live)
+        """Whether any project or pipeline still gives the edge, or may."""
+        self.after = after if after.edge.makers or archive or after.seen else None
+        self.during = self._while_writing(after, valid, said)
         is_bare = not (live or valid or said) and self._created and details["source"] != "Manual"
         self.deletes = is_bare and stored is not None
         meant, found = _comparable(details), _comparable(self._stored)
         self.differing_fields = sorted(key for key in meant | found if meant.get(key) != found.get(key))
-        is_current = (
-            owned | shared == self._ours <= marked_pairs(self._entries)
-            and pairs_in(valid) <= pairs_in(self.theirs)
-            and not self.differing_fields
-        )
-        details["columnsLineage"] = marked_entries(self._store, owned | shared) + valid
+        has_ours = traced == self._ours and traced <= marked_pairs(self._entries)
+        is_current = has_ours and pairs_in(valid) <= pairs_in(self.theirs) and not self.differing_fields
+        details["columnsLineage"] = marked_entries(self._store, traced) + valid
         self.details = None if is_bare or is_current else details
         """What to PUT, if anything."""
+
+    def _our_part(self, exists: bool, their_pairs: set[Pair]) -> tuple[Claim, set[Pair]]:
+        """The claim as it should be, and the mappings to mark as hexdlt's, which include other pipelines'."""
+        context, wanted = self._context, self._wanted
+        rival_pairs = {folded(pair) for claim in self._claims[1:] for pair in claim.edge.pairs}
+        is_retiring = any(map(context.publication.retires, (wanted.source, wanted.target)))
+        edge = self._with_doubtful(rival_pairs) if exists and not is_retiring else wanted
+        owned = {pair for pair in edge.pairs if pair in self._ours or pair not in their_pairs}
+        if wanted.target.kind == DASHBOARD:
+            # A person may have deleted a chart.
+            owned = {pair for pair in owned if context.ends.spelling(wanted.target, pair[1])}
+        rival_pairs -= set(map(folded, owned))
+        shared = {pair for pair in self._ours if folded(pair) in rival_pairs}
+        pipeline_id = context.pipeline_id if edge.makers and not context.is_pipeline_deleted else None
+        return Claim(edge, sorted(owned), self._created, pipeline_id), owned | shared
+
+    def _while_writing(self, after: Claim, their_mappings: list[Json], said: Json) -> Claim:
+        """To record before writing: it covers both the old state and the new, and holds what people had added."""
+        before = self._before
+        return replace(
+            after,
+            edge=replace(after.edge, makers=before.edge.makers | after.edge.makers),
+            owned=sorted({*before.owned, *self._ours, *after.owned}),
+            pipeline_id=self._context.pipeline_id or before.pipeline_id,
+            former_sql=sorted({*before.former_sql, content_hash(before.edge.sql or "")}),
+            archive=their_mappings + after.archive,
+            said=said,
+        )
 
     def _with_doubtful(self, rival_pairs: set[Pair]) -> Edge:
         """The wanted edge, with what is there of makers that are not fully known."""
@@ -160,18 +175,17 @@ class EdgePlan:
         An edge has room for one query and one pipeline. They are the first claim's, unless someone else set them.
         """
         stored, first = self._stored, live[0] if live else None
-        has_part = bool(live or self._before.edge.makers or self._before.owned) or self._created or self.is_marked
+        has_part = bool(live) or self.is_ours or self.is_marked
         said = {key: value for key, value in stored.items() if key != "source"}
         if "pipeline" in said:
             said["pipeline"] = {"id": said["pipeline"]["id"], "type": "pipeline"}
-            our_pipelines = [self._context.pipeline_id, *(claim.pipeline_id for claim in self._claims)]
-            if has_part and said["pipeline"]["id"] in our_pipelines:
+            if has_part and said["pipeline"]["id"] in self._our_pipelines:
                 del said["pipeline"]
         if self._created and marks.edge_creator(stored):
             del said["description"]
         if has_part and "sqlQuery" in said and self._may_replace(said["sqlQuery"]):
             del said["sqlQuery"]
-        said = self._before.said | said
+        said = self._before.said | said | ({"sqlQuery": self._erased.sql} if self._erased.sql else {})
         from_pipeline = not self._wanted.is_of_project
         source = stored.get("source", "Manual") if stored else None
         ours = {
@@ -190,13 +204,16 @@ class EdgePlan:
         """When a mapped column is dropped, retyped or recased, the server puts the table's DDL in place of the SQL."""
         source, target = self._wanted.source, self._wanted.target
         # The edge that a connector draws into a view holds the view's DDL by right.
-        if self._stored.get("source", "Manual") not in (*OUR_SOURCES, "Manual"):
+        # So may one that was there before we were, on which that text has not changed.
+        was_there = sql == self._before.seen.sql if self._before.seen else not (self.is_marked or self.is_ours)
+        if was_there or self._stored.get("source", "Manual") not in (*OUR_SOURCES, "Manual"):
             return False
         if any(self._context.ends.definition(end) == sql for end in (source, target)):
             return True
         # The table may have changed again since. No person explains an edge by how its source is created.
         is_disturbed = not set(self._before.owned) <= self._ours
-        return _defines(sql, source) or (_defines(sql, target) and is_disturbed)
+        self.replaced_sql = sql if defines(sql, source) or (defines(sql, target) and is_disturbed) else None
+        return self.replaced_sql is not None
 
 
 def _maker_among(makers: Sequence[str], target: End, column: str) -> str:
@@ -205,11 +222,6 @@ def _maker_among(makers: Sequence[str], target: End, column: str) -> str:
         return target.fqn
     holders = (maker for maker in makers if f"{column}.".startswith((f"{maker}.", f"{target.fqn}.{fqn(maker)}.")))
     return next(holders, "")
-
-
-def _defines(sql: str, end: End) -> bool:
-    match = _DEFINES.match(sql)
-    return match is not None and end.fqn.lower().endswith("." + re.sub('[`"]', "", match[1]).lower())
 
 
 def _comparable(details: Json) -> Json:

@@ -13,6 +13,15 @@ Curation = dict[str, Json]
 
 
 @dataclass(slots=True)
+class Sighting:
+    """Other people's mappings and SQL on an edge as last seen, with the types that the mapped columns had."""
+
+    mappings: list[Json] = field(default_factory=list)
+    sql: str | None = None
+    column_types: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
 class Claim:
     """Our part in one edge."""
 
@@ -26,6 +35,7 @@ class Claim:
     """Other people's mappings, while their column is gone or a write could erase them."""
     said: Json = field(default_factory=dict)
     """Other people's description and query, while a write could erase them."""
+    seen: Sighting | None = None
 
 
 @dataclass(slots=True)
@@ -82,4 +92,4 @@ class Ledger:
         """Leaves it to the marks on the server to say which mappings are ours."""
         for key, claim in self.claims.items():
             bare = replace(claim.edge, makers={}, sql=None)
-            self.claims[key] = Claim(bare, pipeline_id=claim.pipeline_id, archive=claim.archive)
+            self.claims[key] = Claim(bare, pipeline_id=claim.pipeline_id, archive=claim.archive, seen=claim.seen)

@@ -1,7 +1,7 @@
 """The marks by which hexdlt knows its own work on the server, whatever its store remembers.
 
-A mark names the store that wrote it, and holds a checksum of what it covers. So one store never removes another's
-work, and whatever a person has edited since no longer counts as ours.
+A mark names the store that wrote it, and holds a checksum of what it covers. So a store removes another's work
+only after it has wanted the same itself, and whatever a person has edited since no longer counts as ours.
 """
 
 import base64

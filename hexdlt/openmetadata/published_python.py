@@ -17,6 +17,7 @@ from hexdlt.sql.dialects import DATABRICKS
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 _TAKE_SQL = frozenset({"sql", "expr", "selectExpr", "filter", "where"})
 _QUERY = re.compile(r"(?is)\s*(?:SELECT\s|WITH\s+\w+\s+AS\s*\().*\bFROM\s")
+_READS = re.compile(r"(?i)\b(?:FROM|JOIN)\s+(?:STREAM\W+)?(?:`?\w+`?\.)*`?([({]|\w+)")
 
 
 class _TopLevel(NamedTuple):
@@ -97,7 +98,9 @@ class _Masker(ast.NodeTransformer):
             prefix, text = "", node.value
         else:
             return None
-        if not (is_sql or _QUERY.match(text)):
+        # Other libraries have a `filter` too, and prose may begin with "Select". SQL names something that is known.
+        is_query = _QUERY.match(text) and any(one[0] in "({" or self._is_name(one) for one in _READS.findall(text))
+        if not (is_query or (is_sql and any(map(self._is_name, re.findall(r"\w+", text))))):
             return None
         sql = without_literals(text, DATABRICKS)
         quote = '"""' if "\n" in sql else '"'

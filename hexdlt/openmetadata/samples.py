@@ -1,6 +1,7 @@
 """A small project and a small pipeline, which `doctor --write` publishes."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from hexdlt.openmetadata.runs import run_statuses
 from hexdlt.openmetadata.wanted import CHART, DASHBOARD, MODEL, PIPELINE, End, Entity, Publication, Run
@@ -25,6 +26,17 @@ def sample_project(service: str, name: str, table: End | None, columns: Mapping[
     if table:
         pairs = {(f"{table.fqn}.{column}", output) for column, output in outputs.items()}
         publication.add(table, model.end, CELL, pairs).sql = sql
+    return publication
+
+
+def without_model(project: Publication) -> Publication:
+    _, chart, dashboard = project.entities
+    publication = Publication([chart, replace(dashboard, model=None)])
+    for edge in project.edges.values():
+        if edge.source.kind == "table":
+            publication.add(
+                edge.source, dashboard.end, chart.end.fqn, {(column, chart.end.fqn) for column, _ in edge.pairs}
+            )
     return publication
 
 

@@ -116,9 +116,8 @@ class EdgeWriter:
         except ApiError as error:
             if not error.transient:
                 # Nothing was written, so whatever of people's is missing next time, they removed.
-                held = replace(
-                    plan.during, archive=before.archive if before else [], said=before.said if before else {}
-                )
+                earlier = before or Claim(edge)
+                held = replace(plan.during, archive=earlier.archive, said=earlier.said, seen=earlier.seen)
                 self._work.ledger.claims[edge.key] = held
                 self._work.save()
             if error.status != 404 or isinstance(error, PageError):
@@ -138,15 +137,22 @@ class EdgeWriter:
 
     def _note_what_stays(self, edge: Edge, stored: Json | None, plan: EdgePlan, ends: str) -> None:
         work = self._work
+        if plan.replaced_sql:
+            work.note(
+                f"The SQL of the edge {ends} is taken for a table's old DDL, and replaced: {plan.replaced_sql[:500]}"
+            )
         if plan.is_hidden:
             work.note(f"The edge {ends} is kept, since it may go by a name that only a run can tell.")
         elif not stored:
             return
-        elif not (edge.makers or plan.is_marked or edge.key in work.ledger.claims):
+        elif not (edge.makers or plan.is_marked or plan.is_ours):
             if stored.get("source") in OUR_SOURCES:
                 work.note(
                     f"The edge {ends} looks obsolete. It is kept, since this store is not known to have written it."
                 )
+        elif not (edge.makers or plan.deletes or plan.has_makers) and stored.get("source") in OUR_SOURCES:
+            if not any(map(work.publication.retires, (edge.source, edge.target))):
+                work.note(f"The source no longer gives the edge {ends}. It is kept for what people added to it.")
         # Unmarked mappings on an edge that we have marked are people's. On any other, they may be 0.2.0's.
         elif others := pairs_in(one for one in plan.theirs if mapping_author(one) or not plan.is_marked) - edge.pairs:
             work.note(

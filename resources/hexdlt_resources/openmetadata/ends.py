@@ -28,6 +28,13 @@ class ServerEnds:
     def is_deleted(self, end: End) -> bool:
         return end.kind in _WITH_COLUMNS and bool(self._entity(end).get("deleted"))
 
+    def column_types(self, end: End) -> dict[str, str]:
+        columns = dict(_by_full_name(end.fqn, self._entity(end).get("columns"))) if end.kind == "table" else {}
+        return {
+            name.lower(): f"{name} {column['dataType']} {column.get('arrayDataType')}"
+            for name, column in columns.items()
+        }
+
     def definition(self, end: End) -> str | None:
         return self._entity(end).get("schemaDefinition") if end.kind == "table" else None
 
@@ -40,11 +47,11 @@ class ServerEnds:
         """Full names, by themselves and by their lower case."""
         entity = self._entity(end)
         charts = (link["fullyQualifiedName"] for link in entity.get("charts") or () if not link.get("deleted"))
-        names = [*charts, *_full_names(end.fqn, entity.get("columns"))]
+        names = [*charts, *dict(_by_full_name(end.fqn, entity.get("columns")))]
         return {name.lower(): name for name in names} | {name: name for name in names}
 
 
-def _full_names(parent: str, columns: list[Json] | None) -> Iterator[str]:
+def _by_full_name(parent: str, columns: list[Json] | None) -> Iterator[tuple[str, Json]]:
     for column in columns or ():
-        yield (name := column.get("fullyQualifiedName") or f"{parent}.{fqn(column['name'])}")
-        yield from _full_names(name, column.get("children"))
+        yield (name := column.get("fullyQualifiedName") or f"{parent}.{fqn(column['name'])}"), column
+        yield from _by_full_name(name, column.get("children"))

@@ -8,7 +8,7 @@ from hexdlt.openmetadata.entity_plan import set_field, without_dead_links
 from hexdlt.openmetadata.ledger import EntityRecord, Pending
 from hexdlt.openmetadata.marks import RETIRED, Mark, written_by_hexdlt
 from hexdlt.openmetadata.recognition import catch_up, is_behind, mark_for
-from hexdlt.openmetadata.wanted import CHART, DASHBOARD, End, Json
+from hexdlt.openmetadata.wanted import CHART, DASHBOARD, PIPELINE, End, Json
 from hexdlt_resources.openmetadata.client import OpenMetadataClient
 from hexdlt_resources.openmetadata.safeguard import Safeguard
 from hexdlt_resources.openmetadata.work import Work
@@ -16,7 +16,8 @@ from hexdlt_resources.retrying import ApiError
 
 
 def leftover_note(end: End) -> str:
-    return f"The {end.kind} {end.fqn} looks obsolete. It is kept, since this store is not known to have written it."
+    kept = "It and the edges that name it are kept" if end.kind == PIPELINE else "It is kept"
+    return f"The {end.kind} {end.fqn} looks obsolete. {kept}, since this store is not known to have written it."
 
 
 class Lifecycle:
@@ -36,6 +37,8 @@ class Lifecycle:
             catch_up(record, stored, self._work.store_id)
             self._work.ledger.doubt_edges()
         stored = self._safeguard.settle(record, stored)
+        if not record.is_live and (mark := Mark.of(stored)) and mark.state == RETIRED:
+            record.retired = True
         record.retirement_arrived = record.retired and not record.is_live
         if record.is_live:
             self._work.found[record.end.fqn] = record.end
@@ -81,7 +84,7 @@ class Lifecycle:
             if (was_refused and self._client.has_contract(record.end)) or not self._delete(record, stored):
                 self._work.note(
                     f"The {record.end.kind} {record.end.fqn} is obsolete, but OpenMetadata will not delete it while "
-                    "something, such as a data contract, belongs to it. Delete that, or both."
+                    "something, such as a data contract, belongs to it. Hard-delete that, or delete both."
                 )
 
     def _delete(self, record: EntityRecord, stored: Json) -> bool:

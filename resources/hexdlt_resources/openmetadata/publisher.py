@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hexdlt.openmetadata.edge_plan import Rivals
 from hexdlt.openmetadata.entity_plan import Links
-from hexdlt.openmetadata.ledger import Claim, EntityRecord, Ledger
+from hexdlt.openmetadata.ledger import EntityRecord, Ledger
 from hexdlt.openmetadata.runs import is_same_run
 from hexdlt.openmetadata.wanted import CHART, DASHBOARD, PIPELINE, End, Entity, Json, Publication
 from hexdlt.text.keys import content_hash
@@ -119,18 +119,19 @@ class Publisher:
             work.note(f"OpenMetadata did not keep the runs of {pipeline.fqn} as they were sent.")
 
     @cached_property
-    def _pipeline_claims(self) -> dict[str, dict[str, Claim]]:
-        return {unit: self._ledgers.get(unit).claims for unit in self._ledgers.units(Side.DLT)}
+    def _pipelines(self) -> dict[str, Ledger]:
+        return {unit: self._ledgers.get(unit) for unit in self._ledgers.units(Side.DLT)}
 
     def _rivals(self, unit: str, key: str) -> Rivals:
-        claims = self._pipeline_claims if unit.startswith(Side.DLT) else {}
-        rivals = {other: own[key] for other, own in sorted(claims.items()) if key in own}
+        ledgers = self._pipelines if unit.startswith(Side.DLT) else {}
+        rivals = sorted((other, ledger.claims[key]) for other, ledger in ledgers.items() if key in ledger.claims)
         return Rivals(
-            [claim for other, claim in rivals.items() if other < unit],
-            [claim for other, claim in rivals.items() if other > unit],
+            [claim for other, claim in rivals if other < unit],
+            [claim for other, claim in rivals if other > unit],
+            {record.end.id for ledger in ledgers.values() for record in ledger.entities.values()},
         )
 
     def _save(self, unit: str, ledger: Ledger) -> None:
         self._ledgers.put(unit, ledger)
         if unit.startswith(Side.DLT):
-            self._pipeline_claims[unit] = ledger.claims
+            self._pipelines[unit] = ledger

@@ -15,6 +15,10 @@ from hexdlt_resources.retrying import ApiError
 _REFUSED = (400, 403, 404)
 
 
+def loss_note(loss: Loss, entity: str) -> str:
+    return f"OpenMetadata lost the {loss.describe(entity)}, and does not take it back. Set it again."
+
+
 class Safeguard:
     def __init__(self, client: OpenMetadataClient, work: Work) -> None:
         self._client = client
@@ -83,7 +87,7 @@ class Safeguard:
             self._work.note(f"OpenMetadata erased the certification of {name}. It is back, with new dates.")
         remaining = [loss for loss in erased(record.lost, stored) if loss not in given_up]
         for loss in remaining:
-            self._work.note(f"OpenMetadata lost the {loss.describe(name)}, and does not take it back. Set it again.")
+            self._work.note(loss_note(loss, name))
         record.lost = with_losses({}, remaining)
         return stored
 

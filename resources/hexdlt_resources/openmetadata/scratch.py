@@ -66,12 +66,18 @@ class Scratch:
 
     def remove_all(self) -> Iterator[str]:
         """Yields what may be left, each with the reason."""
-        while self._made:
-            collection, full_name = self._made.pop()
+        is_interrupted = False
+        for collection, full_name in reversed(self._made):
+            name = f"{collection.rpartition('/')[2].removesuffix('s')} {full_name}"
             try:
-                self.remove(collection, full_name)
+                if not is_interrupted:
+                    self.remove(collection, full_name)
             except HexdltError as error:
-                yield f"{collection.rpartition('/')[2].removesuffix('s')} {full_name}. {error}"
+                yield f"{name}. {error}"
+            except KeyboardInterrupt:
+                is_interrupted = True
+            if is_interrupted:
+                yield f"{name}. The clean-up was interrupted."
 
     def _create(self, client: OpenMetadataClient, collection: str, full_name: str, **body: object) -> Json:
         self.expect(collection, full_name)

@@ -6,6 +6,7 @@ A store that was restored from a backup does not know what was written since. Th
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from hexdlt.openmetadata.curation import losses_in
 from hexdlt.openmetadata.ledger import EntityRecord, Ledger
 from hexdlt.openmetadata.marks import RETIRED, Mark, written_by_hexdlt
 from hexdlt.openmetadata.wanted import CHART, DASHBOARD, MODEL, PIPELINE, End, Json
@@ -13,6 +14,7 @@ from hexdlt.text.keys import safe_key
 from hexdlt_resources.openmetadata.client import OpenMetadataClient
 from hexdlt_resources.openmetadata.ledgers import Ledgers
 from hexdlt_resources.openmetadata.lifecycle import leftover_note
+from hexdlt_resources.openmetadata.safeguard import loss_note
 from hexdlt_resources.settings import OpenMetadataSettings
 from hexdlt_resources.sources import Side, are_too_many
 
@@ -39,7 +41,9 @@ class Survey:
         ours = {end for end in strays if (mark := Mark.of(live[end])) and mark.store == ledgers.store_id}
         unlisted = len({strays[end] for end in ours} - set(self.listed))
         may_retire = not are_too_many(unlisted, unlisted + len(self.listed), self.max_retired_share)
-        notes = []
+        # A loss is said at every sync, until it is mended.
+        records = (one for key in by_key.keys() - due if by_key[key].digest for one in by_key[key].entities.values())
+        notes = [loss_note(loss, one.end.fqn) for one in records if one.is_live for loss in losses_in(one.lost)]
         for end, key in sorted(strays.items()):
             if end in ours and (key in self.listed or may_retire):
                 by_key.setdefault(key, Ledger()).entities[end.fqn] = EntityRecord(end, live[end]["service"]["id"])

@@ -13,7 +13,7 @@ from hexdlt.openmetadata.column_lineage import pairs_in
 from hexdlt.openmetadata.curation import by_path, erased, parts_of
 from hexdlt.openmetadata.entity_plan import set_field
 from hexdlt.openmetadata.ledger import Curation
-from hexdlt.openmetadata.samples import CELL, TABLE_COLUMNS, sample_pipeline, sample_project
+from hexdlt.openmetadata.samples import CELL, TABLE_COLUMNS, sample_pipeline, sample_project, without_model
 from hexdlt.openmetadata.wanted import DASHBOARD, PIPELINE, Edge, End, Entity, Json, Publication
 from hexdlt_resources.checkup import Check
 from hexdlt_resources.openmetadata.client import COLLECTIONS, OpenMetadataClient
@@ -79,15 +79,19 @@ class _WriteCheck:
         project = partial(sample_project, self._services[DASHBOARD], self._scratch.name, next(iter(self._tables), None))
         first = project({"amount": "INT", "tax": "INT"}, "First")
         edited, relabelled = (project({"AMOUNT": "BIGINT"}, label) for label in ("First", "Second"))
-        publish = partial(self._publish, Side.HEX)
+        publish, has_model = partial(self._publish, Side.HEX), self._settings.data_models
+        if not has_model:
+            first, edited = without_model(first), without_model(edited)
         yield self._step("create a tag", self._create_tag, "Hex's statuses and categories need tags that exist.")
         yield self._step("publish a project", partial(publish, first))
-        yield self._step("curate it", partial(self._curate, first))
+        yield not has_model or self._step("curate it", partial(self._curate, first))
         yield self._step("recase, retype and drop columns", partial(publish, edited))
         yield self._step("publish it unchanged", partial(self._republish, Side.HEX, edited))
         yield self._step("retire it", partial(self._retire, Side.HEX, edited))
         yield self._step("bring it back", partial(publish, edited))
-        yield self._step("change a label", partial(self._relabel, relabelled), "Cells keep their first labels.")
+        yield not has_model or self._step(
+            "change a label", partial(self._relabel, relabelled), "Cells keep their first labels."
+        )
 
     def _pipeline_steps(self) -> Iterator[bool]:
         pipeline = sample_pipeline(self._services[PIPELINE], self._scratch.name, self._tables, int(time.time()) * 1000)

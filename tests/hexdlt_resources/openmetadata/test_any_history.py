@@ -7,6 +7,7 @@ HISTORIES sets how many are run in each mode, and FIRST_HISTORY the seed of the 
 import os
 import random
 import re
+import shutil
 
 import pytest
 
@@ -79,8 +80,7 @@ class History:
         self.sync()
         if renamed := self.estate.rename_column():
             project, old, new = renamed
-            if project not in self.estate.retired | self.estate.without_model:
-                self.people.follow_rename(f"{self.curator.hex}.model.{project}", old, new)
+            self.people.follow_rename(f"{self.curator.hex}.model.{project}", old, new)
             if self.random.random() < 0.5:
                 self.sync_with_a_fault()
             self.sync()
@@ -92,6 +92,21 @@ class History:
         if self.backups:
             self.random.choice(self.backups)()
             self.people.after_restore()
+
+    def lose_the_store(self):
+        """An empty store removes no entity, column, edge or mapping, whatever has changed, and then it settles."""
+        for edit in (self.estate.edit_cell, self.estate.edit_dataset, self.estate.retire_or_return):
+            edit()
+        self.estate.write(self.company)
+        shutil.rmtree(self.company.folder / ".hexdlt")
+        before = facts_of(self.server)
+        self.company.publish()
+        assert {
+            key for key in before.keys() - facts_of(self.server).keys() if key[1] in ("name", "source", "mapping")
+        } == set()
+        self.server.requests.clear()
+        self.company.publish(full=True)
+        assert self.server.writes() == []
 
     def fresh_facts(self, folder, version):
         with OpenMetadataStandIn(version) as server:
@@ -111,12 +126,14 @@ def test_any_history(company, tmp_path_factory, monkeypatch, mode, seed):
     with OpenMetadataStandIn(version, page_size=100) as server:
         history = History(company, server, f"{mode_id(mode)} {seed}")
         history.play()
+        fresh = history.fresh_facts(tmp_path_factory.mktemp("fresh"), version)
         reached, people = facts_of(server), history.people
         server.requests.clear()
         company.publish(full=True)
         assert server.writes() == []
+        history.lose_the_store()
 
-    fresh = history.fresh_facts(tmp_path_factory.mktemp("fresh"), version)
+    assert [key for key, value in reached.items() if key[1] == "sqlQuery" and value.startswith("CREATE TABLE")] == []
     # A model with a data contract outlives its project, and keeps the columns that it had.
     outliving = tuple(f"{name}." for name in people.with_contract if (name, "name") not in fresh)
     assert all((name, "name") in reached for name in people.with_contract)

@@ -35,6 +35,46 @@ def test_the_ddl_that_replaces_an_edges_sql_is_no_persons_text(company, curator,
     assert curator.edge(sales, totals) == (before if is_still_wanted else None)
 
 
+@pytest.mark.parametrize("between", [{"m": "BIGINT"}, {}], ids=["retyped", "dropped for a while"])
+def test_what_people_added_to_an_edge_outlives_a_changed_column(company, curator, between):
+    def ingest(**columns):
+        return curator.table(
+            f"{curator.lake}.main.raw.sales", f"CREATE TABLE sales ({columns})", n="INT", k="INT", **columns
+        )
+
+    sales, totals = ingest(m="INT"), curator.table(f"{curator.lake}.main.p.totals", n="INT")
+    company.bundle(p="CREATE MATERIALIZED VIEW totals AS SELECT n FROM main.raw.sales")
+    company.publish()
+    curator.add_mapping(sales, totals, "m", "n")
+    theirs = curator.edge(sales, totals)["columnsLineage"]
+    curator.add_mapping(sales, totals, "k", "n")
+    curator.edit_edge(sales, totals, sqlQuery="Theirs")
+    company.publish(full=True)
+    curator.edit_edge(sales, totals, columnsLineage=theirs)
+    for columns in (between, {"m": "BIGINT"}):
+        ingest(**columns)
+        company.publish()
+    assert (curator.mappings(sales, totals), curator.edge(sales, totals)["sqlQuery"]) == (
+        {("n", "n"), ("m", "n")},
+        "Theirs",
+    )
+
+
+def test_an_edge_that_was_there_first_keeps_its_sql_and_is_said_to_stay(company, curator):
+    definition = "CREATE MATERIALIZED VIEW totals AS SELECT n FROM main.raw.sales"
+    sales, totals = (
+        curator.table(f"{curator.lake}.main.{name}", definition, n="INT") for name in ("raw.sales", "p.totals")
+    )
+    curator.edit_edge(sales, totals, sqlQuery=definition, source="PipelineLineage")
+    company.bundle(p=definition)
+    company.publish()
+    company.publish(full=True)
+    assert curator.edge(sales, totals)["sqlQuery"] == definition
+    company.bundle(p="CREATE MATERIALIZED VIEW totals AS SELECT 1 AS n")
+    assert "It is kept for what people added to it" in company.publish()
+    assert (curator.mappings(sales, totals), curator.edge(sales, totals)["sqlQuery"]) == (set(), definition)
+
+
 def test_a_data_product_stays_and_its_domain_stays_inherited(company, curator, orders):
     company.project("p", load("amount"))
     company.publish()
@@ -128,6 +168,7 @@ def test_a_rule_that_nobody_knows_of_is_repaired_or_reported(company, curator, o
     notes = company.publish()
     assert (curator.columns("p")["load.AMOUNT"].get("description") == "Checked by finance") is takes_it_back
     assert ("lost the description 'Checked by finance'" in notes) is not takes_it_back
+    assert company.publish() == notes
     server.after_write = lambda request: None
     company.publish(full=True)
     assert curator.columns("p")["load.AMOUNT"]["description"] == "Checked by finance"
@@ -161,6 +202,17 @@ class TestAStoreThatKnowsLess:
         restore()
         company.publish()
         assert facts_of(server) == before
+
+    def test_an_empty_one_takes_over_what_it_wants_too(self, company, curator, orders, server, grow):
+        company.configure(state="empty")
+        company.project("p", load("amount, tax"))
+        assert company.publish() == ""
+        server.requests.clear()
+        company.publish(full=True)
+        assert server.writes() == []
+        company.project("p", load('id AS "AMOUNT"'))
+        company.publish()
+        assert curator.mappings(orders, curator.model("p")) == {("ID", "load.AMOUNT")}
 
     def test_an_empty_one_removes_nothing_and_lists_it(self, company, curator, server, grow):
         grow()

@@ -20,6 +20,7 @@ import dlt
 
 def paid(frame):
     """Asked for by top-secret."""
+    directory.filter("(mail=top-secret)"), log("Select rows of top-secret from the list")
     return frame.where("state = 'top-secret'")
 
 @dlt.table

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from hexdlt_resources.openmetadata.client import OpenMetadataClient
 from hexdlt_resources.openmetadata.publisher import Publisher
 from tests.support.exports import sql
 from tests.support.openmetadata.schema import parts_of
@@ -85,6 +86,23 @@ def test_it_cleans_up_after_ctrl_c(doctor, monkeypatch):
 
     monkeypatch.setattr(Publisher, "_write_runs", interrupt)
     assert doctor()[0] == 1
+
+
+def test_ctrl_c_during_the_clean_up_names_what_is_left(doctor, server, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(OpenMetadataClient, "delete_run", interrupt)
+    code, lines = doctor(cleans_up=False)
+    left = {name for group in server.entities.by_name.values() for name in group if "hexdlt_doctor" in name}
+    assert code == 1
+    assert set() < left <= set(re.findall(r"if it is there: \w+ (\S+)\. ", "\n".join(lines)))
+
+
+def test_models_are_not_tried_if_none_is_published(doctor, company, server):
+    company.configure(openmetadata={"data_models": False})
+    server.fail("/datamodels", 403, when=lambda request: request.method == "PUT")
+    assert doctor() == (0, [])
 
 
 def test_a_token_that_may_only_publish(doctor, server, curator):

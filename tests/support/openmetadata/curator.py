@@ -111,7 +111,7 @@ class Curator:
             (name[before:], entry["toColumn"][after:]) for entry in entries for name in entry["fromColumns"]
         }
 
-    def edit_edge(self, source, target, *pairs, **values):
+    def edit_edge(self, source, target, /, *pairs, **values):
         """As the UI does it: a column joins the entry that is there. `pairs` have full names."""
         stored = self.edge(source, target) or {}
         details = {key: value for key, value in stored.items() if not key.endswith(("At", "By"))} | values

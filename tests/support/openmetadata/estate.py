@@ -61,7 +61,7 @@ class Estate:
         name = self.random.choice(sorted(self.projects))
         project = self.projects[name]
         shown = [(cell, key) for cell, (_, keys) in sorted(project.cells.items()) for key in keys if key != "extra"]
-        if not shown or self.broken:
+        if not shown or self.broken or name in self.retired | self.without_model:
             return None
         key = self.random.choice(shown)
         old, project.names[key] = self._name(project, *key), f"n{next(self._numbers)}"

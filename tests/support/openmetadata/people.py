@@ -51,10 +51,10 @@ class People:
         self.beyond_recall |= {key for key in self.added if key not in facts or not self.has_place(key, facts)}
 
     def after_table_change(self):
-        """The server itself overwrites an edge's SQL."""
+        """The server itself overwrites an edge's SQL, which returns only if a sync had seen it."""
         facts = facts_of(self.server)
-        self.added = {
-            key: value for key, value in self.added.items() if key[1] != "sqlQuery" or facts.get(key) == value
+        self.beyond_recall |= {
+            key for key, value in self.added.items() if key[1] == "sqlQuery" and facts.get(key) != value
         }
 
     def _text(self):
