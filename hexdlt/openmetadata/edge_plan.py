@@ -205,7 +205,10 @@ class EdgePlan:
         source, target = self._wanted.source, self._wanted.target
         # The edge that a connector draws into a view holds the view's DDL by right.
         # So may one that was there before we were, on which that text has not changed.
-        was_there = sql == self._before.seen.sql if self._before.seen else not (self.is_marked or self.is_ours)
+        # The server's change may have stripped every mark, and left only the pipeline that we named.
+        names_us = self._stored.get("pipeline", {}).get("id", "") in self._our_pipelines
+        seen = self._before.seen
+        was_there = sql == seen.sql if seen else not (self.is_marked or self.is_ours or names_us)
         if was_there or self._stored.get("source", "Manual") not in (*OUR_SOURCES, "Manual"):
             return False
         if any(self._context.ends.definition(end) == sql for end in (source, target)):

@@ -66,7 +66,7 @@ def test_an_edge_that_was_there_first_keeps_its_sql_and_is_said_to_stay(company,
         curator.table(f"{curator.lake}.main.{name}", definition, n="INT") for name in ("raw.sales", "p.totals")
     )
     curator.edit_edge(sales, totals, sqlQuery=definition, source="PipelineLineage")
-    company.bundle(p=definition)
+    company.bundle(p=definition.lower())
     company.publish()
     company.publish(full=True)
     assert curator.edge(sales, totals)["sqlQuery"] == definition
