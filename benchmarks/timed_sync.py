@@ -32,16 +32,16 @@ def timed(owner: Any, attribute: str, part: str) -> None:
 
 def main(config: str) -> None:
     started = time.perf_counter()
-    import ryaml
     from dagster import DagsterInstance
 
+    from hexdlt.text import yaml_loading
     from hexdlt_cli.main import main as hexdlt
     from hexdlt_resources import stages
     from hexdlt_resources.folders.hex_exports import HexFolder
     from hexdlt_resources.store.records import Store
 
     timed(DagsterInstance, "handle_new_event", "Dagster's event log")
-    timed(ryaml, "loads", "Reading YAML")
+    timed(yaml_loading._Builder, "documents", "Reading YAML")
     timed(stages, "analyse", "Analysis")
     for method in ("list", "read"):
         timed(HexFolder, method, "Listing and reading files")

@@ -12,6 +12,7 @@ from hexdlt.derivation import Derivation, Readable
 from hexdlt.findings import Code, Finding
 from hexdlt.graph import Fragment, Kind, Node, unresolved_node_id
 from hexdlt.relation import NO_INPUTS, Column, Opening, Relation, numbered
+from hexdlt.text.secrets import without_credentials
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +120,7 @@ class AnalysisBuilder:
 
     def storage(self, kind: Kind, name: str) -> Readable:
         """A topic or a path, whose columns are known only by use."""
+        name = without_credentials(name)
         return self.external(Node(f"{kind}:{name}", kind, name, openings=(Opening(),)))
 
     def external(self, node: Node) -> Readable:

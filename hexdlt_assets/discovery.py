@@ -23,6 +23,7 @@ _UNDER_WAY = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "S
 
 class DiscoveryConfig(dg.Config):
     full: bool = Field(default=False, description="Have everything read again, changed or not.")
+    allow_empty: bool = Field(default=False, description="Retire everything from a source that lists nothing.")
 
 
 def discovery_job(opener: Opener, names: Names) -> dg.JobDefinition:
@@ -32,7 +33,7 @@ def discovery_job(opener: Opener, names: Names) -> dg.JobDefinition:
         with opener() as workspace:
             for side in workspace.sources:
                 try:
-                    discovery = discover_and_register(workspace, side, context.instance, names, config.full)
+                    discovery = discover_and_register(workspace, side, context.instance, names, config)
                 except ReadError as error:
                     errors.append(str(error))
                     continue
@@ -67,11 +68,11 @@ def round_name(side: Side) -> str:
 
 
 def discover_and_register(
-    workspace: Workspace, side: Side, instance: dg.DagsterInstance, names: Names, full: bool = False
+    workspace: Workspace, side: Side, instance: dg.DagsterInstance, names: Names, config: DiscoveryConfig
 ) -> Discovery:
     with workspace.store.lock(f"discovery-{side}"):
-        discovery = discover_and_record(workspace, side)
-        if full:
+        discovery = discover_and_record(workspace, side, config.allow_empty)
+        if config.full:
             workspace.store.expire(side)
         partitions = names.partitions(side)
         known = set(instance.get_dynamic_partitions(partitions))

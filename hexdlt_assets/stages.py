@@ -9,7 +9,7 @@ import dagster as dg
 from pydantic import Field
 
 from hexdlt.reports.summary import plural
-from hexdlt_assets.discovery import discover_and_register
+from hexdlt_assets.discovery import DiscoveryConfig, discover_and_register
 from hexdlt_assets.events import event_for
 from hexdlt_assets.naming import Names
 from hexdlt_resources.outcomes import Failed, Outcome
@@ -78,7 +78,7 @@ def stage_assets(
             failed: dict[str, str] = {}
             with opener() as workspace:
                 if not keys or not workspace.store.entries(side).keys() >= set(keys):
-                    listed = discover_and_register(workspace, side, context.instance, names).entries
+                    listed = discover_and_register(workspace, side, context.instance, names, DiscoveryConfig()).entries
                     keys = keys or list(listed)
                 for outcome in Batch(workspace, side, selected, config.reread).run(keys):
                     observe(outcome)

@@ -8,7 +8,7 @@ from typing import Protocol
 import dagster as dg
 
 from hexdlt_assets.building import observed_definitions
-from hexdlt_assets.discovery import discover_and_register
+from hexdlt_assets.discovery import DiscoveryConfig, discover_and_register
 from hexdlt_assets.events import event_for
 from hexdlt_assets.home import dagster_home
 from hexdlt_assets.naming import Names
@@ -43,14 +43,16 @@ class SideReport:
     notes: set[str] = field(default_factory=set)
 
 
-def sync(settings: Settings, progress: Progress, full: bool = False) -> dict[Side, SideReport]:
+def sync(
+    settings: Settings, progress: Progress, full: bool = False, allow_empty: bool = False
+) -> dict[Side, SideReport]:
     reports = {side: SideReport() for side in configured_sides(settings)}
     # A catalog that cannot be read is bad settings, and better said once than for every batch.
     listed_tables(settings)
     with open_workspace(settings) as workspace, _instance(workspace) as instance:
         pins = pins_asked_for(workspace.store) if settings.hex.url else ()
         run = _Sync(workspace, instance, progress, reports).run
-        run(full)
+        run(DiscoveryConfig(full=full, allow_empty=allow_empty))
         # Only a project's analysis shows which versions of components it imports, and those may import others.
         while (
             settings.hex.url
@@ -58,7 +60,7 @@ def sync(settings: Settings, progress: Progress, full: bool = False) -> dict[Sid
             and not set(now := pins_asked_for(workspace.store)) <= set(pins)
         ):
             pins = [*pins, *now]
-            run(False, [Side.HEX])
+            run(DiscoveryConfig(), [Side.HEX])
     return reports
 
 
@@ -90,12 +92,12 @@ class _Sync:
         )
         self._over: dict[Side, set[tuple[str, Stage]]] = {side: set() for side in Side}
 
-    def run(self, full: bool, sides: Sequence[Side] = ()) -> None:
+    def run(self, config: DiscoveryConfig, sides: Sequence[Side] = ()) -> None:
         # Both are listed first, so that nothing is traced against a table that is about to be retired.
-        new = {side: self._discover(side, full) for side in sides or self._reports}
+        new = {side: self._discover(side, config) for side in sides or self._reports}
         store = self._workspace.store
         try:
-            for outcome in catch_up(self._workspace, full):
+            for outcome in catch_up(self._workspace, config.full):
                 self._observe(outcome)
                 self._instance.report_runless_asset_event(event_for(outcome, self._names))
         except ReadError as error:
@@ -106,12 +108,12 @@ class _Sync:
             if keys is not None and (due := sorted({*keys, *outdated(store, side, store.entries(side), publishes)})):
                 self._materialize(side, due)
 
-    def _discover(self, side: Side, full: bool) -> set[str] | None:
+    def _discover(self, side: Side, config: DiscoveryConfig) -> set[str] | None:
         """The keys that are new to Dagster, or None if the source cannot be listed."""
         report = self._reports[side]
         known = set(self._instance.get_dynamic_partitions(self._names.partitions(side)))
         try:
-            discovery = discover_and_register(self._workspace, side, self._instance, self._names, full)
+            discovery = discover_and_register(self._workspace, side, self._instance, self._names, config)
         except ReadError as error:
             report.total = len(self._workspace.store.entries(side))
             report.errors.append(str(error))
@@ -151,6 +153,8 @@ class _Sync:
         )
         for event in result.get_step_failure_events():
             error = event.step_failure_data.error
+            if error and error.cls_name == dg.DagsterExecutionInterruptedError.__name__:
+                raise KeyboardInterrupt
             while error and error.cause:
                 error = error.cause
             return error.message.strip().split(": ", 1)[-1] if error else "A run failed."

@@ -40,7 +40,9 @@ def diff(old: str, new: str, paths: tuple[Path, ...], config: Path | None, form:
         breaks = _print_comparison(old, new, paths, config, form, folder)
     except HexdltError:
         raise
-    except (Exception, KeyboardInterrupt):  # noqa: BLE001
+    except KeyboardInterrupt:
+        raise HexdltError("Interrupted, so nothing was compared.") from None
+    except Exception:  # noqa: BLE001
         traceback.print_exc()
         sys.exit(2)
     sys.exit(1 if breaks else 0)

@@ -52,7 +52,8 @@ def trace(paths: tuple[Path, ...], config: Path | None, form: str, strict: bool)
 @config_option
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 @click.option("--full", is_flag=True, help="Read and trace everything again, changed or not.")
-def sync(config: Path | None, dry_run: bool, full: bool) -> None:
+@click.option("--allow-empty", is_flag=True, help="Retire everything from a source that lists nothing.")
+def sync(config: Path | None, dry_run: bool, full: bool, allow_empty: bool) -> None:
     """Discover projects and pipelines, and materialize what changed.
 
     Exits 1 if anything could not be read or stored. Findings are not failures.
@@ -60,7 +61,11 @@ def sync(config: Path | None, dry_run: bool, full: bool) -> None:
     settings = settings_from(config)
     from hexdlt_cli.sync import print_plan, run_sync
 
-    sys.exit(0 if (print_plan if dry_run else run_sync)(settings, full) else 1)
+    try:
+        sys.exit(0 if (print_plan if dry_run else run_sync)(settings, full, allow_empty) else 1)
+    except KeyboardInterrupt:
+        stored = "" if dry_run else " What was finished is stored, and the next sync goes on from it."
+        sys.exit(f"Interrupted.{stored}")
 
 
 @main.command()

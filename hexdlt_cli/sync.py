@@ -32,7 +32,7 @@ class _Bars:
             self._progress.update(self._tasks[side], completed=stage_count)
 
 
-def run_sync(settings: Settings, full: bool) -> bool:
+def run_sync(settings: Settings, full: bool, allow_empty: bool) -> bool:
     """Whether everything could be read and stored."""
     from hexdlt_assets.syncing import sync
 
@@ -42,7 +42,7 @@ def run_sync(settings: Settings, full: bool) -> bool:
     console = Console(stderr=True)
     columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        reports = sync(settings, _Bars(progress), full)
+        reports = sync(settings, _Bars(progress), full, allow_empty)
     errors = []
     for side, report in reports.items():
         traced = len(report.traced - report.failed.keys())
@@ -66,9 +66,9 @@ def run_sync(settings: Settings, full: bool) -> bool:
     return not errors
 
 
-def print_plan(settings: Settings, full: bool) -> bool:
+def print_plan(settings: Settings, full: bool, allow_empty: bool) -> bool:
     configured_sides(settings)
-    plan = plan_sync(settings, full)
+    plan = plan_sync(settings, full, allow_empty)
     for side, discovery in plan.discoveries.items():
         due = [discovery.entries[key] for key in sorted(plan.due[side])]
         _row(

@@ -37,6 +37,7 @@ HOSTILE = {
     "hex/values.yaml": HEAD + "x: [" + "1," * 20_000_000 + "]",
     "hex/aliases.yaml": HEAD + LAUGHS + CHART,
     "hex/aliases-twice.yaml": HEAD + "k: 1\nk: 2\n" + LAUGHS + CHART,
+    "hex/aliases-among-lines.yaml": HEAD + "".join(f"k{n}: v\n" for n in range(20_000)) + LAUGHS + CHART,
     "hex/merges.yaml": HEAD + MERGES,
     "hex/itself.yaml": HEAD + "k: 1\nk: 2\ncells: &c [{cellType: BLOCK, cells: *c}]",
     "hex/nesting.yaml": HEAD + "x: " + "[" * 1_000_000,

@@ -3,11 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hexdlt.dlt.pipeline import SourceFile, Statement
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
-from hexdlt.text.masking import mask_secrets
+from hexdlt.masking.python import mask_python
+from hexdlt.masking.sql import mask_sql
+from hexdlt.sql.dialects import DATABRICKS
 from hexdlt.text.yaml_loading import mapping, sequence
 
 SUFFIXES = (".sql", ".py", ".ipynb")
@@ -25,10 +28,20 @@ def stored_form(path: str, text: str, language: str | None = None) -> SourceFile
     header = _HEADER.match(text)
     if header is None and (path.lower().endswith(".ipynb") or (language and text.lstrip().startswith("{"))):
         language, cells = _jupyter_cells(text)
-        return SourceFile(path, json.dumps([mask_secrets(cell, language) for cell in cells]), language, is_jupyter=True)
+        return masked_file(SourceFile(path, json.dumps(cells), language, is_jupyter=True))
     if header or not language:
         language = "sql" if (header[1] == "--" if header else not path.lower().endswith(".py")) else "python"
-    return SourceFile(path, mask_secrets(text, language), language)
+    return masked_file(SourceFile(path, text, language))
+
+
+def masked_file(file: SourceFile) -> SourceFile:
+    """Cell by cell, so that one which does not parse has no bearing on the next."""
+    cells = [cell.text for cell in cells_of(file)]
+    cells = [mask_sql(cell, DATABRICKS) for cell in cells] if file.language == "sql" else mask_python(cells)
+    if file.is_jupyter:
+        return replace(file, text=json.dumps(cells))
+    dividers = [*_DIVIDER.findall(file.text), ""]
+    return replace(file, text="".join(cell + divider for cell, divider in zip(cells, dividers, strict=True)))
 
 
 def cells_of(file: SourceFile) -> Iterator[Statement]:

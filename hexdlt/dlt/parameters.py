@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from hexdlt.dlt.pipeline import Spec
 from hexdlt.sql.databricks import PARAMETER
 from hexdlt.text.blanks import Reason, blank
-from hexdlt.text.secrets import MASK
+from hexdlt.text.spans import MASK
 
 _SET = re.compile(r"SET\s+([^\s=]+)\s*=\s*(.*)", re.IGNORECASE | re.DOTALL)
 _QUOTED = re.compile(r"""(['"])((?:(?!\1).)*)\1""", re.DOTALL)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from hexdlt.dlt.pipeline import Ingestion, Spec, without_secrets
-from hexdlt.text.secrets import bare_location
+from hexdlt.text.secrets import without_credentials
 from hexdlt.text.yaml_loading import mapping, scalar, sequence
 
 Text = Callable[[Any], str | None]
@@ -59,7 +59,7 @@ def _ingestions(definition: dict[str, Any], home: tuple[str | None, str | None],
             yield Ingestion(
                 source=(source[0], source[1], source[2]),
                 destination=(destination[0] or home[0], destination[1] or home[1], destination[2] or source[2]),
-                report=url and bare_location(url),
+                report=url and without_credentials(url.partition("?")[0]),
                 include=tuple(map(str, sequence(options.get("include_columns")))),
                 exclude=tuple(map(str, sequence(options.get("exclude_columns")))),
                 keeps_history=options.get("scd_type") == "SCD_TYPE_2",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -21,9 +22,9 @@ from hexdlt.hex.no_code import (
 )
 from hexdlt.hex.ordering import definitions_first
 from hexdlt.hex.project import Cell, Export, Project
-from hexdlt.hex.recognition import checked, id_of
-from hexdlt.hex.redaction import mask_sources, redact
-from hexdlt.text.yaml_loading import load_yaml, mapping, scalar, sequence, with_plain_keys
+from hexdlt.hex.recognition import checked, id_of, require_whole
+from hexdlt.hex.redaction import mask_scalars, redact
+from hexdlt.text.yaml_loading import load_yaml, mapping, normalised, scalar, sequence
 
 # The type of a connection is written nowhere but in this comment. The name may hold brackets too.
 _CONNECTION = re.compile(
@@ -34,18 +35,21 @@ _LANDMARK = re.compile(r"""\n[ -]*+(?:cellId: *["']?([^\s"']+)|source: *(\S?))""
 _RESULT_KEY = re.compile(r"(?i)(result|output)\w*Variable(Name)?s?$")
 
 
-def read_export(text: str, file: str) -> Export:
-    """Checks an export and takes its secrets out."""
+def read_export(text: str, file: str, stored: Export | None = None) -> Export:
+    """Checks an export and takes its secrets out. `stored` is the one that it is to replace."""
     # A cell is found in the text by its loaded value, so the two must agree.
-    text = with_plain_keys(text)
+    text = normalised(text)
     document = _document(text)
-    sources = [
-        (source, "python" if cell.get("cellType") == "CODE" else "sql")
-        for cell in _flattened(sequence(document.get("cells")))
-        if cell.get("cellType") in ("CODE", "SQL")
-        and isinstance(source := mapping(cell.get("config")).get("source"), str)
-    ]
-    return Export(id_of(document, file), file, mask_sources(redact(text), sources))
+    require_whole(document, text, stored.content if stored else "")
+    return masked_export(Export(id_of(document, file), file, redact(text)), document)
+
+
+def masked_export(export: Export, document: dict[str, Any] | None = None) -> Export:
+    """`document` saves loading it again."""
+    document = document or _document(export.content)
+    platforms = {id_: Connection(type=type_).platform for id_, _, type_ in _CONNECTION.findall(export.content)}
+    cells = _flattened(sequence(document.get("cells")))
+    return replace(export, content=mask_scalars(export.content, document, cells, platforms))
 
 
 def parse_export(export: Export) -> Project:
@@ -161,7 +165,7 @@ def _variables(cell_type: str, config: dict[Any, Any]) -> Iterator[str]:
 
 
 def _cell_places(text: str) -> dict[str, tuple[int, bool]]:
-    """The line of each cell's source. The fast YAML loader keeps no positions, so they are found in the text."""
+    """The line of each cell's source. Loaded YAML keeps no positions, so they are found in the text."""
     start = _CELLS.search(text)
     places: dict[str, tuple[int, bool]] = {}
     line, counted, current = 1, 0, None

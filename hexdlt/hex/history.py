@@ -1,6 +1,7 @@
 """Reads a warehouse's query history for the tables that Hex projects queried."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from hexdlt.catalog.names import Connection, Namespace, TableName
@@ -13,6 +14,10 @@ from hexdlt.sql.writes import Mode
 from hexdlt.text.yaml_loading import mapping, scalar
 
 MARKER = "-- Hex query metadata:"
+REDACTED = "<REDACTED>"
+"""What Databricks shows in place of a query to those who may not read it."""
+
+_ESCAPES = {"\\n": "\n", "\\r": "\r", "\\t": "\t", "\\\\": "\\"}
 
 
 def tables_by_project(
@@ -22,7 +27,7 @@ def tables_by_project(
     tables: dict[str, set[TableName]] = {}
     read_before: dict[tuple[int, Connection], set[TableName]] = {}
     for query in queries:
-        sql, _, comment = query.rpartition(MARKER)
+        sql, _, comment = _unescaped(query).rpartition(MARKER)
         try:
             metadata = mapping(json.JSONDecoder().raw_decode(comment.strip())[0])
         except (ValueError, RecursionError):
@@ -37,6 +42,12 @@ def tables_by_project(
                 read_before[key] = reader.names
             tables.setdefault(project_id, set()).update(read_before[key])
     return tables
+
+
+def _unescaped(query: str) -> str:
+    """Redshift logs a line break as a backslash and an n. Hex's comment has its own line, so that shows."""
+    is_escaped = "\n" not in query.strip() and "\\n" in query
+    return re.sub(r"\\[nrt\\]", lambda match: _ESCAPES[match[0]], query) if is_escaped else query
 
 
 class _NameCollector:

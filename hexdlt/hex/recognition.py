@@ -9,6 +9,7 @@ from hexdlt.findings import Code
 from hexdlt.text.yaml_loading import load_yaml, mapping, scalar
 
 _OWN_SUFFIXES = (".hex.yaml", ".hex.yml")
+_AFTER_CELLS = ("appLayout", "sharedFilters", "genAppFiles", "dataAppCellIds")
 _SIGNS = re.compile(r"""\b(?:cellType|hexType|sourceVersionId)["']?\s*:""")
 _META = re.compile(r"^meta:[ \t]*(?:#.*)?\n((?P<indent> +).*\n?(?:(?: .*|#.*|)\n)*+)", re.MULTILINE)
 _VERSION = re.compile(r"^schemaVersion:", re.MULTILINE)
@@ -61,6 +62,20 @@ def checked(document: object) -> dict[str, Any]:
     if not isinstance(top.get("cells"), list | None):
         raise SourceError(Code.UNREADABLE_FILE, "The export's `cells` is not a list. Export it again.", 1)
     return top
+
+
+def require_whole(document: dict[str, Any], text: str, stored_text: str) -> None:
+    """A file that is cut off between two lines is still valid YAML, and would read as a project that has less."""
+    if list(document)[-1] in _AFTER_CELLS:
+        return
+    if document.get("cells") is None:
+        missing = "cells"
+    elif "sharedFilters" not in document and 0 <= stored_text.find("\ncells:") < stored_text.find("\nsharedFilters:"):
+        missing = "sharedFilters"
+    else:
+        return
+    message = f"The export ends before its `{missing}`, so it may be cut off. Export it again, or add `{missing}: []`."
+    raise SourceError(Code.UNREADABLE_FILE, message, text.rstrip().count("\n") + 1)
 
 
 def id_of(document: dict[str, Any], file: str) -> str:

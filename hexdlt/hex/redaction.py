@@ -1,14 +1,22 @@
-"""Removes an export's secrets, in environment variables and in code, leaving every other line where it is."""
+"""Removes the secrets in an export's environment variables, code, inputs and prose. No line moves."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Any
 
 import yaml
 
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
-from hexdlt.text.masking import mask_secrets
+from hexdlt.masking.python import mask_python
+from hexdlt.masking.python_flow import looks_like_name
+from hexdlt.masking.sql import PLACEHOLDER, mask_sql
+from hexdlt.sql.dialects import BY_PLATFORM, DUCKDB, GENERIC
+from hexdlt.text.secrets import is_secret_name, secrets_in
+from hexdlt.text.spans import MASK, masked, outside
+from hexdlt.text.yaml_loading import mapping, scalar
 
 _HOLDERS = frozenset({"envVars", "secrets"})
 # One pattern for each, as a pattern that begins with a fixed word is searched for much faster.
@@ -16,6 +24,7 @@ _FILLED = [re.compile(rf"""{key}\b(?!["']?: \[\][ \t]*(?:\n|$))""") for key in s
 _NOT_SECRET = frozenset({"name", "id", "secretId"})
 _TRAILING_COMMENT = re.compile(r"[ \t]+#.*")
 _ANCHOR = re.compile(r"(?:!\S*\s+)?(&\S+\s)")
+_AS_NAME = re.compile(r"(\w+)\s*\|\s*sqlsafe")
 _UNCLEAR = "The export's secrets cannot be told from the rest."
 
 
@@ -39,24 +48,73 @@ def redact(text: str) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def mask_sources(text: str, sources: Iterable[tuple[str, str]]) -> str:
-    """`sources` are the export's cells of code, each with its language."""
-    masks = {source: masked for source, language in sources if (masked := mask_secrets(source, language)) != source}
+def mask_scalars(
+    text: str, document: dict[str, Any], cells: list[dict[str, Any]], platforms: Mapping[str, str | None]
+) -> str:
+    """`document` is `text` as loaded, and `platforms` has what is known of each connection's."""
+    configs = [(cell.get("cellType"), mapping(cell.get("config"))) for cell in cells]
+    sources = [(kind, config, config["source"]) for kind, config in configs if isinstance(config.get("source"), str)]
+    as_names = {name for _, _, source in sources if "sqlsafe" in source for name in _AS_NAME.findall(source)}
+    python = [source for kind, _, source in sources if kind == "CODE"]
+    code = dict(zip(python, mask_python(python, as_names), strict=True))
+    for config, source in ((config, source) for kind, config, source in sources if kind == "SQL"):
+        connection = scalar(config.get("dataConnectionId"))
+        rules = BY_PLATFORM.get(platforms.get(connection) or "", GENERIC) if connection else DUCKDB
+        code[source] = mask_sql(source, rules)
+    masks = {one: _masked_prose(one) for one in _texts(document) if one not in code} | code
+    defaults = {
+        default
+        for kind, config in configs
+        if kind == "INPUT" and is_secret_name(name := scalar(config.get("name")) or "")
+        if isinstance(default := config.get("defaultValue"), str)
+        and not (name in as_names and looks_like_name(default))
+    }
+    return _rewritten(text, {old: new for old, new in masks.items() if old != new}, defaults - {"", MASK})
+
+
+def _masked_prose(text: str) -> str:
+    """A Markdown cell's Jinja reads dataframes, and so stays."""
+    spans = list(secrets_in(text))
+    return masked(text, outside(spans, [match.span() for match in PLACEHOLDER.finditer(text)])) if spans else text
+
+
+def _texts(document: object) -> set[str]:
+    found, pending = set(), [document]
+    while pending:
+        if isinstance(value := pending.pop(), str):
+            found.add(value)
+        elif isinstance(value, dict | list):
+            pending += value.values() if isinstance(value, dict) else value
+    return found
+
+
+def _rewritten(text: str, masks: Mapping[str, str], defaults: set[str]) -> str:
+    """`masks` has the new value of each scalar that changes. `defaults` are those of secret inputs."""
     pieces, done = [], 0
     try:
-        scalars = [e for e in (yaml.parse(text, yaml.CSafeLoader) if masks else ()) if isinstance(e, yaml.ScalarEvent)]
+        scalars = [
+            e
+            for e in (yaml.parse(text, yaml.CSafeLoader) if masks or defaults else ())
+            if isinstance(e, yaml.ScalarEvent)
+        ]
     except yaml.YAMLError:
         raise SourceError(Code.UNREADABLE_FILE, _UNCLEAR) from None
-    for event in (event for event in scalars if event.value in masks):
+    for before, event in pairwise(scalars):
+        is_default = before.value == "defaultValue" and event.value in defaults
+        if (value := MASK + "\n" * event.value.count("\n") if is_default else masks.get(event.value)) is None:
+            continue
         start, end = event.start_mark.index, event.end_mark.index  # type: ignore[union-attr]
         written = text[start:end]
         if event.style == "|":
             header, *lines = written.split("\n")
-            pairs = zip(lines, event.value.split("\n"), masks[event.value].split("\n"), strict=False)
+            pairs = zip(lines, event.value.split("\n"), value.split("\n"), strict=False)
             changed = [line.removesuffix(old) + new for line, old, new in pairs]
             written = "\n".join([header, *changed, *lines[len(changed) :]])
         else:
-            written = json.dumps(masks[event.value], ensure_ascii=False) + "\n" * written.count("\n")
+            anchor = f"&{event.anchor} " if event.anchor else ""
+            # A block scalar ends where the next line's indentation does.
+            indentation = written[len(written.rstrip(" ")) :]
+            written = anchor + json.dumps(value, ensure_ascii=False) + "\n" * written.count("\n") + indentation
         pieces += [text[done:start], written]
         done = end
     return "".join([*pieces, text[done:]])

@@ -24,8 +24,7 @@ from hexdlt.python.values import (
     typical,
     unknown_from,
 )
-from hexdlt.text.blanks import Reason, blank
-from hexdlt.text.secrets import MASK
+from hexdlt.text.secrets import blank_if_masked
 
 SIGNS: dict[type, str] = {
     ast.Add: "+",
@@ -155,8 +154,8 @@ def _keywords(run: Machine, keywords: list[ast.keyword], scope: Scope) -> dict[s
 
 
 def _constant(run: Machine, node: ast.Constant, scope: Scope) -> Value:
-    if isinstance(node.value, str) and node.value.rstrip("\n") == MASK:
-        return blank(Reason.SECRET, "a value in the source")
+    if isinstance(node.value, str):
+        return blank_if_masked(node.value)
     return Unknown("a constant") if node.value is ... or isinstance(node.value, complex) else node.value
 
 

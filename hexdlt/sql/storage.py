@@ -13,6 +13,7 @@ from hexdlt.sql.dialects import DATABRICKS, DUCKDB
 from hexdlt.sql.scope import Scope
 from hexdlt.sql.types import shape_of_schema
 from hexdlt.text.blanks import has_blank
+from hexdlt.text.secrets import without_credentials
 
 _FILE_READERS = frozenset(
     "read_files cloud_files read_csv read_csv_auto read_parquet parquet_scan read_json read_json_auto "
@@ -44,7 +45,7 @@ def file_named(parts: list[str], quoted: bool, scope: Scope) -> str | None:
 def read_storage(kind: Kind, names: list[str], node: exp.Expr, scope: Scope) -> Relation:
     context = scope.context
     relations = []
-    for name in names:
+    for name in map(without_credentials, names):
         if has_blank(name):
             context.report_blank(name, node)
         else:

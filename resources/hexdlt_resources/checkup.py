@@ -62,11 +62,13 @@ class Checkup:
         if workspace.openmetadata:
             self._openmetadata(workspace.openmetadata)
         for history in settings.hex.history:
-            self._try(
-                f"Query history ({history.file or history.connection or history.url_variable or 'url'})",
-                partial(self._history, history),
-                lambda found: f"queries of {plural(len(found), 'project')}",
-            )
+            title = f"Query history ({history.file or history.connection or history.url_variable or 'url'})"
+            read = partial(self._history, history)
+            if self._try(title, read, lambda found: f"queries of {plural(len(found), 'project')}") == {}:
+                advice = (
+                    f"It shows no query from Hex in {plural(history.days, 'day')}. May this user see others' queries?"
+                )
+                self.checks[-1] = Check(title, advice, False, required=False)
         keys = {key for connection in self._connections.values() for key in (connection.id, connection.name)}
         for key in sorted(settings.hex.connections.keys() - keys) if keys else ():
             self.checks.append(
@@ -90,12 +92,19 @@ class Checkup:
             if missing := [key for key, value in known.items() if not value]:
                 yield Gap(connection, missing)
 
-    def _try(self, title: str, action: Callable[[], T], describe: Callable[[T], str], fallback: str = "") -> T | None:
+    def _try(
+        self,
+        title: str,
+        action: Callable[[], T],
+        describe: Callable[[T], str],
+        fallback: str = "",
+        refusals: tuple[int, ...] = (403, 404),
+    ) -> T | None:
         """`fallback` says what hexdlt does instead if this is refused."""
         try:
             result = action()
         except HexdltError as error:
-            refused = bool(fallback) and isinstance(error, ApiError) and error.status in (403, 404)
+            refused = bool(fallback) and isinstance(error, ApiError) and error.status in refusals
             self.checks.append(Check(title, f"{error} {fallback if refused else ''}".strip(), False, not refused))
             return None
         self.checks.append(Check(title, describe(result), True))
@@ -138,6 +147,9 @@ class Checkup:
             )
             unused = "It is needed only where an export is refused." if exported else ""
             self._try("Hex: read cells", partial(client.cells, project.id), lambda _: "allowed", unused)
+
+        fallback = "Without the Users scope, nothing links to Hex."
+        self._try("Hex: workspace", source.new_client().workspace_id, str, fallback, refusals=(401, 403, 404))
 
         def connections() -> list[Connection]:
             if source.connections.failure:

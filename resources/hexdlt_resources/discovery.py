@@ -26,7 +26,7 @@ class Discovery:
     notes: list[str] = field(default_factory=list)
 
 
-def discover(workspace: Workspace, side: Side) -> Discovery:
+def discover(workspace: Workspace, side: Side, allow_empty: bool) -> Discovery:
     """Lists the source, and refreshes what analysis draws on. No entry changes yet."""
     listing = workspace.sources[side].list()
     stored = workspace.store.entries(side)
@@ -46,7 +46,15 @@ def discover(workspace: Workspace, side: Side) -> Discovery:
     share = workspace.settings.max_retired_share
     # One whose file is still there, and lists something else, was renamed or replaced on purpose.
     vanished = [entry for entry in retired if entry.location not in locations]
-    if are_too_many(len(vanished), len(stored), share):
+    if vanished and not listing.entries:
+        if not allow_empty:
+            errors.append(
+                f"The source lists no {side.noun}, where there were {len(stored):,}, so none is retired. Check that it "
+                "is mounted and may be read. If it is meant to be empty, run sync --allow-empty, or set allow_empty "
+                "in discovery's run config."
+            )
+            entries, retired = stored | entries, []
+    elif are_too_many(len(vanished), len(stored), share):
         errors.append(
             f"{plural(len(vanished), side.noun)} of {len(stored):,} are no longer listed, so none is retired. "
             "If they are really gone, raise max_retired_share for one sync."
@@ -62,14 +70,15 @@ def record(store: Store, discovery: Discovery) -> None:
     store.save_listing(discovery.side, discovery.changed, [entry.key for entry in discovery.retired], findings)
 
 
-def discover_and_record(workspace: Workspace, side: Side) -> Discovery:
+def discover_and_record(workspace: Workspace, side: Side, allow_empty: bool = False) -> Discovery:
     """With a server, what is published there is listed too, and what the store has missed of it is entered."""
-    discovery, store = discover(workspace, side), workspace.store
+    discovery, store = discover(workspace, side, allow_empty), workspace.store
     record(store, discovery)
     if workspace.openmetadata:
         listing, share = discovery.listing, workspace.settings.max_retired_share
         # A file that cannot be read may hold what seems to be gone.
         is_whole = not listing.problems and all(one.code is not Code.UNREADABLE_FILE for one in listing.findings)
+        share = share if listing.entries else int(allow_empty)
         survey = Survey(side, discovery.entries, share if is_whole else 0)
         try:
             with store.lock("publishing"):

@@ -3,14 +3,15 @@
 import os
 import time
 from collections.abc import Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any, Protocol
 
 import requests
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
 from hexdlt import __version__
-from hexdlt.text.secrets import MASK, fits_header
+from hexdlt.text.secrets import fits_header
+from hexdlt.text.spans import MASK
 from hexdlt_resources.retrying import ApiError, Retrier
 from hexdlt_resources.sources import ReadError
 
@@ -24,10 +25,10 @@ class PageError(ApiError):
 
 
 class Pacing(Protocol):
-    def wait_turn(self, endpoint: str) -> None: ...
+    def wait_turn(self) -> None: ...
 
-    def hold(self, endpoint: str, seconds: float) -> None:
-        """Keeps every run off an endpoint that has refused one of them."""
+    def hold(self, seconds: float) -> None:
+        """Keeps every run off a service that has refused one of them."""
 
 
 class JsonClient:
@@ -64,9 +65,8 @@ class JsonClient:
     def _attempt(
         self, method: str, path: str, query: Mapping[str, Any] | None, body: object, may_be_empty: bool
     ) -> Any:
-        endpoint = f"{method} /{path.split('/')[1]}"
         if self._pacing:
-            self._pacing.wait_turn(endpoint)
+            self._pacing.wait_turn()
         headers = {"Content-Type": "application/json-patch+json"} if method == "PATCH" else {}
         asked = f"{self._service} ({method} {path})"
         try:
@@ -93,7 +93,7 @@ class JsonClient:
         if status == 429 and self._pacing:
             # Without a header to say otherwise, the limit holds for the rest of the minute.
             pause = 61 - time.time() % 60 if pause is None else pause
-            self._pacing.hold(endpoint, min(pause, self._retrier.budget))
+            self._pacing.hold(min(pause, self._retrier.budget))
         reason = _reason(response).replace(self._token, MASK)[:200]
         advice = f" Check {self._token_variable}; it may have expired." if status == 401 else ""
         kind = PageError if response.text.lstrip().startswith("<") else ApiError
@@ -112,13 +112,9 @@ def describe_failure(error: BaseException) -> str:
 
 
 def _retry_after(response: requests.Response) -> float | None:
-    header = response.headers.get("Retry-After", "").strip()
     try:
-        is_seconds = header.replace(".", "", 1).isdigit()
-        return (
-            float(header) if is_seconds else max((parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds(), 0)
-        )
-    except (TypeError, ValueError):
+        return Retry().get_retry_after(response.raw)
+    except InvalidHeader:
         return None
 
 

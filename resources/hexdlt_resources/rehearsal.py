@@ -30,11 +30,11 @@ class Plan:
     errors: list[str] = field(default_factory=list)
 
 
-def plan_sync(settings: Settings, full: bool) -> Plan:
+def plan_sync(settings: Settings, full: bool, allow_empty: bool) -> Plan:
     """Sources are read, and not only listed, when there is a server to compare them with."""
     with scratch_workspace(settings) as workspace:
         store, publishes = workspace.store, workspace.directory is not None
-        discoveries = {side: discover_and_record(workspace, side) for side in workspace.sources}
+        discoveries = {side: discover_and_record(workspace, side, allow_empty) for side in workspace.sources}
         plan = Plan(discoveries, {side: set() for side in Side})
         for side, discovery in discoveries.items():
             plan.notes += discovery.notes

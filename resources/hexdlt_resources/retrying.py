@@ -1,8 +1,9 @@
 """Retries what may pass, within a budget, and stops asking a service that is down."""
 
-import time
 from collections.abc import Callable
 from typing import TypeVar
+
+import tenacity
 
 from hexdlt_resources.sources import ReadError
 
@@ -29,6 +30,12 @@ class Retrier:
     def __init__(self, budget: float) -> None:
         self.budget = budget
         """How many seconds one request may spend waiting to be tried again."""
+        self._retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_is_transient),
+            wait=_pause,
+            stop=tenacity.stop_after_attempt(MAX_ATTEMPTS) | tenacity.stop_before_delay(budget),
+            reraise=True,
+        )
         self._failures_in_a_row = 0
         self._given_up: ApiError | None = None
 
@@ -36,7 +43,7 @@ class Retrier:
         if self._given_up is not None:
             raise ApiError(f"Not tried, after this: {self._given_up}", self._given_up.status, transient=True)
         try:
-            result = self._with_retries(attempt)
+            result = self._retrying(attempt)
         except ApiError as error:
             self._failures_in_a_row = self._failures_in_a_row + 1 if error.transient else 0
             # Otherwise each of a thousand projects would use up its own budget.
@@ -46,14 +53,11 @@ class Retrier:
         self._failures_in_a_row = 0
         return result
 
-    def _with_retries(self, attempt: Callable[[], T]) -> T:
-        deadline = time.monotonic() + self.budget
-        for number in range(MAX_ATTEMPTS - 1):
-            try:
-                return attempt()
-            except ApiError as error:
-                pause = FIRST_PAUSE_SECONDS * 2**number if error.retry_after is None else error.retry_after
-                if not error.transient or time.monotonic() + pause > deadline:
-                    raise
-            time.sleep(pause)
-        return attempt()
+
+def _is_transient(error: BaseException) -> bool:
+    return isinstance(error, ApiError) and error.transient
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    asked: float | None = getattr(state.outcome and state.outcome.exception(), "retry_after", None)
+    return tenacity.wait_exponential(FIRST_PAUSE_SECONDS)(state) if asked is None else asked

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -35,6 +35,12 @@ def _web_address(text: str) -> str:
     if address.scheme not in ("http", "https") or not address.hostname or "@" in address.netloc:
         raise ValueError("expected an address such as https://example.com, with no user or password")
     return f"{address.scheme}://{address.netloc}{address.path}".rstrip("/")
+
+
+def _workspace_address(text: str) -> str:
+    """A host that serves several workspaces tells them apart by `?o=` or `?w=`."""
+    query = urlencode([pair for pair in parse_qsl(urlsplit(text.strip()).query) if pair[0] in ("o", "w")])
+    return _web_address(text) + (f"?{query}" if query else "")
 
 
 Url = Annotated[str, AfterValidator(_web_address)]
@@ -165,7 +171,7 @@ class PipelineDefaults(_Section):
 
 class DatabricksSettings(_Section):
     folder: Path | None = None
-    host: Url | None = None
+    host: Annotated[str, AfterValidator(_workspace_address)] | None = None
     profile: Text | None = None
     retry_seconds: float = Field(default=60, ge=0)
     unity_catalog: bool = True

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import random
 import resource
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from tests.support.exports import app_layout, metric, sql
 from tests.support.openmetadata.curator import Curator
 from tests.support.openmetadata.facts import facts_of
 from tests.support.openmetadata.stand_in import BOT, PERSON, OpenMetadataStandIn
+from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.faults
 
@@ -199,3 +201,28 @@ def test_output_to_a_full_disk(company):
         command = [sys.executable, "-m", "hexdlt_cli", "export", company.folder / "hex"]
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
     assert (result.returncode, result.stderr) == (2, "Error: The output cannot be written: No space left on device.\n")
+
+
+@pytest.mark.parametrize("during", ["/projects", "/export"])
+def test_ctrl_c_ends_a_sync_plainly_and_the_next_goes_on(company, hex_api, during):
+    for name in "abcdefgh":
+        hex_api.edit(name, sql(f"{name}_cell", "SELECT amount FROM orders", "warehouse"))
+    company.configure(hex={"requests_per_minute": 60})
+    command = [sys.executable, "-m", "hexdlt_cli", "sync", "--config", company.config]
+    process = subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        # A shell that runs tests in the background has its children ignore the signal.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    wait_until(lambda: hex_api.calls(during), process, f"a request for {during}")
+    process.send_signal(signal.SIGINT)
+    said = process.communicate()[0].strip()
+    assert (process.returncode, said) == (
+        1,
+        "Interrupted. What was finished is stored, and the next sync goes on from it.",
+    )
+    company.configure()
+    assert "h_cell" in company.sync().names

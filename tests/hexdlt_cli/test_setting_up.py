@@ -34,11 +34,12 @@ def test_doctor_tests_each_permission_and_its_lines_can_be_pasted(company, hex_a
     company.configure(hex={"connections": {"Warehouse": {"service": "snow"}}}, databricks={"service": "lake"})
     result = company.run("doctor")
     assert result.exit_code == 0
-    assert lines(result)[:8] == [
+    assert lines(result)[:9] == [
         "ok Catalog file: 2 tables",
         "ok Hex: list projects: allowed",
         "ok Hex: export: allowed",
         "ok Hex: read cells: allowed",
+        "ok Hex: workspace: spokewise",
         "ok Hex: data connections: 2 connections",
         "ok Databricks: list pipelines: 1 pipeline",
         "ok Databricks: read P: 1 file",

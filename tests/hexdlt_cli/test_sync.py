@@ -89,7 +89,7 @@ def test_a_deleted_file_is_retired_but_not_a_whole_folder(synced):
     shutil.rmtree(synced.folder / "hex")
     assert "does not exist" in synced.run("sync").stderr
     (synced.folder / "hex").mkdir()
-    assert "max_retired_share" in synced.run("sync").stderr
+    assert "--allow-empty" in synced.run("sync").stderr
     assert synced.stored_json() == stored
 
 

@@ -187,3 +187,17 @@ def test_a_schema_that_nothing_reads_any_more_is_not_listed(company, databricks_
     databricks_api.requests.clear()
     company.sync()
     assert databricks_api.calls("/tables") == []
+
+
+@pytest.mark.parametrize("given_by", ["host", "environment"])
+def test_a_host_that_serves_several_workspaces_is_told_which(company, databricks_api, monkeypatch, given_by):
+    databricks_api.pipeline("p", "/a.sql")
+    databricks_api.write("/a.sql", view("t"))
+    databricks_api.workspace_id = None
+    if given_by == "host":
+        company.configure(databricks={"host": f"{databricks_api.url}/?o=1234#job/1"})
+    else:
+        monkeypatch.setenv("DATABRICKS_WORKSPACE_ID", "1234")
+    company.sync()
+    asked = [request for request in databricks_api.requests if request.path.startswith("/api/")]
+    assert {request.headers.get("X-Databricks-Workspace-Id") for request in asked} == {"1234"}

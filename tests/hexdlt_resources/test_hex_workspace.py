@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
@@ -240,3 +241,31 @@ def test_a_component_is_read_at_its_pinned_version_once(company, hex_api):
     hex_api.requests.clear()
     company.sync()
     assert hex_api.exported() == []
+
+
+def test_routes_that_hex_limits_together_share_one_pace(company, hex_api, monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+    clock.time, clock.sleep = lambda: clock.now, lambda seconds: setattr(clock, "now", clock.now + seconds)
+    monkeypatch.setattr("hexdlt_resources.store.pacing.time", clock)
+    for name in "abcdef":
+        hex_api.edit(name, cell(name))
+    hex_api.fail("/export", 403)
+    company.configure(hex={"requests_per_minute": 60})
+    company.quick_sync()
+    assert len(hex_api.calls("/cells")) == 6
+    assert clock.now >= len(hex_api.requests) - 1
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_token_without_the_users_scope_loses_only_links(company, hex_api, status):
+    hex_api.edit("a", cell("q"))
+    hex_api.fail("/users/me", status)
+    assert company.sync().columns("q") == AMOUNT
+    result = company.run("doctor")
+    assert (result.exit_code, "Users scope" in result.stdout) == (0, True)
+
+
+def test_the_schema_in_the_path_of_a_jdbc_address_is_the_default(company, hex_api):
+    hex_api.connect("lake", "databricks", jdbcUrl="jdbc:databricks://db.example:443/sales;ssl=1;ConnCatalog=erp")
+    hex_api.edit("a", cell("q", connection="lake"))
+    assert company.sync().columns("q") == AMOUNT

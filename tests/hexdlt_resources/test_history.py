@@ -11,7 +11,7 @@ import pytest
 import sqlglot
 
 from hexdlt.sql.dialects import BY_PLATFORM
-from hexdlt_resources.history.warehouses import QUERIES
+from hexdlt_resources.history.warehouses import QUERIES, whole_queries
 from tests.support.exports import python, sql
 from tests.support.processes import free_port, running, wait_for_port
 
@@ -69,8 +69,14 @@ def linked(lineage):
         json.dumps([{"query": query, "creation_time": when} for query, when in ROWS], indent=2),
         "\n".join(json.dumps({"query": 17, "querytxt": query, "starttime": when}) for query, when in ROWS),
         as_csv(above="[Exported today]\n"),
+        "\n".join(json.dumps({"querytxt": query.replace("\n", "\\n"), "starttime": when}) for query, when in ROWS),
+        "\n".join(
+            json.dumps({"query_id": number, "sequence": at // 7, "text": query[at : at + 7], "start_time": when})
+            for number, (query, when) in enumerate(ROWS)
+            for at in reversed(range(0, len(query), 7))
+        ),
     ],
-    ids=["csv", "from a spreadsheet", "tabs", "json lines", "json list", "redshift", "bracketed title"],
+    ids=["csv", "spreadsheet", "tabs", "json lines", "json list", "redshift", "title", "escaped breaks", "in pieces"],
 )
 def test_tables_that_no_cell_names_are_linked(notebook, content):
     notebook.write("history", content)
@@ -98,6 +104,7 @@ def test_diff_warns_of_a_table_that_only_history_shows_to_be_read(notebook):
     ("content", "said"),
     [
         ("", "history:1: The file is empty"),
+        ("statement_text\n<REDACTED>\n", "databricks_pii_access"),
         ("id,sql\n1,x\n", "No column holds the query"),
         ('{"query": "a"}\n{"query', "history:2: This line is not a JSON object"),
         ('query\n"never closed', "not valid CSV"),
@@ -118,7 +125,20 @@ def test_a_bad_file_is_explained_and_the_links_stay(notebook, content, said):
 @pytest.mark.parametrize("platform", QUERIES)
 def test_each_warehouses_query_is_valid_in_its_dialect(platform):
     query = sqlglot.parse_one(QUERIES[platform].format(days=7, region="eu"), read=BY_PLATFORM[platform].dialect)
-    assert len(query.selects) == 1
+    assert len(query.selects) == (2 if platform == "redshift" else 1)
+
+
+def test_redshift_is_asked_what_serverless_has_too_and_its_pieces_are_joined():
+    assert "stl_" not in QUERIES["redshift"]
+    assert list(whole_queries([("SELECT ", 1), ("a", 1), (b"SELECT b", 2)])) == ["SELECT a", "SELECT b"]
+
+
+@pytest.mark.parametrize(("text", "verdict"), [("<REDACTED>", "failed"), ("SELECT 1", "warning")])
+def test_doctor_does_not_pass_a_history_that_shows_nothing(notebook, text, verdict):
+    notebook.write("history", f"statement_text\n{text}\n")
+    with_history(notebook, file="history")
+    (line,) = [line for line in notebook.run("doctor").stdout.splitlines() if "Query history" in line]
+    assert line.split()[0].lower() == verdict
 
 
 def test_a_missing_driver_names_its_extra(notebook):

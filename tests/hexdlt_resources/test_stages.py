@@ -20,7 +20,7 @@ def run_in_batches(company, rng):
     with open_workspace(company.settings) as workspace:
         batches = []
         for side in Side:
-            record(workspace.store, discovery := discover(workspace, side))
+            record(workspace.store, discovery := discover(workspace, side, allow_empty=True))
             keys = [entry.key for entry in discovery.changed]
             rng.shuffle(keys)
             while keys:

@@ -29,6 +29,8 @@ TABLES = {
 class Company:
     def __init__(self, folder):
         self.folder = folder
+        self.allow_empty = False
+        """Whether syncs say that an empty source is meant."""
         self.config = folder / "hexdlt.yaml"
         for name in ("hex", "pipelines"):
             (folder / name).mkdir(parents=True)
@@ -49,6 +51,7 @@ class Company:
 
     def publish_to(self, curator):
         """Makes the curator's server the catalog, and the place to publish."""
+        self.allow_empty = True
         connection = {"service": curator.snow, "database": "erp", "schema": "sales"}
         self.base["hex"]["connections"] = {"snowflake": connection, "warehouse": connection}
         self.base["databricks"]["service"] = curator.lake
@@ -86,7 +89,7 @@ class Company:
         return CliRunner().invoke(main, [*map(str, arguments), "--config", str(self.config)], catch_exceptions=False)
 
     def sync(self, *options):
-        result = self.run("sync", *options)
+        result = self.run("sync", *options, *["--allow-empty"] * self.allow_empty)
         assert result.exit_code == 0, result.output
         return self.stored()
 
@@ -95,7 +98,7 @@ class Company:
         errors, notes, outcomes = [], [], []
         with open_workspace(self.settings) as workspace:
             try:
-                discoveries = [discover_and_record(workspace, side) for side in workspace.sources]
+                discoveries = [discover_and_record(workspace, side, self.allow_empty) for side in workspace.sources]
                 outcomes += catch_up(workspace, full)
                 for discovery in discoveries:
                     errors, notes = errors + discovery.errors, notes + discovery.notes

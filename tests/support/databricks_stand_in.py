@@ -20,6 +20,8 @@ _CODES = {
 class DatabricksStandIn(StandIn):
     def __init__(self, page_size=2):
         super().__init__()
+        self.workspace_id = "1"
+        """A host that serves several workspaces has none."""
         self.page_size = page_size
         self.pipelines = {}
         self.files = {}
@@ -75,7 +77,7 @@ class DatabricksStandIn(StandIn):
 
     def _oauth(self, request):
         if request.path == "/.well-known/databricks-config":
-            return {"oidc_endpoint": f"{self.url}/oidc", "workspace_id": "1"}
+            return {"oidc_endpoint": f"{self.url}/oidc", "workspace_id": self.workspace_id}
         if request.path == "/oidc/.well-known/oauth-authorization-server":
             return {
                 "authorization_endpoint": f"{self.url}/oidc/v1/authorize",

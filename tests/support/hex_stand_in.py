@@ -13,7 +13,7 @@ TOKEN = "stand-in-hex-token"
 
 class HexStandIn(StandIn):
     def __init__(self, page_size=2, limit=math.inf, window=60):
-        """`limit` is for each endpoint in each `window` of seconds; twice that is allowed in all."""
+        """`limit` is for each group of routes in each `window` of seconds; twice that is allowed in all."""
         super().__init__()
         self.page_size = page_size
         self.limit = limit
@@ -61,8 +61,9 @@ class HexStandIn(StandIn):
             raise refuse(401, "")
         route = request.path.removeprefix("/api/v1")
         period = request.time // self.window
-        self._counts.update([(route, period), ("all", period)])
-        if self._counts[route, period] > self.limit or self._counts["all", period] > 2 * self.limit:
+        group = "hex-api" if route in ("/projects/export", "/cells", "/users/me") else route
+        self._counts.update([(group, period), ("all", period)])
+        if self._counts[group, period] > self.limit or self._counts["all", period] > 2 * self.limit:
             raise refuse(
                 429, "Too many requests", **{"Retry-After": math.ceil(self.window - request.time % self.window)}
             )

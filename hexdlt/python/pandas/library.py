@@ -24,7 +24,6 @@ from hexdlt.python.pandas.tables import Table, Trail, lined_up_index, without
 from hexdlt.python.values import Call, Library, Model, Native, Unknown, Value, is_text, unknown_from
 from hexdlt.relation import Column, Opening, Relation, merge_columns
 from hexdlt.text.blanks import explain
-from hexdlt.text.secrets import bare_location
 
 ReadPath = Callable[[str, Derivation], Relation]
 
@@ -136,7 +135,7 @@ def _read(read_path: ReadPath, call: Call) -> Value:
     if not is_text(path):
         trail.own.report(*explain(path))
         return DataFrame(trail.table([Opening()]))
-    table = trail.table(read_path(bare_location(path), trail.own).slots)
+    table = trail.table(read_path(path.partition("?")[0], trail.own).slots)
     names = call.kwargs.get("names") or call.kwargs.get("usecols") or call.kwargs.get("columns")
     if isinstance(names, list) and all(map(is_text, names)):
         table = trail.table(named(table, trail, names))

@@ -16,6 +16,7 @@ from hexdlt.python.values import MORE_KEYWORDS, Call, Model, Native, Unknown, Va
 from hexdlt.relation import OPAQUE, Column, Relation, Slot, either_of
 from hexdlt.sql.databricks import CHANGE_FEED_COLUMNS
 from hexdlt.text.blanks import explain, has_blank
+from hexdlt.text.secrets import without_credentials
 
 FILE_METHODS = frozenset({"csv", "json", "orc", "parquet", "text", "xml", "excel"})
 TOPIC_OPTIONS = {
@@ -96,7 +97,7 @@ class Reader(Builder):
             message = f"hexdlt does not know what the {source} source reads, so lineage starts here."
             return self._untraced(unknown_from(locations, source), Code.UNKNOWN_TABLE, message)
         schema = options.get("schema") or (call.get(1) if method in ("csv", "json") else None)
-        paths = [run.text(location) for location in locations]
+        paths = [without_credentials(run.text(location)) for location in locations]
         rescued = [
             Column(name, "STRING")
             for key, name in options.items()

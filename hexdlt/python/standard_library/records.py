@@ -24,6 +24,7 @@ from hexdlt.python.values import (
     Native,
     Value,
 )
+from hexdlt.text.secrets import blank_if_masked
 
 _ABSTRACT = dict.fromkeys(("Dict", "Mapping", "MutableMapping"), BUILTINS["dict"]) | {"List": BUILTINS["list"]}
 
@@ -62,6 +63,9 @@ def copied(run: Machine, value: Value) -> Value:
         return Instance(value.kind, copied(run, value.attributes))
     if isinstance(value, dict):
         return run.new(type(value)({key: copied(run, held) for key, held in value.items()}))
+    if type(value) is str:
+        # It may come from a document in a string, where a secret is masked in place.
+        return blank_if_masked(value)
     return run.new([copied(run, item) for item in value]) if isinstance(value, list) else value
 
 

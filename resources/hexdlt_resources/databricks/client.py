@@ -15,7 +15,8 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from hexdlt import __version__
-from hexdlt.text.secrets import MASK, fits_header, mask_within
+from hexdlt.text.secrets import fits_header, mask_within
+from hexdlt.text.spans import MASK
 from hexdlt.text.yaml_loading import mapping, sequence
 from hexdlt_resources.http import REDIRECT_REFUSED, describe_failure
 from hexdlt_resources.paging import all_pages
@@ -108,8 +109,12 @@ class DatabricksClient:
 
         api, config = self._api
         asked = f"Databricks (GET {path})"
+        headers = {"Accept": "application/json"}
+        # The CLI writes `none` into a profile that is for a whole account.
+        if config.workspace_id and config.workspace_id != "none":
+            headers["X-Databricks-Workspace-Id"] = str(config.workspace_id)
         try:
-            return api.do("GET", path, query=query, headers={"Accept": "application/json"})
+            return api.do("GET", path, query=query, headers=headers)
         except DatabricksError as error:
             status = _status_of(error)
             # The SDK appends the request and its settings, which are not ours to show.

@@ -82,7 +82,8 @@ class DatabricksWorkspace:
 
     def _details(self, pipeline_id: str, status: Json) -> str:
         runs, problem = self._runs.of(pipeline_id, status)
-        return dump(Details(link=f"{self._settings.host}/pipelines/{quote(pipeline_id)}", runs=runs, problem=problem))
+        host, mark, query = (self._settings.host or "").partition("?")
+        return dump(Details(link=f"{host}/pipelines/{quote(pipeline_id)}{mark}{query}", runs=runs, problem=problem))
 
     def _export(self, file: WorkspaceFile) -> bytes:
         try:

@@ -29,7 +29,8 @@ class HexFolder:
                 raise ReadError(f"The folder of Hex exports, {root}, does not exist. Check hex.folder.")
             files, unlisted = self._folders.walk(root)
             listing.problems += (Problem(finding.file or "", finding) for finding in unlisted)
-            for path in files:
+            # Of two with one id the first is read, and a copy in a subfolder is more often the stale one.
+            for path in sorted(files, key=lambda path: len(path.parts)):
                 if path.suffix.lower() in _SUFFIXES and path.name not in FILE_NAMES:
                     self._add(path, listing, first_seen)
         return listing
@@ -64,6 +65,6 @@ class HexFolder:
                 raise SourceError(
                     Code.UNREADABLE_FILE, "The file no longer holds this project. Restore or delete it.", 1
                 )
-            return Fetched(read_export(text, entry.location), content_hash(entry.location + content_hash(text)))
+            return Fetched(read_export(text, entry.location, stored), content_hash(entry.location + content_hash(text)))
         except SourceError as error:
             raise ReadError.of(error.finding(entry.location)) from None

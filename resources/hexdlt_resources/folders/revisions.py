@@ -20,6 +20,9 @@ _REGULAR_FILES = (b"100644", b"100755")
 @contextmanager
 def folder_at(version: str, folder: Path) -> Iterator[Path]:
     """`version` is a path, or else a revision of the repository that `folder` is in. The work tree is not touched."""
+    if not version.strip():
+        # As a path it would be the current folder, which often equals the other version.
+        raise HexdltError("A version is empty. Name a folder or a Git revision. Is a variable unset?")
     if version in HERE:
         # It is compared with revisions of `folder`, so it must cover the same files.
         yield folder.resolve()

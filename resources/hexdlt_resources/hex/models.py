@@ -105,11 +105,11 @@ class DataConnection(_Reply):
     def defaults(self) -> Connection:
         """Only the names. The details also hold hosts and users, which are not ours to keep."""
         details = self.details
-        jdbc = {
-            key.lower(): value for key, value in re.findall(r"[;?&](\w+)=([^;&]+)", str(details.get("jdbcUrl", "")))
-        }
+        address = str(details.get("jdbcUrl", ""))
+        jdbc = {key.lower(): value for key, value in re.findall(r"[;?&](\w+)=([^;&]+)", address)}
+        in_path = re.match(r"jdbc:(?:databricks|spark)://[^/;]*/([^/;?=]+)(?:[;?]|$)", address)
         database = (
             details.get("database") or details.get("projectId") or details.get("catalog") or jdbc.get("conncatalog")
         )
-        schema = details.get("schema") or jdbc.get("connschema")
+        schema = details.get("schema") or jdbc.get("connschema") or (in_path and in_path[1])
         return Connection(self.id, self.name, self.type, None, scalar(database), scalar(schema))

@@ -5,7 +5,7 @@ import logging
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from urllib.parse import quote
 
 import yaml
@@ -17,6 +17,7 @@ from hexdlt.hex.export import parse_export, read_export
 from hexdlt.hex.project import Export
 from hexdlt.openmetadata.wanted import Details
 from hexdlt.text.keys import safe_key
+from hexdlt.text.secrets import mask_within
 from hexdlt_resources.hex.client import HexClient
 from hexdlt_resources.hex.connections import Connections, stored_connections
 from hexdlt_resources.hex.models import Cell, Project
@@ -35,7 +36,8 @@ class HexWorkspace:
     def __init__(self, settings: HexSettings, store: Store) -> None:
         self._settings = settings
         self._store = store
-        self.client = cache(lambda: HexClient(settings, store.pacer(settings.url or "", settings.requests_per_minute)))
+        self.new_client = partial(HexClient, settings, store.pacer(settings.url or "", settings.requests_per_minute))
+        self.client = cache(self.new_client)
         self.connections = Connections(
             self.client, store.snapshots, lambda: [id_ for id_, *_ in subjects(store.questions(), "connection") if id_]
         )
@@ -64,7 +66,7 @@ class HexWorkspace:
         try:
             fetched = Fetched(
                 replace(
-                    self._export(project_id, entry, "latest" if as_export.startswith("published") else "draft"),
+                    self._export(project_id, entry, "latest" if as_export.startswith("published") else "draft", stored),
                     version=as_export,
                 ),
                 as_export,
@@ -125,7 +127,7 @@ class HexWorkspace:
         host = (self._settings.url or "").removesuffix("/api/v1")
         return dump(
             Details(
-                description=project.description or None,
+                description=mask_within(project.description or "") or None,
                 link=self._workspace_id and f"{host}/{quote(self._workspace_id)}/{page}/{quote(project.id)}",
                 owner=project.owner.email or project.creator.email,
                 labels=tuple(label.name for label in (project.status, *project.categories) if label.name),
@@ -137,17 +139,20 @@ class HexWorkspace:
     def _workspace_id(self) -> str | None:
         """A project is worth publishing even without its link."""
         try:
-            self._store.snapshots.put("hex/workspace", self.client().workspace_id(), str)
+            # A client that is refused with 401 gives up, so this has one of its own.
+            self._store.snapshots.put("hex/workspace", self.new_client().workspace_id(), str)
         except ApiError as error:
             _log.warning("Links to Hex may be missing. %s", error)
         known: str | None = self._store.snapshots.get("hex/workspace", str)
         return known
 
-    def _export(self, project_id: str, entry: Entry, version: str | int) -> Export:
+    def _export(self, project_id: str, entry: Entry, version: str | int, stored: Export | None = None) -> Export:
         file = self.client().export(project_id, version)
         name = file.filename or entry.title or project_id
         try:
-            return replace(read_export(file.content.lstrip("\ufeff").replace("\r\n", "\n"), name), id=project_id)
+            return replace(
+                read_export(file.content.lstrip("\ufeff").replace("\r\n", "\n"), name, stored), id=project_id
+            )
         except SourceError as error:
             raise ReadError.of(error.finding(name)) from None
 

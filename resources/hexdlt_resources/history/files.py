@@ -4,17 +4,17 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
-from hexdlt.hex.history import MARKER
+from hexdlt.hex.history import MARKER, REDACTED
 from hexdlt_resources.folders.files import MAX_FILE_BYTES, read_text
 from hexdlt_resources.sources import ReadError
 
-_TEXT_COLUMNS = ("query_text", "query", "statement_text", "querytxt", "argument")
+_TEXT_COLUMNS = ("query_text", "query", "statement_text", "querytxt", "argument", "text")
 _TIME_COLUMNS = ("start_time", "creation_time", "starttime", "event_time")
 _NULLS = ("", "none", "null", "\\n", "nan", "nat")
 _JSON_START = re.compile(r"\s*(?:\{|\[\s*[{\]])")
@@ -32,14 +32,28 @@ def saved_queries(file: Path, days: int) -> Iterator[str]:
         text = read_text(file).replace("\xa0", " ")
         if not text.strip():
             raise _malformed("The file is empty.", 1)
-        for line, row in _json_rows(text) if _JSON_START.match(text) else _csv_rows(text):
+        for line, row in _joined(_json_rows(text) if _JSON_START.match(text) else _csv_rows(text)):
             # Redshift has its text in `querytxt`, and a number in `query`.
-            query = next((one for name in _TEXT_COLUMNS if MARKER in (one := str(row.get(name)))), None)
-            when = next((row[name] for name in _TIME_COLUMNS if str(row.get(name)).lower() not in _NULLS), None)
+            texts = (str(row.get(name)).strip() for name in _TEXT_COLUMNS)
+            query = next((one for one in texts if MARKER in one or one == REDACTED), None)
+            when = next((row[name] for name in _TIME_COLUMNS if str(row.get(name)).strip().lower() not in _NULLS), None)
             if query and (when is None or _moment(when, line) >= since):
                 yield query
     except SourceError as error:
         raise ReadError(f"{error.finding(str(file)).place}: {error}") from None
+
+
+def _joined(rows: Iterable[Row]) -> Iterator[Row]:
+    """Redshift's `sys_query_text` has a row for each piece of a query."""
+    pieces: dict[str, dict[int, Row]] = {}
+    for line, row in rows:
+        if {"query_id", "text"} <= row.keys() and (sequence := str(row.get("sequence")).strip()).isdecimal():
+            pieces.setdefault(str(row["query_id"]), {})[int(sequence)] = (line, row)
+        else:
+            yield line, row
+    for group in pieces.values():
+        line, first = group[min(group)]
+        yield line, first | {"text": "".join(str(group[at][1]["text"]) for at in sorted(group))}
 
 
 def _json_rows(text: str) -> Iterator[Row]:
@@ -73,7 +87,7 @@ def _csv_rows(text: str) -> Iterator[Row]:
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for values in reader:
-            yield skipped + 1 + reader.line_num, dict(zip(names, (value.strip() for value in values), strict=False))
+            yield skipped + 1 + reader.line_num, dict(zip(names, values, strict=False))
     except csv.Error as error:
         raise _malformed(f"The file is not valid CSV: {error}.", skipped + 1 + reader.line_num) from None
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from hexdlt.catalog.names import Connection, TableName
 from hexdlt.catalog.resolution import Catalog
-from hexdlt.hex.history import tables_by_project
+from hexdlt.hex.history import MARKER, REDACTED, tables_by_project
 from hexdlt.text.keys import content_hash
 from hexdlt_resources.hex.connections import stored_connections
 from hexdlt_resources.history.files import saved_queries
@@ -36,8 +36,22 @@ def read_history(history: HistorySettings, settings: Settings, catalog: Catalog,
             f"History names connection {history.connection}, whose type is not known. Check the name, or set type."
         )
     return {
-        project: sorted(names, key=str) for project, names in sorted(tables_by_project(queries, connection_of).items())
+        project: sorted(names, key=str)
+        for project, names in sorted(tables_by_project(_legible(queries), connection_of).items())
     }
+
+
+def _legible(queries: Iterator[str]) -> Iterator[str]:
+    """A history that is withheld is not an empty one."""
+    has_redacted = has_hexs = False
+    for query in queries:
+        has_redacted, has_hexs = has_redacted or query == REDACTED, has_hexs or MARKER in query
+        yield query
+    if has_redacted and not has_hexs:
+        raise ReadError(
+            f"The query history shows {REDACTED} in place of queries. "
+            "Read it as a member of the account group databricks_pii_access."
+        )
 
 
 def refresh_history(settings: Settings, catalog: Catalog, snapshots: Snapshots) -> list[str]:

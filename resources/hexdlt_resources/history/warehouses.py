@@ -1,14 +1,18 @@
 """Reads recent queries from a warehouse's own log, through SQLAlchemy."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError
 
 from hexdlt.catalog.names import Connection
-from hexdlt.hex.history import MARKER
-from hexdlt.text.secrets import MASK, mask_within
+from hexdlt.hex.history import MARKER, REDACTED
+from hexdlt.text.secrets import mask_within
+from hexdlt.text.spans import MASK
 from hexdlt_resources.settings import HistorySettings
 from hexdlt_resources.sources import ReadError
 
@@ -18,10 +22,12 @@ QUERIES = {
     "WHERE start_time >= DATEADD(day, -{days}, CURRENT_TIMESTAMP) AND query_text LIKE :marker",
     "bigquery": "SELECT query FROM `region-{region}`.INFORMATION_SCHEMA.JOBS_BY_PROJECT "
     "WHERE creation_time >= TIMESTAMP_SUB(CURRENT_TIMESTAMP(), INTERVAL {days} DAY) AND query LIKE :marker",
-    "databricks": "SELECT statement_text FROM system.query.history "
-    "WHERE start_time >= CURRENT_TIMESTAMP() - INTERVAL {days} DAYS AND statement_text LIKE :marker",
-    "redshift": "SELECT querytxt FROM stl_query "
-    "WHERE starttime >= DATEADD(day, -{days}, GETDATE()) AND querytxt LIKE :marker",
+    "databricks": "SELECT DISTINCT statement_text FROM system.query.history "
+    "WHERE start_time >= CURRENT_TIMESTAMP() - INTERVAL {days} DAYS "
+    f"AND (statement_text LIKE :marker OR statement_text = '{REDACTED}')",
+    # A query comes in pieces of 4,000 characters, and the marker may lie across two, so it is looked for later.
+    "redshift": "SELECT text, query_id FROM sys_query_text "
+    "WHERE start_time >= DATEADD(day, -{days}, GETDATE()) ORDER BY query_id, sequence",
     "mysql": "SELECT argument FROM mysql.general_log "
     "WHERE event_time >= NOW() - INTERVAL {days} DAY "
     "AND command_type IN ('Query', 'Execute') AND argument LIKE :marker",
@@ -59,9 +65,18 @@ def logged_queries(url: sa.URL, settings: HistorySettings) -> Iterator[str]:
         ) from None
     try:
         with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
-            for text in connection.execution_options(yield_per=1000).scalars(statement, {"marker": f"%{MARKER}%"}):
-                yield text.decode(errors="replace") if isinstance(text, bytes) else text or ""
+            rows = connection.execution_options(yield_per=1000).execute(statement, {"marker": f"%{MARKER}%"})
+            yield from whole_queries(rows) if platform == "redshift" else map(_text, rows.scalars())
     except Exception as error:  # noqa: BLE001 - each driver has errors of its own, and this reports them all
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         cause = mask_within(cause.replace(url.password, MASK) if url.password else cause)[:300]
         raise ReadError(f"The query history of {platform} cannot be read: {cause}") from None
+
+
+def whole_queries(pieces: Iterable[Sequence[Any]]) -> Iterator[str]:
+    """Each piece is a text and its query's id, and they come in order."""
+    return ("".join(_text(text) for text, _ in group) for _, group in groupby(pieces, itemgetter(1)))
+
+
+def _text(value: str | bytes | None) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else value or ""

@@ -50,8 +50,8 @@ class Survey:
                 due.add(key)
             elif end in ours:
                 notes.append(
-                    f"The {end.kind} {end.fqn} looks obsolete. It is kept while a source file cannot be read, or "
-                    "more is missing than max_retired_share allows."
+                    f"The {end.kind} {end.fqn} looks obsolete. It is kept while a source file cannot be read, "
+                    "the source is empty, or more is missing than max_retired_share allows."
                 )
             elif key not in self.listed or (key in by_key and by_key[key].digest):
                 notes.append(leftover_note(end))

@@ -56,4 +56,4 @@ turns = Table(
     Column("name", String(1024), primary_key=True),
     Column("next_at", Double, nullable=False),
 )
-"""When each endpoint may next be called, in seconds since 1970."""
+"""When each service may next be called, in seconds since 1970."""

@@ -34,6 +34,7 @@ def test_environment_values_are_removed_and_lines_stay(assets):
 
 def test_a_connections_name_may_hold_brackets():
     text = HEAD + "sharedAssets:\n  dataConnections:\n    - dataConnectionId: abc # Prod (EU) (cloudsql__postgres)\n"
+    text += TAIL
     (connection,) = parse_export(read_export(text, "p.yaml")).connections
     assert (connection.id, connection.name, connection.platform) == ("abc", "Prod (EU)", "postgres")
 

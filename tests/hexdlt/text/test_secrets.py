@@ -1,7 +1,6 @@
 import pytest
 
-from hexdlt.text.masking import mask_secrets
-from hexdlt.text.secrets import is_secret
+from hexdlt.text.secrets import is_secret, without_credentials
 
 
 @pytest.mark.parametrize(
@@ -43,36 +42,14 @@ def test_a_value_may_give_itself_away(value):
 
 
 @pytest.mark.parametrize(
-    ("language", "source"),
+    ("address", "name"),
     [
-        ("sql", "SET db.password=hunter2;"),
-        ("sql", "SET db.password =\n  hunter2;"),
-        ("sql", "-- SET db.password=hunter2\nSELECT 'kept'"),
-        ("sql", "set `api.token` = 'hunter2;\nhunter2';"),
-        (
-            "sql",
-            "read_kafka(`kafka.sasl.jaas.config` => 'Login a=\"' || 'hunter2' || x || 'hunter2', subscribe => 'kept')",
-        ),
-        ("sql", "map('awsSecretKey', 'hunter2', 'header', 'kept')"),
-        ("sql", "TBLPROPERTIES ('api_key' = 'hunter2', 'tier' = 'kept') OPTIONS (password 'hunter2')"),
-        ("sql", "read_files('s3a://id:hunter2@bucket/kept?X-Amz-Signature=hunter2')"),
-        ("python", 'PASSWORD = "hunter2"  # was password = "hunter2"\nread.option("token", f"hunter2").load("kept")'),
-        ("python", 'options = {"secret": """hunter2""", "topic": "kept"}'),
+        ("s3a://id:a/hunter2@bucket/x", "s3a://bucket/x"),
+        ("s3a://id:***@bucket/x", "s3a://bucket/x"),
+        ("https://store.example/c?sv=1&sig=hunter2", "https://store.example/c"),
+        ("https://store.example/c?format=csv", "https://store.example/c?format=csv"),
+        ("abfss://landing@store.example/token=usdc/a?.csv", "abfss://landing@store.example/token=usdc/a?.csv"),
     ],
 )
-def test_source_is_masked_in_place(language, source):
-    masked = mask_secrets(source, language)
-    assert "hunter2" not in masked
-    assert (masked.count("\n"), "kept" in masked) == (source.count("\n"), "kept" in source)
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "SELECT token, password FROM t PIVOT (MAX(v) FOR k IN ('token', 'other')) WHERE token=other_token",
-        "CREATE VIEW v COMMENT 'Rows where we set token = null' AS SELECT 1",
-        "SELECT * FROM read_files('abfss://landing@store.dfs.example/orders')",
-    ],
-)
-def test_source_about_secrets_is_left_alone(source):
-    assert mask_secrets(source, "sql") == source
+def test_an_address_loses_only_its_credentials(address, name):
+    assert without_credentials(address) == name
