@@ -104,7 +104,7 @@ cases:
       def narrow():
           return dlt.read("wide").select("price")
   expect:
-    main.retail.wide: {columns: {code: [], price: [main.retail.raw.price]}}
+    main.retail.wide: {columns: {code: ['path:/other.code'], price: [main.retail.raw.price]}, uses: [main.retail.raw.k, 'path:/other.code']}
   findings: [unknown-columns]
 
 - id: py_from_json_and_generators
@@ -167,13 +167,14 @@ cases:
           frames = [spark.table(f"{one}.sales.orders").select("amount") for one in ("erp", "web")]
           return reduce(DataFrame.unionByName, frames)
   expect:
-    main.retail.totals: {columns: {store_id: [erp.sales.orders.store_id], total: [erp.sales.orders.amount]}}
+    main.retail.totals: {columns: {store_id: [erp.sales.orders.store_id], total: [erp.sales.orders.amount]}, uses: [erp.sales.orders.store_id]}
     main.retail.by_status:
       columns:
         store_id: [erp.sales.orders.store_id]
         paid: [erp.sales.orders.amount, erp.sales.orders.status]
         open: [erp.sales.orders.amount, erp.sales.orders.status]
-    main.retail.hourly: {columns: {start: [erp.sales.orders.ordered_at], count: []}}
+      uses: [erp.sales.orders.store_id]
+    main.retail.hourly: {columns: {start: [erp.sales.orders.ordered_at], count: []}, uses: [erp.sales.orders.ordered_at]}
     main.retail.everything: {columns: {amount: [erp.sales.orders.amount, web.sales.orders.amount]}}
 
 - id: py_twins_after_a_join
@@ -194,10 +195,11 @@ cases:
   expect:
     main.retail.matched:
       columns: {order_id: [erp.sales.orders.order_id], amount: [web.sales.orders.amount]}
-      uses: [web.sales.orders.coupon]
+      uses: [erp.sales.orders.order_id, web.sales.orders.coupon, web.sales.orders.order_id]
     main.retail.unmatched:
       from: [erp.sales.stores, erp.sales.orders]
       columns: {store_id: [erp.sales.stores.store_id], City Name: [erp.sales.stores.city name]}
+      uses: [erp.sales.orders.store_id, erp.sales.stores.store_id]
 
 - id: py_sql_over_dataframes
   about: spark.sql reads temporary views and dataframes that are passed to it, and USE holds for the rest of the file.
@@ -215,6 +217,7 @@ cases:
     main.retail.joined:
       from: [erp.sales.orders, erp.sales.stores]
       columns: {amount: [erp.sales.orders.amount], city: [erp.sales.stores.city name]}
+      uses: [erp.sales.orders.store_id, erp.sales.stores.store_id]
 
 - id: py_declared_schemas
   about: A declared schema gives order and types, and a reader's schema makes a file's columns known.
@@ -233,7 +236,7 @@ cases:
     main.retail.declared:
       columns: {id: [], amount: [erp.sales.orders.amount], doubled: [erp.sales.orders.amount]}
       types: {amount: 'DECIMAL(8,2)'}
-    main.retail.files: {complete: true, exact_names: true, from: ['path:/in'], columns: {Door: [], visitors: []}, types: {visitors: INT}}
+    main.retail.files: {complete: true, exact_names: true, from: ['path:/in'], columns: {Door: ['path:/in.door'], visitors: ['path:/in.visitors']}, types: {visitors: INT}}
 
 - id: py_options_in_a_dict
   about: Options may come from a dict, with values that are not known beside those that matter.
@@ -273,7 +276,7 @@ cases:
       dp.create_auto_cdc_from_snapshot_flow(target="coupons", source=snapshot, keys=["coupon"])
   expect:
     mart.out.amounts: {columns: {amount: [erp.sales.orders.amount]}}
-    main.retail.coupons: {columns: {coupon: [web.sales.orders.coupon]}}
+    main.retail.coupons: {columns: {coupon: [web.sales.orders.coupon]}, uses: [web.sales.orders.coupon]}
   absent: [main.retail.out]
 
 - id: py_opaque_steps
@@ -329,7 +332,7 @@ cases:
           other = spark.table(spark.conf.get("missing").upper() + ".sales.orders")
           return spark.table(spark.conf.get("origin") + ".sales.orders").select("amount").join(other, "amount").select("amount")
   expect:
-    main.retail.half: {from: [erp.sales.orders]}
+    main.retail.half: {from: [erp.sales.orders], uses: [erp.sales.orders.amount]}
   findings: [unresolved-parameter]
 
 - id: py_syntax_error
@@ -430,7 +433,7 @@ cases:
   expect:
     main.retail.filled: {columns: {a: [main.retail.raw.a]}}
     main.retail.present: {any_order: true, columns: {a: [main.retail.raw.a], b: [main.retail.raw.b]}}
-    main.retail.padded: {columns: {h: [main.retail.raw.h]}}
+    main.retail.padded: {columns: {h: [main.retail.raw.h]}, uses: [main.retail.raw.a, main.retail.raw.b, main.retail.raw.c, main.retail.raw.d, main.retail.raw.e, main.retail.raw.f, main.retail.raw.g]}
     main.retail.prefixed: {columns: {src_id: []}}
   findings: [unknown-columns, dynamic-code]
 
@@ -450,7 +453,7 @@ cases:
   expect:
     main.retail.latest:
       from: [erp.sales.orders, web.sales.orders]
-      uses: [web.sales.orders.order_id]
+      uses: [erp.sales.orders.order_id, web.sales.orders.order_id]
       columns: {ordered_at: [erp.sales.orders.ordered_at, erp.sales.orders.status], n: []}
   findings: []
 
@@ -538,7 +541,7 @@ cases:
         b_lines_sku: [erp.sales.events.body]
         b_geo_lat: [erp.sales.events.body]
       any_order: true
-    main.retail.by_text: {columns: {kind: [erp.sales.events.body], lat: [erp.sales.events.body]}}
+    main.retail.by_text: {columns: {kind: [erp.sales.events.body], lat: [erp.sales.events.body]}, uses: [erp.sales.events.id]}
     main.retail.by_value:
       columns: {status: [erp.sales.orders.status], amount: [erp.sales.orders.amount], ordered_at: [erp.sales.orders.ordered_at]}
 
@@ -633,6 +636,7 @@ cases:
         low: [web.sales.orders.amount]
         coupon: [web.sales.orders.coupon]
         n: []
+      uses: [web.sales.orders.order_id]
 
 - id: py_settings_in_a_dataframe
   about: Rows that are written out in the source are known when they are collected.
@@ -671,7 +675,7 @@ cases:
           body = F.from_json("body", T.StructType.fromJson({"type": "struct", "fields": fields}))
           return spark.table("erp.sales.events").select(body.alias("b")).select("b.*")
   expect:
-    main.retail.sums: {columns: {k: [web.sales.orders.order_id], ids: [web.sales.orders.order_id], amount: [web.sales.orders.amount]}}
+    main.retail.sums: {columns: {k: [web.sales.orders.order_id], ids: [web.sales.orders.order_id], amount: [web.sales.orders.amount]}, uses: [web.sales.orders.order_id]}
     main.retail.shared: {columns: {city: [erp.sales.stores.City Name], most: [erp.sales.stores.store_id]}}
     main.retail.parsed: {columns: {kind: [erp.sales.events.body]}}
 
@@ -708,7 +712,7 @@ cases:
           return spark.readStream.table("web.sales.orders").select("amount")
   expect:
     main.retail.copied: {columns: {amount: [web.sales.orders.amount]}}
-    main.retail.changed: {from: [web.sales.orders], columns: {}}
+    main.retail.changed: {from: [web.sales.orders], columns: {}, uses: [web.sales.orders.amount]}
     main.retail.named: {columns: {paid: [web.sales.orders.amount]}}
   absent: [main.retail.IDENTIFIER]
   findings: [unknown-columns, dynamic-code]
@@ -781,8 +785,8 @@ cases:
     main.retail.by_name:
       columns: {k: &first [erp.sales.orders.order_id, web.sales.orders.amount], second: &second [erp.sales.orders.amount, web.sales.orders.coupon]}
     main.retail.by_position: {columns: {a: *first, b: *second}}
-    main.retail.recased: {columns: {coupon: [web.sales.orders.coupon]}}
-    main.retail.filled: {columns: {coupon: [erp.sales.orders.order_id, web.sales.orders.coupon]}}
+    main.retail.recased: {columns: {coupon: [web.sales.orders.coupon]}, uses: [erp.sales.orders.amount, erp.sales.orders.order_id, web.sales.orders.amount]}
+    main.retail.filled: {columns: {coupon: [erp.sales.orders.order_id, web.sales.orders.coupon]}, uses: [erp.sales.orders.amount, web.sales.orders.amount]}
 
 - id: py_tests_that_agree_unseen
   about: A path whose unions do not line up is no run's, so it adds no edge and no finding.
@@ -824,7 +828,7 @@ cases:
           return df.withColumn("b", lit(f"{top}".split("-")[0])).withColumn("c", lit(f"is {top}")).fillna({"status": top})
   expect:
     main.retail.by_sql: {columns: {a: &coupon [web.sales.orders.coupon], b: [], c: *coupon}}
-    main.retail.by_filter: {columns: {amount: [erp.sales.orders.amount]}, uses: *coupon}
+    main.retail.by_filter: {columns: {amount: [erp.sales.orders.amount]}, uses: [erp.sales.orders.status, web.sales.orders.coupon]}
     main.retail.by_methods:
       columns: {status: &mixed [erp.sales.orders.status, web.sales.orders.coupon], a: *mixed, b: *coupon, c: *coupon}
 
@@ -856,7 +860,7 @@ cases:
     main.retail.by_position:
       columns: &totals {status: [erp.sales.orders.status], total: [erp.sales.orders.amount]}
       uses: [erp.sales.orders.status, erp.sales.orders.amount]
-    main.retail.by_sets: {columns: *totals}
+    main.retail.by_sets: {columns: *totals, uses: [erp.sales.orders.status]}
     main.retail.twins: {columns: {amount: [erp.sales.orders.amount], status: [erp.sales.orders.status]}}
 
 - id: unset_values_in_an_interval_and_a_column_list

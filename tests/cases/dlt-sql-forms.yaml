@@ -17,7 +17,7 @@ cases:
   expect:
     main.retail.one: {from: [erp.sales.orders]}
     main.retail.two: {from: [main.retail.one]}
-    main.retail.three: {from: [main.retail.two]}
+    main.retail.three: {from: [main.retail.two], uses: [main.retail.two.amount]}
     main.retail.four: {from: [main.retail.three]}
     main.retail.five: {from: [main.retail.four]}
     main.retail.six: {from: [main.retail.five]}
@@ -35,12 +35,12 @@ cases:
       CREATE STREAMING TABLE g AS SELECT amount FROM stream.f;
       CREATE MATERIALIZED VIEW h AS SELECT amount FROM stream LEFT JOIN listed ON a = order_id;
   expect:
-    main.retail.a: &copy {columns: {amount: [main.retail.stream.amount]}}
-    main.retail.b: *copy
-    main.retail.c: *copy
-    main.retail.d: *copy
-    main.retail.e: *copy
-    main.retail.h: *copy
+    main.retail.a: {columns: &copy {amount: [main.retail.stream.amount]}}
+    main.retail.b: {columns: *copy, uses: [main.retail.stream.order_id]}
+    main.retail.c: {columns: *copy, uses: [main.retail.a.amount, main.retail.stream.amount]}
+    main.retail.d: {columns: *copy}
+    main.retail.e: {columns: *copy, uses: [main.retail.stream.amount]}
+    main.retail.h: {columns: *copy, uses: [main.retail.listed.a, main.retail.stream.order_id]}
     main.retail.g: {from: [main.stream.f]}
 
 - id: older_and_rarer_spellings
@@ -87,7 +87,7 @@ cases:
         email: [erp.sales.changes.email]
         __START_AT: [erp.sales.changes.seq, erp.sales.changes.tie]
         __END_AT: [erp.sales.changes.seq, erp.sales.changes.tie]
-      uses: [erp.sales.changes.op, erp.sales.changes.tie]
+      uses: [erp.sales.changes.email, erp.sales.changes.id, erp.sales.changes.op, erp.sales.changes.seq, erp.sales.changes.tie]
 
 - id: column_lists_bind_by_name_then_position
   files:
@@ -109,10 +109,10 @@ cases:
         ordered_at: [erp.sales.orders.ordered_at]
         day: [erp.sales.orders.ordered_at]
       types: {amount: 'DECIMAL(10,2)'}
-    main.retail.placed: {columns: {id: [erp.sales.orders.order_id], total: [erp.sales.orders.amount]}}
+    main.retail.placed: {columns: {id: [erp.sales.orders.order_id], total: [erp.sales.orders.amount]}, uses: [erp.sales.orders.order_id]}
     main.retail.landed:
       complete: true
-      columns: {sku: [], place: [], tags: []}
+      columns: {sku: ['path:/in.sku'], place: ['path:/in.place'], tags: ['path:/in.tags']}
       types: {place: 'STRUCT<city: STRING, comment: STRING>', tags: 'MAP<STRING, ARRAY<INT>>'}
 
 - id: watermark_names_a_column
@@ -123,7 +123,7 @@ cases:
       FROM STREAM erp.sales.orders WATERMARK timestamp(ordered_at) AS seen DELAY OF INTERVAL '10' SECONDS
       GROUP BY window(seen, '1 hour');
   expect:
-    main.retail.a: {columns: {hour: [erp.sales.orders.ordered_at], total: [erp.sales.orders.amount]}}
+    main.retail.a: {columns: {hour: [erp.sales.orders.ordered_at], total: [erp.sales.orders.amount]}, uses: [erp.sales.orders.ordered_at]}
 
 - id: unclosed_quote_costs_its_statement
   files:
@@ -133,7 +133,7 @@ cases:
       CREATE MATERIALIZED VIEW c AS SELECT amount FROM a WHERE tag = 'x';
   expect:
     main.retail.b: {complete: false, columns: {}}
-    main.retail.c: {columns: {amount: [main.retail.a.amount]}}
+    main.retail.c: {columns: {amount: [main.retail.a.amount]}, uses: [main.retail.a.tag]}
   findings: [parse-error]
 
 - id: forgotten_semicolon
@@ -312,7 +312,7 @@ cases:
       INSERT INTO a SELECT 1;
   expect:
     main.retail.a: {from: [erp.sales.orders]}
-    main.retail.c: {from: [erp.sales.changes]}
+    main.retail.c: {from: [erp.sales.changes], uses: [erp.sales.changes.id, erp.sales.changes.seq]}
   findings: [parse-error, no-datasets]
 
 - id: flow_into_a_table_that_is_made_elsewhere

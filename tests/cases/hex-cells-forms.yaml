@@ -20,8 +20,8 @@ cases:
   - {id: after, sql: SELECT amount_sum AS total FROM explored}
   expect:
     listing: {from: [shop.sales.stores]}
-    explore: {columns: {amount: [shop.sales.orders.amount], city: [shop.sales.stores.city]}}
-    after: {columns: {total: [shop.sales.orders.amount]}}
+    explore: {columns: {amount: [shop.sales.orders.amount], city: [shop.sales.stores.city]}, uses: [shop.sales.stores.city]}
+    after: {columns: {total: [shop.sales.orders.amount]}, uses: [shop.sales.stores.city]}
 
 - id: maps_vega_charts_and_dropdowns
   cells:
@@ -91,8 +91,8 @@ cases:
   - {id: later, python: flat = by_day.reset_index()}
   expect:
     headline: {columns: {rate: [shop.sales.orders.tax, shop.sales.orders.amount]}, uses: [shop.sales.orders.status]}
-    trend: {columns: {day: [shop.sales.orders.day]}}
-    later/flat: {columns: {day: [shop.sales.orders.day], amount: [shop.sales.orders.amount]}}
+    trend: {columns: {day: [shop.sales.orders.day]}, uses: [shop.sales.orders.day]}
+    later/flat: {columns: {day: [shop.sales.orders.day], amount: [shop.sales.orders.amount]}, uses: [shop.sales.orders.day]}
 
 - id: plotting_and_printing_give_no_finding
   cells:
@@ -131,7 +131,7 @@ cases:
       least = shops["STORE_ID"].min()
       recent = sold.query("store_id > @least and `status` != 'x'").pipe(lambda d: d.loc[:, "status":"amount"])
   expect:
-    py/counts: {columns: {status: [shop.sales.orders.status], count: []}}
+    py/counts: {columns: {status: [shop.sales.orders.status], count: []}, uses: [shop.sales.orders.status]}
     py/sold:
       columns:
         store_id: [shop.sales.orders.store_id]
@@ -142,10 +142,11 @@ cases:
         second: [shop.sales.orders.status]
         month: [shop.sales.orders.day]
         town: [shop.sales.orders.store_id, shop.sales.stores.city]
+      uses: [shop.sales.stores.store_id]
     py/shops: {exact_names: true, columns: {STORE_ID: [shop.sales.stores.store_id], CITY: [shop.sales.stores.city]}}
-    py/built: {columns: {twice: [shop.sales.orders.amount]}}
-    py/summary: {columns: {total: [shop.sales.orders.amount], rows: []}}
-    py/recent: {uses: [shop.sales.stores.store_id, shop.sales.orders.status]}
+    py/built: {columns: {twice: [shop.sales.orders.amount]}, uses: [shop.sales.orders.day, shop.sales.orders.status, shop.sales.orders.store_id, shop.sales.stores.city, shop.sales.stores.store_id]}
+    py/summary: {columns: {total: [shop.sales.orders.amount], rows: []}, uses: [shop.sales.orders.day, shop.sales.orders.status, shop.sales.orders.store_id, shop.sales.stores.city, shop.sales.stores.store_id]}
+    py/recent: {uses: [shop.sales.orders.day, shop.sales.orders.status, shop.sales.orders.store_id, shop.sales.stores.city, shop.sales.stores.store_id]}
 
 - id: an_opaque_result_that_a_later_cell_uses
   cells:
@@ -201,7 +202,7 @@ cases:
               return frame[KEEP]
   expect:
     py/mine: {columns: {amount: [shop.sales.orders.amount]}, uses: [shop.sales.orders.status]}
-    py/large: {columns: {amount: [shop.sales.orders.amount], usual: [shop.sales.orders.tax]}}
+    py/large: {columns: {amount: [shop.sales.orders.amount], usual: [shop.sales.orders.tax]}, uses: [shop.sales.orders.amount, shop.sales.orders.status, shop.sales.orders.tax]}
 
 - id: what_a_component_cannot_offer_is_reported
   projects:
@@ -215,7 +216,7 @@ cases:
       - {id: sold, connection: postgres, sql: SELECT * FROM orders}
       - {id: shared, python: "by_day = sold.groupby('day')[['amount']].sum()\ntotals = {'tax': sold.tax.sum()}"}
   expect:
-    py/flat: {complete: false, columns: {amount: [shop.sales.orders.amount], total: []}}
+    py/flat: {complete: false, columns: {amount: [shop.sales.orders.amount], total: []}, uses: [shop.sales.orders.day]}
   findings: [unknown-columns]
 
 - id: a_series_that_a_later_cell_changes
@@ -225,7 +226,7 @@ cases:
   - {id: two, python: 'totals[totals > 1] = sold.tax.max()'}
   - {cellType: TABLE_DISPLAY, cellId: after, config: {dataFrameVariableName: totals}}
   expect:
-    after: {columns: {amount: [shop.sales.orders.amount, shop.sales.orders.tax]}}
+    after: {columns: {amount: [shop.sales.orders.amount, shop.sales.orders.tax]}, uses: [shop.sales.orders.id]}
 
 - id: components_that_import_each_other
   projects:
@@ -266,10 +267,10 @@ cases:
       named = named.reset_index()
   expect:
     py/banded: {columns: {id: [shop.sales.orders.id], band: [shop.sales.orders.amount], taxed: [shop.sales.orders.tax]}}
-    py/both: {columns: {store_id: [shop.sales.orders.store_id], a: [shop.sales.orders.amount], t: [shop.sales.orders.tax]}}
-    py/weighted: {columns: {w: [shop.sales.orders.amount, shop.sales.orders.tax]}}
-    py/pairs: {columns: {k: [shop.sales.orders.store_id], v: [shop.sales.orders.tax]}}
-    py/named: {columns: {shop: [shop.sales.orders.store_id], t: [shop.sales.orders.tax]}}
+    py/both: {columns: {store_id: [shop.sales.orders.store_id], a: [shop.sales.orders.amount], t: [shop.sales.orders.tax]}, uses: [shop.sales.orders.store_id]}
+    py/weighted: {columns: {w: [shop.sales.orders.amount, shop.sales.orders.tax]}, uses: [shop.sales.orders.store_id]}
+    py/pairs: {columns: {k: [shop.sales.orders.store_id], v: [shop.sales.orders.tax]}, uses: [shop.sales.orders.store_id]}
+    py/named: {columns: {shop: [shop.sales.orders.store_id], t: [shop.sales.orders.tax]}, uses: [shop.sales.orders.store_id]}
 
 - id: pandas_guesses_nothing_of_unseen_results
   cells:
@@ -284,10 +285,10 @@ cases:
       clash = other.merge(sold, on="id", suffixes=("", "_sold"))[["amount"]]
       suffixed = other.merge(sold, on="id")[["amount_y"]]
   expect:
-    two/table: {complete: false, columns: {id: [shop.sales.orders.id]}}
-    two/spread: {complete: false, columns: {}}
-    two/clash: {columns: {amount: []}}
-    two/suffixed: {columns: {amount_y: [shop.sales.orders.amount]}}
+    two/table: {complete: false, columns: {id: [shop.sales.orders.id]}, uses: [shop.sales.orders.id, shop.sales.orders.status]}
+    two/spread: {complete: false, columns: {}, uses: [shop.sales.orders.status]}
+    two/clash: {columns: {amount: []}, uses: ['?shop.sales.clicks.id', shop.sales.orders.id]}
+    two/suffixed: {columns: {amount_y: [shop.sales.orders.amount]}, uses: ['?shop.sales.clicks.id', shop.sales.orders.id]}
   absent: [two/summary]
   findings: [unknown-columns, unknown-column]
 
@@ -371,14 +372,15 @@ cases:
   - {id: after, sql: 'SELECT p.tax, e.amount_max FROM picked p, explored e'}
   expect:
     legacy: {columns: {day: [shop.sales.orders.day]}}
-    explore: {columns: {day: [shop.sales.orders.day], amount: [shop.sales.orders.amount]}}
+    explore: {columns: {day: [shop.sales.orders.day], amount: [shop.sales.orders.amount]}, uses: [shop.sales.orders.day]}
     explore/explored:
       columns:
         day: [shop.sales.orders.day]
         amount_sum: [shop.sales.orders.amount]
         amount_max: [shop.sales.orders.amount]
         tax: [shop.sales.orders.tax]
-    after: {columns: {tax: [shop.sales.orders.tax], amount_max: [shop.sales.orders.amount]}}
+      uses: [shop.sales.orders.day]
+    after: {columns: {tax: [shop.sales.orders.tax], amount_max: [shop.sales.orders.amount]}, uses: [shop.sales.orders.day]}
 
 - id: a_pivot_is_read_by_its_own_names
   cells:
@@ -391,7 +393,7 @@ cases:
       pivotConfig: {rows: [{field: day, nameOverride: Date}], columns: [{field: status}], values: [{field: amount}]}
   - {id: py, python: 'days = grid.aggregated[["Date"]]'}
   expect:
-    py/days: {columns: {date: [shop.sales.orders.day]}}
+    py/days: {columns: {date: [shop.sales.orders.day]}, uses: [shop.sales.orders.day, shop.sales.orders.status]}
   findings: [unknown-columns]
 
 - id: each_variable_of_a_metric_holds_its_own_number
@@ -423,7 +425,7 @@ cases:
   - {id: planned, sql: 'SELECT * FROM goals'}
   expect:
     pick: {uses: [shop.sales.stores.lat, shop.sales.stores.city]}
-    sold: {columns: {amount: [shop.sales.orders.amount]}, uses: [shop.sales.stores.store_id]}
+    sold: {columns: {amount: [shop.sales.orders.amount]}, uses: [shop.sales.orders.store_id, shop.sales.stores.store_id]}
     planned: {complete: true, columns: {store_id: [], goal: []}}
 
 - id: a_value_formatted_into_a_query
@@ -434,7 +436,7 @@ cases:
       import hextoolkit
       found = hextoolkit.get_data_connection("postgres").query(f"SELECT tax FROM orders WHERE id > {shops.lon.max()}")
   expect:
-    py/found: {columns: {tax: [shop.sales.orders.tax]}, uses: [shop.sales.stores.lon]}
+    py/found: {columns: {tax: [shop.sales.orders.tax]}, uses: [shop.sales.orders.id, shop.sales.stores.lon]}
   findings: [dynamic-code]
 
 - id: a_method_is_no_column_of_an_unknown_table
@@ -454,6 +456,7 @@ cases:
         share: ['?shop.sales.clicks.seconds', '?shop.sales.clicks.total']
         usual: []
         odd: []
+      uses: ['?shop.sales.clicks.page']
   findings: [unknown-table, unknown-columns]
 
 - id: assigning_to_some_rows_does_not_prove_a_column
@@ -503,9 +506,11 @@ cases:
   expect:
     py/long:
       columns: {store_id: [shop.sales.orders.store_id], period: [], value: [shop.sales.orders.day, shop.sales.orders.amount]}
+      uses: [shop.sales.orders.day, shop.sales.orders.store_id]
     py/stacked:
       complete: false
       columns: {store_id: [shop.sales.orders.store_id], share: [shop.sales.orders.day, shop.sales.orders.amount]}
+      uses: [shop.sales.orders.day, shop.sales.orders.store_id]
   findings: [unknown-columns, unknown-table]
 
 - id: a_result_that_nothing_reads_is_no_node
@@ -520,7 +525,7 @@ cases:
     config: {dataframe: sold, resultVariables: [explored], spec: {fields: [{value: day}, {value: amount, aggregation: Sum}]}}
   - {id: after, sql: 'SELECT * FROM explored'}
   expect:
-    after: {columns: {day: [shop.sales.orders.day], amount: [shop.sales.orders.amount]}}
+    after: {columns: {day: [shop.sales.orders.day], amount: [shop.sales.orders.amount]}, uses: [shop.sales.orders.day]}
   absent: [legacy/picked, explore/explored]
 
 - id: columns_picked_in_jinja
@@ -557,12 +562,12 @@ cases:
             color: {type: static, dataFrameColumn: amount}
   expect:
     metric: {types: {status: null}}
-    pivot: {types: {day: DATE, status: null}}
+    pivot: {types: {day: DATE, status: null}, uses: [shop.sales.orders.day]}
     explore: {types: {status: null}}
     chart:
       columns: {day: [shop.sales.orders.day], status: [shop.sales.orders.status], tax: [shop.sales.orders.tax]}
       types: {day: DATE, status: null}
-      uses: [shop.sales.orders.day]
+      uses: [shop.sales.orders.day, shop.sales.orders.tax]
 
 - id: charts_that_tell_only_part
   about: What a Vega chart filters or sorts by is not shown. What it yields is not known, nor is an unsupported chart.
@@ -580,7 +585,7 @@ cases:
   expect:
     old: {columns: {}, complete: false}
     vega: {columns: {day: [shop.sales.orders.day]}, uses: [shop.sales.orders.status, shop.sales.orders.tax]}
-    after: {from: [shop.sales.orders], columns: {amount: []}}
+    after: {from: [shop.sales.orders], columns: {amount: []}, uses: [shop.sales.orders.status, shop.sales.orders.tax]}
   findings: [unknown-columns]
 
 - id: a_table_input_and_a_series_pass_columns_on

@@ -14,7 +14,7 @@ cases:
       {% if by != 'city' %}{% else %} JOIN stores s ON s.store = o.store {% endif %}
       {% if by == 'tax' and not hide %} WHERE tax > 0 {% endif %}
   expect:
-    q: {complete: true, columns: {amount: [shop.sales.orders.amount], city: [shop.sales.stores.city]}, uses: [shop.sales.orders.tax]}
+    q: {complete: true, columns: {amount: [shop.sales.orders.amount], city: [shop.sales.stores.city]}, uses: [shop.sales.orders.store, shop.sales.orders.tax, shop.sales.stores.store]}
 
 - id: jinja_many_independent_filters
   cells:
@@ -54,7 +54,7 @@ cases:
     sql: SELECT id FROM sales.orders WHERE amount > 0 AND now() > DATE {{ day }} - INTERVAL {{ span }} LIMIT {{ n }}
   expect:
     top: {columns: {id: [shop.sales.orders.id]}}
-    recent: {columns: {id: [shop.sales.orders.id]}}
+    recent: {columns: {id: [shop.sales.orders.id]}, uses: [shop.sales.orders.amount]}
 
 - id: jinja_raw_clauses_with_no_value
   cells:
@@ -67,7 +67,7 @@ cases:
     connection: snowflake
     sql: SELECT id, {{ picked | sqlsafe }} FROM orders
   expect:
-    q: {columns: {id: [shop.sales.orders.id]}, uses: [shop.sales.orders.tax]}
+    q: {columns: {id: [shop.sales.orders.id]}, uses: [shop.sales.orders.amount, shop.sales.orders.tax]}
     open: {complete: false, columns: {id: [shop.sales.orders.id]}}
   findings: [unresolved-parameter]
 
@@ -131,6 +131,7 @@ cases:
   expect:
     q:
       columns: {k: [shop.sales.orders.id], v: [shop.sales.orders.amount, shop.archive.orders.amount, shop.sales.orders.tax]}
+      uses: [shop.sales.orders.id]
 
 - id: statements_without_semicolons_on_sqlserver
   cells:
@@ -161,8 +162,8 @@ cases:
           WHEN MATCHED THEN UPDATE SET amount = o.amount + o.tax
           WHEN NOT MATCHED THEN INSERT (id, amount) VALUES (id, amount);
   expect:
-    shop.marts.totals: {columns: {store: [shop.sales.orders.store], total: [shop.sales.orders.amount]}}
-    shop.archive.orders: {complete: true, columns: {id: [shop.sales.orders.id], amount: [shop.sales.orders.amount, shop.sales.orders.tax]}}
+    shop.marts.totals: {columns: {store: [shop.sales.orders.store], total: [shop.sales.orders.amount]}, uses: [shop.sales.orders.store]}
+    shop.archive.orders: {complete: true, columns: {id: [shop.sales.orders.id], amount: [shop.sales.orders.amount, shop.sales.orders.tax]}, uses: [shop.sales.orders.id]}
     reads: {columns: {store: [shop.marts.totals.store], total: [shop.marts.totals.total]}}
 
 - id: statements_that_only_a_run_can_follow

@@ -3,10 +3,12 @@
 A file has `tables` (the catalog), `config` (more settings) and `cases`; a case may replace either.
 
 A case's input is `dialect` with `sql` (one cell), `cells` (one project), `projects`, or `files`.
-It expects `columns` (of its one cell) or `expect`, by node name, with any of: `columns` (all, in order
-unless `any_order`; case counts with `exact_names`), `from`, `uses` (at least), `types`, `kind`, `complete`.
+It expects `columns` and `uses` (of its one cell) or `expect`, by node name, with any of: `columns` (all, in order
+unless `any_order`; case counts with `exact_names`), `from`, `types`, `kind`, `complete`. `uses` are all that
+the node and those on the way to it use, and without the key there must be none. All are model-labelled.
 `findings` must all appear, and no failure that is not listed; without the key there must be none.
-`absent` names nodes that must not exist. An unresolved table's name starts with `?`.
+`absent` names nodes that must not exist. An unresolved table's name starts with `?`, and a topic's or
+path's with `topic:` or `path:`.
 """
 
 from pathlib import Path
@@ -26,7 +28,7 @@ def load_cases():
             shared = {"tables": document.get("tables", {}), "config": document.get("config", {})}
             if "sql" in case:
                 case["cells"] = [{"id": "query", "sql": case["sql"], "connection": case["dialect"]}]
-                case["expect"] = {"query": {"columns": case["columns"]}}
+                case["expect"] = {"query": {"columns": case["columns"], "uses": case.get("uses", [])}}
             yield pytest.param(shared | case, id=case["id"])
 
 
@@ -69,7 +71,7 @@ def _check_node(lineage, name, wanted):
         assert types[column.lower()] == (type_ and type_.replace(" ", ""))
     if "from" in wanted:
         assert lineage.reads(name) == _lower(wanted["from"])
-    assert _lower(wanted.get("uses", [])) <= lineage.uses(name)
+    assert lineage.uses(name) == _lower(wanted.get("uses", []))
     for key in wanted.keys() & {"kind", "complete"}:
         assert lineage.node(name)[key] == wanted[key]
 

@@ -32,7 +32,7 @@ class Lineage:
         return matches[0]
 
     def columns(self, name):
-        """Each column's sources, followed to the nearest table."""
+        """Each column's sources, followed to the nearest table, topic or path."""
         return {column["name"]: self._sources(column["inputs"]) for column in self.node(name)["columns"]}
 
     def types(self, name):
@@ -59,9 +59,9 @@ class Lineage:
         while pending:
             reference = node_id, column = tuple(pending.pop())
             node = self.nodes[node_id]
-            if node["kind"] == "table":
+            if node["kind"] in STORED:
                 found.add(f"{self._label(node)}.{column.lower()}")
-            elif node["kind"] not in STORED and reference not in seen:
+            elif reference not in seen:
                 seen.add(reference)
                 pending += self._columns[reference]["inputs"]
         return found
