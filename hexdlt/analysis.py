@@ -66,7 +66,14 @@ class AnalysisBuilder:
         node = derivation.finish(bare, relation)
         self.add_node(node)
         # What follows from a failure would only hide it.
-        causes = (Code.PARSE_ERROR, Code.TOO_LARGE, Code.UPSTREAM_FAILED, Code.UNKNOWN_CONNECTION, Code.UNKNOWN_TABLE)
+        causes = (
+            Code.PARSE_ERROR,
+            Code.TOO_LARGE,
+            Code.INTERNAL_ERROR,
+            Code.UPSTREAM_FAILED,
+            Code.UNKNOWN_CONNECTION,
+            Code.UNKNOWN_TABLE,
+        )
         self.findings += [f for f in derivation.findings if not derivation.failed or f.code in causes]
         return node
 

@@ -18,6 +18,7 @@ class Code(StrEnum):
     NO_DATASETS = "no-datasets"
     UNREADABLE_FILE = "unreadable-file"
     TOO_LARGE = "too-large"
+    INTERNAL_ERROR = "internal-error"
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ pytest.register_assert_rewrite("tests.support")
 def _isolated_from_the_machine(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith(("DAGSTER_", "DATABRICKS_", "HEX"))]:
         monkeypatch.delenv(name)
+    # Our own faults are raised, where a user would get a finding.
+    monkeypatch.setenv("HEXDLT_DEBUG", "1")
     monkeypatch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
     monkeypatch.setenv("DATABRICKS_CONFIG_FILE", str(tmp_path / "databrickscfg"))
     # So that the SDK looks for no credentials beyond those that a test gives it.

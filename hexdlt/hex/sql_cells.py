@@ -32,7 +32,10 @@ class _Attempt(NamedTuple):
 
     @property
     def parsed(self) -> bool:
-        return not any(finding.code in (Code.PARSE_ERROR, Code.TOO_LARGE) for finding in self.derivation.findings)
+        return not any(
+            finding.code in (Code.PARSE_ERROR, Code.TOO_LARGE, Code.INTERNAL_ERROR)
+            for finding in self.derivation.findings
+        )
 
 
 def trace_sql(

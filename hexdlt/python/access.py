@@ -4,6 +4,7 @@ from hexdlt.python import containers, strings
 from hexdlt.python.machine import Machine
 from hexdlt.python.values import (
     ABSENT,
+    OUR_FAULT,
     RECASED,
     WOULD_RAISE,
     Choice,
@@ -12,6 +13,7 @@ from hexdlt.python.values import (
     Native,
     Unknown,
     Value,
+    as_in_python,
     in_any_order,
     is_gap,
     is_text,
@@ -78,15 +80,19 @@ def _item(run: Machine, owner: Value, key: Value, original: Value) -> Value:
                 run.store(owner, key, run.split(held, lambda one: run.call(owner.make) if one is ABSENT else one))
             found = run.present(containers.look_up(run, owner, key, ABSENT))
         elif isinstance(owner, str | range):
-            found = _start_of(owner, key) if isinstance(owner, str) and is_vague(owner) else owner[key]
+            with as_in_python():
+                found = _start_of(owner, key) if isinstance(owner, str) and is_vague(owner) else owner[key]
         elif isinstance(owner, list | tuple) and not any(map(is_gap, owner)):
-            found = owner[key]
+            with as_in_python():
+                found = owner[key]
             run.spend(len(owner) // 20)
     except WOULD_RAISE as error:
         if type(error) is IndexError and isinstance(owner, list) and len(owner) < len(original):
             # Only other paths have the item.
             run.fail()
         found = NotImplemented
+    except OUR_FAULT as error:
+        found = run.after_defect(error)
     if found is ABSENT and run.is_guarded:
         run.fail()
     if found is NotImplemented or found is ABSENT:

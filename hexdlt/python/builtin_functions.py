@@ -19,9 +19,11 @@ from hexdlt.python.values import (
     Native,
     Unknown,
     Value,
+    as_in_python,
     is_gap,
     is_text,
     is_vague,
+    required,
     several,
     unknown_from,
 )
@@ -36,7 +38,8 @@ def on_constants(function: Callable[..., Value]) -> Callable[[Call], Value]:
 
     def apply(call: Call) -> Value:
         if call.run.is_known(call.values):
-            return function(*call.args, **call.kwargs)
+            with as_in_python():
+                return function(*call.args, **call.kwargs)
         return NotImplemented
 
     return apply
@@ -187,8 +190,9 @@ def _number(kind: Callable[..., Value]) -> Callable[[Call], Value]:
     def convert(call: Call) -> Value:
         if any(map(is_vague, call.values)):
             return unknown_from(call.values, "a number")
+        digits = required(call.get(1, "ndigits") or 0, int) if kind is round else 0
         # Rounding to a huge number of digits would take for ever.
-        return NotImplemented if kind is round and abs(call.get(1, "ndigits", 0)) > 99 else on_constants(kind)(call)
+        return NotImplemented if abs(digits) > 99 else on_constants(kind)(call)
 
     return convert
 

@@ -9,7 +9,19 @@ from hexdlt.python.access import TextMember, set_attribute
 from hexdlt.python.functions import Function, Partial
 from hexdlt.python.machine import Machine
 from hexdlt.python.operators import negation, operate
-from hexdlt.python.values import ABSENT, Call, Model, Native, Unknown, Value, is_gap, is_text, unknown_from
+from hexdlt.python.values import (
+    ABSENT,
+    Call,
+    Model,
+    Native,
+    Unknown,
+    Value,
+    as_in_python,
+    is_gap,
+    is_text,
+    required,
+    unknown_from,
+)
 
 
 class Style(Enum):
@@ -40,7 +52,7 @@ class Base(Model):
     def attribute(self, run: Machine, name: str) -> Value:
         """This is how a frozen dataclass sets a field."""
         if name == "__new__":
-            return Native(name, lambda call: call.args[0].blank(run))
+            return Native(name, lambda call: required(call.args[0], Class).blank(run))
         if name != "__setattr__":
             return NotImplemented
         return Native(name, lambda call: set_attribute(run, *call.args), path_by_path=False)
@@ -187,7 +199,7 @@ class Class(Model):
         return Instance(self, run.new({}))
 
     def item(self, run: Machine, key: Value) -> Value:
-        return self.constants[key][1] if self.constants else self
+        return self.constants[required(key, str)][1] if self.constants else self
 
     def items(self, run: Machine) -> list[Value] | None:
         return [member for _, member in self.constants.values()] or None
@@ -198,7 +210,7 @@ class Class(Model):
             settings = self.bound(run, name, None)
             if not isinstance(settings, FieldSettings):
                 settings = FieldSettings(Call(run, [settings], {}))
-            named = settings.alias if settings.alias in call.kwargs else name
+            named = settings.alias if is_text(settings.alias) and settings.alias in call.kwargs else name
             value = call.get(position if settings.is_positional else None, named, ABSENT)
             position += settings.is_positional
             if any(map(is_gap, call.args[:position])):
@@ -211,7 +223,9 @@ class Class(Model):
 
     def _validated(self, run: Machine, field: str, value: Value) -> Value:
         members = (member for one in self.lineage[::-1] for member in one.members.values())
-        for validator in (one for one in members if isinstance(one, Validator) and {field, "*"} & {*one.fields}):
+        for validator in (
+            one for one in members if isinstance(one, Validator) and (field in one.fields or "*" in one.fields)
+        ):
             value = run.call(validator.function, [self, value])
         return value
 
@@ -255,7 +269,7 @@ class Instance(Model):
         return Unknown(self.name) if value is NotImplemented else value
 
     def set_attribute(self, run: Machine, name: str, value: Value) -> None:
-        member = self.kind.member(name)
+        member = self.kind.member(required(name, str))
         if isinstance(member, Decorated) and member.setter:
             run.call(member.setter, [self, value])
         else:
@@ -270,7 +284,8 @@ class Instance(Model):
     def item(self, run: Machine, key: Value) -> Value:
         if self.kind.style is not Style.TUPLE:
             return self.special(run, "__getitem__", [key])
-        return self.attributes[key] if isinstance(key, str) else tuple(self.attributes.values())[key]
+        with as_in_python():
+            return self.attributes[key] if isinstance(key, str) else tuple(self.attributes.values())[key]
 
     def set_item(self, run: Machine, key: Value, value: Value) -> None:
         self.special(run, *(("__delitem__", [key]) if value is ABSENT else ("__setitem__", [key, value])))
@@ -311,7 +326,7 @@ class Super(Model):
             return self._receiver.kind.bound(run, name, self._receiver, after=self._owner)
         found = self._owner.bound(run, name, None, after=self._owner)
         is_default = found is NotImplemented and name == "__new__"
-        return Native(name, lambda call: call.args[0].blank(run)) if is_default else found
+        return Native(name, lambda call: required(call.args[0], Class).blank(run)) if is_default else found
 
 
 def named_tuple(call: Call) -> Value:

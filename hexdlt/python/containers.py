@@ -13,6 +13,7 @@ from hexdlt.python.values import (
     Native,
     Unknown,
     Value,
+    as_in_python,
     in_any_order,
     is_vague,
     unknown_from,
@@ -23,7 +24,7 @@ Method = Callable[[Value, Call], Value]
 
 def method(container: Value, name: str) -> Value:
     kind = _SET if type(container) is Members else _DICT if isinstance(container, dict) else _LIST
-    if name not in kind:
+    if name not in kind or (isinstance(container, tuple) and name not in ("count", "index")):
         return NotImplemented
     # What is only stored keeps its identity, and its choices.
     stores = name in ("append", "insert", "extend", "setdefault", "update")
@@ -32,7 +33,11 @@ def method(container: Value, name: str) -> Value:
 
 def as_key(run: Machine, key: Value) -> Value:
     """Hashing a tuple walks all of it, so that is paid for first."""
-    if isinstance(key, list | dict) or type(key) is Choice or (isinstance(key, tuple) and not run.is_known(key)):
+    if (
+        isinstance(key, list | dict | slice)
+        or type(key) is Choice
+        or (isinstance(key, tuple) and not run.is_known(key))
+    ):
         return unknown_from([key], "a key")
     return key
 
@@ -96,7 +101,8 @@ def ordered(call: Call, items: list[Value]) -> list[Value]:
     keys = items if key is None else [run.call(key, [item]) for item in items]
     if not run.is_known([keys, call.kwargs.get("reverse")]):
         return in_any_order(items)
-    places = sorted(range(len(items)), key=keys.__getitem__, reverse=bool(call.kwargs.get("reverse")))
+    with as_in_python():
+        places = sorted(range(len(items)), key=keys.__getitem__, reverse=bool(call.kwargs.get("reverse")))
     return [items[place] for place in places]
 
 
@@ -108,7 +114,8 @@ def _changing(name: str) -> Method:
             target += call.args[1:]
             target[:] = in_any_order(target)
             return NotImplemented
-        return getattr(target, name)(*call.args)
+        with as_in_python():
+            return getattr(target, name)(*call.args)
 
     return change
 
@@ -134,9 +141,11 @@ def _sort(target: list[Value], call: Call) -> None:
 
 
 def _asking(name: str) -> Method:
-    return lambda items, call: (
-        getattr(items, name)(*call.args) if call.run.is_known([items, call.args]) else NotImplemented
-    )
+    def ask(items: list[Value], call: Call) -> Value:
+        with as_in_python():
+            return getattr(items, name)(*call.args) if call.run.is_known([items, call.args]) else NotImplemented
+
+    return ask
 
 
 def _copy(container: Value, call: Call) -> Value:

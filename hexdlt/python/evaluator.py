@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
+from hexdlt.defects import DEFECTS, explain_defect
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
 from hexdlt.python import access
@@ -112,6 +113,8 @@ class Evaluator:
             report(Code.TOO_LARGE, "The code nests too deeply to follow. Split it up.")
         except RaisedError:
             report(Code.DYNAMIC_CODE, "With the values that are known, this code raises. Check the configuration.")
+        except DEFECTS as error:
+            report(Code.INTERNAL_ERROR, explain_defect(error))
         finally:
             run.renew_budget()
 

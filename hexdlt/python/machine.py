@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NoReturn, Protocol
 
+from hexdlt.defects import explain_defect
 from hexdlt.derivation import Derivation
 from hexdlt.findings import Code, Finding
 from hexdlt.python.paths import Paths, RaisedError
@@ -64,6 +65,11 @@ class Machine(Paths):
     def report(self, code: Code, message: str) -> None:
         place = self.here()
         self.findings.append(Finding(code, message, None, place.file, place.line))
+
+    def after_defect(self, error: Exception) -> Value:
+        """Reports a fault of ours in a model. The operation then counts as one that is not followed."""
+        self.report(Code.INTERNAL_ERROR, explain_defect(error))
+        return NotImplemented
 
     def fail(self) -> NoReturn:
         """The source raises on the path in hand. Other paths go on, so a `try` around them must know of it."""

@@ -8,6 +8,7 @@ from hexdlt.python.machine import SCALARS, Machine, identity
 from hexdlt.python.paths import Equality
 from hexdlt.python.values import (
     ABSENT,
+    OUR_FAULT,
     WOULD_RAISE,
     Choice,
     Members,
@@ -15,6 +16,7 @@ from hexdlt.python.values import (
     Native,
     Unknown,
     Value,
+    as_in_python,
     is_gap,
     is_text,
     is_vague,
@@ -58,6 +60,8 @@ def operate(run: Machine, sign: str, *operands: Value) -> Value:
     except WOULD_RAISE:
         run.doubts += 1
         result = NotImplemented
+    except OUR_FAULT as error:
+        result = run.after_defect(error)
     return unknown_from(operands, f"the result of {sign}") if result is NotImplemented else result
 
 
@@ -100,10 +104,11 @@ def _arithmetic(run: Machine, sign: str, operands: tuple[Value, ...]) -> Value:
         if isinstance(repeated, str | list | tuple):
             run.spend(len(repeated) * max(int(numbers[0]), 0) // (50 if isinstance(repeated, str) else 4))
             return repeated * int(numbers[0])
-    too_large = any(abs(number) > _MAX_NUMBER for number in numbers) or (sign == "**" and abs(operands[1]) > 100)
-    if too_large or sign not in _ON_CONSTANTS or not run.is_known(operands) or isinstance(operands[0], bytes):
+    if sign not in _ON_CONSTANTS or not run.is_known(operands) or isinstance(operands[0], bytes):
         return NotImplemented
-    return _ON_CONSTANTS[sign](*operands)
+    with as_in_python():
+        too_large = any(abs(number) > _MAX_NUMBER for number in numbers) or (sign == "**" and abs(operands[1]) > 100)
+        return NotImplemented if too_large else _ON_CONSTANTS[sign](*operands)
 
 
 def _same(run: Machine, left: Value, right: Value) -> Value:

@@ -6,7 +6,7 @@ from itertools import count
 from string import Formatter
 
 from hexdlt.python.machine import SCALARS, Machine
-from hexdlt.python.values import Call, Model, Native, Value, is_text, is_vague, unknown_from
+from hexdlt.python.values import Call, Model, Native, Value, as_in_python, is_text, is_vague, required, unknown_from
 from hexdlt.text.blanks import around_blanks, known_parts
 
 _METHODS = frozenset(
@@ -38,7 +38,8 @@ def formatted(run: Machine, value: Value, conversion: str | None, spec: str) -> 
         text = run.blank_for([value, spec], "a formatted value")
         return f"'{value}'" if conversion == "r" and isinstance(value, str) and not spec else text
     _afford_widths(run, spec)
-    return format(_CONVERSIONS[conversion](value) if conversion else value, spec)
+    with as_in_python():
+        return format(_CONVERSIONS[conversion](value) if conversion else value, spec)
 
 
 def percent(run: Machine, template: str, values: Value) -> str:
@@ -48,11 +49,12 @@ def percent(run: Machine, template: str, values: Value) -> str:
         key, flags, kind = match.groups()
         if kind == "%":
             return "%"
-        value = values[key] if key else next(remaining, unknown_from([], "a missing value"))
+        value = required(values, dict)[key] if key else next(remaining, unknown_from([], "a missing value"))
         if not isinstance(value, SCALARS) or is_vague(value):
             return sized(run, run.text(value))
         _afford_widths(run, flags)
-        return sized(run, f"%{flags}{kind}" % value)
+        with as_in_python():
+            return sized(run, f"%{flags}{kind}" % value)
 
     return _PERCENT.sub(fill, template)
 
@@ -69,6 +71,7 @@ def _join(separator: str, call: Call) -> str:
     return joined(call.run, [call.run.text(item) for item in call.run.iterate(call.args[0])], separator)
 
 
+@as_in_python()
 def _apply(text: str, name: str, call: Call) -> Value:
     run = call.run
     if name == "replace" and is_text(call.args[0]):
@@ -103,7 +106,7 @@ def _has_affix(text: str, name: str, affixes: str | tuple[str, ...]) -> Value:
 
 def _format(template: str, call: Call, from_mapping: bool) -> str:
     run = call.run
-    fields = Call(run, (), call.args[0]) if from_mapping else call
+    fields = Call(run, (), required(call.args[0], dict)) if from_mapping else call
     positions = count()
     pieces = []
     for literal, field, spec, conversion in Formatter().parse(template):

@@ -5,6 +5,8 @@ Everything else is a `Model`, an `Unknown`, or a `Choice` between the values of 
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from types import UnionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hexdlt.text.blanks import Reason, blank, first_blank, has_blank
@@ -19,8 +21,26 @@ ABSENT: Value = type("Absent", (), {})()
 MORE_KEYWORDS = "**"
 """Among a call's keywords, stands for those of a mapping that is not known."""
 
-WOULD_RAISE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+WOULD_RAISE = (ArithmeticError, LookupError, ValueError)
 """What an operation raises on values that it does not suit. Its result is then unknown."""
+OUR_FAULT = (AttributeError, TypeError)
+"""These mean that a model forgot a case, unless they come from `as_in_python`."""
+
+
+@contextmanager
+def as_in_python() -> Iterator[None]:
+    """Around one of Python's own operations on the source's values. What it refuses, it would refuse in a run too."""
+    try:
+        yield
+    except OUR_FAULT as error:
+        raise ValueError("The values do not suit the operation.") from error
+
+
+def required(value: Value, kind: type | UnionType) -> Value:
+    """For an argument without which a call cannot be followed."""
+    if not isinstance(value, kind):
+        raise ValueError("The argument is of another type, or unknown.")
+    return value
 
 
 def _no_part(key: Value) -> None:
@@ -178,6 +198,8 @@ class Native(Model):
             result = self._function(call)
         except WOULD_RAISE:
             result = NotImplemented
+        except OUR_FAULT as error:
+            result = call.run.after_defect(error)
         if result is NotImplemented:
             return call.run.opaque(Unknown(f"{self.name}()"), [self.receiver, *call.values])
         return result

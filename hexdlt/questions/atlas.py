@@ -11,7 +11,14 @@ from hexdlt.findings import Code, Finding
 from hexdlt.graph import Fragment, Graph, Kind, Node, is_unresolved, may_be_the_same
 from hexdlt.reports.summary import display_name, plural
 
-_HIDE_TABLES = (Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER, Code.PARSE_ERROR, Code.TOO_LARGE, Code.UNREADABLE_FILE)
+_HIDE_TABLES = (
+    Code.DYNAMIC_CODE,
+    Code.UNRESOLVED_PARAMETER,
+    Code.PARSE_ERROR,
+    Code.TOO_LARGE,
+    Code.INTERNAL_ERROR,
+    Code.UNREADABLE_FILE,
+)
 
 
 class Home(NamedTuple):

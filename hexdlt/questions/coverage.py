@@ -19,6 +19,7 @@ _FIXES = {
     Code.UNKNOWN_COLUMNS: "Select the columns by name, or compute them in a way that hexdlt follows.",
     Code.UNREADABLE_FILE: "Restore the file, or delete it.",
     Code.TOO_LARGE: "Split it up.",
+    Code.INTERNAL_ERROR: "Please report it to hexdlt's maintainers.",
 }
 
 

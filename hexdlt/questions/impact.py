@@ -11,7 +11,13 @@ from hexdlt.questions.naming import Subject
 from hexdlt.relation import Ref
 from hexdlt.reports.summary import display_name
 
-_HIDE_COLUMNS = (Code.UNKNOWN_COLUMN, Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER, Code.PARSE_ERROR)
+_HIDE_COLUMNS = (
+    Code.UNKNOWN_COLUMN,
+    Code.DYNAMIC_CODE,
+    Code.UNRESOLVED_PARAMETER,
+    Code.PARSE_ERROR,
+    Code.INTERNAL_ERROR,
+)
 
 
 @dataclass(slots=True)

@@ -74,7 +74,7 @@ def element_of(collection: Column, name: str) -> Column:
 
 
 def _explode(arguments: list[Column]) -> list[Slot]:
-    collection = arguments[0]
+    collection = arguments[0] if arguments else Column("")
     shape = shape_of_column(collection)
     if shape is not None and shape.kind == "map":
         return [Column("key", None, collection.inputs), element_of(collection, "value")]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from hexdlt.defects import DEFECTS, explain_defect
 from hexdlt.derivation import Derivation
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
@@ -17,7 +18,5 @@ def contained(derivation: Derivation, locate: Callable[[int], int | None]) -> It
         derivation.fail(error.code, str(error), locate(error.line) if error.line else None)
     except RecursionError:
         derivation.fail(Code.TOO_LARGE, "The source nests too deeply to follow. Split it up.")
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        # sqlglot accepts a good deal that no database does, and builds trees for it with parts missing.
-        message = f"hexdlt cannot follow this SQL ({type(error).__name__}). If it is valid, that is a bug in hexdlt."
-        derivation.fail(Code.PARSE_ERROR, message)
+    except DEFECTS as error:
+        derivation.fail(Code.INTERNAL_ERROR, explain_defect(error))

@@ -7,7 +7,7 @@ from hexdlt.python.pandas.editing import is_across
 from hexdlt.python.pandas.objects import Series, as_table
 from hexdlt.python.pandas.selecting import Array, as_labels, key_column, named
 from hexdlt.python.pandas.tables import Table, Trail, lined_up_index, with_column, without
-from hexdlt.python.values import Call, Value, is_text, typical
+from hexdlt.python.values import Call, Value, is_text, required, typical
 from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns, union_by_name
 
 
@@ -45,7 +45,8 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
         *(keyed.get(s.name, s) if isinstance(s, Column) else s.excluding(map(str.lower, keyed)) for s in left.slots),
     ]
     theirs = without(right.slots, [theirs for _, theirs in shared])
-    slots = _side_by_side(ours, theirs, list(call.kwargs.get("suffixes", ("_x", "_y"))), trail)
+    suffixes = required(call.kwargs.get("suffixes", ("_x", "_y")), list | tuple)
+    slots = _side_by_side(ours, theirs, list(suffixes), trail)
     if indicator := call.kwargs.get("indicator"):
         slots.append(Column(indicator if is_text(indicator) else "_merge"))
     return trail.table(slots, left.index if by_index == [False, True] else levels)

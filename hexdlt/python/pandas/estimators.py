@@ -8,7 +8,7 @@ from hexdlt.python.machine import Machine
 from hexdlt.python.pandas.objects import DataFrame, Series, as_column, as_table, elementwise, trail_of
 from hexdlt.python.pandas.selecting import Array, named
 from hexdlt.python.pandas.tables import Trail
-from hexdlt.python.values import Call, Library, Model, Native, Value, options
+from hexdlt.python.values import Call, Library, Model, Native, Value, options, required
 from hexdlt.relation import Column, Opening, Relation
 
 _BY_COLUMN = re.compile(r"\w+Scaler|(Label|Ordinal)Encoder|(Power|Quantile)Transformer|SimpleImputer")
@@ -78,7 +78,7 @@ class _Prophet(_Estimator):
         if name == "fit":
             run.store(self._state, "features", self._columns(call.get(0, "df"), "ds", "y", *self._regressors))
             return self
-        history = run.now(self._state["features"])
+        history = required(run.now(self._state["features"]), DataFrame)
         if name == "make_future_dataframe":
             return self._columns(history, "ds")
         future = self._columns(call.get(0, "df", history), "ds", *self._regressors).table

@@ -8,7 +8,7 @@ from hexdlt.python.pandas.objects import Series, as_column
 from hexdlt.python.pandas.selecting import named
 from hexdlt.python.pandas.tables import Table, Trail, with_column
 from hexdlt.python.parsing import Unparsed, parse
-from hexdlt.python.values import Call, Value
+from hexdlt.python.values import Call, Value, required
 from hexdlt.relation import Column, Relation
 
 _ASSIGNS = re.compile(r"^\s*\w+\s*=[^=]", re.MULTILINE)
@@ -26,7 +26,7 @@ def _mentioned(table: Table, trail: Trail, text: str) -> list[tuple[str | None, 
         return match[1] or (f"{_VARIABLE}{match[0][1:]}" if match[2] is None else f"quoted_{len(quoted) - 1}_")
 
     lines = []
-    source = _QUERY_PART.sub(plain, text)
+    source = _QUERY_PART.sub(plain, required(text, str))
     source = "\n".join(map(str.strip, source.splitlines())) if _ASSIGNS.search(source) else f"({source})"
     for statement in parse(source):
         if isinstance(statement, Unparsed):

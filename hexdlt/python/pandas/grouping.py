@@ -10,7 +10,7 @@ from hexdlt.python.pandas.objects import REDUCTIONS, DataFrame, Series, Windows,
 from hexdlt.python.pandas.rows import Row
 from hexdlt.python.pandas.selecting import as_labels, key_column, named
 from hexdlt.python.pandas.tables import LEVELS, Table, Trail, computed, labels_given_by, level_suffix, some_of, without
-from hexdlt.python.values import Call, Model, Native, Unknown, Value, is_text, several
+from hexdlt.python.values import Call, Model, Native, Unknown, Value, is_text, required, several
 from hexdlt.relation import Column, Opening, Relation, Slot, merge_columns
 
 _BY_ROW = frozenset(
@@ -147,7 +147,7 @@ class Groups(Model):
 
         if how is None:
             pairs = (
-                (name, (one, spec) if one else (trail.column(self._table, spec[0]), spec[1]))
+                (name, (one, spec) if one else (trail.column(self._table, required(spec, tuple | list)[0]), spec[1]))
                 for name, spec in call.kwargs.items()
             )
             return self._result([measure(*pair, name) for name, pair in pairs], trail, as_series=False)

@@ -10,6 +10,7 @@ from hexdlt.python.functions import Function, Partial
 from hexdlt.python.machine import Machine
 from hexdlt.python.pandas.tables import Table, Trail, computed, label_of, renamed_levels, widened
 from hexdlt.python.values import (
+    OUR_FAULT,
     UNLISTED,
     WOULD_RAISE,
     Call,
@@ -300,6 +301,8 @@ class DataFrame(HasTable):
             result = method(self.confirmed(), call)
         except WOULD_RAISE:
             result = NotImplemented
+        except OUR_FAULT as error:
+            result = call.run.after_defect(error)
         if in_place is False:
             return framed(result)
         changed = result if isinstance(result, Table) else self.table.step().unknown("this change in place")

@@ -33,9 +33,11 @@ from hexdlt.python.values import (
     Native,
     Unknown,
     Value,
+    as_in_python,
     is_gap,
     is_text,
     is_unlisted,
+    required,
     several,
     typical,
     unknown_from,
@@ -83,11 +85,13 @@ class Labels(Model):
         if self._as_text and name != "contains" and not call.kwargs.get("regex"):
             return Labels(run.each(self._names, lambda one: run.call(access.attribute(run, one, name), call.args)))
         if self._as_text and run.is_known([self._names, call.values]) and name in ("contains", "replace"):
-            text = call.get(0, "pat") if call.kwargs.get("regex", True) else re.escape(call.get(0, "pat"))
+            text = required(call.get(0, "pat"), str)
+            text = text if call.kwargs.get("regex", True) else re.escape(text)
             pattern = compile_pattern(f"(?i){text}" if call.kwargs.get("case") is False else text)
-            if name == "replace":
-                return Labels([pattern.sub(call.get(1, "repl"), one) for one in self._names])
-            return Labels([bool(pattern.search(one)) for one in self._names])
+            with as_in_python():
+                if name == "replace":
+                    return Labels([pattern.sub(call.get(1, "repl"), one) for one in self._names])
+                return Labels([bool(pattern.search(one)) for one in self._names])
         if name == "isin":
             return Labels(run.each(self._names, lambda one: operate(run, "in", one, call.args[0])))
         if name == "duplicated" and run.is_known(self._names) and not call.values:

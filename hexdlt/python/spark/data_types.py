@@ -7,7 +7,19 @@ from sqlglot import exp
 
 from hexdlt.python.machine import Machine
 from hexdlt.python.operators import negation, operate
-from hexdlt.python.values import Call, Library, Model, Native, Unknown, Value, is_gap, is_text, several
+from hexdlt.python.values import (
+    Call,
+    Library,
+    Model,
+    Native,
+    Unknown,
+    Value,
+    as_in_python,
+    is_gap,
+    is_text,
+    required,
+    several,
+)
 from hexdlt.relation import Column, Opening, Relation, Shape, Slot
 from hexdlt.sql.dialects import DATABRICKS
 from hexdlt.sql.types import parse_nested_type, shape_of_column, shape_of_schema, type_name
@@ -172,6 +184,7 @@ def simple_string(run: Machine, kind: Value) -> Value:
     return f"{_NESTED[kind.name].lower()}<{Unknown('a type').text}>" if kind.name in _CONTAINERS else _ScalarName()
 
 
+@as_in_python()
 def _from_json(run: Machine, kind: Value) -> Value:
     if isinstance(kind, str):
         return DataType(type_text(run, kind))
@@ -250,7 +263,8 @@ def _container(keyword: str, *parameters: str) -> Native:
 
 
 def _decimal(call: Call) -> Value:
-    return DataType(f"DECIMAL({int(call.get(0, 'precision', 10))}, {int(call.get(1, 'scale', 0))})")
+    precision, scale = required(call.get(0, "precision", 10), int | str), required(call.get(1, "scale", 0), int | str)
+    return DataType(f"DECIMAL({int(precision)}, {int(scale)})")
 
 
 TYPES = Library(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 from hexdlt.findings import Code
+from hexdlt.python.containers import as_key
 from hexdlt.python.machine import Machine
 from hexdlt.python.paths import Equality
 from hexdlt.python.spark import combinations, projections
@@ -397,7 +398,9 @@ _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
     "exists": lambda frame, call: by_value(frame.select([])),
     "fillna": _filled,
     "first": lambda frame, call: frame.one_row("first()"),
-    "groupingSets": lambda frame, call: _Groups(frame.using(_keys(call.args[0])), _keys(call.args[1:])),
+    "groupingSets": lambda frame, call: _Groups(
+        frame.using(_keys(call.run.iterate(call.args[0]))), _keys(call.args[1:])
+    ),
     "head": lambda frame, call: frame.rows("head()") if call.values else frame.one_row("head()"),
     "join": _join,
     "replace": partial(_filled, first=1),
@@ -410,9 +413,11 @@ _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
     "unionByName": lambda frame, call: frame.combined(
         combinations.stacked_by_name, call.get(0, "other"), call.get(1, "allowMissingColumns", False) is not False
     ),
-    "withColumn": lambda frame, call: frame.with_columns({call.get(0, "colName"): call.get(1, "col")}),
+    "withColumn": lambda frame, call: frame.with_columns(
+        {as_key(call.run, call.get(0, "colName")): call.get(1, "col")}
+    ),
     "withColumnRenamed": lambda frame, call: frame.then(
-        projections.renamed, {call.get(0, "existing"): call.get(1, "new")}
+        projections.renamed, {as_key(call.run, call.get(0, "existing")): call.get(1, "new")}
     ),
     "withColumns": lambda frame, call: frame.with_columns(_mapping(call.values[0])),
     "withColumnsRenamed": lambda frame, call: frame.then(projections.renamed, _mapping(call.values[0])),

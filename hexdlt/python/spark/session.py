@@ -36,6 +36,7 @@ from hexdlt.python.values import (
     Value,
     is_gap,
     is_text,
+    required,
     unknown_from,
 )
 from hexdlt.relation import OPAQUE, Column, Relation, Slot
@@ -156,7 +157,7 @@ class Spark(Model):
                 # The handler gives a default, which counts as a value.
                 call.run.fail()
             call.run.doubts += 1
-            return blank(Reason.UNSET, key)
+            return blank(Reason.UNSET, required(key, str))
         return value
 
     def _set(self, call: Call) -> None:

@@ -18,6 +18,7 @@ from hexdlt.python.values import (
     Model,
     Native,
     Value,
+    required,
 )
 
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "and_": "&", "or_": "|", "eq": "==", "ne": "!="}
@@ -55,7 +56,7 @@ def _getter(get: Callable[[Machine, Value, Value], Value]) -> Callable[[Call], V
 
 
 def _dotted(run: Machine, owner: Value, path: str) -> Value:
-    return reduce(lambda value, name: access.attribute(run, value, name), path.split("."), owner)
+    return reduce(lambda value, name: access.attribute(run, value, name), required(path, str).split("."), owner)
 
 
 class _Context(Model):

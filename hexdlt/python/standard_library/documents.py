@@ -18,16 +18,22 @@ from hexdlt.python.values import (
     Value,
     is_text,
     is_vague,
+    required,
     unknown_from,
 )
 from hexdlt.text.yaml_loading import load_yaml
 
 
 def _template(call: Call) -> Value:
+    template = required(call.get(0, "template"), str)
+
     def fill(inner: Call) -> Value:
-        values = {key: inner.run.text(value) for key, value in {**inner.get(0, default={}), **inner.kwargs}.items()}
-        inner.run.spend(call.args[0].count("$") * max(map(len, values.values()), default=0) // 50)
-        return Template(call.args[0]).safe_substitute(values)
+        values = {
+            key: inner.run.text(value)
+            for key, value in {**required(inner.get(0, default={}), dict), **inner.kwargs}.items()
+        }
+        inner.run.spend(template.count("$") * max(map(len, values.values()), default=0) // 50)
+        return Template(template).safe_substitute(values)
 
     return Library("Template", substitute=fill, safe_substitute=fill)
 

@@ -10,7 +10,7 @@ import re2
 from hexdlt.python.builtin_functions import BUILTINS, on_constants
 from hexdlt.python.machine import Machine
 from hexdlt.python.strings import sized
-from hexdlt.python.values import Call, Library, Model, Native, Value, unknown_from
+from hexdlt.python.values import Call, Library, Model, Native, Value, as_in_python, required, unknown_from
 from hexdlt.text.patterns import compile_pattern
 
 _PARAMETERS = {"sub": ("repl", "string", "count"), "split": ("string", "maxsplit")} | dict.fromkeys(
@@ -28,10 +28,10 @@ class _Match(Model):
 
     def attribute(self, run: Machine, name: str) -> Value:
         is_plain = name in ("end", "group", "groupdict", "groups", "span", "start")
-        return Native(name, lambda call: getattr(self._match, name)(*call.args)) if is_plain else NotImplemented
+        return Native(name, on_constants(getattr(self._match, name))) if is_plain else NotImplemented
 
     def item(self, run: Machine, key: Value) -> Value:
-        return self._match.group(key)
+        return self._match.group(required(key, int | str))
 
 
 def _compiled(pattern: str, flags: int) -> Value:
@@ -44,6 +44,7 @@ def _compiled(pattern: str, flags: int) -> Value:
     return compile_pattern(whole)
 
 
+@as_in_python()
 def _apply(name: str, call: Call) -> Value:
     run, parameters = call.run, _PARAMETERS[name]
     given = [call.get(position, key, 0) for position, key in enumerate(parameters, 1)]
@@ -69,6 +70,7 @@ def _compile(call: Call) -> Value:
     return Library("a pattern", None, **{name: partial(method, name) for name in _PARAMETERS})
 
 
+@as_in_python()
 def _fits(run: Machine, name: Value, wildcards: Value) -> Value:
     if not run.is_known([name, wildcards]) or "[" in wildcards:
         return unknown_from([name, wildcards], "fnmatch()")

@@ -23,6 +23,7 @@ from hexdlt.python.values import (
     Library,
     Native,
     Value,
+    required,
 )
 from hexdlt.text.secrets import blank_if_masked
 
@@ -43,7 +44,7 @@ def _dataclass(call: Call) -> Value:
 
 def _fields(call: Call) -> Value:
     kind = call.args[0].kind if isinstance(call.args[0], Instance) else call.args[0]
-    return tuple(Library("a field", {"name": name}) for name in kind.fields)
+    return tuple(Library("a field", {"name": name}) for name in required(kind, Class).fields)
 
 
 def _validator(call: Call) -> Value:
@@ -91,11 +92,11 @@ LIBRARIES = [
     Library("copy", copy=_shallow_copy, deepcopy=lambda call: copied(call.run, call.args[0])),
     Library(
         "dataclasses",
-        asdict=lambda call: copied(call.run, call.args[0].attributes),
+        asdict=lambda call: copied(call.run, required(call.args[0], Instance).attributes),
         dataclass=_dataclass,
         field=FieldSettings,
         fields=_fields,
-        replace=lambda call: call.args[0].replaced(call),
+        replace=lambda call: required(call.args[0], Instance).replaced(call),
     ),
     Library(
         "enum",

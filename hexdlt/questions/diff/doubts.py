@@ -24,12 +24,13 @@ _HIDE_COLUMNS = (
     Code.UNRESOLVED_PARAMETER,
     Code.PARSE_ERROR,
     Code.TOO_LARGE,
+    Code.INTERNAL_ERROR,
 )
 
 
 def doubts(old: Version, new: Version, unseen: Collection[str], broken: Collection[str]) -> Iterator[Doubt]:
     for finding in new.atlas.findings.get(None, ()):
-        if finding.code is Code.UNREADABLE_FILE:
+        if finding.code in (Code.UNREADABLE_FILE, Code.INTERNAL_ERROR):
             yield _doubt(finding.file, None, finding.file, finding.line, finding.message)
     for node_id in sorted(unseen):
         reason = "Cannot tell whether it is still made: its pipeline now has a name that is not traced."

@@ -11,7 +11,7 @@ from hexdlt.graph import Kind, Node, is_left_by
 from hexdlt.hex.project import Project
 from hexdlt.questions.atlas import Atlas
 
-_HIDE_NAMES = (Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER, Code.TOO_LARGE)
+_HIDE_NAMES = (Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER, Code.TOO_LARGE, Code.INTERNAL_ERROR)
 
 
 @dataclass(frozen=True)
