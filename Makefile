@@ -40,7 +40,7 @@ test-services: $(INSTALLED) ## The Dagster daemon and Celery, with a MariaDB, Po
 test-faults: $(INSTALLED) ## Syncs that are killed, that overlap, and that run out of disk
 	$(BIN)/pytest -m faults $(PARALLEL)
 
-test-installed: $(INSTALLED) ## A wheel, and the last commit, each in a new environment
+test-installed: $(INSTALLED) ## A wheel with the newest dependencies, and the last commit with the pinned ones
 	$(BIN)/pytest -m installed $(PARALLEL)
 
 test-upgrade: $(INSTALLED) ## What earlier releases stored, published and offered, with this one

@@ -8,7 +8,7 @@ hex:
   ## folder: hex/
 
   # version: published              # or draft. A project that was never published is read as a draft.
-  # requests_per_minute: 30         # for each endpoint, shared between all runs
+  # requests_per_minute: 30         # for all requests together, across all runs
   # retry_seconds: 150              # how long one request may wait to be tried again
   # archived: false                 # whether to read archived projects
   # include: {titles: ["*"], categories: [], statuses: []}

@@ -1,6 +1,7 @@
-"""What a user gets from a wheel, and from the repository's last commit."""
+"""What a user gets from a wheel with no constraints, and from the repository's last commit with them."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,14 @@ from tests.support.processes import free_port, running, wait_for_port
 pytestmark = pytest.mark.installed
 
 ROOT = Path(__file__).parents[1]
+ACCEPTANCE = [
+    "tests/test_cases.py",
+    "tests/test_hostile_input.py",
+    "tests/hexdlt/masking",
+    "tests/hexdlt/text",
+    "tests/hexdlt_cli/test_doubtful_sources.py",
+    "tests/hexdlt_cli/test_secrets.py",
+]
 
 
 def run(*command, **options):
@@ -21,15 +30,30 @@ def run(*command, **options):
     return result.stdout
 
 
+def installed(folder, *options):
+    """Returns the folder of the new environment's programs."""
+    run(sys.executable, "-m", "venv", folder / "venv")
+    run(folder / "venv/bin/pip", "install", "--no-compile", *options, cwd=folder)
+    return folder / "venv/bin"
+
+
+def wheel_in(folder):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def test_a_wheel_with_the_newest_dependencies_passes_the_cases(tmp_path):
+    programs = installed(tmp_path, wheel_in(tmp_path), "pytest", "jsonpatch")
+    # A copy, so that only the wheel can be imported.
+    shutil.copytree(ROOT / "tests", tmp_path / "tests", ignore=shutil.ignore_patterns("__pycache__"))
+    assert " passed" in run(programs / "python", "-m", "pytest", "-q", *ACCEPTANCE, cwd=tmp_path)
+
+
 @pytest.mark.parametrize("kind", ["wheel", "git"])
 def test_the_main_job_runs_from_an_empty_folder(kind, tmp_path):
-    programs, empty = tmp_path / "venv" / "bin", tmp_path / "empty"
+    pinned = ["--constraint", ROOT / "constraints.txt", f"git+{ROOT.as_uri()}"]
+    programs, empty = installed(tmp_path, *([wheel_in(tmp_path)] if kind == "wheel" else pinned)), tmp_path / "empty"
     empty.mkdir()
-    run(sys.executable, "-m", "venv", programs.parent)
-    if kind == "wheel":
-        run(programs / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
-    package = next(tmp_path.glob("*.whl")) if kind == "wheel" else f"git+{ROOT.as_uri()}"
-    run(programs / "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", package, cwd=empty)
 
     def hexdlt(*arguments):
         return run(programs / "hexdlt", *arguments, cwd=empty)

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from hexdlt import __version__
 from hexdlt.findings import Code
 from hexdlt.reports.summary import plural
 from hexdlt_resources.openmetadata.ledgers import Ledgers
 from hexdlt_resources.openmetadata.survey import Survey
 from hexdlt_resources.sources import Entry, Listing, Problem, ReadError, Side, are_too_many
-from hexdlt_resources.store.documents import FOOTPRINT, Stage
+from hexdlt_resources.store.documents import FOOTPRINT, Stage, basis_of
 from hexdlt_resources.store.records import Store
 from hexdlt_resources.workspace import Workspace
 
@@ -87,11 +86,6 @@ def discover_and_record(workspace: Workspace, side: Side, allow_empty: bool = Fa
         except ReadError as error:
             discovery.errors.append(f"What is published in OpenMetadata could not be listed. {error}")
     return discovery
-
-
-def basis_of(upstream_digest: str) -> str:
-    """A stage is made from the one before it, by one version of hexdlt."""
-    return f"{__version__}:{upstream_digest}"
 
 
 def outdated(store: Store, side: Side, entries: dict[str, Entry], publishes: bool) -> list[str]:

@@ -14,11 +14,19 @@ from hexdlt.hex.export import parse_export
 from hexdlt.hex.project import Export, Project
 from hexdlt.settling import settle
 from hexdlt.tracing import Parsed, analyse
-from hexdlt_resources.discovery import basis_of
 from hexdlt_resources.outcomes import Done, Failed, Outcome, record_failure, split_unit
 from hexdlt_resources.publishing import publish
 from hexdlt_resources.sources import Entry, Side
-from hexdlt_resources.store.documents import ANALYSED, Document, Failure, Stage, analysis_documents, dump, load
+from hexdlt_resources.store.documents import (
+    ANALYSED,
+    Document,
+    Failure,
+    Stage,
+    analysis_documents,
+    basis_of,
+    dump,
+    load,
+)
 from hexdlt_resources.store.records import Store
 from hexdlt_resources.workspace import Workspace
 
@@ -34,13 +42,16 @@ _FORMS = {Side.HEX: _Forms(Export, Project, parse_export), Side.DLT: _Forms(Pipe
 
 def stored_sources(store: Store, units: Collection[str] | None = None) -> Iterator[Parsed]:
     for unit, content in store.contents(Stage.PARSED, units):
-        side, key = split_unit(unit)
-        forms = _FORMS[side]
-        try:
-            yield load(content, forms.parsed)
-        except ValidationError:
-            # Another version wrote it, and no sync has run since. What the source gave keeps its form.
-            yield forms.parse(load(store.required(side, key, Stage.RAW).content, forms.raw))
+        yield _loaded(store, *split_unit(unit), content)
+
+
+def _loaded(store: Store, side: Side, key: str, parsed: str) -> Parsed:
+    forms = _FORMS[side]
+    try:
+        return load(parsed, forms.parsed)
+    except ValidationError:
+        # Another version wrote it, and no sync has run since. What the source gave keeps its form.
+        return forms.parse(load(store.required(side, key, Stage.RAW).content, forms.raw))
 
 
 class Batch:
@@ -191,7 +202,7 @@ class _Analyser:
         side, key = split_unit(unit)
         try:
             document = self._workspace.store.required(side, key, Stage.PARSED)
-            analysis = analyse(load(document.content, _FORMS[side].parsed), self._catalog)
+            analysis = analyse(_loaded(self._workspace.store, side, key, document.content), self._catalog)
         except Exception as error:  # noqa: BLE001 - reported as this key's failure
             self._latest[unit] = record_failure(self._workspace.store, side, key, Stage.TABLES, error)
             return self._footprints.get(unit) or Footprint((), {})

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 
 from hexdlt_resources.discovery import outdated
 from hexdlt_resources.openmetadata.ledgers import Ledgers
-from hexdlt_resources.outcomes import Outcome
+from hexdlt_resources.outcomes import Failed, Outcome
 from hexdlt_resources.publishing import publish, retirements, unpublished
-from hexdlt_resources.stages import analyse_and_settle
-from hexdlt_resources.store.documents import Document, Stage
+from hexdlt_resources.sources import Side
+from hexdlt_resources.stages import Batch, analyse_and_settle
+from hexdlt_resources.store.documents import ANALYSED, Document, Stage
 from hexdlt_resources.workspace import Workspace
 
 
 def catch_up(workspace: Workspace, full: bool, dry_run: bool = False) -> Iterator[Outcome]:
     """Traces again what is answered differently now, retires what is gone, and marks what is to be published."""
+    yield from _after_upgrade(workspace)
     yield from analyse_and_settle(workspace)
     if workspace.directory is None:
         return
@@ -25,3 +27,15 @@ def catch_up(workspace: Workspace, full: bool, dry_run: bool = False) -> Iterato
         entries = store.entries(side)
         for key in unpublished(workspace, side, entries.keys() - outdated(store, side, entries, publishes=True)):
             store.save(side, key, {Stage.PUBLISHED: Document("expired", "null")})
+
+
+def _after_upgrade(workspace: Workspace) -> Iterator[Outcome]:
+    """Traces from the store what another build traced, so that it is done even where the source cannot be read."""
+    store = workspace.store
+    for side in Side:
+        if keys := store.traced_by_another_build(side):
+            unread = {key for key, failure in store.failures(side).items() if failure.stage is Stage.RAW}
+            for outcome in Batch(workspace, side, [Stage.PARSED, *ANALYSED]).run(keys):
+                # One that cannot be read must not turn green by this.
+                if isinstance(outcome, Failed) or outcome.key not in unread:
+                    yield outcome

@@ -64,7 +64,7 @@ def test_what_a_project_depends_on_changes_without_an_export(company, hex_api, m
     assert company.sync().reads("late") == {"erp.eu.returns"}
     company.configure(hex={"connections": {"Warehouse": {"schema": "sales"}}})
     assert company.sync().reads("late") == {"erp.sales.returns"}
-    monkeypatch.setattr("hexdlt_resources.discovery.__version__", "99")
+    monkeypatch.setattr("hexdlt_resources.store.documents.analysis_fingerprint", lambda: "another")
     assert "2 traced" in company.run("sync").stdout
     assert hex_api.exported() == []
 

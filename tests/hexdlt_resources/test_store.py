@@ -1,11 +1,16 @@
 import json
+import runpy
+import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+import hexdlt
+from hexdlt.fingerprint import analysis_fingerprint
 from hexdlt_resources.openmetadata.ledgers import Ledgers
 from hexdlt_resources.sources import Entry, Side
 from hexdlt_resources.store.database import Database, StoreError, store_url
@@ -91,3 +96,29 @@ def test_cells_that_another_version_parsed_are_parsed_again(company):
     company.sync()
     execute(company, "UPDATE hexdlt_documents SET content = '{\"cells\": 1}' WHERE stage = 'parsed_cells'")
     assert "SELECT amount AS paid" in company.run("report", "-o", "-").stdout
+
+
+def test_what_another_build_traced_is_flagged_and_traced_again_even_without_its_source(company, monkeypatch, caplog):
+    company.project("p", sql("q", "SELECT amount FROM erp.sales.orders", "databricks"))
+    graph = company.sync().document
+    execute(
+        company, "UPDATE hexdlt_documents SET content = replace(content, 'amount', 'old') WHERE stage != 'raw_exports'"
+    )
+    monkeypatch.setattr("hexdlt_resources.store.documents.analysis_fingerprint", lambda: "another")
+    assert (company.stored().document != graph, "another version" in caplog.text) == (True, True)
+    shutil.rmtree(company.folder / "hex")
+    assert company.run("sync").exit_code == 1
+    caplog.clear()
+    assert (company.stored().document, caplog.text) == (graph, "")
+
+
+def test_any_edit_to_the_analysis_changes_its_fingerprint(tmp_path):
+    package = shutil.copytree(Path(hexdlt.__file__).parent, tmp_path / "hexdlt")
+
+    def fingerprint():
+        return runpy.run_path(package / "fingerprint.py")["analysis_fingerprint"]()
+
+    assert fingerprint() == analysis_fingerprint()
+    with (package / "sql/joins.py").open("a") as file:
+        file.write("\n")
+    assert fingerprint() != analysis_fingerprint()

@@ -24,7 +24,7 @@ class Release:
         self.folder = folder
         assert self.run("--version").split()[-1] == version
 
-    def python(self, *arguments):
+    def python(self, *arguments, exit_code=0):
         paths = os.pathsep.join(map(str, (self.folder, self.folder / "resources")))
         result = subprocess.run(
             [sys.executable, *map(str, arguments)],
@@ -34,8 +34,8 @@ class Release:
             text=True,
             check=False,
         )
-        assert result.returncode == 0, result.stdout + result.stderr
+        assert result.returncode == exit_code, result.stdout + result.stderr
         return result.stdout
 
-    def run(self, *arguments):
-        return self.python("-m", "hexdlt_cli", *arguments)
+    def run(self, *arguments, exit_code=0):
+        return self.python("-m", "hexdlt_cli", *arguments, exit_code=exit_code)

@@ -3,7 +3,7 @@
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,12 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from hexdlt.errors import HexdltError, SettingsError
 from hexdlt_resources.settings import Settings
-from hexdlt_resources.store.schema import VERSION, VERSION_TABLE
+from hexdlt_resources.store.schema import VERSION, VERSION_TABLE, metadata
 
 BUSY_SECONDS = 30
 LOCK_SECONDS = 1800
+
+_SECRETS_MASKED = "0005"
 
 
 class StoreError(HexdltError):
@@ -47,8 +49,14 @@ class Database:
         self._name = str(self._file or url.set(query={}).render_as_string(hide_password=True))
         with self._explained():
             self._engine = _sqlite_engine(url, self._file) if self._file else _server_engine(url)
-        if self._version() != VERSION:
+        if (version := self._version()) != VERSION:
+            may_hold_secrets = version is not None and version < _SECRETS_MASKED
+            # Also before, so that a process which is killed in between leaves no old page behind.
+            if may_hold_secrets and self._file:
+                self._drop_free_pages()
             self._migrate()
+            if may_hold_secrets:
+                self._drop_free_pages()
 
     def close(self) -> None:
         self._engine.dispose()
@@ -106,6 +114,15 @@ class Database:
             config.attributes["connection"] = connection
             command.upgrade(config, VERSION)
 
+    def _drop_free_pages(self) -> None:
+        """Rows that were deleted or replaced stay in the database's files until those are rebuilt."""
+        if self._file:
+            with self.lock("migration"), self._explained(), closing(self._engine.raw_connection()) as connection:
+                connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+            return
+        with self._explained(), self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as session:
+            session.exec_driver_sql(f"VACUUM FULL {', '.join(metadata.tables)}")
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
@@ -155,6 +172,8 @@ def _sqlite_engine(url: sa.URL, file: Path) -> sa.Engine:
         with FileLock(f"{file}.open.lock", timeout=BUSY_SECONDS):
             connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
+        # So that what is removed from a source, such as a secret that masking missed, leaves the file too.
+        connection.execute("PRAGMA secure_delete = ON")
 
     @sa.event.listens_for(engine, "begin")
     def begin(connection: sa.Connection) -> None:

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from hexdlt.analysis import Analysis
 from hexdlt.assembly import assemble
 from hexdlt.findings import Finding
+from hexdlt.fingerprint import analysis_fingerprint
 from hexdlt.graph import Fragment
 from hexdlt.reports.summary import count
 from hexdlt.text.keys import content_hash
@@ -49,6 +50,11 @@ class Document(NamedTuple):
     @property
     def digest(self) -> str:
         return content_hash(self.content)
+
+
+def basis_of(upstream_digest: str) -> str:
+    """A stage is made from the one before it, by one build of hexdlt."""
+    return f"{analysis_fingerprint()}:{upstream_digest}"
 
 
 def dump(value: object, kind: Any = None) -> str:

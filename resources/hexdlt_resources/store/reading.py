@@ -1,6 +1,7 @@
 """Reads the store to answer questions. A question about one table loads only the projects that it reaches."""
 
 import json
+import logging
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -19,6 +20,8 @@ from hexdlt_resources.store.database import Database, StoreError, sqlite_file, s
 from hexdlt_resources.store.documents import OUTLINE, Stage, load_fragment, outline_of
 from hexdlt_resources.store.records import Store
 
+_log = logging.getLogger(__name__)
+
 
 def has_store(settings: Settings) -> bool:
     file = sqlite_file(store_url(settings))
@@ -31,7 +34,10 @@ def reading_store(settings: Settings) -> Iterator["StoredLineage"]:
         file = sqlite_file(store_url(settings))
         raise StoreError(f"There is no store at {file}. Run `hexdlt sync` first, or name its settings with --config.")
     with closing(Database(store_url(settings))) as database:
-        yield StoredLineage(Store(database))
+        store = Store(database)
+        if any(map(store.traced_by_another_build, Side)):
+            _log.warning("Some of the stored lineage was traced by another version of hexdlt. Run `hexdlt sync`.")
+        yield StoredLineage(store)
 
 
 class StoredLineage:

@@ -12,7 +12,7 @@ from hexdlt.findings import Finding
 from hexdlt.text.keys import content_hash
 from hexdlt_resources.sources import Entry, Side
 from hexdlt_resources.store.database import Database
-from hexdlt_resources.store.documents import FOOTPRINT, Document, Failure, Stage, dump, load
+from hexdlt_resources.store.documents import FOOTPRINT, Document, Failure, Stage, basis_of, dump, load
 from hexdlt_resources.store.pacing import Pacer
 from hexdlt_resources.store.schema import documents, entries, listing_findings
 from hexdlt_resources.store.snapshots import Snapshots
@@ -161,6 +161,12 @@ class Store:
     def units_with(self, stage: str) -> set[str]:
         rows = self._rows(sa.select(documents.c.side, documents.c.key).where(documents.c.stage == stage))
         return {f"{side}/{key}" for side, key in rows}
+
+    def traced_by_another_build(self, side: Side) -> list[str]:
+        """The keys whose lineage may differ from what this hexdlt would find."""
+        is_stale = documents.c.stage.in_([Stage.PARSED, Stage.EDGES]) & ~documents.c.basis.startswith(basis_of(""))
+        query = sa.select(documents.c.key).where(documents.c.side == side, is_stale).distinct()
+        return sorted(key for (key,) in self._rows(query))
 
     def contents(self, stage: str, units: Collection[str] | None = None) -> Iterator[tuple[str, str]]:
         """One stage's documents with their units, in no certain order, as they were at one moment."""
