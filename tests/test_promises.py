@@ -67,6 +67,12 @@ def test_a_store_gives_the_same_answers_before_and_after_its_next_sync(release, 
         example.sync()
 
 
+def test_a_dry_run_leaves_the_store_to_the_release(release, example):
+    release.run("sync", "--config", example.config)
+    assert "3 to trace" in example.run("sync", "--dry-run").stdout
+    assert "3 unchanged" in release.run("sync", "--config", example.config)
+
+
 def test_partitions_and_their_history_stay(release, example):
     def partitions():
         (file,) = (example.folder / ".hexdlt").rglob("index.db")

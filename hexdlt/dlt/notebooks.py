@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hexdlt.dlt.pipeline import SourceFile, Statement
+from hexdlt.dlt.pipeline import PipelineSource, SourceFile, Statement, without_secrets
 from hexdlt.errors import SourceError
 from hexdlt.findings import Code
 from hexdlt.masking.python import mask_python
 from hexdlt.masking.sql import mask_sql
 from hexdlt.sql.dialects import DATABRICKS
+from hexdlt.text.secrets import mask_within
 from hexdlt.text.yaml_loading import mapping, sequence
 
 SUFFIXES = (".sql", ".py", ".ipynb")
@@ -32,6 +33,15 @@ def stored_form(path: str, text: str, language: str | None = None) -> SourceFile
     if header or not language:
         language = "sql" if (header[1] == "--" if header else not path.lower().endswith(".py")) else "python"
     return masked_file(SourceFile(path, text, language))
+
+
+def masked_source(source: PipelineSource) -> PipelineSource:
+    """For what another version of hexdlt has stored, whose masking may have missed something."""
+    spec = source.spec
+    spec = replace(spec, configuration=without_secrets(spec.configuration), parameters=without_secrets(spec.parameters))
+    files, modules = (tuple(map(masked_file, group)) for group in (source.files, source.modules))
+    findings = tuple(replace(finding, message=mask_within(finding.message)) for finding in source.findings)
+    return PipelineSource(spec, files, findings, modules)
 
 
 def masked_file(file: SourceFile) -> SourceFile:

@@ -9,7 +9,8 @@ from hexdlt.findings import Code
 from hexdlt.text.yaml_loading import load_yaml, mapping, scalar
 
 _OWN_SUFFIXES = (".hex.yaml", ".hex.yml")
-_AFTER_CELLS = ("appLayout", "sharedFilters", "genAppFiles", "dataAppCellIds")
+_AFTER_CELLS = re.compile(r"\n(appLayout|sharedFilters|genAppFiles|dataAppCellIds):")
+_ALWAYS = ("appLayout", "sharedFilters")
 _SIGNS = re.compile(r"""\b(?:cellType|hexType|sourceVersionId)["']?\s*:""")
 _META = re.compile(r"^meta:[ \t]*(?:#.*)?\n((?P<indent> +).*\n?(?:(?: .*|#.*|)\n)*+)", re.MULTILINE)
 _VERSION = re.compile(r"^schemaVersion:", re.MULTILINE)
@@ -66,12 +67,12 @@ def checked(document: object) -> dict[str, Any]:
 
 def require_whole(document: dict[str, Any], text: str, stored_text: str) -> None:
     """A file that is cut off between two lines is still valid YAML, and would read as a project that has less."""
-    if list(document)[-1] in _AFTER_CELLS:
-        return
-    if document.get("cells") is None:
+    last = list(document)[-1]
+    followed = [key for key in _AFTER_CELLS.findall(stored_text.partition("\ncells:")[2]) if key in _ALWAYS]
+    if document.get("cells") is None and not _AFTER_CELLS.match(f"\n{last}:"):
         missing = "cells"
-    elif "sharedFilters" not in document and 0 <= stored_text.find("\ncells:") < stored_text.find("\nsharedFilters:"):
-        missing = "sharedFilters"
+    elif followed and followed[-1] not in document and last in ("cells", *followed):
+        missing = followed[-1]
     else:
         return
     message = f"The export ends before its `{missing}`, so it may be cut off. Export it again, or add `{missing}: []`."

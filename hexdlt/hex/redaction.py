@@ -12,7 +12,7 @@ from hexdlt.errors import SourceError
 from hexdlt.findings import Code
 from hexdlt.masking.python import mask_python
 from hexdlt.masking.python_flow import looks_like_name
-from hexdlt.masking.sql import PLACEHOLDER, mask_sql
+from hexdlt.masking.sql import PLACEHOLDER, RAW_VARIABLE, mask_sql
 from hexdlt.sql.dialects import BY_PLATFORM, DUCKDB, GENERIC
 from hexdlt.text.secrets import is_secret_name, secrets_in
 from hexdlt.text.spans import MASK, masked, outside
@@ -24,7 +24,6 @@ _FILLED = [re.compile(rf"""{key}\b(?!["']?: \[\][ \t]*(?:\n|$))""") for key in s
 _NOT_SECRET = frozenset({"name", "id", "secretId"})
 _TRAILING_COMMENT = re.compile(r"[ \t]+#.*")
 _ANCHOR = re.compile(r"(?:!\S*\s+)?(&\S+\s)")
-_AS_NAME = re.compile(r"(\w+)\s*\|\s*sqlsafe")
 _UNCLEAR = "The export's secrets cannot be told from the rest."
 
 
@@ -54,7 +53,7 @@ def mask_scalars(
     """`document` is `text` as loaded, and `platforms` has what is known of each connection's."""
     configs = [(cell.get("cellType"), mapping(cell.get("config"))) for cell in cells]
     sources = [(kind, config, config["source"]) for kind, config in configs if isinstance(config.get("source"), str)]
-    as_names = {name for _, _, source in sources if "sqlsafe" in source for name in _AS_NAME.findall(source)}
+    as_names = {name for _, _, source in sources if "sqlsafe" in source for name in RAW_VARIABLE.findall(source)}
     python = [source for kind, _, source in sources if kind == "CODE"]
     code = dict(zip(python, mask_python(python, as_names), strict=True))
     for config, source in ((config, source) for kind, config, source in sources if kind == "SQL"):
@@ -66,7 +65,8 @@ def mask_scalars(
         default
         for kind, config in configs
         if kind == "INPUT" and is_secret_name(name := scalar(config.get("name")) or "")
-        if isinstance(default := config.get("defaultValue"), str)
+        if type(config.get("defaultValue")) in (str, int)
+        and (default := str(config["defaultValue"]))
         and not (name in as_names and looks_like_name(default))
     }
     return _rewritten(text, {old: new for old, new in masks.items() if old != new}, defaults - {"", MASK})

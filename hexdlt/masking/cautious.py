@@ -9,7 +9,9 @@ from hexdlt.text.spans import Span, outside
 _WORD = re.compile(r"[\w.{}-]+")
 _TAKES_SECRET = re.compile(r"(?i)(?:de|en)crypt|hmac|identified$|login$")
 _REST_OF_LINE = re.compile(r"""['"]?([^\n]{0,2000}(?:(?<=[=(,\\])\n[^\n]{0,2000})?)""")
-_BARE_VALUE = re.compile(r"""[ \t]*(?:[:=]|<-)\s*+([^\s'"(]+)(?!\S)|[ \t]+(?:is|was)[ \t]+(\S*\d\S*)""")
+_BARE_VALUE = re.compile(
+    r"""(?: \w+){0,3}[ \t]*(?:[:=]|<-)\s*+((?:\S+ / )?[^\s'"(]+)(?!\S)|[ \t]+(?:is|was)[ \t]+(\S*\d\S*)"""
+)
 _QUOTED_PART = re.compile(r"""['"].*['"]|['"].*""", re.DOTALL)
 _SYNTAX = re.compile(r"""\\?['"]|\*/|\n[ \t]*(?:#|--)?(?: MAGIC)?""")
 

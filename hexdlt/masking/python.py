@@ -3,14 +3,18 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, zip_longest
 
 from hexdlt.masking.cautious import doubtful_spans
-from hexdlt.masking.python_flow import Flow, operands_of
-from hexdlt.masking.python_strings import Cell, Literal
+from hexdlt.masking.python_flow import Flow, variable_in
+from hexdlt.masking.python_names import Expression
+from hexdlt.masking.python_strings import Cell, Literal, operands_of
 from hexdlt.masking.sql import spans_in_string
 from hexdlt.text.secrets import may_hold_secret, secrets_in
 from hexdlt.text.spans import Span, masked, outside, shifted
 
+_SLOT = re.compile(r"%[sr]|\{\w*\}")
+_FILLER = "0" * 12
 _ESCAPES = {"\\n": " \n", "\\t": "  ", "\\r": "  ", "\\\n": "  ", "\\'": " '", '\\"': ' "', "\\\\": "__"}
 _ESCAPE = re.compile(r"\\.", re.DOTALL)
 _KEPT = re.compile(r"""\\[\\'"\n]|%(?:\(\w+\))?s|\{\d?\}""")
@@ -24,7 +28,7 @@ def mask_python(sources: Sequence[str], named_variables: Iterable[str] = ()) -> 
     cells = list(map(Cell, sources))
     flow = Flow(cells, named_variables)
     within = {one: list(_within(one, flow)) for cell in cells for one in cell.literals if may_hold_secret(one.body)}
-    secrets = flow.secrets([*_in_secret_fields(cells, within), *_added_to_secret_keys(flow)])
+    secrets = flow.secrets([*_in_secret_fields(cells, within), *_in_secret_slots(flow)])
     return [masked(cell.source, _spans(cell, secrets, within)) for cell in cells]
 
 
@@ -49,27 +53,46 @@ def _within(literal: Literal, flow: Flow) -> Iterator[Span]:
     """The secrets that a literal's own text gives away."""
     text = _ESCAPE.sub(lambda match: _ESCAPES.get(match[0], match[0]), literal.body)
     for field in literal.fields:
-        text = text[: field.start()] + "_" * len(field[0]) + text[field.end() :]
+        text = text[: field.start()] + "_" * (len(field[0]) - 1) + "0" + text[field.end() :]
     if literal in flow.docstrings:
         return doubtful_spans(text)
     return spans_in_string(
-        text, is_code=literal in flow.named and "://" not in text, quote="\"'"[literal.quote[0] == '"']
+        text, is_code=literal in flow.names.likely and "://" not in text, quote="\"'"[literal.quote[0] == '"']
     )
 
 
-def _in_secret_fields(cells: Sequence[Cell], within: dict[Literal, list[Span]]) -> Iterator[tuple[Cell, ast.AST]]:
+def _in_secret_fields(cells: Sequence[Cell], within: dict[Literal, list[Span]]) -> Iterator[Expression]:
     """`word` in `f"...;password={word}"`."""
     for cell in cells:
         for literal in cell.literals:
             for field in literal.fields:
                 if any(span.start <= field.start() < span.end for span in within.get(literal, ())):
-                    yield cell, ast.Name(field[0].strip("{} "))
+                    yield Expression(cell, variable_in(field[0]))
 
 
-def _added_to_secret_keys(flow: Flow) -> Iterator[tuple[Cell, ast.AST]]:
-    """`word` in `"...;password=" + word`."""
-    for cell, addition in flow.additions:
-        *_, last = [addition.left] if not isinstance(addition.left, ast.BinOp) else operands_of(addition.left.right)
-        text = "".join(one.body for one in cell.literals_of(last)).removesuffix("%s")
-        if any(span.start == len(text) for span in secrets_in(f"{text}x")):
-            yield cell, addition.right
+def _in_secret_slots(flow: Flow) -> Iterator[Expression]:
+    """`word` in `"app:" + word + "@db"`, `"?key=%s" % word` and `"?key={}".format(word)`."""
+    inner: set[ast.AST] = set()
+    for cell, node in flow.nodes:
+        pieces = [] if node in inner else _pieces(cell, node)
+        inner.update((node.left, node.right) if isinstance(node, ast.BinOp) else ())
+        texts = [one if isinstance(one, str) else _FILLER for one in pieces]
+        spans = list(secrets_in("".join(texts)))
+        for piece, start in zip(pieces, accumulate(map(len, texts), initial=0), strict=False):
+            if not isinstance(piece, str) and any(span.start <= start < span.end for span in spans):
+                yield Expression(cell, piece)
+
+
+def _pieces(cell: Cell, node: ast.AST) -> list[str | ast.AST]:
+    """The text that an expression builds: what is written out, and the expressions in between."""
+    match node:
+        case ast.BinOp(template, ast.Mod(), given):
+            values = given.elts if isinstance(given, ast.Tuple) else [given]
+        case ast.Call(ast.Attribute(template, "format"), arguments, keywords):
+            values = [*arguments, *(one.value for one in keywords)]
+        case ast.BinOp():
+            return [cell.text_of(one) or one for one in operands_of(node)]
+        case _:
+            return []
+    pairs = zip_longest(_SLOT.split(cell.text_of(template)), values)
+    return [piece for pair in pairs for piece in pair if piece]

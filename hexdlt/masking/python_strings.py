@@ -34,6 +34,11 @@ class Literal:
     def fields(self) -> list[re.Match[str]]:
         return [match for match in _FIELD.finditer(self.body) if match[1]] if self.is_formatted else []
 
+    @property
+    def is_only_glue(self) -> bool:
+        """As `f"{user}:{word}"` is, which holds no secret itself."""
+        return bool(self.fields) and re.search(r"\w", _FIELD.sub("", self.body)) is None
+
 
 class Cell:
     def __init__(self, source: str) -> None:
@@ -63,6 +68,10 @@ class Cell:
         numbers = node.value.split() if is_string else ()  # type: ignore[attr-defined]
         return [self.literals[int(one)] for one in numbers if one.isdecimal() and int(one) < len(self.literals)]
 
+    def text_of(self, node: ast.AST | None) -> str:
+        """As far as it is written out, as in `"fs.azure.account.key." + account`."""
+        return "".join(literal.body for one in (operands_of(node) if node else ()) for literal in self.literals_of(one))
+
     def unparsed(self) -> Iterator[tuple[int, int]]:
         """Runs of lines that are comments, magics, or do not parse, and the comments that end other lines."""
         sound = (one for one in self.statements if not any(isinstance(node, Unparsed) for node in ast.walk(one)))
@@ -77,6 +86,20 @@ class Cell:
 
     def _is_in_literal(self, at: int) -> bool:
         return any(one.start <= at <= one.start + len(one.body) for one in self.literals)
+
+
+def operands_of(node: ast.AST) -> Iterator[ast.AST]:
+    """`a`, `b` and `c` in `a + b + c`."""
+    pending = [node]
+    while pending:
+        if isinstance(one := pending.pop(), ast.BinOp):
+            pending += (one.right, one.left)
+        else:
+            yield one
+
+
+def callee_of(call: ast.Call) -> str:
+    return getattr(call.func, "attr", "") or getattr(call.func, "id", "")
 
 
 def _first_line(statement: ast.stmt) -> int:

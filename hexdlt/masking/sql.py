@@ -21,8 +21,11 @@ from hexdlt.text.spans import Span, masked, outside, shifted
 PLACEHOLDER = re.compile(r"\$\{[^{}\n]*\}|\{\{.{0,2000}?\}\}|\{%.{0,2000}?%\}|\{#.{0,2000}?#\}", re.DOTALL)
 """A pipeline's parameter or a Jinja tag. It holds no value, and it may be an input of the cell."""
 
+RAW_VARIABLE = re.compile(r"(\w+)\s*\|\s*sqlsafe")
+
+_JINJA_TEXT = re.compile(r"""\{%-?\s*set\s+(\w+)\s*=\s*['"]""")
 _STATEMENT = re.compile(
-    r"(?i)(?:\s|--[^\n]*\n|\()*+(?:SELECT|WITH|CREATE|INSERT|UPDATE|MERGE|COPY|ALTER|SET|DELETE|DECLARE|ATTACH)\s"
+    r"(?i)(?:\s|--[^\n]*\n|/\*[^*]*\*/|\()*+(?:SELECT|WITH|CREATE|INSERT|UPDATE|MERGE|COPY|ALTER|SET|DELETE|DECLARE|ATTACH)\s"
 )
 _STATEMENT_LINE = re.compile(r"(?im)^[ \t]*(?:CREATE|APPLY|SET)\s")
 _SETTING = re.compile(r"(?i)SET\s+(?:(?:SESSION|GLOBAL|LOCAL)\s+)?([^\s=;@]+)\s*(?:=|\sTO\s)\s*+(([^\n;]*)[^\n]*)")
@@ -42,6 +45,7 @@ _KEY_POSITIONS = {
     **dict.fromkeys("ENCRYPT DECRYPT TRY_DECRYPT ENCRYPT_RAW DECRYPT_RAW TRY_DECRYPT_RAW".split(), 1),
     **dict.fromkeys(("ENCRYPTBYPASSPHRASE", "DECRYPTBYPASSPHRASE"), 0),
 }
+_CALL_WITH_KEY = re.compile(rf"(?i)\b(?:{'|'.join(_KEY_POSITIONS)})\s*\(")
 
 
 def mask_sql(source: str, rules: Rules) -> str:
@@ -53,15 +57,22 @@ def sql_spans(source: str, rules: Rules, quote: str) -> Iterator[Span]:
     placeholders = list(PLACEHOLDER.finditer(source))
     plain = PLACEHOLDER.sub(lambda match: re.sub(".", " " if match[0][1] in "%#" else "_", match[0]), source)
     yield from outside(_Finder(plain, rules, quote).spans(), [match.span() for match in placeholders])
+    raw = set(RAW_VARIABLE.findall(source)) if "sqlsafe" in source else set()
     for match in placeholders:
         # With `sqlsafe`, what a Jinja variable holds may be a table's name.
-        found = () if "sqlsafe" in source else secrets_in(match[0], is_code=True)
+        assigned = _JINJA_TEXT.match(match[0])
+        found = secrets_in(match[0], is_code=True) if not raw or (assigned and assigned[1] not in raw) else ()
         yield from shifted(doubtful_spans(match[0][:-2]) if match[0][1] == "#" else found, match.start())
 
 
 def spans_in_string(text: str, is_code: bool, quote: str) -> Iterator[Span]:
     """The secrets within a literal that is none itself. It may hold SQL."""
-    return sql_spans(text, DATABRICKS, quote) if _STATEMENT.match(text) else secrets_in(text, is_code, quote)
+    is_sql = looks_like_statement(text) or _CALL_WITH_KEY.search(text)
+    return sql_spans(text, DATABRICKS, quote) if is_sql else secrets_in(text, is_code, quote)
+
+
+def looks_like_statement(text: str) -> bool:
+    return _STATEMENT.match(text) is not None
 
 
 @dataclass(slots=True)
@@ -93,7 +104,7 @@ class _Finder:
         done = 0
         for statement in cut_at(tokens, [at for at, one in enumerate(tokens) if one.token_type is TokenType.SEMICOLON]):
             first, words = statement[0], set(map(word, statement))
-            if first.token_type is TokenType.VAR and words.isdisjoint(_QUERY_WORDS):
+            if first.token_type is TokenType.VAR and words.isdisjoint((*_QUERY_WORDS, *_KEY_POSITIONS)):
                 # It may be no SQL at all.
                 continue
             if first.token_type in Tokenizer.COMMANDS and len(statement) == 2:
@@ -118,7 +129,8 @@ class _Finder:
             yield from shifted(doubtful_spans(self._text[start:end]), start)
 
     def _in_statement(self, tokens: list[Token], is_query: bool) -> Iterator[Span]:
-        brackets, has_set_clause, is_declaration = [_Bracket()], False, word(tokens[0]) == "DECLARE"
+        start = [word(token) for token in tokens[:2]]
+        brackets, has_set_clause, is_declaration = [_Bracket()], False, "DECLARE" in start or "WIDGET" in start
         for at, token in enumerate(tokens):
             bracket, kind, text = brackets[-1], token.token_type, word(token)
             before = word(tokens[at - 1]) if at else ""
@@ -147,6 +159,7 @@ class _Finder:
                     [one.text for one in tokens[max(at - 8, 1) : at]] if is_declaration else [_name_before(tokens, at)]
                 )
                 bracket.in_secret = bracket.is_secret or any(map(is_secret_name, names))
+                bracket.in_secret |= before == "KEY" and bracket.call in _KEY_POSITIONS
             elif text == "SET" and not has_set_clause:
                 yield from self._in_setting(token)
             elif text[:1].isalpha():
@@ -156,7 +169,7 @@ class _Finder:
                 # A word that no operator joins on ends the expression: `password = 'a' AND city = 'b'`.
                 goes_on = text != "SELECT" and before in (*_SIGNS, "||", "+", ".", "(", ",")
                 bracket.in_secret = bracket.is_secret or (bracket.in_secret and goes_on)
-                bracket.in_secret |= (before, text) == ("IDENTIFIED", "BY")
+                bracket.in_secret |= text == "BY" and "IDENTIFIED" in map(word, tokens[max(at - 3, 0) : at])
 
     def _in_setting(self, token: Token) -> Iterator[Span]:
         """`SET db.password=x` needs no quotes."""

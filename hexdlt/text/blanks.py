@@ -29,7 +29,7 @@ class Reason(StrEnum):
 _EXPLANATIONS = {
     Reason.UNSET: "has no known value. Set it in the pipeline's configuration, or pick a bundle target that does.",
     Reason.NO_DEFAULT: "has no known value. Define it by an input with a default.",
-    Reason.SECRET: "is withheld because it looks like a secret. If it is none, rename the setting.",
+    Reason.SECRET: "is withheld because it looks like a secret. If it is none, rename what holds it.",
     Reason.COMPUTED: "only a run can tell. Write the name out.",
     Reason.BOUND: "Hex binds as a value and not as text. Write the name out, or use sqlsafe on an input.",
 }

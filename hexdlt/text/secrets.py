@@ -9,16 +9,20 @@ from hexdlt.text.spans import MASK, Span, masked
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _SECRET_NAME = re.compile(
-    r"password|passwd|passphrase|secret(?!ar)|credential|(?<![a-z])(?:jaas|sas|creds)(?![a-z])|conn(?:ection)?[^a-z]?str"
-    r"|(?:api|access|account|private|signing|encryption|license|storage|ssh|client|shared|app|auth|aes|master)[^a-z]?key"
-    r"|(?:subscription|functions)[^a-z]?key$|auth[^a-z]user[^a-z]?info"
-    # These words also name ordinary things, as in `token_events`, so they count only at the end.
-    r"|(?:token|(?<![a-z])(?:pw|pwd|pass|pat|auth|authorization|bearer|webhook|sig|signature|cookie))"
-    r"(?:[^a-z](?:key|value|url|header|str|string|prod|dev|test|staging|\d+))*\d*$"
+    r"password|passwd|pswd|passphrase|secret(?!ar)|credential|conn(?:ection)?[^a-z]?str|auth[^a-z]user[^a-z]?info"
+    r"|(?<![a-z])(?:jaas|sas|creds|pwd|(?:db|pg)(?:pass|pwd?))(?![a-z])"
+    r"|(?:api|access|private|signing|encryption|ssh|aes|openai)[^a-z]?key|(?:subscription|functions)[^a-z]?key$"
+)
+# These also name ordinary things, such as a dimension's key, or the table `token_events`.
+_AMBIGUOUS_NAME = re.compile(
+    r"(?:account|license|storage|client|shared|app|auth|master)[^a-z]?key"
+    r"|(?:token|(?<![a-z])(?:pw|pass|pat|auth|authorization|bearer|webhook|sig|signature|cookie))"
+    r"(?:[^a-z](?:key|value|url|header|str|string|prod|dev|test|staging|databricks|github|hex|slack|\d+))*\d*$"
 )
 # `secret_scope` says where something is, and table names are built from such settings.
 _POINTER_NAME = re.compile(
-    r"[^a-z](?:scope|table|schema|catalog|database|db|column|col|field|path|topic|volume|src|source|name|type)s?$"
+    r"(?<!^password)[^a-z](?:db|src|source)$"
+    r"|[^a-z](?:scope|table|schema|catalog|database|column|col|field|path|topic|volume|name|type)s?$"
 )
 _RANDOM_TEXT = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z0-9+/=-]{20,}")
 _TYPE = re.compile(
@@ -39,6 +43,7 @@ _IN_PLACE = re.compile(
     r"""://[^\s/:'"`]{0,200}:(?![\d_]+[/;?])([^\s'"`]{1,500}?)@(?![^\s/@'"`;?]*@)"""
     r"|https?://([A-Za-z0-9]{20,200})@"
     r"""|jdbc:oracle:\w+:[^\s/@]{1,200}/([^\s'`]{1,500})@"""
+    r"""|[?&]code=([\w%/+=-]{20,})|\bcurl\b.{0,200}? (?:-u|--user) ['"]?[^\s:]+:([^\s'"]+)"""
     r"|hooks\.slack\.com/services/([\w/]+)|\.webhook\.office\.com/webhookb2/([\w/@-]+)"
     r"|\b(?:Bearer|Basic) ((?=[\w.~+/=-]{0,200}[\d=])[\w.~+/=-]{8,})"
 )
@@ -54,7 +59,7 @@ _BARE_VALUES = {
 }
 _LINE_START = re.compile(r"(?:^|\n)[ \t]*(?:- |export )?\Z")
 _HINT = re.compile(
-    r"pass|pw|secret|cred|jaas|sas|conn|key|token|pat(?![hit])|auth|bearer|basic|hook|sig|cookie|identified|crypt|hmac"
+    r"pass|pw|pswd|curl|code=|secret|cred|jaas|sas|conn|key|token|pat(?![hit])|auth|bearer|basic|hook|sig|cookie|identified|crypt|hmac"
     r"|login|fernet|://|jdbc:|dapi|dose|hxt|a[ks]ia|aiza|gh._|github_|hf_|npm_|pypi-|xox|sk-|k_live|sg\.|eyj|ya29"
 )
 
@@ -66,8 +71,17 @@ def may_hold_secret(source: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
-    words = _CAMEL_HUMP.sub("_", name[-200:]).lower()
-    return _SECRET_NAME.search(words) is not None and _POINTER_NAME.search(words) is None
+    words = _words(name)
+    return bool(_SECRET_NAME.search(words) or _AMBIGUOUS_NAME.search(words)) and not _POINTER_NAME.search(words)
+
+
+def names_only_secrets(name: str) -> bool:
+    """Whether a secret's name can mean nothing else: `password` and `api_key`, but not `token` or `account_key`."""
+    return _SECRET_NAME.search(_words(name)) is not None
+
+
+def _words(name: str) -> str:
+    return _CAMEL_HUMP.sub("_", name[-200:]).lower()
 
 
 def is_random_key(name: str, value: str) -> bool:

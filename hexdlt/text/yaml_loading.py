@@ -5,7 +5,7 @@ libyaml parses, and the values are built here from its events. Every ready-made 
 """
 
 import re
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 
@@ -31,15 +31,15 @@ _DOUBLE_QUOTED = re.compile(r'(?m)(?:^|[-:\[{,]) *+"(?:[^"\\\n]|\\.)*+')
 _SURROGATES = re.compile(r"\\\\|((?:\\u[dD][89a-fA-F][0-9a-fA-F]{2})+)")
 
 
-def load_yaml(text: str, unique_keys: bool = False) -> Any:
+def load_yaml(text: str, unique: Literal["keys", "blocks"] | None = None) -> Any:
     """The document in `text`: None if there is none, and a list if there are several.
 
     A scalar is a number only if it would be written back the same, so `010`, `1.10`, `no` and dates stay text.
-    Of a repeated key the last value counts, unless `unique_keys` makes that an error.
+    Of a repeated key the last value counts, unless `unique` makes that an error: always, or where a mapping is lost.
     """
     text = normalised(text)
     try:
-        documents = _Builder(text, unique_keys).documents()
+        documents = _Builder(text, unique).documents()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = " ".join(filter(None, (error.problem, error.context)))
@@ -70,9 +70,9 @@ def _whole_characters(match: re.Match[str]) -> str:
 
 
 class _Builder:
-    def __init__(self, text: str, unique_keys: bool) -> None:
+    def __init__(self, text: str, unique: str | None) -> None:
         self._next: Any = yaml.CSafeLoader(text).get_event
-        self._unique_keys = unique_keys
+        self._unique = unique
         self._anchored: dict[str, tuple[Any, int, int]] = {}
         """Each value with its size and height, as they would be with every alias written out."""
         self._size = self._deepest = 0
@@ -139,7 +139,7 @@ class _Builder:
                     if not isinstance(other, dict):
                         raise _malformed("only mappings can be merged with <<", event.start_mark)
                     merged |= other
-            elif self._unique_keys and key in own:
+            elif self._unique and key in own and (self._unique == "keys" or mapping(own[key]) not in ({}, value)):
                 message = f"The key {str(key)[:80]} is given twice, and the first would be lost. Merge the two."
                 raise SourceError(Code.UNREADABLE_FILE, message, event.start_mark.line + 1)
             else:

@@ -16,7 +16,7 @@ from hexdlt_resources.stages import Batch
 from hexdlt_resources.store.database import Database, sqlite_file, store_url
 from hexdlt_resources.store.documents import Stage
 from hexdlt_resources.store.records import Store
-from hexdlt_resources.store.schema import metadata
+from hexdlt_resources.store.schema import VERSION
 from hexdlt_resources.upkeep import catch_up
 from hexdlt_resources.workspace import Workspace
 
@@ -63,12 +63,24 @@ def scratch_workspace(settings: Settings) -> Iterator[Workspace]:
     url = store_url(settings)
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory())
-        real = copy = stack.enter_context(closing(Database(sa.URL.create("sqlite", database=f"{folder}/store.db"))))
+        scratch_url = sa.URL.create("sqlite", database=f"{folder}/store.db")
+        turns_in = copy = stack.enter_context(closing(Database(scratch_url, migrate=False)))
         if (file := sqlite_file(url)) is None or file.exists():
-            real = stack.enter_context(closing(Database(url)))
-            with real.reading() as source, copy.writing() as target:
-                for table in metadata.sorted_tables:
-                    target.execute(table.delete())
-                    for rows in source.execute(table.select().execution_options(yield_per=200)).mappings().partitions():
-                        target.execute(table.insert(), [dict(row) for row in rows])
-        yield Workspace(settings, Store(copy, turns_in=real))
+            # Only the copy is migrated, so that an upgrade can be tried and taken back.
+            real = stack.enter_context(closing(Database(url, migrate=False)))
+            if version := real.version():
+                copy.migrate(version)
+                _copy_rows(real, copy)
+                turns_in = real if version == VERSION else copy
+        copy.migrate()
+        yield Workspace(settings, Store(copy, turns_in=turns_in))
+
+
+def _copy_rows(real: Database, copy: Database) -> None:
+    with real.reading() as source, copy.writing() as target:
+        schema = sa.MetaData()
+        schema.reflect(target)
+        for table in schema.sorted_tables:
+            target.execute(table.delete())
+            for rows in source.execute(table.select().execution_options(yield_per=200)).mappings().partitions():
+                target.execute(table.insert(), [dict(row) for row in rows])

@@ -242,7 +242,7 @@ def load_settings(file: Path | str = DEFAULT_FILE) -> Settings:
 
 def load_document(file: Path) -> Any:
     try:
-        return load_yaml(read_text(file), unique_keys=True)
+        return load_yaml(read_text(file), unique="keys")
     except SourceError as error:
         raise SettingsError(f"{error.finding(str(file)).place}: {error}") from None
 

@@ -1,16 +1,19 @@
 """Runs the stages for a batch of projects or pipelines. One key's failure never costs another."""
 
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from hexdlt.analysis import Analysis, Footprint, Resolution
+from hexdlt.dlt.notebooks import masked_source
 from hexdlt.dlt.pipeline import Pipeline, PipelineSource
 from hexdlt.dlt.splitting import parse_pipeline
+from hexdlt.errors import SourceError
 from hexdlt.graph import Fragment
-from hexdlt.hex.export import parse_export
+from hexdlt.hex.export import masked_export, parse_export
 from hexdlt.hex.project import Export, Project
 from hexdlt.settling import settle
 from hexdlt.tracing import Parsed, analyse
@@ -35,9 +38,20 @@ class _Forms(NamedTuple):
     raw: type
     parsed: type[Project] | type[Pipeline]
     parse: Callable[[Any], Parsed]
+    mask: Callable[[Any], Any]
 
 
-_FORMS = {Side.HEX: _Forms(Export, Project, parse_export), Side.DLT: _Forms(PipelineSource, Pipeline, parse_pipeline)}
+_FORMS = {
+    Side.HEX: _Forms(Export, Project, parse_export, masked_export),
+    Side.DLT: _Forms(PipelineSource, Pipeline, parse_pipeline, masked_source),
+}
+
+
+def mask_again(store: Store, side: Side, key: str) -> None:
+    raw, forms = store.required(side, key, Stage.RAW), _FORMS[side]
+    # If it cannot be read, parsing it says so next.
+    with suppress(SourceError):
+        store.save(side, key, {Stage.RAW: raw._replace(content=dump(forms.mask(load(raw.content, forms.raw))))})
 
 
 def stored_sources(store: Store, units: Collection[str] | None = None) -> Iterator[Parsed]:

@@ -7,7 +7,7 @@ from hexdlt_resources.openmetadata.ledgers import Ledgers
 from hexdlt_resources.outcomes import Failed, Outcome
 from hexdlt_resources.publishing import publish, retirements, unpublished
 from hexdlt_resources.sources import Side
-from hexdlt_resources.stages import Batch, analyse_and_settle
+from hexdlt_resources.stages import Batch, analyse_and_settle, mask_again
 from hexdlt_resources.store.documents import ANALYSED, Document, Stage
 from hexdlt_resources.workspace import Workspace
 
@@ -30,10 +30,12 @@ def catch_up(workspace: Workspace, full: bool, dry_run: bool = False) -> Iterato
 
 
 def _after_upgrade(workspace: Workspace) -> Iterator[Outcome]:
-    """Traces from the store what another build traced, so that it is done even where the source cannot be read."""
+    """Masks and traces again what another build traced. It needs only the store, and no source."""
     store = workspace.store
     for side in Side:
         if keys := store.traced_by_another_build(side):
+            for key in keys:
+                mask_again(store, side, key)
             unread = {key for key, failure in store.failures(side).items() if failure.stage is Stage.RAW}
             for outcome in Batch(workspace, side, [Stage.PARSED, *ANALYSED]).run(keys):
                 # One that cannot be read must not turn green by this.

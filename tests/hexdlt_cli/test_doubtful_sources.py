@@ -71,13 +71,24 @@ def test_an_export_that_is_cut_off_keeps_what_was_stored(company, server, cut_be
     assert (facts_of(server), company.stored().nodes) == (published, nodes)
 
 
-def test_an_export_that_is_cut_off_between_cells_is_known_by_the_section_that_it_had_after_them(company):
-    text = export("p", CELLS) + "sharedFilters: []\n"
+@pytest.mark.parametrize("section", ["sharedFilters: []", "appLayout: {tabs: []}"])
+def test_an_export_that_is_cut_off_between_cells_is_known_by_the_section_that_it_had_after_them(company, section):
+    text = export("p", CELLS) + section
     company.write("hex/p.yaml", text)
     nodes = company.sync().nodes
     company.write("hex/p.yaml", text[: text.index("- cellType: METRIC")])
     assert "may be cut off" in company.run("sync").stderr
     assert company.stored().nodes == nodes
+
+
+def test_a_block_that_a_repeated_key_hides_retires_no_pipeline(company):
+    company.bundle(a="CREATE MATERIALIZED VIEW t AS SELECT 1 AS x", b="CREATE MATERIALIZED VIEW t AS SELECT 2 AS x")
+    names = company.sync().names
+    file = company.folder / "pipelines/databricks.yml"
+    file.write_text(file.read_text().replace("    b:\n", "  pipelines:\n    b:\n"))
+    result = company.run("sync")
+    assert (result.exit_code, "pipelines is given twice" in result.stderr) == (1, True)
+    assert company.stored().names == names
 
 
 def test_a_project_may_have_no_cells(company):

@@ -17,7 +17,7 @@ from hexdlt_resources.store.database import Database, StoreError, store_url
 from hexdlt_resources.store.documents import Document
 from hexdlt_resources.store.schema import VERSION_TABLE, metadata
 from hexdlt_resources.workspace import open_workspace
-from tests.support.exports import sql
+from tests.support.exports import python, sql
 
 
 def execute(company, statement):
@@ -110,6 +110,17 @@ def test_what_another_build_traced_is_flagged_and_traced_again_even_without_its_
     assert company.run("sync").exit_code == 1
     caplog.clear()
     assert (company.stored().document, caplog.text) == (graph, "")
+
+
+def test_what_another_build_did_not_mask_is_masked(company, monkeypatch):
+    company.project("p", python("py", "password = 'hunter2'"))
+    with monkeypatch.context() as older:
+        older.setattr("hexdlt.hex.redaction.mask_python", lambda sources, names: sources)
+        older.setattr("hexdlt_resources.store.documents.analysis_fingerprint", lambda: "another")
+        company.sync()
+    assert b"hunter2" in company.state_bytes()
+    company.sync()
+    assert b"hunter2" not in company.state_bytes()
 
 
 def test_any_edit_to_the_analysis_changes_its_fingerprint(tmp_path):

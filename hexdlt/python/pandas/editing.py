@@ -23,7 +23,7 @@ from hexdlt.python.pandas.records import expanded, is_series_record, with_fields
 from hexdlt.python.pandas.rows import Row
 from hexdlt.python.pandas.selecting import as_labels, assigned, named, picked, relabelled, renamed
 from hexdlt.python.pandas.tables import LEVELS, Table, computed, labels_given_by, some_of, with_column, without
-from hexdlt.python.values import MORE_KEYWORDS, Call, Native, Value, is_text, is_vague, several
+from hexdlt.python.values import MORE_KEYWORDS, Call, Native, Value, is_text, is_vague, required, several
 from hexdlt.relation import Column, Opening, Relation
 from hexdlt.text.patterns import compile_pattern
 
@@ -217,7 +217,9 @@ def _filter(table: Table, call: Call) -> Value:
     if (items := call.get(0, "items")) is not None:
         present = [one for one in as_labels(call.run, items) if not is_text(one) or table.relation.get(one)]
         return trail.table(named(table, trail, present), table.index)
-    pattern = compile_pattern(call.kwargs.get("regex") or re.escape(call.kwargs["like"]))
+    pattern = compile_pattern(required(call.kwargs.get("regex") or re.escape(required(call.kwargs["like"], str)), str))
+    if pattern is None:
+        return NotImplemented
     return trail.table(
         [one for one in table.slots if isinstance(one, Opening) or pattern.search(one.name)], table.index
     )

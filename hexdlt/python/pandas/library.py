@@ -132,10 +132,10 @@ def _dummies(call: Call) -> Value:
 
 def _read(read_path: ReadPath, call: Call) -> Value:
     trail, path = Trail(call.run), call.run.text(call.values[0])
-    if not is_text(path):
+    if not is_text(path := path.partition("?")[0]):
         trail.own.report(*explain(path))
         return DataFrame(trail.table([Opening()]))
-    table = trail.table(read_path(path.partition("?")[0], trail.own).slots)
+    table = trail.table(read_path(path, trail.own).slots)
     names = call.kwargs.get("names") or call.kwargs.get("usecols") or call.kwargs.get("columns")
     if isinstance(names, list) and all(map(is_text, names)):
         table = trail.table(named(table, trail, names))

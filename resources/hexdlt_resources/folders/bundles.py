@@ -43,11 +43,13 @@ def load_bundle(file: Path, folders: Folders, target: str | None) -> tuple[list[
             if not isinstance(document, dict) and not only_comments:
                 raise SourceError(Code.UNREADABLE_FILE, "The file is empty or holds no keys. Restore or delete it.", 1)
             documents[Path(os.path.relpath(path, folder)).as_posix()] = document
+            # The file is used all the same, but nothing is retired on its word.
+            load_yaml(text, unique="blocks")
         except SourceError as error:
             broken.append(error.finding(folders.label(path)))
 
     load(file)
-    if broken:
+    if not documents:
         return [], broken
     for pattern in filter(None, map(scalar, sequence(documents[file.name].get("include")))):
         try:

@@ -44,17 +44,22 @@ def sqlite_file(url: sa.URL) -> Path | None:
 
 
 class Database:
-    def __init__(self, url: sa.URL) -> None:
+    def __init__(self, url: sa.URL, migrate: bool = True) -> None:
         self._file = sqlite_file(url)
         self._name = str(self._file or url.set(query={}).render_as_string(hide_password=True))
         with self._explained():
             self._engine = _sqlite_engine(url, self._file) if self._file else _server_engine(url)
-        if (version := self._version()) != VERSION:
-            may_hold_secrets = version is not None and version < _SECRETS_MASKED
+        if migrate:
+            self.migrate()
+
+    def migrate(self, target: str | None = None) -> None:
+        """Brings the store to a format, which is by default the current one."""
+        if (version := self.version()) != (target := target or VERSION):
+            may_hold_secrets = version is not None and version < _SECRETS_MASKED <= target
             # Also before, so that a process which is killed in between leaves no old page behind.
             if may_hold_secrets and self._file:
                 self._drop_free_pages()
-            self._migrate()
+            self._upgrade(target)
             if may_hold_secrets:
                 self._drop_free_pages()
 
@@ -92,7 +97,7 @@ class Database:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(zlib.crc32(f"hexdlt.{name}".encode()))))
             yield
 
-    def _version(self) -> str | None:
+    def version(self) -> str | None:
         with self.reading() as connection:
             if not sa.inspect(connection).has_table(VERSION_TABLE):
                 return None
@@ -104,7 +109,7 @@ class Database:
             raise StoreError(f"{message} Upgrade hexdlt.")
         return version
 
-    def _migrate(self) -> None:
+    def _upgrade(self, target: str) -> None:
         from alembic import command
         from alembic.config import Config
 
@@ -112,7 +117,7 @@ class Database:
         config.set_main_option("script_location", "hexdlt_resources.store:migrations")
         with self.lock("migration"), self.writing() as connection:
             config.attributes["connection"] = connection
-            command.upgrade(config, VERSION)
+            command.upgrade(config, target)
 
     def _drop_free_pages(self) -> None:
         """Rows that were deleted or replaced stay in the database's files until those are rebuilt."""

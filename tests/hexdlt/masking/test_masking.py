@@ -59,6 +59,13 @@ def test_sql_about_secrets_is_left_alone(source):
     [
         'df.rename(columns={"token": "session"})',
         'names = {"token": "session"}\ndf.rename(columns=names)',
+        'df.rename(columns={"user": "User", "token": "Session"})',
+        'password_reset_query = "SELECT a, token FROM main.raw.t"',
+        'SOURCES = {"auth": "main.raw.auth_events"}',
+        'PATH_AUTH, password_resets = "s3://b/auth/", "/Volumes/raw/resets"',
+        'account_key = "a"\nF.sha2(account_key, 256)',
+        'auth = "sso"\nif auth == "basic": spark.table(f"{auth}_log")',
+        'env = "prod"\ntoken = f"{env}{suffix}"\nspark.table(f"{env}.s.t")',
         'df.groupby("a").agg({"token": "nunique"})',
         'df.withColumnRenamed("password", "word")',
         'token = dbutils.secrets.get("scope", "key")',

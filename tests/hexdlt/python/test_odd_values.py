@@ -6,6 +6,8 @@ import random
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 from hexdlt.catalog.file import parse_catalog
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.dlt.pipeline import PipelineSource, SourceFile, Spec
@@ -59,6 +61,13 @@ def changed_source(case, chance):
     files = [SourceFile(path, with_odd_value(text, chance), "python") for path, text in case["files"].items()]
     spec = Spec("p", "p", catalog="main", schema="retail")
     return parse_pipeline(PipelineSource(spec, tuple(file for file in files if file.path.endswith(".py"))))
+
+
+@pytest.mark.parametrize("call", ["filter(like=unknown())", "filter(regex=unknown())", "filter(regex='(')"])
+def test_what_the_samples_lack(call):
+    cells = [sql("df", "SELECT 1 AS a"), python("py", f"out = df.{call}"), sql("q", "SELECT * FROM out")]
+    graph = trace([parse_export(read_export(export("p", cells), "p.yaml"))], Catalog([]))
+    assert not graph.nodes["cell:p/q"].complete
 
 
 def test_no_value_is_an_internal_error():

@@ -8,8 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from hexdlt.dlt.notebooks import masked_file
-from hexdlt.dlt.pipeline import PipelineSource, without_secrets
+from hexdlt.dlt.notebooks import masked_source
+from hexdlt.dlt.pipeline import PipelineSource
 from hexdlt.errors import SourceError
 from hexdlt.hex.export import masked_export
 from hexdlt.hex.project import Export
@@ -49,7 +49,9 @@ def _document(key: Any, row: dict[str, Any]) -> dict[str, Any]:
     if key.stage == "raw_exports":
         # 0.2.0 also masked what was no secret, which only the source can give back.
         basis = "expired" if MASK in content else basis
-        content = _export(load(content, Export)) if key.side == "hex" else _pipeline(load(content, PipelineSource))
+        content = (
+            _export(load(content, Export)) if key.side == "hex" else dump(masked_source(load(content, PipelineSource)))
+        )
     elif key.stage == "parsed_cells":
         # Whoever needs it parses the source again.
         basis, content = "expired", "null"
@@ -63,14 +65,6 @@ def _export(export: Export) -> str:
         return dump(masked_export(export))
     except SourceError:
         return dump(replace(export, content=masked(export.content, doubtful_spans(export.content))))
-
-
-def _pipeline(source: PipelineSource) -> str:
-    spec = source.spec
-    spec = replace(spec, configuration=without_secrets(spec.configuration), parameters=without_secrets(spec.parameters))
-    files, modules = (tuple(map(masked_file, group)) for group in (source.files, source.modules))
-    findings = tuple(replace(finding, message=mask_within(finding.message)) for finding in source.findings)
-    return dump(PipelineSource(spec, files, findings, modules))
 
 
 def _snapshot(key: Any, row: dict[str, Any]) -> dict[str, Any]:
