@@ -2,14 +2,14 @@
 
 import os
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 import requests
 import yaml
 
-from tests.support.exports import metric, sql
+from tests.support.exports import metric, python, sql
 from tests.support.processes import free_port, running, wait_for_port, wait_until
 from tests.support.servers import postgresql, redis
 
@@ -46,6 +46,23 @@ def test_sync_and_questions_on_postgresql(company, expected, database):
     company.sync("--full")
     assert company.run("sync", "--dry-run").exit_code == 0
     assert (company.stored_json(), company.run("impact", "orders.amount").stdout) == (expected, answer)
+
+
+def test_an_upgrade_on_postgresql_leaves_no_secret_in_the_tables_files(company, database, release):
+    import psycopg2
+
+    def table_bytes():
+        with closing(psycopg2.connect(database)) as connection, connection.cursor() as cursor:
+            cursor.execute("CHECKPOINT; SELECT pg_read_binary_file(pg_relation_filepath('hexdlt_documents'))")
+            return bytes(cursor.fetchone()[0])
+
+    company.configure(store_url=database)
+    company.project("p", python("py", "password: str = 'hunter2'"), sql("q", "SELECT 1 AS x"))
+    release.run("sync", "--config", company.config)
+    assert company.run("sync", "--dry-run").exit_code == 0
+    assert b"hunter2" in table_bytes()
+    assert "q" in company.stored().names
+    assert b"hunter2" not in table_bytes()
 
 
 def test_a_backfill_on_two_workers(company, expected, database, tmp_path):

@@ -21,7 +21,7 @@ CREATED = {
     "databases": "api.data.createDatabase.CreateDatabaseRequest",
     "databaseSchemas": "api.data.createDatabaseSchema.CreateDatabaseSchemaRequest",
     "tables": "api.data.createTable.CreateTableRequest",
-    "restore": "api.data.restoreEntity.RestoreEntityRequest",
+    "restore": "api.data.restoreEntity.RestoreEntity",
     "classifications": "api.classification.createClassification.CreateClassificationRequest",
     "tags": "api.classification.createTag.CreateTagRequest",
 }
