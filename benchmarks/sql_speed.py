@@ -15,13 +15,13 @@ from benchmarks import workloads
 from benchmarks.baseline import Sources, baseline_lineage, schema_of
 from benchmarks.results import Result, print_results
 from benchmarks.workloads import Workload
-from hexdlt.catalog.file import parse_catalog
-from hexdlt.catalog.names import Connection
+from hexdlt.catalog.catalog_file import parse_catalog
 from hexdlt.catalog.resolution import Catalog
-from hexdlt.graph import Graph, Kind
-from hexdlt.hex.project import Cell, Project
-from hexdlt.relation import Ref
-from hexdlt.tracing import trace
+from hexdlt.engine.tracing import trace
+from hexdlt.model.graph import Graph, Kind
+from hexdlt.model.names import Connection
+from hexdlt.relational.relation import Ref
+from hexdlt.sources.hex.project import Cell, Project
 
 DIALECT = "snowflake"
 MIN_ROUNDS = 3

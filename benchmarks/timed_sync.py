@@ -34,21 +34,20 @@ def main(config: str) -> None:
     started = time.perf_counter()
     from dagster import DagsterInstance
 
-    from hexdlt.text import yaml_loading
+    from hexdlt.clients.folders.hex_folder import HexFolder
+    from hexdlt.formats import yaml_loading
+    from hexdlt.store.records import Store
     from hexdlt_cli.main import main as hexdlt
-    from hexdlt_resources import stages
-    from hexdlt_resources.folders.hex_exports import HexFolder
-    from hexdlt_resources.store.records import Store
 
     timed(DagsterInstance, "handle_new_event", "Dagster's event log")
     timed(yaml_loading._Builder, "documents", "Reading YAML")
-    timed(stages, "analyse", "Analysis")
+    timed(batch, "analyse", "Analysis")
     for method in ("list", "read"):
         timed(HexFolder, method, "Listing and reading files")
     for method in ("save", "document", "failure", "footprints", "stamps", "entries"):
         timed(Store, method, "The store")
     for function in ("dump", "load", "analysis_documents"):
-        timed(stages, function, "Encoding documents")
+        timed(batch, function, "Encoding documents")
     with contextlib.redirect_stdout(sys.stderr):
         try:
             hexdlt(["sync", "--config", config])

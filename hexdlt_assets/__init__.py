@@ -1,6 +1,6 @@
 """hexdlt as Dagster assets."""
 
-from hexdlt_assets.building import build_definitions
-from hexdlt_resources.settings import Settings, load_settings
+from hexdlt.settings import Settings, load_settings
+from hexdlt_assets.build import build_definitions
 
 __all__ = ["Settings", "build_definitions", "load_settings"]

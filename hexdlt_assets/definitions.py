@@ -2,7 +2,7 @@
 
 import os
 
+from hexdlt.settings import DEFAULT_FILE
 from hexdlt_assets import build_definitions, load_settings
-from hexdlt_resources.settings import DEFAULT_FILE
 
 defs = build_definitions(load_settings(os.environ.get("HEXDLT_CONFIG") or DEFAULT_FILE))

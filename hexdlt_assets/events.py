@@ -7,17 +7,17 @@ from typing import Any
 
 import dagster as dg
 
-from hexdlt.analysis import Analysis
-from hexdlt.assembly import assemble
-from hexdlt.dlt.pipeline import Pipeline, PipelineSource
-from hexdlt.graph import Graph, Kind
-from hexdlt.hex.project import Export, Project
-from hexdlt.reports.summary import count, display_name, is_derived
-from hexdlt.text.blanks import readable
+from hexdlt.engine.assembly import assemble
+from hexdlt.model.graph import Graph, Kind
+from hexdlt.model.placeholders import readable
+from hexdlt.model.summary import count, display_name, is_derived
+from hexdlt.sources.analysis import Analysis
+from hexdlt.sources.dlt.pipeline import Pipeline, PipelineSource
+from hexdlt.sources.hex.project import Export, Project
+from hexdlt.store.documents import Stage
+from hexdlt.sync.openmetadata.publisher import Published
+from hexdlt.sync.outcomes import Done, Failed, Outcome
 from hexdlt_assets.naming import Names
-from hexdlt_resources.openmetadata.publisher import Published
-from hexdlt_resources.outcomes import Done, Failed, Outcome
-from hexdlt_resources.store.documents import Stage
 
 MAX_ROWS = 200
 """Tables are cut to this, so that one large project does not swell the event log."""

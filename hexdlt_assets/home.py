@@ -13,9 +13,9 @@ import yaml
 from filelock import FileLock
 from sqlalchemy.exc import DBAPIError
 
-from hexdlt.errors import HexdltError
-from hexdlt_resources.settings import Settings
-from hexdlt_resources.store.database import cause_of, make_state_folder
+from hexdlt.model.errors import HexdltError
+from hexdlt.settings import Settings
+from hexdlt.store.database import cause_of, make_state_folder
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from hexdlt_resources.sources import Side
-from hexdlt_resources.store.documents import Stage
+from hexdlt.sources.listing import Side
+from hexdlt.store.documents import Stage
 
 
 @dataclass(frozen=True, slots=True)

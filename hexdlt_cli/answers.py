@@ -5,8 +5,8 @@ from typing import Any
 
 from click import style
 
-from hexdlt.questions.atlas import blind_spot_warning
-from hexdlt.reports.summary import place_text, plural
+from hexdlt.model.summary import place_text, plural
+from hexdlt.queries.graph_index import blind_spot_warning
 from hexdlt_cli.terminal import printable
 
 Json = dict[str, Any]

@@ -4,9 +4,9 @@ import os
 import sys
 from pathlib import Path
 
+from hexdlt.settings import Settings
+from hexdlt.sync.workspace import configured_sides
 from hexdlt_assets.home import dagster_home
-from hexdlt_resources.settings import Settings
-from hexdlt_resources.workspace import configured_sides
 
 
 def run_dev(settings: Settings, file: Path, port: int) -> None:

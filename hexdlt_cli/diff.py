@@ -10,7 +10,7 @@ from typing import Any
 import click
 from click import style
 
-from hexdlt.errors import HexdltError
+from hexdlt.model.errors import HexdltError
 from hexdlt_cli.options import config_option, format_option, paths_argument, settings_from
 from hexdlt_cli.terminal import printable, write
 
@@ -52,9 +52,9 @@ def _print_comparison(
     old: str, new: str, paths: tuple[Path, ...], config: Path | None, form: str, folder: Path
 ) -> bool:
     """Returns whether anything breaks."""
-    from hexdlt.reports.markdown import comparison_markdown
-    from hexdlt_resources.comparison import compare_folders
-    from hexdlt_resources.folders.versions import versions_of
+    from hexdlt.api.diffing import compare_folders
+    from hexdlt.clients.folders.compared_folders import versions_of
+    from hexdlt.exporters.markdown import comparison_markdown
 
     settings = settings_from(config, required=False)
     synced = [settings.path(settings.databricks.folder)] if settings.databricks.folder else []
@@ -68,8 +68,8 @@ def _print_comparison(
 
 
 def comparison_lines(answer: dict[str, Any]) -> Iterator[str]:
-    from hexdlt.reports.markdown import NO_CHANGES, change_text, verdict
-    from hexdlt.reports.summary import place_text
+    from hexdlt.exporters.markdown import NO_CHANGES, change_text, verdict
+    from hexdlt.model.summary import place_text
     from hexdlt_cli.answers import app_lines, heading
 
     yield style("Changes", bold=True, underline=True) if answer["changes"] else NO_CHANGES

@@ -3,13 +3,13 @@
 import click
 import yaml
 
-from hexdlt.errors import SettingsError
+from hexdlt.model.errors import SettingsError
+from hexdlt.settings import Settings
+from hexdlt.sync.diagnosis import Check, Checkup, Gap
+from hexdlt.sync.dry_run import scratch_workspace
+from hexdlt.sync.openmetadata.write_check import check_writes
+from hexdlt.sync.workspace import configured_sides
 from hexdlt_cli.terminal import printable
-from hexdlt_resources.checkup import Check, Checkup, Gap
-from hexdlt_resources.openmetadata.write_check import check_writes
-from hexdlt_resources.rehearsal import scratch_workspace
-from hexdlt_resources.settings import Settings
-from hexdlt_resources.workspace import configured_sides
 
 _PURPOSES = {
     "type": "its SQL is read as generic SQL",

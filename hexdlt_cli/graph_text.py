@@ -7,10 +7,10 @@ from itertools import groupby
 
 from click import style
 
-from hexdlt.findings import Finding
-from hexdlt.graph import Graph, Kind, Node
-from hexdlt.relation import Ref
-from hexdlt.reports.summary import count, display_name, is_derived, plural
+from hexdlt.model.findings import Finding
+from hexdlt.model.graph import Graph, Kind, Node
+from hexdlt.model.summary import count, display_name, is_derived, plural
+from hexdlt.relational.relation import Ref
 from hexdlt_cli.terminal import printable
 
 _MAX_NAME_WIDTH = 32

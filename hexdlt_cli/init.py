@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from hexdlt.errors import HexdltError
+from hexdlt.model.errors import HexdltError
 
 _HERE = Path(__file__).parent
 _EXAMPLE_PARTS = ("catalog.yaml", "hex", "pipelines")

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from hexdlt import __version__
-from hexdlt.errors import HexdltError, SettingsError
+from hexdlt.model.errors import HexdltError, SettingsError
 from hexdlt_cli import questions
 from hexdlt_cli.diff import diff
 from hexdlt_cli.options import PATH, config_option, format_option, settings_from
@@ -39,9 +39,9 @@ def trace(paths: tuple[Path, ...], config: Path | None, form: str, strict: bool)
 
     A PATH is a Hex export, a DLT source file, or a folder that is searched for both.
     """
-    from hexdlt.reports.document import graph_json
+    from hexdlt.clients.paths import trace_paths
+    from hexdlt.exporters.graph_document import graph_json
     from hexdlt_cli.graph_text import graph_lines
-    from hexdlt_resources.folders.tracing import trace_paths
 
     graph = trace_paths(paths, settings_from(config, required=False))[0].graph
     write(graph_json(graph) if form == "json" else "\n".join(graph_lines(graph)) + "\n")

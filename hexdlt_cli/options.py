@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hexdlt.errors import SettingsError
+from hexdlt.model.errors import SettingsError
 
 if TYPE_CHECKING:
-    from hexdlt_resources.settings import Settings
+    from hexdlt.settings import Settings
 
 PATH = click.Path(exists=True, readable=False, path_type=Path)
 
@@ -26,7 +26,7 @@ def format_option(*forms: str) -> Callable[[Callable[..., Any]], Callable[..., A
 
 
 def settings_from(file: Path | None, required: bool = True) -> "Settings":
-    from hexdlt_resources.settings import DEFAULT_FILE, Settings, load_settings
+    from hexdlt.settings import DEFAULT_FILE, Settings, load_settings
 
     if file is None and not DEFAULT_FILE.exists():
         if required:

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hexdlt.errors import HexdltError
+from hexdlt.model.errors import HexdltError
 from hexdlt_cli.options import config_option, format_option, paths_argument, settings_from
 from hexdlt_cli.terminal import printable, write
 
 if TYPE_CHECKING:
-    from hexdlt.questions.atlas import Atlas
-    from hexdlt.questions.naming import Subject
-    from hexdlt.tracing import Parsed
-    from hexdlt_resources.store.reading import StoredLineage
+    from hexdlt.engine.tracing import Parsed
+    from hexdlt.queries.graph_index import Atlas
+    from hexdlt.queries.subjects import Subject
+    from hexdlt.store.stored_lineage import StoredLineage
 
 Paths = tuple[Path, ...]
 
@@ -33,7 +33,7 @@ _EMPTY = "The store holds no lineage yet. Run `hexdlt sync` to its end."
 @format_option("text", "json")
 def impact(name: str, paths: Paths, config: Path | None, form: str) -> None:
     """Show what is downstream of a table, cell or column, down to the apps."""
-    from hexdlt.questions.impact import impact
+    from hexdlt.queries.impact import impact
     from hexdlt_cli.answers import impact_lines
 
     _answer(impact(*_around(name, paths, config, upstream=False)), form, impact_lines)
@@ -46,7 +46,7 @@ def impact(name: str, paths: Paths, config: Path | None, form: str) -> None:
 @format_option("text", "json")
 def origin(name: str, paths: Paths, config: Path | None, form: str) -> None:
     """Show where a table, cell or column comes from."""
-    from hexdlt.questions.origin import origin
+    from hexdlt.queries.origin import origin
     from hexdlt_cli.answers import origin_lines
 
     _answer(origin(*_around(name, paths, config, upstream=True)), form, origin_lines)
@@ -58,7 +58,7 @@ def origin(name: str, paths: Paths, config: Path | None, form: str) -> None:
 @format_option("text", "json")
 def findings(paths: Paths, config: Path | None, form: str) -> None:
     """Show what could not be traced, by what it costs, and each project's coverage."""
-    from hexdlt.questions.coverage import coverage
+    from hexdlt.queries.coverage import coverage
     from hexdlt_cli.answers import coverage_lines
 
     _answer(coverage(_everything(paths, config)[0]), form, coverage_lines)
@@ -73,9 +73,9 @@ def findings(paths: Paths, config: Path | None, form: str) -> None:
 @format_option("text", "json")
 def report(paths: Paths, config: Path | None, output: Path, form: str) -> None:
     """Write the lineage as one HTML file that works offline."""
-    from hexdlt.questions.naming import result_variables
-    from hexdlt.reports.excerpts import excerpts
-    from hexdlt.reports.page import report_page
+    from hexdlt.exporters.excerpts import excerpts
+    from hexdlt.exporters.page import report_page
+    from hexdlt.queries.subjects import result_variables
 
     atlas, sources = _everything(paths, config, with_sources=True)
     page = report_page(atlas, excerpts(atlas.graph, sources), result_variables(sources))
@@ -97,13 +97,13 @@ def report(paths: Paths, config: Path | None, output: Path, form: str) -> None:
 @format_option("json", "openlineage")
 def export(paths: Paths, config: Path | None, form: str) -> None:
     """Print the graph document, or OpenLineage events, one a line."""
-    from hexdlt.reports.document import graph_json
+    from hexdlt.exporters.graph_document import graph_json
 
     atlas = _everything(paths, config)[0]
     if form == "json":
         write(graph_json(atlas.graph))
         return
-    from hexdlt.reports.openlineage import openlineage_events
+    from hexdlt.exporters.openlineage import openlineage_events
 
     for event in openlineage_events(atlas, datetime.now(UTC)):
         write(event + "\n")
@@ -116,29 +116,29 @@ def _answer(answer: dict[str, Any], form: str, as_lines: Callable[[dict[str, Any
 def _everything(paths: Paths, config: Path | None, with_sources: bool = False) -> tuple["Atlas", list["Parsed"]]:
     settings = settings_from(config, required=False)
     if paths:
-        from hexdlt_resources.folders.tracing import trace_paths
+        from hexdlt.clients.paths import trace_paths
 
         return trace_paths(paths, settings)
-    from hexdlt_resources.store.reading import reading_store
+    from hexdlt.store.stored_lineage import reading_store
 
     with reading_store(settings) as lineage, _collector_paused():
         if not lineage.holds():
             click.echo(_EMPTY, err=True)
         if not with_sources:
             return lineage.atlas(), []
-        from hexdlt_resources.stages import stored_sources
+        from hexdlt.sync.batch import stored_sources
 
         return lineage.atlas(), list(stored_sources(lineage.store))
 
 
 def _around(name: str, paths: Paths, config: Path | None, upstream: bool) -> tuple["Subject", "Atlas"]:
-    from hexdlt.questions.naming import candidates, find_subject, result_variables
+    from hexdlt.queries.subjects import candidates, find_subject, result_variables
 
     if paths:
         atlas, sources = _everything(paths, config)
         return find_subject(name, atlas, result_variables(sources)), atlas
     with _collector_paused():
-        from hexdlt_resources.store.reading import reading_store
+        from hexdlt.store.stored_lineage import reading_store
 
         with reading_store(settings_from(config, required=False)) as lineage:
             variables: dict[str, str] = {}
@@ -151,19 +151,19 @@ def _around(name: str, paths: Paths, config: Path | None, upstream: bool) -> tup
 
 
 def _variables_like(name: str, lineage: "StoredLineage") -> dict[str, str]:
-    from hexdlt.questions.naming import last_parts, result_variables
-    from hexdlt_resources.store.documents import Stage
+    from hexdlt.queries.subjects import last_parts, result_variables
+    from hexdlt.store.documents import Stage
 
     if not (units := _mentioning(last_parts(name), Stage.PARSED, lineage)):
         return {}
-    from hexdlt_resources.stages import stored_sources
+    from hexdlt.sync.batch import stored_sources
 
     return result_variables(stored_sources(lineage.store, units))
 
 
 def _not_stored(name: str, lineage: "StoredLineage") -> HexdltError:
-    from hexdlt.questions.naming import not_found
-    from hexdlt_resources.store.documents import Stage
+    from hexdlt.queries.subjects import not_found
+    from hexdlt.store.documents import Stage
 
     if not lineage.holds():
         return HexdltError(_EMPTY)

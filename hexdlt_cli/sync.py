@@ -7,14 +7,14 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from hexdlt.findings import Code
-from hexdlt.reports.summary import Counts, plural
+from hexdlt.model.findings import Code
+from hexdlt.model.summary import Counts, plural
+from hexdlt.settings import Settings
+from hexdlt.sources.listing import Side
+from hexdlt.store.stored_lineage import reading_store
+from hexdlt.sync.dry_run import plan_sync
+from hexdlt.sync.workspace import configured_sides
 from hexdlt_cli.terminal import printable
-from hexdlt_resources.rehearsal import plan_sync
-from hexdlt_resources.settings import Settings
-from hexdlt_resources.sources import Side
-from hexdlt_resources.store.reading import reading_store
-from hexdlt_resources.workspace import configured_sides
 
 _MAX_SHOWN = 20
 
@@ -34,7 +34,7 @@ class _Bars:
 
 def run_sync(settings: Settings, full: bool, allow_empty: bool) -> bool:
     """Whether everything could be read and stored."""
-    from hexdlt_assets.syncing import sync
+    from hexdlt_assets.in_process import sync
 
     # Dagster's modules never die, yet the collector would scan them over and over.
     gc.freeze()

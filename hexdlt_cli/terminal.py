@@ -5,8 +5,8 @@ import sys
 
 import click
 
-from hexdlt.errors import HexdltError
-from hexdlt.text.controls import CONTROL
+from hexdlt.exporters.controls import CONTROL
+from hexdlt.model.errors import HexdltError
 
 
 def printable(text: str) -> str:

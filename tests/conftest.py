@@ -15,7 +15,7 @@ def _isolated_from_the_machine(monkeypatch, tmp_path):
     monkeypatch.setenv("DATABRICKS_CONFIG_FILE", str(tmp_path / "databrickscfg"))
     # So that the SDK looks for no credentials beyond those that a test gives it.
     monkeypatch.setenv("DATABRICKS_AUTH_TYPE", "pat")
-    monkeypatch.setattr("hexdlt_resources.retrying.FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr("hexdlt.clients.retrying.FIRST_PAUSE_SECONDS", 0.001)
 
 
 @pytest.fixture

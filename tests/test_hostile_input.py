@@ -10,16 +10,16 @@ import sys
 
 import pytest
 
-from hexdlt.catalog.file import parse_catalog
+from hexdlt.catalog.catalog_file import parse_catalog
 from hexdlt.catalog.resolution import Catalog
-from hexdlt.dlt.notebooks import stored_form
-from hexdlt.dlt.pipeline import PipelineSource, Spec
-from hexdlt.dlt.splitting import parse_pipeline
-from hexdlt.errors import SourceError
-from hexdlt.hex.export import parse_export, read_export
-from hexdlt.reports.document import graph_document
-from hexdlt.tracing import trace
-from hexdlt_resources.store.documents import dump, load
+from hexdlt.engine.tracing import trace
+from hexdlt.exporters.graph_document import graph_document
+from hexdlt.model.errors import SourceError
+from hexdlt.sources.dlt.notebooks import stored_form
+from hexdlt.sources.dlt.pipeline import PipelineSource, Spec
+from hexdlt.sources.dlt.splitting import parse_pipeline
+from hexdlt.sources.hex.export import parse_export, read_export
+from hexdlt.store.documents import dump, load
 from tests.support.cases import load_cases, written_cell
 from tests.support.exports import export, python, sql
 from tests.support.graphs import Lineage

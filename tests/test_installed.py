@@ -17,8 +17,8 @@ ROOT = Path(__file__).parents[1]
 ACCEPTANCE = [
     "tests/test_cases.py",
     "tests/test_hostile_input.py",
-    "tests/hexdlt/masking",
-    "tests/hexdlt/text",
+    "tests/hexdlt/languages/masking",
+    "tests/hexdlt/formats",
     "tests/hexdlt_cli/test_doubtful_sources.py",
     "tests/hexdlt_cli/test_secrets.py",
 ]

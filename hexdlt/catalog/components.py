@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from hexdlt.graph import Node
+from hexdlt.model.graph import Node
 
 
 class SharedVariable(NamedTuple):

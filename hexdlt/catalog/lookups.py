@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from hexdlt.catalog.components import Component
-from hexdlt.catalog.names import Connection, TableName
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.catalog.tables import Table
+from hexdlt.model.names import Connection, TableName
 
 Answer = TypeVar("Answer")
 

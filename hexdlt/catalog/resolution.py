@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Protocol
 
-from hexdlt.catalog.definitions import Definitions
-from hexdlt.catalog.names import DATABRICKS, Connection, Prefix, TableName
+from hexdlt.catalog.defined import Definitions
 from hexdlt.catalog.tables import Table, table_id
+from hexdlt.model.names import DATABRICKS, Connection, Prefix, TableName
 
 SchemaListing = Callable[[str, str], Iterable[Table]]
 """Gives the tables of one Databricks schema, by its catalog and name. It raises rather than give too few."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hexdlt.catalog.names import TableName
-from hexdlt.graph import Kind, Node, NodeColumn
-from hexdlt.relation import Opening
+from hexdlt.model.graph import Kind, Node, NodeColumn
+from hexdlt.model.names import TableName
+from hexdlt.relational.relation import Opening
 
 
 class Table(NamedTuple):

@@ -57,7 +57,7 @@ def automation(company, hex_api):
 
 
 def test_the_sensor_requests_what_discovery_found_in_batches(company, hex_api, automation, monkeypatch):
-    monkeypatch.setattr("hexdlt_assets.automation.BATCH_SIZE", 2)
+    monkeypatch.setattr("hexdlt_assets.sensors.BATCH_SIZE", 2)
     for name in "abc":
         hex_api.edit(name, CELL)
     assert automation.settle() == []

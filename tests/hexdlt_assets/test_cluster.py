@@ -16,7 +16,7 @@ from tests.support.servers import postgresql, redis
 pytestmark = pytest.mark.services
 
 LOCATION = Path(__file__).parents[2] / "examples" / "cluster.py"
-SMALL_BATCHES = "import hexdlt_assets.stages\nhexdlt_assets.stages.BATCH_SIZE = 2\n"
+SMALL_BATCHES = "import hexdlt_assets.assets\nhexdlt_assets.stages.BATCH_SIZE = 2\n"
 PROJECTS = [f"p{number}" for number in range(8)]
 STAGES = ["raw_exports", "parsed_cells", "resolved_tables", "data_models", "lineage_edges"]
 

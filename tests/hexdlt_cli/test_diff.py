@@ -138,7 +138,7 @@ def test_another_pipeline_as_the_reader_and_as_what_is_read(shop):
 
 
 def test_a_crash_is_no_verdict(shop, monkeypatch):
-    monkeypatch.setattr("hexdlt_resources.comparison.compare", lambda *_: {}["lost"])
+    monkeypatch.setattr("hexdlt.api.diffing.compare", lambda *_: {}["lost"])
     result = shop.run("diff", shop.folder / "pipelines", shop.folder / "pipelines")
     assert (result.exit_code, "Traceback" in result.stderr, result.stdout) == (2, True, "")
 

@@ -29,7 +29,7 @@ KILLS = int(os.environ.get("KILLS", 50))
 
 # Each sync is a process of its own, forked from one that has paid for the imports.
 processes = multiprocessing.get_context("forkserver")
-processes.set_forkserver_preload(["hexdlt_assets.syncing", "hexdlt_cli.sync", "alembic.command", __name__])
+processes.set_forkserver_preload(["hexdlt_assets.in_process", "hexdlt_cli.sync", "alembic.command", __name__])
 
 
 def _sync(config, environment):
@@ -162,7 +162,7 @@ def sync_process(company, before=None):
     command = [
         sys.executable,
         "-c",
-        "import hexdlt_resources.store.database as d, hexdlt_cli.main as m; d.BUSY_SECONDS = 1; m.main()",
+        "import hexdlt.store.database as d, hexdlt_cli.main as m; d.BUSY_SECONDS = 1; m.main()",
     ]
     return subprocess.run(
         [*command, "sync", "--config", company.config], capture_output=True, text=True, preexec_fn=before, check=False

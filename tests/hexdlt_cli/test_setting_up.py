@@ -5,8 +5,8 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
+from hexdlt.settings import Settings, load_settings
 from hexdlt_cli.main import main
-from hexdlt_resources.settings import Settings, load_settings
 from tests.support.exports import sql
 
 

@@ -7,16 +7,16 @@ import uuid
 import yaml
 from click.testing import CliRunner
 
+from hexdlt.settings import load_settings
+from hexdlt.sources.listing import ReadError
+from hexdlt.store.documents import Stage
+from hexdlt.sync.batch import Batch
+from hexdlt.sync.discovery import discover_and_record, outdated
+from hexdlt.sync.openmetadata.publisher import Published
+from hexdlt.sync.outcomes import Failed
+from hexdlt.sync.planner import catch_up
+from hexdlt.sync.workspace import open_workspace
 from hexdlt_cli.main import main
-from hexdlt_resources.discovery import discover_and_record, outdated
-from hexdlt_resources.openmetadata.publisher import Published
-from hexdlt_resources.outcomes import Failed
-from hexdlt_resources.settings import load_settings
-from hexdlt_resources.sources import ReadError
-from hexdlt_resources.stages import Batch
-from hexdlt_resources.store.documents import Stage
-from hexdlt_resources.upkeep import catch_up
-from hexdlt_resources.workspace import open_workspace
 from tests.support.exports import export
 from tests.support.graphs import Lineage
 

@@ -1,11 +1,11 @@
 """Traces cells in memory, with no files."""
 
-from hexdlt.catalog.file import parse_catalog
-from hexdlt.catalog.names import Connection
+from hexdlt.catalog.catalog_file import parse_catalog
 from hexdlt.catalog.resolution import Catalog
-from hexdlt.hex.project import Cell, Project
-from hexdlt.reports.document import graph_document
-from hexdlt.tracing import trace
+from hexdlt.engine.tracing import trace
+from hexdlt.exporters.graph_document import graph_document
+from hexdlt.model.names import Connection
+from hexdlt.sources.hex.project import Cell, Project
 from tests.support.graphs import Lineage
 
 

@@ -4,7 +4,6 @@ import inspect
 import sys
 
 import hexdlt_assets
-from hexdlt.findings import Code
 from hexdlt_cli.main import main
 
 
@@ -51,6 +50,5 @@ for line in (
     *settings(schema, schema["$defs"]),
     *dagster_names(hexdlt_assets.build_definitions(hexdlt_assets.load_settings(sys.argv[1]))),
     *python_names(),
-    *(("finding", code.value) for code in Code),
 ):
     print(*line)

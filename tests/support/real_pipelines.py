@@ -4,7 +4,7 @@ import re
 import sys
 from types import ModuleType, SimpleNamespace
 
-from hexdlt.catalog.names import split_name
+from hexdlt.model.names import split_name
 
 _STREAM = "key BINARY, value BINARY, topic STRING, partition INT, offset BIGINT, timestamp TIMESTAMP"
 

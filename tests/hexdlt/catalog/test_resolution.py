@@ -1,9 +1,9 @@
 import pytest
 
-from hexdlt.catalog.file import parse_catalog
-from hexdlt.catalog.names import Connection, Prefix, TableName
+from hexdlt.catalog.catalog_file import parse_catalog
 from hexdlt.catalog.resolution import Catalog
-from hexdlt.errors import SettingsError
+from hexdlt.model.errors import SettingsError
+from hexdlt.model.names import Connection, Prefix, TableName
 
 
 def catalog(*names, **options):

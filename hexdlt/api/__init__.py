@@ -1,0 +1,1 @@
+"""`Lineage`, the public Python interface, and the loading behind it."""

@@ -1,0 +1,192 @@
+"""Traces two versions of some source against the same readers: those in other folders, or those in the store."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hexdlt.catalog.defined import Definitions
+from hexdlt.catalog.resolution import Catalog
+from hexdlt.catalog.tables import Table
+from hexdlt.clients.catalog_loading import build_catalog, listed_tables
+from hexdlt.clients.folders.compared_folders import Versions
+from hexdlt.clients.folders.walking import Folders
+from hexdlt.clients.paths import read_paths
+from hexdlt.engine.tracing import Parsed, analyse, analyse_all, atlas_of
+from hexdlt.model.errors import HexdltError
+from hexdlt.model.findings import Code, Finding
+from hexdlt.model.graph import Kind, is_unresolved
+from hexdlt.queries.diff.comparison import compare
+from hexdlt.queries.diff.versions import Version
+from hexdlt.queries.graph_index import Home, count_blind_spots
+from hexdlt.settings import Settings
+from hexdlt.sources.dlt.notebooks import SUFFIXES
+from hexdlt.sources.dlt.pipeline import Pipeline
+from hexdlt.sources.hex.project import Project
+from hexdlt.sources.listing import Side
+from hexdlt.store.stored_lineage import StoredLineage, has_store, reading_store
+from hexdlt.sync.batch import stored_sources
+from hexdlt.sync.workspace import Workspace
+
+
+class _Folder:
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self.parsed, self.findings = read_paths([folder], settings, base=folder if folder.is_dir() else folder.parent)
+        self.units = {source.unit for source in self.parsed}
+        pipelines = (source for source in self.parsed if isinstance(source, Pipeline))
+        self._files = tuple({f"/{one.file}" for pipeline in pipelines for one in pipeline.statements})
+
+    def has_file(self, path: str) -> bool:
+        """`path` starts further up. In a workspace, a notebook's has no extension."""
+        return any(f"/{path}{suffix}".endswith(self._files) for suffix in ("", *SUFFIXES))
+
+
+class _Stored(Definitions):
+    """Definitions that are taken from the store as they are, so that no analysis waits on their producers."""
+
+    def __init__(self, fixed: Collection[str]) -> None:
+        super().__init__()
+        self._fixed = fixed
+
+    def producers_of_table(self, table: Table) -> Iterable[str]:
+        return [unit for unit in super().producers_of_table(table) if unit not in self._fixed]
+
+    def producers_of_component(self, component_id: str) -> Iterable[str]:
+        return [unit for unit in super().producers_of_component(component_id) if unit not in self._fixed]
+
+
+def compare_folders(versions: Versions, paths: Sequence[Path], settings: Settings) -> dict[str, Any]:
+    old, new = _Folder(versions.old, settings), _Folder(versions.new, settings)
+    if not (old.parsed or new.parsed):
+        causes = "".join(f"\n  {finding.place}: {finding.message}" for finding in new.findings)
+        raise HexdltError(f"Neither version holds a DLT pipeline or a Hex export that can be read.{causes}")
+    known = {finding.file for finding in _unreadable(old)}
+    if unreadable := [finding for finding in _unreadable(new) if finding.file not in known]:
+        raise HexdltError(f"The new version cannot be compared. {unreadable[0].place}: {unreadable[0].message}")
+    if not paths and has_store(settings):
+        with reading_store(settings) as lineage:
+            result, has_projects = _against_store(old, new, lineage, settings), lineage.holds(Side.HEX)
+    else:
+        tables = listed_tables(settings)
+        sources, findings = read_paths(paths, settings, required=True) if paths else ([], [])
+        if paths and versions.location:
+            others = _outside(sources, versions.location, Folders(paths, settings.base), old.units | new.units)
+        else:
+            others = _others(sources, old, new, settings)
+        result = _compare(old, new, lambda: build_catalog(settings, tables), others, findings, {})
+        has_projects = any(isinstance(source, Project) for source in others)
+    if not (has_projects or any(isinstance(source, Project) for source in new.parsed)):
+        result["notes"].append("No Hex project was checked. Name a folder of exports, or sync first.")
+    if versions.widened_to:
+        whole = os.path.relpath(versions.widened_to)
+        result["notes"].append(f"The folder is part of a pipeline, so all of {whole} is compared.")
+    if not old.parsed:
+        result["notes"].append("The old version is empty. If the source was moved, compare a folder that holds both.")
+    return result
+
+
+def _unreadable(version: _Folder) -> list[Finding]:
+    """What cannot be read would look as if it had been removed."""
+    within = (finding for source in version.parsed if isinstance(source, Pipeline) for finding in source.findings)
+    return [
+        one for one in (*version.findings, *within) if one.code is Code.UNREADABLE_FILE and "empty" not in one.message
+    ]
+
+
+def _tables(sources: Sequence[Parsed], catalog: Catalog) -> dict[str, Table]:
+    """What they define, by id. It is entered in `catalog`, which therefore serves for one call only."""
+    return {table.id: table for one in analyse_all(sources, catalog).values() for table in one.footprint.definitions}
+
+
+def _outside(sources: Iterable[Parsed], location: Path, folders: Folders, compared: Collection[str]) -> list[Parsed]:
+    """Leaves out the work tree's copy of what is compared."""
+    others: list[Parsed] = []
+    for source in sources:
+        if isinstance(source, Project):
+            others += [] if source.unit in compared else [source]
+        elif kept := [one for one in source.statements if not folders.path(one.file).is_relative_to(location)]:
+            others.append(_apart(replace(source, statements=tuple(kept))))
+    return others
+
+
+def _others(sources: Iterable[Parsed], old: _Folder, new: _Folder, settings: Settings) -> list[Parsed]:
+    """Leaves out a copy of what is compared, known by its tables. The other files of its pipeline are readers."""
+    own = {table for one in (old, new) for table in _tables(one.parsed, build_catalog(settings, []))}
+    others: list[Parsed] = []
+    for source in sources:
+        if not isinstance(source, Pipeline):
+            others += [] if source.unit in old.units | new.units else [source]
+            continue
+        nodes = analyse(source, build_catalog(settings, [])).fragment.nodes
+        if copied := {file for node in nodes if node.id in own for file in (node.file, *dict(node.places))}:
+            if source.spec.file and source.unit in old.units | new.units:
+                # The same pipeline of a bundle, which lists all of its files.
+                continue
+            # A file that makes no table can be known only by its name.
+            makers = {file for node in nodes if node.kind is Kind.TABLE for file in (node.file, *dict(node.places))}
+            nameless = {one.file for one in source.statements} - makers
+            copied.update(file for file in nameless if old.has_file(file) or new.has_file(file))
+            kept = tuple(one for one in source.statements if one.file not in copied)
+            others += [_apart(replace(source, statements=kept, findings=()))] if kept else []
+        else:
+            others.append(_apart(source))
+    return others
+
+
+def _apart(pipeline: Pipeline) -> Pipeline:
+    return replace(pipeline, spec=replace(pipeline.spec, key=f"other-{pipeline.spec.key}"))
+
+
+def _against_store(old: _Folder, new: _Folder, lineage: StoredLineage, settings: Settings) -> dict[str, Any]:
+    workspace = Workspace(settings, lineage.store)
+    footprints = lineage.store.footprints()
+    before, after = (_tables(one.parsed, workspace.catalog()) for one in (old, new))
+    own = {*before, *after}
+    # A workspace knows a pipeline by an id that its source does not have, so it is recognised by its tables.
+    replaced = old.units | new.units
+    replaced |= {
+        unit
+        for unit, footprint in footprints.items()
+        if unit.startswith("dlt/") and not own.isdisjoint(table.id for table in footprint.definitions)
+    }
+    # They may hold more than the folder does.
+    rests = _others(stored_sources(lineage.store, replaced), old, new, settings)
+    # A table's readers may be stored as reading something else of its name: an unresolved one, or until it is made.
+    names = {table.name.table.lower(): (key in before) != (key in after) for key, table in (before | after).items()}
+    nodes, homes = lineage.skeleton
+    tables = ((one.id, one.name.rpartition(".")[2].lower()) for one in nodes if one.kind is Kind.TABLE)
+    namesakes = {key for key, name in tables if name in names and (names[name] or is_unresolved(key))}
+    readers = lineage.units_around(own | namesakes, upstream=False) - replaced
+
+    def catalog() -> Catalog:
+        made = workspace.catalog()
+        made.definitions = _Stored(fixed := footprints.keys() - replaced - readers)
+        for unit in fixed:
+            footprints[unit].enter(made, unit)
+        return made
+
+    # The stored findings of what is traced again here would count twice.
+    stored = lineage.atlas(readers | replaced)
+    blind_elsewhere = stored.blind_spots - count_blind_spots(Counter(one.code for one in stored.graph.findings))
+    sources, findings = [*stored_sources(lineage.store, readers), *rests], lineage.store.findings_outside_analysis()
+    return _compare(old, new, catalog, sources, findings, {one.unit: one for one in homes.values()}, blind_elsewhere)
+
+
+def _compare(
+    old: _Folder,
+    new: _Folder,
+    catalog: Callable[[], Catalog],
+    readers: Sequence[Parsed],
+    findings: Sequence[Finding],
+    homes: Mapping[str, Home],
+    blind_elsewhere: int = 0,
+) -> dict[str, Any]:
+    """`findings` are of the readers that could not be read."""
+
+    def traced(version: _Folder) -> Version:
+        sources = [*version.parsed, *readers]
+        return Version(atlas_of(sources, catalog(), [*version.findings, *findings], homes), sources)
+
+    return compare(traced(old), traced(new), old.units | new.units, blind_elsewhere)

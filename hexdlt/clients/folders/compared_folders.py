@@ -1,0 +1,65 @@
+"""Which two folders a comparison reads. A part of a pipeline cannot be traced alone, so it stands for the whole."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from hexdlt.clients.folders.revisions import HERE, folder_at, repository_of
+from hexdlt.clients.folders.walking import Folders
+from hexdlt.model.errors import HexdltError
+from hexdlt.sources.dlt.bundle import FILE_NAMES
+from hexdlt.sources.dlt.notebooks import SUFFIXES
+
+
+class Versions(NamedTuple):
+    old: Path
+    new: Path
+    location: Path | None = None
+    """Where in the work tree they are versions of, if they come from Git."""
+    widened_to: Path | None = None
+
+
+@contextmanager
+def versions_of(old: str, new: str, folder: Path, roots: Sequence[Path]) -> Iterator[Versions]:
+    """`roots` are folders whose loose files form one pipeline each."""
+    folder = folder.resolve()
+    with folder_at(old, folder) as old_folder, folder_at(new, folder) as new_folder:
+        given = {name: Path(name).resolve() for name in (old, new) if name not in HERE and Path(name).exists()}
+        if all(name in given or name in HERE for name in (old, new)):
+            # Two copies within one bundle are no two versions of it.
+            ours, theirs = _bundle_around(old_folder), _bundle_around(new_folder)
+            if ours and theirs and ours != theirs:
+                yield Versions(ours, theirs, None, theirs)
+            else:
+                yield Versions(old_folder, new_folder)
+            return
+        if inner := next((os.path.relpath(path) for path in given.values() if folder in path.parents), None):
+            raise HexdltError(f"A revision stands for all of {folder}. For {inner} alone, add --folder {inner}.")
+        if any(path != folder for path in given.values()):
+            yield Versions(old_folder, new_folder)
+            return
+        if (whole := _whole_around(folder, roots)) is None:
+            yield Versions(old_folder, new_folder, folder)
+            return
+    old, new = ("." if name in given else name for name in (old, new))
+    with folder_at(old, whole) as old_folder, folder_at(new, whole) as new_folder:
+        yield Versions(old_folder, new_folder, whole, whole)
+
+
+def _whole_around(folder: Path, roots: Sequence[Path]) -> Path | None:
+    outer = sorted(root for root in map(Path.resolve, roots) if root in folder.parents)
+    whole = _bundle_around(folder) or (outer[0] if outer and _holds_loose_source(folder) else None)
+    return whole if whole and repository_of(whole) == repository_of(folder) else None
+
+
+def _bundle_around(path: Path) -> Path | None:
+    bundle = next((one for one in path.parents if any((one / name).is_file() for name in FILE_NAMES)), None)
+    return bundle if bundle and _holds_loose_source(path) else None
+
+
+def _holds_loose_source(path: Path) -> bool:
+    files, _ = Folders([path], path).walk(path)
+    bundles = {file.parent for file in files if file.name in FILE_NAMES}
+    return any(file.suffix.lower() in SUFFIXES and bundles.isdisjoint(file.parents) for file in files)

@@ -1,0 +1,94 @@
+"""A folder as it was at a Git revision."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from hexdlt.model.errors import HexdltError
+from hexdlt.sources.dlt.notebooks import SUFFIXES
+
+HERE = (".", "./")
+_READ = (*SUFFIXES, ".yml", ".yaml", ".json")
+_REGULAR_FILES = (b"100644", b"100755")
+
+
+@contextmanager
+def folder_at(version: str, folder: Path) -> Iterator[Path]:
+    """`version` is a path, or else a revision of the repository that `folder` is in. The work tree is not touched."""
+    if not version.strip():
+        # As a path it would be the current folder, which often equals the other version.
+        raise HexdltError("A version is empty. Name a folder or a Git revision. Is a variable unset?")
+    if version in HERE:
+        # It is compared with revisions of `folder`, so it must cover the same files.
+        yield folder.resolve()
+        return
+    if Path(version).exists():
+        if _is_revision(version, folder):
+            raise HexdltError(
+                f"{version} is both a path and a Git revision. Write ./{version} for one, or {version}~0 for the other."
+            )
+        yield Path(version).resolve()
+        return
+    tree = _git(folder, version, "rev-parse", "--verify", "--end-of-options", f"{version}^{{tree}}").decode().strip()
+    # Run in a subfolder, this lists that subfolder.
+    listing = [
+        line.split(maxsplit=3) for line in _git(folder, version, "ls-tree", "-r", "-z", tree).split(b"\0") if line
+    ]
+    files = [(blob, Path(os.fsdecode(name))) for mode, _, blob, name in listing if mode in _REGULAR_FILES]
+    files = [(blob, path) for blob, path in files if path.suffix.lower() in _READ and ".." not in path.parts]
+    contents = BytesIO(_git(folder, version, "cat-file", "--batch", given=b"".join(blob + b"\n" for blob, _ in files)))
+    with TemporaryDirectory(prefix="hexdlt-") as temporary:
+        # A bundle with no name is known by its folder's.
+        root = Path(temporary).resolve() / (folder.resolve().name or "root")
+        root.mkdir()
+        for _, path in files:
+            size = contents.readline().split()[-1]
+            if not size.isdigit():
+                raise HexdltError(f"Git lacks {path} at {version}. Fetch that revision whole.")
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_bytes(contents.read(int(size) + 1)[:-1])
+        yield root
+
+
+def repository_of(folder: Path) -> Path | None:
+    try:
+        return Path(os.fsdecode(_git(folder, "HEAD", "rev-parse", "--show-toplevel").rstrip(b"\n"))).resolve()
+    except HexdltError:
+        return None
+
+
+def _is_revision(version: str, folder: Path) -> bool:
+    try:
+        _git(folder, version, "rev-parse", "--verify", "--end-of-options", f"{version}^{{tree}}")
+    except HexdltError:
+        return False
+    return True
+
+
+def _git(folder: Path, version: str, *arguments: str, given: bytes = b"") -> bytes:
+    try:
+        return subprocess.run(["git", "-C", folder, *arguments], input=given, capture_output=True, check=True).stdout
+    except FileNotFoundError:
+        raise HexdltError(f"{version} is no folder, and git is not installed to read it as a revision.") from None
+    except subprocess.CalledProcessError as error:
+        cause = error.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
+        problem = f"{version} is neither a folder nor a Git revision of {folder.resolve()} ({cause})."
+        raise HexdltError(f"{problem} {_advice(version, cause)}") from None
+
+
+def _advice(version: str, cause: str) -> str:
+    if version.startswith((".", "/")) or Path(version).drive or "not a git repository" in cause:
+        return "Check the path, or name a folder of the repository with --folder."
+    revision, _, path = version.partition(":")
+    if revision and path:
+        return f"Write {revision}, with --folder {path}."
+    if len(ends := re.split(r"\.{2,3}", version, maxsplit=1)) == 2:
+        first, last = (end or "HEAD" for end in ends)
+        base = f"$(git merge-base {first} {last})" if "..." in version else first
+        return f"Give a range as two arguments: {base} {last}"
+    return "In CI, fetch it first."

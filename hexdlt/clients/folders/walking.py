@@ -1,0 +1,82 @@
+"""Finds and reads files, and never leaves the folders that it was given."""
+
+import os
+import stat
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from hexdlt.formats.encoding import decode
+from hexdlt.model.errors import SourceError
+from hexdlt.model.findings import Code, Finding
+
+MAX_FILE_BYTES = 50_000_000
+
+_GLANCE_BYTES = 1_000_000
+_SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "__MACOSX"})
+
+
+def read_text(path: Path) -> str:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise SourceError(Code.UNREADABLE_FILE, "This is not a regular file.")
+        if status.st_size > MAX_FILE_BYTES:
+            raise SourceError(Code.TOO_LARGE, f"The file is larger than {MAX_FILE_BYTES:,} bytes.")
+        return decode(path.read_bytes())
+    except OSError as error:
+        raise SourceError(Code.UNREADABLE_FILE, f"The file cannot be read: {error.strerror}.") from None
+
+
+class Folders:
+    """Files are known by their path from one anchor: the settings' folder if it holds them all."""
+
+    def __init__(self, roots: Sequence[Path], base: Path) -> None:
+        resolved = sorted({root.resolve() for root in roots})
+        self.roots = [root for root in resolved if not any(other in root.parents for other in resolved)]
+        inside = all(root.is_relative_to(base) for root in self.roots)
+        self._anchor = base if inside else Path(os.path.commonpath([_folder_of(root) for root in self.roots]))
+
+    def label(self, path: Path) -> str:
+        # A name that is not valid UTF-8 could be neither stored nor printed.
+        return os.fsencode(path.relative_to(self._anchor).as_posix()).decode(errors="backslashreplace")
+
+    def path(self, label: str) -> Path:
+        return self._anchor / label
+
+    def holds(self, path: Path) -> bool:
+        return any(path.is_relative_to(_folder_of(root)) for root in self.roots)
+
+    def read(self, path: Path) -> str:
+        if not self.holds(Path(os.path.realpath(path))):
+            raise SourceError(Code.UNREADABLE_FILE, "The file is a link to somewhere outside the folder. Copy it in.")
+        return read_text(path)
+
+    def may_be(self, path: Path, hints: Callable[[str], bool]) -> bool:
+        """Whether a file that cannot be read properly could be of a kind, going by what can be made out in it."""
+        try:
+            if self.holds(Path(os.path.realpath(path))) and path.is_file():
+                with path.open("rb") as file:
+                    return hints(file.read(_GLANCE_BYTES).replace(b"\0", b"").decode("latin-1"))
+        except OSError:
+            return True
+        return False
+
+    def walk(self, root: Path) -> tuple[list[Path], list[Finding]]:
+        """The files under `root` in a fixed order, and a finding for each folder that cannot be listed."""
+        if not root.is_dir():
+            return [root], []
+        files: list[Path] = []
+        findings: list[Finding] = []
+
+        def note(error: OSError) -> None:
+            message = f"The folder cannot be listed: {error.strerror}."
+            findings.append(Finding(Code.UNREADABLE_FILE, message, file=self.label(Path(error.filename))))
+
+        for folder, subfolders, names in os.walk(root, onerror=note):
+            subfolders[:] = [name for name in subfolders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
+            files += (Path(folder, name) for name in names if not name.startswith("."))
+        return sorted(files), findings
+
+
+def _folder_of(root: Path) -> Path:
+    return root if root.is_dir() else root.parent

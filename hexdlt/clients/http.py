@@ -1,0 +1,129 @@
+"""A JSON client with timeouts, pacing and bounded retries, whose errors never show its token."""
+
+import os
+import time
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import requests
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
+
+from hexdlt import __version__
+from hexdlt.clients.retrying import ApiError, Retrier
+from hexdlt.secrets.detection import fits_header
+from hexdlt.secrets.spans import MASK
+from hexdlt.sources.listing import ReadError
+
+REDIRECT_REFUSED = "a redirect, which is not followed; check the URL in the settings"
+_TIMEOUTS = (10, 60)
+"""Seconds to connect, and to wait for each part of the reply."""
+
+
+class PageError(ApiError):
+    """The reply is a web page, so it comes from something in front of the service."""
+
+
+class Pacing(Protocol):
+    def wait_turn(self) -> None: ...
+
+    def hold(self, seconds: float) -> None:
+        """Keeps every run off a service that has refused one of them."""
+
+
+class JsonClient:
+    def __init__(
+        self, service: str, base_url: str, token_variable: str, pacing: Pacing | None, retry_seconds: float
+    ) -> None:
+        self._service = service
+        self._base_url = base_url
+        self._token_variable = token_variable
+        self._token = token = os.environ.get(token_variable, "").strip()
+        if not token or not fits_header(token):
+            raise ReadError(f"Set {token_variable} to an API token for {service}, and to nothing but the token.")
+        self._pacing = pacing
+        self._retrier = Retrier(retry_seconds)
+        self._session = requests.Session()
+        self._session.headers["User-Agent"] = f"hexdlt/{__version__}"
+        # As `auth`, so that a .netrc entry for the host does not replace it.
+        self._session.auth = self._authorize
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, Any] | None = None,
+        body: object = None,
+        may_be_empty: bool = False,
+    ) -> Any:
+        return self._retrier.call(lambda: self._attempt(method, path, query, body, may_be_empty))
+
+    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers["Authorization"] = f"Bearer {self._token}"
+        return request
+
+    def _attempt(
+        self, method: str, path: str, query: Mapping[str, Any] | None, body: object, may_be_empty: bool
+    ) -> Any:
+        if self._pacing:
+            self._pacing.wait_turn()
+        headers = {"Content-Type": "application/json-patch+json"} if method == "PATCH" else {}
+        asked = f"{self._service} ({method} {path})"
+        try:
+            # A redirect is not followed: the token goes to the configured host and to no other.
+            response = self._session.request(
+                method,
+                self._base_url + path,
+                params=query,
+                json=body,
+                headers=headers,
+                timeout=_TIMEOUTS,
+                allow_redirects=False,
+            )
+        except requests.RequestException as error:
+            raise ApiError(f"{asked}: {describe_failure(error)}.", transient=True) from None
+        if response.status_code in (200, 201, 204):
+            try:
+                # A proxy's login page has status 200 too.
+                return None if may_be_empty and not response.content else response.json()
+            except ValueError:
+                raise ApiError(f"{asked}: the reply is cut short, or is not JSON.", transient=True) from None
+        status = response.status_code
+        pause = _retry_after(response)
+        if status == 429 and self._pacing:
+            # Without a header to say otherwise, the limit holds for the rest of the minute.
+            pause = 61 - time.time() % 60 if pause is None else pause
+            self._pacing.hold(min(pause, self._retrier.budget))
+        reason = _reason(response).replace(self._token, MASK)[:200]
+        advice = f" Check {self._token_variable}; it may have expired." if status == 401 else ""
+        kind = PageError if response.text.lstrip().startswith("<") else ApiError
+        raise kind(f"{asked} answered {status}: {reason}.{advice}", status, status == 429 or status >= 500, pause)
+
+
+def describe_failure(error: BaseException) -> str:
+    """In our own words: the library's quote the request."""
+    if isinstance(error, requests.exceptions.SSLError):
+        return "its TLS certificate is not trusted"
+    if isinstance(error, requests.Timeout):
+        return "no reply came in time"
+    if isinstance(error, requests.ConnectionError):
+        return "the connection failed or was cut"
+    return "the reply is cut short, or is not JSON"
+
+
+def _retry_after(response: requests.Response) -> float | None:
+    try:
+        return Retry().get_retry_after(response.raw)
+    except InvalidHeader:
+        return None
+
+
+def _reason(response: requests.Response) -> str:
+    if response.is_redirect:
+        return REDIRECT_REFUSED
+    try:
+        body = response.json()
+    except ValueError:
+        body = response.reason if "<" in response.text else response.text
+    text = body.get("reason") or body.get("message") if isinstance(body, dict) else body
+    return " ".join(str(text or response.reason).split()).rstrip(".")

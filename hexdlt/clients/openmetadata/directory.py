@@ -1,0 +1,137 @@
+"""OpenMetadata as the catalog. Each schema that source names is listed once a sync, and matched locally."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple
+
+from hexdlt.catalog.tables import Table
+from hexdlt.clients.openmetadata.openmetadata_api import OpenMetadataClient
+from hexdlt.exporters.openmetadata.column_types import type_only
+from hexdlt.exporters.openmetadata.wanted import End, Json, Located
+from hexdlt.languages.sql.dialects import BY_PLATFORM
+from hexdlt.model.graph import Kind, Node
+from hexdlt.model.names import Connection, TableName, split_name
+from hexdlt.sources.listing import ReadError
+from hexdlt.store.snapshots import Snapshots
+
+SCHEMAS_IN_MEMORY = 64
+
+_PREFIX = "openmetadata/"
+_SAME_PLATFORM = {"unitycatalog": "databricks", "azuresql": "sqlserver"}
+
+
+class Schema(NamedTuple):
+    fqn: str
+    service: str
+    database: str
+    name: str
+    platform: str | None
+
+
+Listing = dict[str, list[Located]]
+"""By name: a table's, a topic's, or a container's path."""
+
+
+class Directory:
+    def __init__(self, client: OpenMetadataClient, snapshots: Snapshots) -> None:
+        self._client = client
+        self._snapshots = snapshots
+        self._listing = lru_cache(SCHEMAS_IN_MEMORY)(partial(self._stored, kind=Listing))
+
+    @cached_property
+    def schemas(self) -> list[Schema]:
+        schemas: list[Schema] = self._stored("schemas", list[Schema])
+        return schemas
+
+    @cached_property
+    def _schemas_by_name(self) -> dict[str, list[Schema]]:
+        by_name: dict[str, list[Schema]] = {}
+        for schema in self.schemas:
+            by_name.setdefault(schema.name.lower(), []).append(schema)
+        return by_name
+
+    def databases(self) -> set[tuple[str, str, str | None]]:
+        return {(schema.service, schema.database, schema.platform) for schema in self.schemas}
+
+    def tables(self, name: TableName) -> list[Table]:
+        """Those of the name's schema and last part, in whatever database and service it leaves open."""
+        return [
+            Table.listed(
+                TableName(schema.database, schema.name, spelled, schema.service, schema.platform),
+                ((column["name"], column.get("dataTypeDisplay") or column["dataType"]) for column in table.columns),
+            )
+            for schema, spelled, table in self._matches(name)
+        ]
+
+    def locate(self, node: Node) -> Located | None:
+        if node.kind is Kind.TABLE:
+            found = list(self._matches(node.table)) if node.table else []
+            matches = [table for _, spelled, table in found if node.table and spelled == node.table.table]
+            matches = matches if len(matches) == 1 and node.service else [table for _, _, table in found]
+        else:
+            matches = self._listing("topics" if node.kind is Kind.TOPIC else "containers").get(
+                node.name.rstrip("/*"), []
+            )
+        return matches[0] if len(matches) == 1 else None
+
+    def refresh(self, in_use: Callable[[str], bool]) -> list[str]:
+        """Lists again all that is still asked about. What fails stays as it was, and its error is returned."""
+        try:
+            for name in sorted(self._snapshots.names(_PREFIX), key=lambda name: name != f"{_PREFIX}schemas"):
+                what = name.removeprefix(_PREFIX)
+                if what.startswith("tables/") and not in_use(split_name(what)[-1].lower()):
+                    self._snapshots.drop(name)
+                    continue
+                self._snapshots.put(name, self._fetcher(what)(), list[Schema] if what == "schemas" else Listing)
+        except ReadError as error:
+            return [f"OpenMetadata's tables are left as last listed. {error}"]
+        return []
+
+    def _matches(self, name: TableName) -> Iterable[tuple[Schema, str, Located]]:
+        for schema in self._schemas_by_name.get((name.schema or "").lower(), ()):
+            platform = None if name.service else name.platform
+            pairs = ((name.service, schema.service), (name.database, schema.database), (platform, schema.platform))
+            if all(not ours or not theirs or ours.lower() == theirs.lower() for ours, theirs in pairs):
+                for table in self._listing(f"tables/{schema.fqn}").get(name.table.lower(), ()):
+                    yield schema, table.end.fqn[len(schema.fqn) + 1 :].strip('"'), table
+
+    def _stored(self, what: str, kind: Any) -> Any:
+        if (value := self._snapshots.get(_PREFIX + what, kind)) is None:
+            self._snapshots.put(_PREFIX + what, value := self._fetcher(what)(), kind)
+        return value
+
+    def _fetcher(self, what: str) -> Callable[[], object]:
+        if what.startswith("tables/"):
+            query = {"databaseSchema": what.removeprefix("tables/"), "fields": "columns"}
+            return lambda: self._fetch("table", lambda table: table["name"].lower(), **query)
+        return {
+            "schemas": self._fetch_schemas,
+            "topics": lambda: self._fetch("topic", lambda topic: topic["name"]),
+            "containers": lambda: self._fetch("container", lambda one: (one.get("fullPath") or "").rstrip("/")),
+        }[what]
+
+    def _fetch(self, kind: str, name_of: Callable[[Json], str], **query: str) -> Listing:
+        listing: Listing = {}
+        for one in self._client.listed(f"/{kind}s", **query):
+            columns = (
+                type_only(c) | {key: c[key] for key in ("name", "fullyQualifiedName")} for c in one.get("columns") or ()
+            )
+            listing.setdefault(name_of(one), []).append(
+                Located(End(kind, one["fullyQualifiedName"], one["id"]), tuple(columns), one.get("updatedAt"))
+            )
+        return listing
+
+    def _fetch_schemas(self) -> list[Schema]:
+        return sorted(
+            Schema(
+                one["fullyQualifiedName"], one["service"]["name"], one["database"]["name"], one["name"], _platform(one)
+            )
+            for one in self._client.listed("/databaseSchemas")
+        )
+
+
+def _platform(schema: Json) -> str | None:
+    kind = (schema.get("serviceType") or "").lower()
+    platform = Connection(type=_SAME_PLATFORM.get(kind, kind)).platform
+    # Of any other kind of service, such as Glue or Hive, it is not known which connections reach it.
+    return platform if platform in BY_PLATFORM else None

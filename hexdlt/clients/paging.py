@@ -1,0 +1,24 @@
+"""Follows a listing's cursor to its end."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from hexdlt.clients.retrying import ApiError
+
+Item = TypeVar("Item")
+
+MAX_PAGES = 2000
+
+
+def all_pages(page_after: Callable[[str | None], tuple[Iterable[Item], str | None]], asked: str) -> Iterator[Item]:
+    """`page_after` gives a page's items and the next cursor. An empty page may still have another after it."""
+    cursor, seen = None, set()
+    for _ in range(MAX_PAGES):
+        items, cursor = page_after(cursor)
+        if str(cursor) in seen:
+            raise ApiError(f"{asked} gave the same page twice.", transient=True)
+        yield from items
+        if not cursor:
+            return
+        seen.add(str(cursor))
+    raise ApiError(f"{asked} has not come to an end after {MAX_PAGES:,} pages, so none of it is used.")

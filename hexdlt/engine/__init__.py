@@ -1,0 +1,1 @@
+"""Analyses sources, repeats that until their results agree, and assembles the graph."""

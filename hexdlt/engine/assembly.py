@@ -1,0 +1,104 @@
+"""Joins the fragments of all projects and pipelines into one graph."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from hexdlt.model.findings import Code, Finding
+from hexdlt.model.graph import Fragment, Graph, Kind, Node, NodeColumn
+from hexdlt.relational.relation import Ref, holders
+
+
+def assemble(fragments: Iterable[Fragment], findings: Iterable[Finding] = ()) -> Graph:
+    """Builds the graph. Fragments must come in a fixed order, which decides ties such as column order."""
+    all_findings = set(findings)
+    externals: dict[str, Node] = {}
+    writers: dict[str, list[Node]] = {}
+    for fragment in fragments:
+        all_findings.update(fragment.findings)
+        for node in fragment.externals:
+            externals.setdefault(node.id, node)
+        for node in fragment.nodes:
+            writers.setdefault(node.id, []).append(node)
+    nodes = externals | {node_id: merge_nodes(same, externals.get(node_id)) for node_id, same in writers.items()}
+    all_findings.update(_add_columns_seen_in_use(nodes))
+    return Graph(dict(sorted(nodes.items())), tuple(sorted(all_findings, key=Finding.sort_key)))
+
+
+def merge_nodes(writers: Sequence[Node], as_read: Node | None = None) -> Node:
+    """One node with the inputs of all its writers. `as_read` adds the columns that none of them writes."""
+    if len(writers) == 1 and as_read is None:
+        return writers[0]
+    columns: dict[str, NodeColumn] = {}
+    for node in [as_read, *writers] if as_read else writers:
+        for column in node.columns:
+            seen = columns.get(column.name.lower(), column)
+            inputs = tuple(sorted({*seen.inputs, *column.inputs}))
+            columns[column.name.lower()] = NodeColumn(seen.name, seen.type or column.type, inputs)
+    openings = tuple(dict.fromkeys(opening for node in writers for opening in node.openings))
+    if as_read and not openings:
+        openings = as_read.openings
+    return replace(
+        writers[0],
+        failed=(as_read is None or as_read.failed) and all(node.failed for node in writers),
+        columns=tuple(columns.values()),
+        openings=openings,
+        inputs=tuple(sorted({node_id for node in writers for node_id in node.inputs})),
+        uses=tuple(sorted({ref for node in writers for ref in node.uses})),
+    )
+
+
+def _add_columns_seen_in_use(nodes: dict[str, Node]) -> list[Finding]:
+    """Lists each column that was read from an incomplete node, there and in the nodes that it came through.
+
+    Doing this last, and not while analysing, keeps every fragment independent of its readers.
+    """
+    # A complete cell or temporary dataset can be read only by columns that it lists.
+    doubtful = {n.id: n for n in nodes.values() if not n.complete or n.kind not in (Kind.CELL, Kind.TEMPORARY)}
+    readers = (node for node in nodes.values() if not doubtful.keys().isdisjoint((node.id, *node.inputs)))
+    missing = {ref for ref in _references(readers) if ref[0] in doubtful}
+    missing.difference_update([(node.id, column.name) for node in doubtful.values() for column in node.columns])
+    if not missing:
+        return []
+    findings = []
+    spellings: dict[str, dict[str, str]] = {}
+    added: dict[str, list[NodeColumn]] = {}
+    respelled: dict[Ref, Ref] = {}
+    pending = sorted(missing, reverse=True)
+    while pending:
+        node_id, name = ref = pending.pop()
+        node = nodes[node_id]
+        if node_id not in spellings:
+            spellings[node_id] = {column.name.lower(): column.name for column in node.columns}
+        if (listed := spellings[node_id].get(name.lower())) is not None:
+            if listed != name:
+                respelled[ref] = (node_id, listed)
+            continue
+        spellings[node_id][name.lower()] = name
+        candidates = holders(node.openings, name)
+        inputs = tuple(sorted(candidates[0].column(name).inputs)) if len(candidates) == 1 else ()
+        if len(candidates) > 1:
+            message = f"Column {name} is read from here, but could come from several inputs. Name it in place of *."
+            findings.append(Finding(Code.UNKNOWN_COLUMN, message, node_id, node.file, node.line))
+        added.setdefault(node_id, []).append(NodeColumn(name, None, inputs))
+        pending += inputs
+    for node_id, columns in added.items():
+        nodes[node_id] = replace(nodes[node_id], columns=(*nodes[node_id].columns, *sorted(columns)))
+    if respelled:
+        nodes.update({node_id: _respell(node, respelled) for node_id, node in nodes.items()})
+    return findings
+
+
+def _references(nodes: Iterable[Node]) -> set[Ref]:
+    found: set[Ref] = set()
+    for node in nodes:
+        found.update(node.uses, *[column.inputs for column in node.columns])
+    return found
+
+
+def _respell(node: Node, respelled: dict[Ref, Ref]) -> Node:
+    def fix(refs: tuple[Ref, ...]) -> tuple[Ref, ...]:
+        return tuple(sorted({respelled.get(ref, ref) for ref in refs}))
+
+    if respelled.keys().isdisjoint(_references([node])):
+        return node
+    return replace(node, uses=fix(node.uses), columns=tuple(c._replace(inputs=fix(c.inputs)) for c in node.columns))

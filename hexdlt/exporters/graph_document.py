@@ -1,0 +1,55 @@
+"""The graph document: the JSON form that other programs are written against."""
+
+import json
+from typing import Any
+
+from hexdlt.model.findings import Finding
+from hexdlt.model.graph import Graph, Kind, Node
+
+FORMAT = 1
+
+
+def graph_document(graph: Graph) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "nodes": [_node(node) for node in graph.nodes.values()],
+        "findings": [_finding(finding) for finding in graph.findings],
+    }
+
+
+def graph_json(graph: Graph) -> str:
+    """One node or finding a line, so that two documents compare well. ASCII, whatever the terminal."""
+    document = graph_document(graph)
+    nodes, findings = (",".join(f"\n  {json.dumps(item)}" for item in document[key]) for key in ("nodes", "findings"))
+    return f'{{"format": {FORMAT},\n "nodes": [{nodes}],\n "findings": [{findings}]}}\n'
+
+
+def _node(node: Node) -> dict[str, Any]:
+    entry: dict[str, Any] = {"id": node.id, "kind": node.kind.value, "name": node.name}
+    if node.kind is Kind.TABLE:
+        entry |= {"service": node.service, "resolved": node.resolved}
+    if node.kind in (Kind.CELL, Kind.PROJECT):
+        entry["label"] = node.label
+    if node.kind is Kind.CELL:
+        entry |= {"cell_type": node.cell_type, "in_app": node.in_app}
+    return entry | {
+        "complete": node.complete,
+        "inputs": list(node.inputs),
+        "uses": [list(ref) for ref in node.uses],
+        "columns": [
+            {"name": column.name, "type": column.type, "inputs": [list(ref) for ref in column.inputs]}
+            for column in node.columns
+        ],
+        "file": node.file,
+        "line": node.line,
+    }
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "code": finding.code.value,
+        "node": finding.node,
+        "file": finding.file,
+        "line": finding.line,
+        "message": finding.message,
+    }

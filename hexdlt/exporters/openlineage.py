@@ -1,0 +1,102 @@
+"""The graph as OpenLineage events: one finished run for each dataset or cell that hexdlt saw being made."""
+
+import uuid
+from collections.abc import Iterator
+from datetime import datetime
+
+from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
+from openlineage.client.facet_v2 import (
+    DatasetFacet,
+    JobFacet,
+    documentation_dataset,
+    documentation_job,
+    ownership_dataset,
+    ownership_job,
+)
+from openlineage.client.facet_v2 import column_lineage_dataset as lineage
+from openlineage.client.facet_v2 import schema_dataset as schema
+from openlineage.client.serde import Serde
+
+from hexdlt import __version__
+from hexdlt.model.graph import Kind, Node
+from hexdlt.model.summary import display_name, is_derived
+from hexdlt.queries.graph_index import Atlas, Home
+from hexdlt.relational.relation import Ref
+
+PRODUCER = f"urn:hexdlt:{__version__}"
+
+
+def openlineage_events(atlas: Atlas, time: datetime) -> Iterator[str]:
+    """Each is one line of JSON."""
+    nodes = atlas.graph.nodes
+
+    def field(reference: Ref, kind: str) -> lineage.InputField:
+        return lineage.InputField(*_identity(nodes[reference[0]]), reference[1], [lineage.Transformation(kind)])
+
+    for node in filter(is_derived, nodes.values()):
+        columns = lineage.ColumnLineageDatasetFacet(
+            {
+                one.name: lineage.Fields([field(ref, "DIRECT") for ref in one.inputs])
+                for one in node.columns
+                if one.inputs
+            },
+            [field(reference, "INDIRECT") for reference in node.uses],
+            producer=PRODUCER,
+        )
+        namespace, name = _identity(node)
+        event = RunEvent(
+            eventType=RunState.COMPLETE,
+            eventTime=time.isoformat(),
+            producer=PRODUCER,
+            run=Run(str(uuid.uuid5(uuid.NAMESPACE_URL, f"{node.id!a} {time.isoformat()}"))),
+            job=Job(f"hexdlt.{atlas.homes[node.id].unit.replace('/', '.')}", name, _job_facets(node, atlas)),
+            inputs=[
+                InputDataset(*_identity(nodes[one]), facets=_dataset_facets(nodes[one], atlas)) for one in node.inputs
+            ],
+            outputs=[OutputDataset(namespace, name, facets=_dataset_facets(node, atlas) | {"columnLineage": columns})],
+        )
+        yield Serde.to_json(event)
+
+
+def _identity(node: Node) -> tuple[str, str]:
+    """A namespace and a name."""
+    if node.kind is Kind.TABLE:
+        return node.service or "warehouse" if node.resolved else "unresolved", node.name
+    if node.kind is Kind.PATH:
+        scheme, separator, rest = node.name.partition("://")
+        bucket, _, path = rest.partition("/")
+        return (f"{scheme}://{bucket}", path or "/") if separator else ("file", node.name)
+    if node.kind is Kind.TOPIC:
+        return "kafka", node.name
+    return "hex" if node.kind is Kind.CELL else "dlt", node.id.partition(":")[2].replace("/", ".")
+
+
+def _description(node: Node, home: Home) -> str:
+    """A cell is named by ids, which outlast a change of title but tell a reader nothing."""
+    what = f"{node.cell_type} cell" if node.cell_type else node.kind.value
+    where = "Hex project" if home.kind == "project" else "pipeline"
+    return " ".join(filter(None, (f"{display_name(node)}: {what} in the {where} {home.title}.", home.link)))
+
+
+def _job_facets(node: Node, atlas: Atlas) -> dict[str, JobFacet]:
+    home = atlas.homes[node.id]
+    facets: dict[str, JobFacet] = {
+        "documentation": documentation_job.DocumentationJobFacet(_description(node, home), producer=PRODUCER)
+    }
+    if home.owner:
+        owners = [ownership_job.Owner(f"user:{home.owner}")]
+        facets["ownership"] = ownership_job.OwnershipJobFacet(owners, producer=PRODUCER)
+    return facets
+
+
+def _dataset_facets(node: Node, atlas: Atlas) -> dict[str, DatasetFacet]:
+    fields = [schema.SchemaDatasetFacetFields(column.name, column.type) for column in node.columns]
+    facets: dict[str, DatasetFacet] = {"schema": schema.SchemaDatasetFacet(fields, producer=PRODUCER)}
+    # A table may have a description and owners in the catalog already, which these would replace.
+    if node.kind in (Kind.CELL, Kind.TEMPORARY) and (home := atlas.homes.get(node.id)):
+        text = _description(node, home)
+        facets["documentation"] = documentation_dataset.DocumentationDatasetFacet(text, producer=PRODUCER)
+        if home.owner:
+            owners = [ownership_dataset.Owner(f"user:{home.owner}")]
+            facets["ownership"] = ownership_dataset.OwnershipDatasetFacet(owners, producer=PRODUCER)
+    return facets

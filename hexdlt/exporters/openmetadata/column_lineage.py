@@ -1,0 +1,91 @@
+"""An edge's `columnsLineage`: entries that each map some columns to one."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+from hexdlt.exporters.openmetadata.marks import mapping_author, mapping_function
+from hexdlt.exporters.openmetadata.wanted import Json, Pair
+
+
+def pairs_in(entries: Iterable[Json] | None) -> set[Pair]:
+    return {(source, entry.get("toColumn", "")) for entry in entries or () for source in entry.get("fromColumns") or ()}
+
+
+def folded(pair: Pair) -> Pair:
+    """The server matches a column whatever its case, and rewrites the mappings of one that is recased."""
+    return pair[0].lower(), pair[1].lower()
+
+
+def selected(entries: Iterable[Json] | None, is_kept: Callable[[Json, Pair], bool]) -> list[Json]:
+    remaining = (
+        entry | {"fromColumns": [name for name in entry["fromColumns"] if is_kept(entry, (name, entry["toColumn"]))]}
+        for entry in entries or ()
+        if entry.get("toColumn") and entry.get("fromColumns")
+    )
+    return [entry for entry in remaining if entry["fromColumns"]]
+
+
+def without(entries: Iterable[Json], pairs: Collection[Pair]) -> list[Json]:
+    return selected(entries, lambda _, pair: pair not in pairs)
+
+
+def united(entries: list[Json], more: Iterable[Json]) -> list[Json]:
+    result = list(entries)
+    for entry in more:
+        result += without([entry], pairs_in(result))
+    return result
+
+
+def respelled(entries: Iterable[Json], source: Callable[[str], str], target: Callable[[str], str]) -> list[Json]:
+    return [
+        entry | {"fromColumns": list(map(source, entry["fromColumns"])), "toColumn": target(entry["toColumn"])}
+        for entry in entries
+    ]
+
+
+def after_renames(entries: list[Json], renames: Mapping[str, str]) -> list[Json]:
+    """With a copy of each mapping whose column is renamed. `renames` has lower-case full names."""
+
+    def renamed(name: str) -> str:
+        return renames.get(name.lower(), name)
+
+    return united(entries, respelled(entries, renamed, renamed))
+
+
+def marked_entries(store: str, pairs: Iterable[Pair]) -> list[Json]:
+    sources: dict[str, list[str]] = {}
+    for source, target in sorted(pairs):
+        sources.setdefault(target, []).append(source)
+    return [
+        {"fromColumns": names, "toColumn": target, "function": mapping_function(store, names)}
+        for target, names in sorted(sources.items())
+    ]
+
+
+def marked_pairs(entries: Iterable[Json] | None, store: str | None = None) -> set[Pair]:
+    """Those that this store wrote, or any."""
+
+    def is_marked(entry: Json, pair: Pair) -> bool:
+        author = mapping_author(entry, pair[0])
+        return author is not None and store in (None, author)
+
+    return pairs_in(selected(entries, is_marked))
+
+
+def split(
+    entries: list[Json], store: str, recorded: Iterable[Pair], wanted: Iterable[Pair]
+) -> tuple[set[Pair], list[Json]]:
+    """Our mappings, and everyone else's entries. Those that another store traced become ours if we want them too."""
+    adoptable = set(map(folded, (*recorded, *wanted)))
+    # 0.2.0 marked none, and a connector that merges its mappings into ours drops the marks.
+    unmarked = set(map(folded, recorded)) - set(map(folded, marked_pairs(entries)))
+
+    def is_ours(entry: Json, pair: Pair) -> bool:
+        if author := mapping_author(entry, pair[0]):
+            return author == store or folded(pair) in adoptable
+        return not entry.get("function") and folded(pair) in unmarked
+
+    theirs = selected(entries, lambda entry, pair: not is_ours(entry, pair))
+    for entry in theirs:
+        if mapping_author(entry) and not marked_pairs([entry]):
+            del entry["function"]
+    return pairs_in(selected(entries, is_ours)), theirs

@@ -1,0 +1,58 @@
+"""The source that makes each of a pipeline's datasets, as it may be shown in the catalog."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from hexdlt.exporters.openmetadata.mapper import Options
+from hexdlt.exporters.openmetadata.published_python import PythonFile
+from hexdlt.languages.sql.dialects import DATABRICKS
+from hexdlt.model.graph import Graph, Node
+from hexdlt.sources.dlt.pipeline import Pipeline, Statement
+
+MAX_CHARACTERS = 30_000
+
+
+class DatasetSources:
+    """It is the source as written, so that no value of the pipeline's configuration is in it."""
+
+    def __init__(self, pipeline: Pipeline, graph: Graph, options: Options) -> None:
+        self._graph = graph
+        self._options = options
+        self._sql: dict[tuple[str, int], list[Statement]] = {}
+        cells: dict[str, list[Statement]] = {}
+        for statement in (*pipeline.statements, *pipeline.modules):
+            if statement.language == "sql":
+                self._sql.setdefault(statement.place, []).append(statement)
+            elif statement not in cells.setdefault(statement.file, []):
+                cells[statement.file].append(statement)
+        names = self._names if options.mask_literals and cells else None
+        self._python = {file: PythonFile(statements, names) for file, statements in cells.items()}
+
+    def of(self, datasets: Sequence[Node]) -> str | None:
+        places = list(dict.fromkeys(place for node in datasets for place in node.places))
+        statements = dict.fromkeys(statement.text for node in datasets for statement in self._statements_of(node))
+        sql = ";\n\n".join(self._options.shown(statement, DATABRICKS) for statement in statements)
+        python = (
+            self._python[file].excerpt([line for other, line in places if other == file])
+            for file in dict(places)
+            if file in self._python
+        )
+        text = "\n\n".join(filter(None, (sql, *python)))
+        return f"{text[:MAX_CHARACTERS]}\n-- The rest is cut." if len(text) > MAX_CHARACTERS else text or None
+
+    def _statements_of(self, dataset: Node) -> Iterator[Statement]:
+        """Statements that begin on one line are told apart by the name that each declares or fills."""
+        name = re.escape(dataset.name.rpartition(".")[2])
+        declares = re.compile(rf"(?i)\b(?:TABLE|VIEW|INTO)\s+(?:IF\s+NOT\s+EXISTS\s+)?(?:\S*\.)?`?{name}(?![\w.])")
+        for place in dataset.places:
+            statements = self._sql.get(place, ())
+            yield from (one for one in statements if len(statements) == 1 or declares.search(one.text))
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        """Those of tables and columns, which Python spells as strings. They are in the catalog anyway."""
+        nodes = self._graph.nodes.values()
+        tables = (node.name.split(".") for node in nodes if node.table or node.file)
+        dotted = (".".join(parts[start:]) for parts in tables for start in range(len(parts)))
+        return frozenset(name.lower() for name in (*dotted, "*", *(c.name for node in nodes for c in node.columns)))

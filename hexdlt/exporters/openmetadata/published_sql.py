@@ -1,0 +1,25 @@
+"""SQL as it may be shown in the catalog."""
+
+from sqlglot.tokens import TokenType
+
+from hexdlt.languages.sql.dialects import Rules
+from hexdlt.languages.sql.tokens import STRINGS, tokenize
+from hexdlt.model.errors import SourceError
+
+_LITERALS = STRINGS | {TokenType.NUMBER, TokenType.HEX_STRING, TokenType.BIT_STRING, TokenType.UNICODE_STRING}
+
+
+def without_literals(sql: str, rules: Rules) -> str:
+    """Each literal becomes `?`, and comments go, since they hold literals too."""
+    try:
+        tokens = tokenize(sql, rules)
+    except SourceError:
+        return "-- Not shown: its literals cannot be told from the rest."
+    pieces, done = [], 0
+    for token in tokens:
+        gap = sql[done : token.start]
+        if gap.strip():
+            gap = "\n" + gap[len(gap.rstrip(" ")) :] if "\n" in gap else " "
+        pieces += [gap, "?" if token.token_type in _LITERALS else sql[token.start : token.end + 1]]
+        done = max(done, token.end + 1)
+    return "".join(pieces).strip()

@@ -1,0 +1,97 @@
+"""The report: one HTML file that needs no network. The page draws from the data that is packed here."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Mapping
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from hexdlt.model.graph import Node
+from hexdlt.model.summary import display_name
+from hexdlt.queries.coverage import coverage
+from hexdlt.queries.graph_index import Atlas
+from hexdlt.queries.impact import is_partly_traced
+from hexdlt.relational.relation import Opening, Ref
+
+# In the order in which they build on each other.
+_SCRIPTS = ("model.js", "layout.js", "canvas.js", "panel.js", "search.js", "main.js")
+
+
+def report_page(atlas: Atlas, sources: Mapping[str, str], variables: Mapping[str, str]) -> str:
+    script, style = "\n".join(map(_asset, _SCRIPTS)), _asset("style.css")
+    # With no `<` in it, nothing that a user wrote can end the element that holds it.
+    data = json.dumps(_packed(atlas, sources, variables), separators=(",", ":")).replace("<", "\\u003c")
+    policy = f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; img-src data:"
+    return Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data=data)
+
+
+def _packed(atlas: Atlas, sources: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, Any]:
+    """Nodes and columns are referred to by position, which keeps a large workspace small. model.js unpacks it."""
+    nodes = list(atlas.graph.nodes.values())
+    positions = {node.id: position for position, node in enumerate(nodes)}
+    columns = {(node.id, one.name): at for node in nodes for at, one in enumerate(node.columns)}
+    homes = {home: position for position, home in enumerate(sorted(set(atlas.homes.values()), key=lambda h: h.unit))}
+    texts = {text: position for position, text in enumerate(dict.fromkeys(sources.values()))}
+    traced = coverage(atlas)
+    shares = {(one["kind"], one["id"]): one["coverage"] for one in traced["coverage"]}
+
+    def flat(references: tuple[Ref, ...]) -> list[int]:
+        return [number for reference in references for number in (positions[reference[0]], columns[reference])]
+
+    def opening(one: Opening) -> list[Any]:
+        inputs = tuple(reference for reference in one.inputs if reference in columns)
+        sources = [positions[source] for source in one.nodes if source in positions]
+        return [sources, flat(inputs), one.without, not (one.nodes or one.inputs)]
+
+    def place(one: dict[str, Any]) -> list[Any]:
+        return [positions.get(one["node"]), ":".join(str(part) for part in (one["file"], one["line"]) if part)]
+
+    return {
+        "homes": [[h.title, h.kind, h.owner, h.link, shares[h.kind, h.unit.partition("/")[2]]] for h in homes],
+        "nodes": [
+            [
+                node.id,
+                node.kind,
+                display_name(node),
+                node.cell_type,
+                homes[atlas.homes[node.id]] if node.id in atlas.homes else None,
+                _flags(node, atlas),
+                f"{node.file}:{node.line}" if node.line else node.file,
+                texts.get(sources.get(node.id, "")),
+                [positions[one] for one in node.inputs],
+                flat(node.uses),
+                [[one.name, one.type or "", *flat(one.inputs)] for one in node.columns],
+                [opening(one) for one in node.openings],
+                variables.get(node.id),
+            ]
+            for node in nodes
+        ],
+        "sources": list(texts),
+        "findings": [[positions.get(one.node or ""), one.code, one.message, one.place] for one in atlas.graph.findings],
+        "causes": [
+            [one["code"], one["cause"], one["fix"], one["columns"], list(map(place, one["places"]))]
+            for one in traced["causes"]
+        ],
+        "coverage": traced["overall"],
+    }
+
+
+def _flags(node: Node, atlas: Atlas) -> str:
+    flags = {
+        "a": atlas.is_shown(node),
+        "i": not node.complete,
+        "r": not node.resolved,
+        "f": node.failed,
+        "p": is_partly_traced(node, atlas),
+    }
+    return "".join(flag for flag, is_set in flags.items() if is_set)
+
+
+def _asset(name: str) -> str:
+    return (files(__name__) / name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

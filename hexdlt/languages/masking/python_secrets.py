@@ -1,0 +1,98 @@
+"""Masks the secrets in Python."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, zip_longest
+
+from hexdlt.languages.masking.cautious import doubtful_spans
+from hexdlt.languages.masking.python_flow import Flow, variable_in
+from hexdlt.languages.masking.python_names import Expression
+from hexdlt.languages.masking.python_strings import Cell, Literal, operands_of
+from hexdlt.languages.masking.sql_secrets import spans_in_string
+from hexdlt.secrets.detection import may_hold_secret, secrets_in
+from hexdlt.secrets.spans import Span, masked, outside, shifted
+
+_SLOT = re.compile(r"%[sr]|\{\w*\}")
+_FILLER = "0" * 12
+_ESCAPES = {"\\n": " \n", "\\t": "  ", "\\r": "  ", "\\\n": "  ", "\\'": " '", '\\"': ' "', "\\\\": "__"}
+_ESCAPE = re.compile(r"\\.", re.DOTALL)
+_KEPT = re.compile(r"""\\[\\'"\n]|%(?:\(\w+\))?s|\{\d?\}""")
+"""What the string around a secret needs, to parse and to be formatted as it was."""
+
+
+def mask_python(sources: Sequence[str], named_variables: Iterable[str] = ()) -> list[str]:
+    """`sources` are the cells of one notebook or file. `named_variables` are used as names in cells of other kinds."""
+    if not any(map(may_hold_secret, sources)):
+        return list(sources)
+    cells = list(map(Cell, sources))
+    flow = Flow(cells, named_variables)
+    within = {one: list(_within(one, flow)) for cell in cells for one in cell.literals if may_hold_secret(one.body)}
+    secrets = flow.secrets([*_in_secret_fields(cells, within), *_in_secret_slots(flow)])
+    return [masked(cell.source, _spans(cell, secrets, within)) for cell in cells]
+
+
+def _spans(cell: Cell, secrets: set[Literal], within: dict[Literal, list[Span]]) -> Iterator[Span]:
+    for start, end in cell.unparsed():
+        yield from shifted(doubtful_spans(cell.source[start:end]), start)
+    for literal in cell.literals:
+        if literal in secrets:
+            spans: Iterable[Span] = [Span(0, len(literal.body))]
+        elif spans := within.get(literal, ()):
+            braces = r"|\{\{|\}\}" * literal.is_formatted
+            spans = outside(spans, [match.span() for match in re.finditer(_KEPT.pattern + braces, literal.body)])
+        yield from shifted(outside(spans, [field.span() for field in literal.fields]), literal.start)
+        for field in literal.fields:
+            if "'" in field[0] or '"' in field[0]:
+                inner = Cell(field[0][1:-1])
+                found = ((one.start, one.start + len(one.body)) for one in Flow([inner], ()).secrets(()))
+                yield from shifted((Span(*one) for one in found), literal.start + field.start() + 1)
+
+
+def _within(literal: Literal, flow: Flow) -> Iterator[Span]:
+    """The secrets that a literal's own text gives away."""
+    text = _ESCAPE.sub(lambda match: _ESCAPES.get(match[0], match[0]), literal.body)
+    for field in literal.fields:
+        text = text[: field.start()] + "_" * (len(field[0]) - 1) + "0" + text[field.end() :]
+    if literal in flow.docstrings:
+        return doubtful_spans(text)
+    return spans_in_string(
+        text, is_code=literal in flow.names.likely and "://" not in text, quote="\"'"[literal.quote[0] == '"']
+    )
+
+
+def _in_secret_fields(cells: Sequence[Cell], within: dict[Literal, list[Span]]) -> Iterator[Expression]:
+    """`word` in `f"...;password={word}"`."""
+    for cell in cells:
+        for literal in cell.literals:
+            for field in literal.fields:
+                if any(span.start <= field.start() < span.end for span in within.get(literal, ())):
+                    yield Expression(cell, variable_in(field[0]))
+
+
+def _in_secret_slots(flow: Flow) -> Iterator[Expression]:
+    """`word` in `"app:" + word + "@db"`, `"?key=%s" % word` and `"?key={}".format(word)`."""
+    inner: set[ast.AST] = set()
+    for cell, node in flow.nodes:
+        pieces = [] if node in inner else _pieces(cell, node)
+        inner.update((node.left, node.right) if isinstance(node, ast.BinOp) else ())
+        texts = [one if isinstance(one, str) else _FILLER for one in pieces]
+        spans = list(secrets_in("".join(texts)))
+        for piece, start in zip(pieces, accumulate(map(len, texts), initial=0), strict=False):
+            if not isinstance(piece, str) and any(span.start <= start < span.end for span in spans):
+                yield Expression(cell, piece)
+
+
+def _pieces(cell: Cell, node: ast.AST) -> list[str | ast.AST]:
+    """The text that an expression builds: what is written out, and the expressions in between."""
+    match node:
+        case ast.BinOp(template, ast.Mod(), given):
+            values = given.elts if isinstance(given, ast.Tuple) else [given]
+        case ast.Call(ast.Attribute(template, "format"), arguments, keywords):
+            values = [*arguments, *(one.value for one in keywords)]
+        case ast.BinOp():
+            return [cell.text_of(one) or one for one in operands_of(node)]
+        case _:
+            return []
+    pairs = zip_longest(_SLOT.split(cell.text_of(template)), values)
+    return [piece for pair in pairs for piece in pair if piece]

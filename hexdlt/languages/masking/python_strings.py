@@ -1,0 +1,106 @@
+"""The string literals of a Python cell, and a syntax tree that refers to them.
+
+Each literal is swapped for its number before parsing. So its place in the source is known exactly, whatever the
+parser does to magics and indentation, and on any version of Python.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from hexdlt.languages.python.parsing import Unparsed, parse
+
+_TOKEN = re.compile(
+    r"(?P<comment>#[^\n]*)"
+    r"""|(?:(?<!\w)(?P<prefix>[rRbBuU]{1,2}|(?P<formats>[fF][rR]?|[rR][fF])))?(?P<quote>'''|\"\"\"|['"])"""
+    r"(?P<body>(?:\\.|(?(formats)(?:\{\{|\{[^{}\n]*\})|(?!))|(?!(?P=quote))[^\\])*+)(?P=quote)",
+    re.DOTALL,
+)
+_FIELD = re.compile(r"\{\{|\}\}|(\{(?:[^{}]|\{[^{}]*\})*\})")
+_MAGIC = re.compile(r"[ \t]*(?:\w+[ \t]*=[ \t]*)?(?:%|![^=]|pip[ \t])")
+
+
+@dataclass(frozen=True, eq=False)
+class Literal:
+    start: int
+    """Of its body, in the cell."""
+    body: str
+    quote: str
+    is_formatted: bool
+
+    @cached_property
+    def fields(self) -> list[re.Match[str]]:
+        return [match for match in _FIELD.finditer(self.body) if match[1]] if self.is_formatted else []
+
+    @property
+    def is_only_glue(self) -> bool:
+        """As `f"{user}:{word}"` is, which holds no secret itself."""
+        return bool(self.fields) and re.search(r"\w", _FIELD.sub("", self.body)) is None
+
+
+class Cell:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.literals: list[Literal] = []
+        self.comments: list[tuple[int, int]] = []
+        pieces, done, at = [], 0, 0
+        while token := _TOKEN.search(source, at):
+            at = token.end()
+            if token["comment"]:
+                self.comments.append(token.span())
+            elif len(token["quote"]) == 1 and re.search(r"(?<!\\)\n", token["body"]):
+                # An apostrophe, in what is no Python.
+                at = token.start("body")
+            else:
+                line_breaks = "\n" * token["body"].count("\n")
+                pieces += [source[done : token.start()], f"'''{len(self.literals)} {line_breaks}''' "]
+                self.literals.append(
+                    Literal(token.start("body"), token["body"], token["quote"], bool(token["formats"]))
+                )
+                done = at
+        self.statements = parse("".join([*pieces, source[done:]]))
+
+    def literals_of(self, node: ast.AST) -> list[Literal]:
+        """Several, where they stand side by side. None, if the node is no string."""
+        is_string = isinstance(node, ast.Constant) and isinstance(node.value, str)
+        numbers = node.value.split() if is_string else ()  # type: ignore[attr-defined]
+        return [self.literals[int(one)] for one in numbers if one.isdecimal() and int(one) < len(self.literals)]
+
+    def text_of(self, node: ast.AST | None) -> str:
+        """As far as it is written out, as in `"fs.azure.account.key." + account`."""
+        return "".join(literal.body for one in (operands_of(node) if node else ()) for literal in self.literals_of(one))
+
+    def unparsed(self) -> Iterator[tuple[int, int]]:
+        """Runs of lines that are comments, magics, or do not parse, and the comments that end other lines."""
+        sound = (one for one in self.statements if not any(isinstance(node, Unparsed) for node in ast.walk(one)))
+        code = {line for one in sound for line in range(_first_line(one), (one.end_lineno or 0) + 1)}
+        start = run = 0
+        for number, line in enumerate(self.source.split("\n"), 1):
+            if number in code and not (_MAGIC.match(line) and not self._is_in_literal(start)):
+                yield from [(run, start)] if run < start else ()
+                run = start + len(line) + 1
+            start += len(line) + 1
+        yield from [(run, start), *self.comments]
+
+    def _is_in_literal(self, at: int) -> bool:
+        return any(one.start <= at <= one.start + len(one.body) for one in self.literals)
+
+
+def operands_of(node: ast.AST) -> Iterator[ast.AST]:
+    """`a`, `b` and `c` in `a + b + c`."""
+    pending = [node]
+    while pending:
+        if isinstance(one := pending.pop(), ast.BinOp):
+            pending += (one.right, one.left)
+        else:
+            yield one
+
+
+def callee_of(call: ast.Call) -> str:
+    return getattr(call.func, "attr", "") or getattr(call.func, "id", "")
+
+
+def _first_line(statement: ast.stmt) -> int:
+    return int(min(one.lineno for one in (statement, *getattr(statement, "decorator_list", ()))))

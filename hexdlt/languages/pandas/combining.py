@@ -1,0 +1,136 @@
+"""`merge`, `join` and `concat`."""
+
+from collections.abc import Sequence
+
+from hexdlt.languages.pandas.editing import is_across
+from hexdlt.languages.pandas.frame_state import Table, Trail, lined_up_index, with_column, without
+from hexdlt.languages.pandas.objects import Series, as_table
+from hexdlt.languages.pandas.selecting import Array, as_labels, key_column, named
+from hexdlt.languages.python.values import Call, Value, is_text, required, typical
+from hexdlt.model.findings import Code
+from hexdlt.relational.relation import Column, Opening, Relation, Slot, merge_columns, union_by_name
+
+
+def merge(left: Table, call: Call, how: str = "inner") -> Value:
+    run, right = call.run, as_table(call.run, call.get(0, "right"))
+    trail, how = left.step(right), call.get(1, "how", how)
+    on = [*as_labels(run, call.get(2, "on")), *as_labels(run, call.kwargs.get("by"))]
+    sides = []
+    for side, table, position in (("left", left, 3), ("right", right, 4)):
+        names = [*as_labels(run, call.get(position, f"{side}_on")), *on]
+        trail.use(named(table, trail, call.kwargs.get(f"{side}_by")))
+        keys = [key_column(table, trail, one) for one in names]
+        sides.append(list(table.index) if call.kwargs.get(f"{side}_index") else keys)
+    by_index = [bool(call.kwargs.get(f"{side}_index")) for side in ("left", "right")]
+    if not (sides[0] or sides[1] or any(by_index) or how == "cross"):
+        common = [column.name for column in left.relation.columns if right.relation.find(column.name)]
+        sides = [[trail.column(table, name) for name in common] for table in (left, right)]
+        if not (left.relation.complete and right.relation.complete):
+            trail.own.report(Code.UNKNOWN_COLUMNS, "A merge's keys depend on columns that are not known. Give `on`.")
+    trail.use([*sides[0], *sides[1]])
+    pairs = zip(sides[0], sides[1], strict=False) if not any(by_index) else ()
+    shared = [(ours, theirs) for ours, theirs in pairs if ours.name.lower() == theirs.name.lower()]
+    keyed = {ours.name: _key(how, ours, theirs) for ours, theirs in shared}
+    # A key that is a level of both indexes stays one.
+    levels = [keyed[ours.name] for ours, theirs in shared if ours in left.index and theirs in right.index]
+    if by_index == [False, True]:
+        left = _filled(left, trail, sides[0], sides[1], how)
+    elif by_index == [True, False]:
+        right = _filled(right, trail, sides[1], sides[0], {"left": "right", "outer": "outer"}.get(how, "left"))
+    elif all(by_index):
+        levels = [_key(how, *pair) for pair in zip(*sides, strict=False)] or [*left.index, *right.index]
+    unlisted = [key for name, key in keyed.items() if not left.relation.find(name) and key not in levels]
+    ours = [
+        *unlisted,
+        *(keyed.get(s.name, s) if isinstance(s, Column) else s.excluding(map(str.lower, keyed)) for s in left.slots),
+    ]
+    theirs = without(right.slots, [theirs for _, theirs in shared])
+    suffixes = required(call.kwargs.get("suffixes", ("_x", "_y")), list | tuple)
+    slots = _side_by_side(ours, theirs, list(suffixes), trail)
+    if indicator := call.kwargs.get("indicator"):
+        slots.append(Column(indicator if is_text(indicator) else "_merge"))
+    return trail.table(slots, left.index if by_index == [False, True] else levels)
+
+
+def join(left: Table, call: Call) -> Value:
+    other, how = call.get(0, "other"), call.get(2, "how", "left")
+    table = left
+    for right in (as_table(call.run, one) for one in (other if isinstance(other, list) else [other])):
+        trail = table.step(right)
+        keys = [trail.column(table, name) for name in as_labels(call.run, call.get(1, "on"))]
+        trail.use([*(keys or table.index), *right.index])
+        table = _filled(table, trail, keys, right.index, how)
+        slots = _side_by_side(table.slots, right.slots, [call.get(3, "lsuffix", ""), call.get(4, "rsuffix", "")], trail)
+        levels = [] if keys else [_key(how, *pair) for pair in zip(table.index, right.index, strict=False)]
+        table = trail.table(slots, levels or table.index)
+    return table
+
+
+def concat(call: Call) -> Value:
+    run, given = call.run, call.get(0, "objs")
+    items = run.iterate(list(given.values()) if isinstance(given, dict) else given)
+    parts = [run.present(typical(item)) for item in items]
+    if not is_across(call, 1) and all(isinstance(part, Series) and not part.maker for part in parts):
+        series = parts[0].derived(run, parts[1:])
+        series.index = () if call.kwargs.get("ignore_index") else lined_up_index([part.table() for part in parts])
+        if len({part.column.name.lower() for part in parts}) > 1:
+            series.column = series.column.renamed("")
+        return series
+    tables = [as_table(run, part) for part in parts if part is not None]
+    trail, index = tables[0].step(*tables[1:]), lined_up_index(tables)
+    if is_across(call, 1):
+        slots = [slot for table in tables for slot in table.slots]
+        names = as_labels(run, call.kwargs.get("keys") or (given if isinstance(given, dict) else None))
+        if call.kwargs.get("ignore_index"):
+            return trail.table(Array(trail.table(slots)).table.slots, index)
+        if names and not (all(isinstance(part, Series) for part in parts) and all(map(is_text, names))):
+            return NotImplemented
+        return trail.table(
+            [one.renamed(name) for one, name in zip(Relation(slots).columns, names, strict=False)] or slots, index
+        )
+    stacked = union_by_name([table.relation for table in tables])
+    is_inner = call.kwargs.get("join") == "inner"
+    columns = [one for one in stacked.columns if not is_inner or all(table.relation.get(one.name) for table in tables)]
+    if columns and stacked.openings:
+        trail.own.report_unknown_columns()
+    if call.kwargs.get("sort") is True:
+        columns.sort(key=lambda column: column.name)
+    if call.kwargs.get("keys") is not None or isinstance(given, dict):
+        names = as_labels(run, call.kwargs.get("names"))
+        index = [Column(run.text(names[0]) if names else ""), *(index or [Column("")])]
+    slots = list(Relation.unordered(columns, stacked.openings).slots)
+    return trail.table(slots, () if call.kwargs.get("ignore_index") else index)
+
+
+def _key(how: Value, ours: Column, theirs: Column) -> Column:
+    if how == "outer" or not is_text(how):
+        return merge_columns([ours, theirs])
+    return theirs.renamed(ours.name) if how in ("right", "right_anti") else ours
+
+
+def _filled(table: Table, trail: Trail, keys: Sequence[Column], levels: Sequence[Column], how: Value) -> Table:
+    """A key column that meets the other side's index takes values from it, as a shared key does."""
+    slots = table.slots
+    for key, level in zip(keys, levels, strict=False):
+        if (filled := _key(how, key, level)) is not key and table.relation.get(key.name):
+            slots = with_column(slots, filled)
+    return trail.table(slots, table.index)
+
+
+def _side_by_side(ours: Sequence[Slot], theirs: Sequence[Slot], suffixes: Sequence[Value], trail: Trail) -> list[Slot]:
+    endings = [trail.name(suffix or "") or "" for suffix in suffixes]
+    slots: list[Slot] = []
+    for own, other, ending in ((ours, Relation(theirs), endings[0]), (theirs, Relation(ours), endings[1])):
+        # An unknown column may be the twin of a listed one, and a suffixed name is not that of the unknown one.
+        suffixed = [(column.name + end).lower() for column in other.columns for end in endings if end]
+        for slot in own:
+            if isinstance(slot, Opening):
+                slots.append(slot.excluding(suffixed))
+            elif other.find(slot.name):
+                slots.append(slot.renamed(slot.name + ending))
+            elif ending and other.holders(slot.name):
+                # With no suffix for the other side, the plain name could be either's.
+                slots.append(slot._replace(engine_name=(slot.name + ending).lower()) if all(endings) else Opening())
+            else:
+                slots.append(slot)
+    return slots

@@ -1,0 +1,297 @@
+"""Methods that keep a dataframe's rows, or some of them, and work on its columns."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from hexdlt.languages.pandas.frame_state import LEVELS, Table, computed, labels_given_by, some_of, with_column, without
+from hexdlt.languages.pandas.objects import (
+    REDUCTIONS,
+    UFUNCS,
+    DataFrame,
+    Series,
+    Windows,
+    aligned,
+    as_column,
+    elementwise,
+    index_of,
+    is_function,
+    labels,
+    spread_out,
+)
+from hexdlt.languages.pandas.row_objects import Row
+from hexdlt.languages.pandas.row_records import expanded, is_series_record, with_fields
+from hexdlt.languages.pandas.selecting import as_labels, assigned, named, picked, relabelled, renamed
+from hexdlt.languages.python.values import MORE_KEYWORDS, Call, Native, Value, is_text, is_vague, required, several
+from hexdlt.languages.regex import compile_pattern
+from hexdlt.model.findings import Code
+from hexdlt.relational.relation import Column, Opening, Relation
+
+Method = Callable[[Table, Call], Value]
+
+_SAME = (
+    "asfreq at_time between_time copy head infer_objects tail to_pandas to_period to_timestamp truncate "
+    "tz_convert tz_localize".split()
+)
+_ELEMENTWISE = (
+    "abs add applymap astype bfill clip combine_first convert_dtypes cummax cummin cumprod cumsum diff div divide eq "
+    "ffill fillna ge gt interpolate isin isna isnull le lt map mask mod mul multiply ne notna notnull "
+    "pct_change pow rank replace round shift sub subtract truediv where".split()
+)
+_ALONG_AN_AXIS = "bfill cummax cummin cumprod cumsum diff ffill interpolate pct_change rank shift".split()
+_ARITHMETIC = "add combine_first div divide mod mul multiply pow sub subtract truediv".split()
+WINDOWS = ("ewm", "expanding", "rolling")
+_CONVERTERS = ("pandas.to_numeric", "pandas.to_datetime")
+
+
+def is_across(call: Call, position: int | None = None) -> bool:
+    return call.get(position, "axis") in (1, "columns")
+
+
+def _using(position: int, keyword: str, all_by_default: bool = False) -> Method:
+    def use(table: Table, call: Call) -> Table:
+        trail, names = table.step(), call.get(position if position >= 0 else None, keyword)
+        if is_across(call):
+            return some_of(table, trail, "a choice of columns by their values")
+        trail.use(table.slots if names is None and all_by_default else named(table, trail, names))
+        return trail.table(table.slots, () if call.kwargs.get("ignore_index") else table.index)
+
+    return use
+
+
+def sample(table: Table, call: Call) -> Table:
+    trail, weights = table.step(), call.kwargs.get("weights")
+    trail.use([trail.column(table, weights) if isinstance(weights, str) else as_column(trail, weights)])
+    return trail.table(table.slots, () if call.kwargs.get("ignore_index") else table.index)
+
+
+def _explode(table: Table, call: Call) -> Table:
+    table = _elementwise("astype", table, Call(call.run, [dict.fromkeys(as_labels(call.run, call.values[0]))], {}))
+    return table.trail.table(table.slots, () if call.get(1, "ignore_index") else table.index)
+
+
+def _elementwise(name: str, table: Table, call: Call) -> Table:
+    run, first = call.run, call.values[0] if call.values else None
+    operands = [
+        run.call(one, [DataFrame(table)]) if name in ("where", "mask") and is_function(one) else one
+        for one in call.values
+    ]
+    if is_across(call) and name in _ALONG_AN_AXIS:
+        return table.step().unknown(f"{name} across columns")
+    if name in _ARITHMETIC:
+        return aligned(table, operands)
+    if not isinstance(first, dict) or not (
+        name in ("astype", "fillna", "round") or all(isinstance(one, dict) for one in first.values())
+    ):
+        return elementwise(table, operands)
+    trail, slots = table.step(), table.slots
+    for label, value in first.items():
+        if is_text(label) and (column := table.relation.get(label)):
+            slots = with_column(slots, Column(column.name, None, column.inputs | as_column(trail, value).inputs))
+    return trail.table(slots, table.index)
+
+
+def _windows(table: Table, call: Call) -> Value:
+    trail = table.step()
+    trail.use(keys := Relation(named(table, trail, call.kwargs.get("on"))).columns)
+    slots = [computed(slot, *keys) for slot in table.slots]
+    return NotImplemented if is_across(call) else Windows(DataFrame(trail.table(slots, table.index)))
+
+
+def _reduced(name: str, table: Table, call: Call) -> Value:
+    if call.kwargs.get("numeric_only"):
+        table = some_of(table, table.step(), "numeric_only")
+    if isinstance(call.get(0, "q"), list):
+        return NotImplemented if is_across(call) else table.step().table(list(map(computed, table.slots)), [Column("")])
+    if is_across(call, 0):
+        return each_row_mixed(table)
+    return Row(
+        table.step().table([computed(slot, *labels_given_by(name, table.index)) for slot in table.slots], table.index)
+    )
+
+
+def each_row_mixed(table: Table) -> Series:
+    trail = table.step()
+    return Series(table.mixed(trail), table.index, trail)
+
+
+def _duplicated(table: Table, call: Call) -> Value:
+    trail = table.step()
+    return each_row_mixed(trail.table(named(table, trail, call.get(0, "subset")) or table.slots, table.index))
+
+
+def _aggregate(table: Table, call: Call) -> Value:
+    how, trail = call.get(0, "func"), table.step()
+    if is_across(call, 1):
+        return NotImplemented if isinstance(how, list | dict) else _apply(table, call)
+    if how is None:
+        return NotImplemented
+    slots = named(table, trail, how) if isinstance(how, dict) else table.slots
+    plans = how.values() if isinstance(how, dict) else [how] * len(slots)
+    slots = [computed(slot, *labels_given_by(plan, table.index)) for slot, plan in zip(slots, plans, strict=True)]
+    has_rows = any(isinstance(one, list) for one in (how.values() if isinstance(how, dict) else [how]))
+    return trail.table(slots, [Column("")]) if has_rows else Row(trail.table(slots))
+
+
+def _assign(table: Table, call: Call) -> Table:
+    for name, value in call.kwargs.items():
+        made = call.run.call(value, [DataFrame(table)]) if is_function(value) else value
+        table = assigned(table, value if name == MORE_KEYWORDS else name, made)
+    return table
+
+
+def _rename(table: Table, call: Call) -> Value:
+    run, trail = call.run, table.step()
+    mapper = call.get(0, "mapper") if is_across(call) else call.get(None, "columns")
+    if mapper is None:
+        return trail.table(table.slots, table.index)
+    if not isinstance(mapper, dict):
+        return relabelled(table, run.each(labels(table), lambda label: run.call(mapper, [label])))
+    if any(map(is_vague, mapper)):
+        return NotImplemented
+    relation = table.relation
+    olds = {name: new for old, new in mapper.items() if (name := trail.name(old)) is not None}
+    slots = list(table.slots)
+    for old, new in olds.items():
+        if column := relation.find(old) or relation.find(old + LEVELS):
+            slots[table.slots.index(column)] = renamed(trail, column, new)
+        elif relation.holders(old):
+            slots.append(renamed(trail, trail.column(table, old), new))
+    keys = [old.lower() for old in olds]
+    return trail.table([slot.excluding(keys) if isinstance(slot, Opening) else slot for slot in slots], table.index)
+
+
+def _drop(table: Table, call: Call) -> Table:
+    trail = table.step()
+    names = call.get(0, "labels") if is_across(call, 1) else call.get(None, "columns")
+    if names is None:
+        trail.use([as_column(trail, call.values)])
+    lenient = call.kwargs.get("errors") == "ignore"
+    wanted = [
+        one for one in as_labels(call.run, names) if not (lenient and is_text(one) and not table.relation.get(one))
+    ]
+    gone = Relation(named(table, table.step() if lenient else trail, wanted)).columns
+    return trail.table(without(table.slots, gone), table.index)
+
+
+def _apply(table: Table, call: Call) -> Value:
+    run, function = call.run, call.get(0, "func")
+    extra = {
+        key: value for key, value in call.kwargs.items() if key not in ("func", "axis", "args", "result_type", "raw")
+    }
+    name = "" if is_function(function) else getattr(function, "name", "")
+    if not is_across(call, 1):
+        if name in _CONVERTERS or UFUNCS.fullmatch(name):
+            return elementwise(table, [])
+        if not (table.relation.complete and is_function(function)):
+            return NotImplemented
+        results = [run.call(function, [picked(table, label)], extra) for label in labels(table)]
+        table = assigned(table, labels(table), results)
+        return Row(table) if all(isinstance(one, Series) and one.is_one_value for one in results) else table
+    if not is_function(function):
+        is_reduction = is_text(function) or name.removeprefix("numpy.") in REDUCTIONS
+        return (
+            each_row_mixed(table)
+            if is_reduction or (isinstance(function, Native) and name == "join")
+            else NotImplemented
+        )
+    row, trail = Row(table), table.step()
+    result = run.call(function, [row, *run.iterate(call.kwargs.get("args", ()))], extra)
+    read = as_column(trail, row.read)
+    if isinstance(result, Row):
+        trail.earlier.append(result.table.trail)
+        return trail.table(result.table.slots, table.index)
+    if isinstance(result, DataFrame):
+        return NotImplemented
+    expands = call.kwargs.get("result_type") == "expand"
+    series = with_fields(Series(read.renamed(""), table.index, trail), result)
+    if (expands or is_series_record(result)) and (spread := expanded(series)):
+        return spread
+    # Every column that is read has a say, be it in a test or in the result.
+    series.column = Column("", None, read.inputs | as_column(trail, result).inputs)
+    return spread_out(series) if expands else series
+
+
+def _filter(table: Table, call: Call) -> Value:
+    trail = table.step()
+    if (items := call.get(0, "items")) is not None:
+        present = [one for one in as_labels(call.run, items) if not is_text(one) or table.relation.get(one)]
+        return trail.table(named(table, trail, present), table.index)
+    pattern = compile_pattern(required(call.kwargs.get("regex") or re.escape(required(call.kwargs["like"], str)), str))
+    if pattern is None:
+        return NotImplemented
+    return trail.table(
+        [one for one in table.slots if isinstance(one, Opening) or pattern.search(one.name)], table.index
+    )
+
+
+def _affixed(template: str) -> Method:
+    def affix(table: Table, call: Call) -> Table:
+        text = call.values[0]
+        return relabelled(
+            table, call.run.each(labels(table), lambda name: template.format(name=call.run.text(name), text=text))
+        )
+
+    return affix
+
+
+def _tuples(table: Table, call: Call) -> Value:
+    return [several(Row(table, [index_of(table)] if call.get(0, "index", True) else []))]
+
+
+def _to_dict(table: Table, call: Call) -> Value:
+    return [several(Row(table).record())] if call.get(0, "orient") == "records" else NotImplemented
+
+
+def _to_sql(table: Table, call: Call) -> None:
+    message = "hexdlt cannot tell which warehouse to_sql writes to. Use a writeback cell, or write_dataframe."
+    call.run.report(Code.UNKNOWN_TABLE, message)
+
+
+def insert(frame: DataFrame, call: Call) -> None:
+    table = assigned(frame.table, call.get(1, "column"), call.get(2, "value"))
+    place, slots = call.get(0, "loc"), list(table.slots)
+    if type(place) is int and len(slots) > len(frame.table.slots):
+        slots.insert(place, slots.pop())
+    frame.change(table.trail.table(slots, table.index))
+
+
+def pop(frame: DataFrame, call: Call) -> Value:
+    series = picked(frame.table, call.values[0])
+    frame.change(series.trail.table(without(frame.table.slots, [series.column]), frame.table.index))
+    return series
+
+
+def update(frame: DataFrame, call: Call) -> None:
+    other = call.get(0, "other")
+    frame.change(elementwise(frame.table, [DataFrame(other.table()) if isinstance(other, Series) else other]))
+
+
+METHODS: dict[str, Method] = {
+    **dict.fromkeys(_SAME, lambda table, call: table.step().table(table.slots, table.index)),
+    **{name: partial(_elementwise, name) for name in _ELEMENTWISE},
+    **dict.fromkeys(WINDOWS, _windows),
+    **dict.fromkeys(("agg", "aggregate"), _aggregate),
+    **{name: partial(_reduced, name) for name in REDUCTIONS},
+    **dict.fromkeys(("nlargest", "nsmallest"), _using(1, "columns")),
+    "add_prefix": _affixed("{text}{name}"),
+    "add_suffix": _affixed("{name}{text}"),
+    "apply": _apply,
+    "assign": _assign,
+    "drop": _drop,
+    "drop_duplicates": _using(0, "subset", all_by_default=True),
+    "dropna": _using(-1, "subset", all_by_default=True),
+    "duplicated": _duplicated,
+    "explode": _explode,
+    "filter": _filter,
+    "get": lambda table, call: picked(table, call.args[0]),
+    "iterrows": lambda table, call: [several((index_of(table), Row(table)))],
+    "itertuples": _tuples,
+    "rename": _rename,
+    "sample": sample,
+    "select_dtypes": lambda table, call: some_of(table, table.step(), "select_dtypes"),
+    "sort_values": _using(0, "by"),
+    "to_dict": _to_dict,
+    "to_sql": _to_sql,
+    "transform": _apply,
+}

@@ -1,0 +1,193 @@
+"""What a dataframe holds at one moment, and the trail of steps that led to it."""
+
+from collections.abc import Iterable, Sequence
+
+from hexdlt.languages.python.machine import Machine
+from hexdlt.languages.python.values import Model, Value, is_text, unknown_from
+from hexdlt.languages.sql.queries import MAX_COLUMNS, too_wide
+from hexdlt.model.findings import Code
+from hexdlt.model.placeholders import explain
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import Column, Opening, Relation, Slot, either_of, merge_columns
+
+LEVELS = "\x1f"
+"""Joins the parts of a column's name where pandas has a tuple."""
+UNKNOWN_LEVEL = Column(LEVELS)
+"""A level of an index whose name is not known."""
+GIVE_A_LABEL = ("first_valid_index", "idxmax", "idxmin", "last_valid_index")
+
+
+class Trail:
+    """One step's reads, uses and findings. They count only if the step leads to something that is kept."""
+
+    def __init__(self, run: Machine, *earlier: "Trail") -> None:
+        self.run = run
+        self.own = run.here()
+        self.own.places.clear()
+        self.earlier = list(earlier)
+
+    def read_into(self, derivation: Derivation) -> None:
+        seen, pending = {self}, [self]
+        while pending:
+            trail = pending.pop()
+            derivation.depend_on(trail.own)
+            pending += dict.fromkeys(one for one in trail.earlier if one not in seen)
+            seen.update(trail.earlier)
+
+    def name(self, label: Value) -> str | None:
+        """A label as a column's name. None, with a finding, if it is not known."""
+        if is_text(label) or type(label) is int:
+            return str(label)
+        if isinstance(label, tuple) and self.run.is_known(label):
+            return LEVELS.join(map(str, label))
+        self.own.report(*explain(unknown_from([label], "a column's name").text))
+        return None
+
+    def column(self, table: "Table", label: Value) -> Column:
+        """A column that the code names, or a level of the index."""
+        if (name := self.name(label)) is None:
+            return Column("")
+        relation = table.relation
+        found = (
+            relation.find(name)
+            or relation.find(name + LEVELS)
+            or Relation(table.index).find(name)
+            or relation.get(name)
+        )
+        if found is None:
+            problem = "could come from several inputs" if relation.holders(name) else "is not in the dataframe"
+            self.own.report(Code.UNKNOWN_COLUMN, f"Column {name} {problem}. Check the name, or update the catalog.")
+            return Column(name)
+        self.own.named |= found.inputs
+        return found
+
+    def use(self, slots: Iterable[Slot]) -> None:
+        self.own.uses.update(*(slot.inputs for slot in slots))
+
+    def table(self, slots: Sequence[Slot], index: Sequence[Column] = ()) -> "Table":
+        self.run.spend(len(slots) // 20)
+        if len(slots) > MAX_COLUMNS:
+            raise too_wide("dataframe")
+        return Table(slots, index, self)
+
+    def unknown(self, what: str) -> "Table":
+        self.own.report(
+            Code.UNKNOWN_COLUMNS, f"hexdlt does not follow {what}, so the columns that come out of it are not known."
+        )
+        return self.table([Opening()], [UNKNOWN_LEVEL])
+
+
+class Table(Model):
+    def __init__(self, slots: Sequence[Slot], index: Sequence[Column], trail: Trail) -> None:
+        """An empty index is the plain row number."""
+        self.relation = Relation(slots)
+        self.slots = slots
+        self.index = index
+        self.trail = trail
+
+    def step(self, *others: "Table") -> Trail:
+        return Trail(self.trail.run, self.trail, *(other.trail for other in others))
+
+    def mixed(self, trail: Trail) -> Column:
+        """One column that is made of all of these."""
+        if any(opening.nodes or not opening.inputs for opening in self.relation.openings):
+            trail.own.report_unknown_columns()
+        return Column("", None, self.relation.all_inputs())
+
+    def merged(self, other: Model) -> "Table | None":
+        if not isinstance(other, Table):
+            return None
+        return self.step(other).table(either_of([self.relation, other.relation]).slots, shared_index([self, other]))
+
+
+def shared_index(tables: Sequence[Table]) -> list[Column]:
+    levels = [table.index for table in tables if table.index]
+    return [merge_columns(level) for level in zip(*levels, strict=False)]
+
+
+def lined_up_index(tables: Sequence[Table]) -> list[Column]:
+    """Rows are brought together from all of them, and a level keeps only a name that they share."""
+    levels = list(zip(*(table.index for table in tables if table.index), strict=False))
+    names = [{one.name.lower() for one in level} for level in levels]
+    return [
+        merged if len(own) == 1 else UNKNOWN_LEVEL if LEVELS in own else merged.renamed("")
+        for merged, own in zip(map(merge_columns, levels), names, strict=True)
+    ]
+
+
+def widened(index: Sequence[Column], others: Iterable[Sequence[Column]]) -> Sequence[Column]:
+    """Arithmetic gives the rows of each operand that has the same levels."""
+    names = [level.name.lower() for level in index]
+    alike = [other for other in others if other != index and [level.name.lower() for level in other] == names]
+    return list(map(merge_columns, zip(index, *alike, strict=True))) if alike else index
+
+
+def renamed_levels(run: Machine, index: Sequence[Column], names: Value) -> list[Column]:
+    """By a name or None, a list of those, a dict or a function."""
+    levels = index or [Column("")]
+    if isinstance(names, dict) and run.is_known(names):
+        by_key = {str(old).lower(): new for old, new in names.items()}
+        names = [by_key.get(level.name.lower(), level.name) for level in levels]
+    elif isinstance(names, Model):
+        names = names.items(run) or [run.call(names, [level.name]) for level in levels]
+    names = names if isinstance(names, list | tuple) else [names]
+    if not run.is_known(names):
+        return [UNKNOWN_LEVEL] * len(levels)
+    return [level.renamed("" if new is None else str(new)) for level, new in zip(levels, names, strict=False)]
+
+
+def labels_given_by(function: Value, index: Sequence[Column]) -> Sequence[Column]:
+    """The index, if the function, or one in a list of them, gives a row's label."""
+    return index if any(one in GIVE_A_LABEL for one in (function if isinstance(function, list) else [function])) else ()
+
+
+def level_suffix(relation: Relation) -> str:
+    """What a plain name takes among columns that have tuples for names, where pandas makes it `(name, "")`."""
+    return LEVELS * any(LEVELS in column.name for column in relation.columns)
+
+
+def with_column(slots: Sequence[Slot], column: Column) -> list[Slot]:
+    """In place of the column of its name, else at the end."""
+    relation = Relation(slots)
+    old = relation.find(column.name)
+    if old is None and level_suffix(relation) and LEVELS not in column.name:
+        return with_column(slots, column.renamed(column.name + LEVELS))
+    kept = [
+        slot.excluding([column.name.lower()]) if isinstance(slot, Opening) else column if slot is old else slot
+        for slot in slots
+    ]
+    return kept if old else [*kept, column]
+
+
+def without(slots: Sequence[Slot], columns: Sequence[Column]) -> list[Slot]:
+    names = {column.name for column in columns}
+    keys = [name.lower() for name in names]
+    return [
+        slot.excluding(keys) if isinstance(slot, Opening) else slot
+        for slot in slots
+        if isinstance(slot, Opening) or slot.name not in names
+    ]
+
+
+def computed(slot: Slot, *others: Column) -> Slot:
+    """The same name, for new values."""
+    extra = frozenset().union(*(other.inputs for other in others))
+    if isinstance(slot, Opening):
+        return slot._replace(inputs=tuple(sorted(extra.union(slot.inputs))))
+    return Column(slot.name, None, slot.inputs | extra)
+
+
+def some_of(table: Table, trail: Trail, what: str) -> Table:
+    """Only the data tells which columns stay. If all come straight from one node, those that do are still its."""
+    trail.unknown(what)
+    origins = {
+        tuple(node for node, name in slot.inputs if name == slot.name and len(slot.inputs) == 1)
+        if isinstance(slot, Column)
+        else slot.nodes * (not slot.inputs)
+        for slot in table.slots
+    }
+    return trail.table([Opening(nodes=origins.pop() if len(origins) == 1 else ())], table.index)
+
+
+def label_of(name: str) -> Value:
+    return tuple(name.split(LEVELS)) if LEVELS in name else name

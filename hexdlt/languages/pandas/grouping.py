@@ -1,0 +1,313 @@
+"""`groupby`, `melt` and the pivots."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from hexdlt.languages.pandas.editing import WINDOWS
+from hexdlt.languages.pandas.frame_state import (
+    LEVELS,
+    Table,
+    Trail,
+    computed,
+    labels_given_by,
+    level_suffix,
+    some_of,
+    without,
+)
+from hexdlt.languages.pandas.objects import REDUCTIONS, DataFrame, Series, Windows, as_column, is_function, level_of
+from hexdlt.languages.pandas.row_objects import Row
+from hexdlt.languages.pandas.selecting import as_labels, key_column, named
+from hexdlt.languages.python.machine import Machine
+from hexdlt.languages.python.values import Call, Model, Native, Unknown, Value, is_text, required, several
+from hexdlt.model.findings import Code
+from hexdlt.relational.relation import Column, Opening, Relation, Slot, merge_columns
+
+_BY_ROW = frozenset(
+    "bfill cumcount cummax cummin cumprod cumsum diff ffill fillna ngroup pct_change rank shift transform".split()
+)
+_NO_COLUMNS = frozenset([*REDUCTIONS, *_BY_ROW, "plot", "size"])
+
+
+class Groups(Model):
+    name = "groupby"
+    holds_data = True
+
+    def __init__(
+        self,
+        table: Table,
+        keys: Sequence[Column],
+        chosen: Sequence[Slot] | Column | None,
+        options: Mapping[str, Value],
+    ) -> None:
+        """`chosen` is what a subscript picked: one column, several, or None for all but the keys."""
+        self.trail = table.trail
+        self._table = table
+        self._keys = keys
+        self._chosen = chosen
+        self._options = options
+        self._as_index = options.get("as_index") is not False
+        self._as_method: Native | None = None
+
+    @property
+    def _slots(self) -> Sequence[Slot]:
+        if self._chosen is None:
+            return without(self._table.slots, [key for key in self._keys if self._is_own(key)])
+        return [self._chosen] if isinstance(self._chosen, Column) else self._chosen
+
+    def item(self, run: Machine, key: Value) -> Value:
+        trail = self._table.step()
+        chosen = named(self._table, trail, key) if isinstance(key, list) else trail.column(self._table, key)
+        return Groups(trail.table(self._table.slots, self._table.index), self._keys, chosen, self._options)
+
+    def items(self, run: Machine) -> list[Value]:
+        keys = tuple(Unknown("a group's key", sources=(Series(one, (), self.trail),)) for one in self._keys)
+        return [several((keys[0] if len(keys) == 1 else keys, self._group(self._table.step())))]
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        if name in ("groups", "indices", "ngroups"):
+            return Unknown(name, sources=tuple(Series(one, (), self.trail) for one in self._keys))
+        method, relation = Native(name, partial(self._method, name), self), self._table.relation
+        if name in _NO_COLUMNS or not (relation.find(name) or relation.holders(name)):
+            return method
+        # Where not all columns are known, only a call shows that it is a method.
+        column: Groups = self.item(run, name)
+        column._as_method = method
+        return column
+
+    def call(self, call: Call) -> Value:
+        return self._as_method.call(call) if self._as_method else NotImplemented
+
+    def after_opaque(self, run: Machine, result: Unknown) -> Value:
+        return DataFrame(self._table.step().unknown(result.name), doubtful=True)
+
+    def _is_own(self, key: Column) -> bool:
+        return self._table.relation.get(key.name) == key
+
+    def _group(self, trail: Trail, with_keys: bool = True) -> Value:
+        if isinstance(self._chosen, Column):
+            return Series(self._chosen, self._table.index, trail)
+        slots = self._table.slots if with_keys and self._chosen is None else self._slots
+        return DataFrame(trail.table(slots, self._table.index))
+
+    def _method(self, name: str, call: Call) -> Value:
+        trail = self._table.step()
+        if name in ("agg", "aggregate"):
+            return self._aggregate(call, trail)
+        if name == "size":
+            return self._result([Column("" if self._as_index else "size")], trail, as_series=True)
+        if name == "value_counts" and isinstance(self._chosen, Column):
+            trail.use([self._chosen])
+            return Series(_tally(call), [*self._keys, self._chosen], trail)
+        if call.kwargs.get("numeric_only"):
+            values = some_of(trail.table(self._slots), trail, "numeric_only")
+            return self._result(values.slots, trail, as_series=False)
+        if name in (*REDUCTIONS, "unique") or (name == "apply" and isinstance(self._chosen, Column)):
+            slots = [self._through(call.get(0) if name == "apply" else name, slot, trail) for slot in self._slots]
+            levels = [Column("")] if name == "quantile" and isinstance(call.get(0, "q"), list) else []
+            return self._result(slots, trail, isinstance(self._chosen, Column), levels)
+        if name in _BY_ROW or name in WINDOWS:
+            # As in a window function, the keys have a say in each value.
+            counts = name in ("cumcount", "ngroup") or (name == "transform" and call.get(0, "func") == "size")
+            slots = [Column("")] if counts else [self._through(call.get(0), slot, trail) for slot in self._slots]
+            filler = as_column(trail, call.get(0, "value") if name == "fillna" else call.kwargs.get("fill_value"))
+            keys = [*self._keys, filler, *Relation(named(self._table, trail, call.kwargs.get("on"))).columns]
+            result = self._by_row([computed(slot, *keys) for slot in slots], trail, counts, name in WINDOWS)
+            return Windows(result) if name in WINDOWS else result
+        if name in ("nlargest", "nsmallest"):
+            return self._by_row(self._slots, trail, as_series=False, under_keys=True)
+        if name in ("head", "tail", "nth", "sample", "filter", "get_group"):
+            if name == "filter":
+                trail.use([as_column(trail, call.run.call(call.args[0], [self._group(self._table.step())]))])
+            return self._group(trail)
+        if name == "resample":
+            keys = _keys(self._table, trail, [call.kwargs.get("on")])
+            return Groups(trail.table(self._table.slots, self._table.index), [*self._keys, *keys], self._chosen, {})
+        return self._apply(call, trail) if name == "apply" and is_function(call.get(0)) else NotImplemented
+
+    def _apply(self, call: Call, trail: Trail) -> Value:
+        extra = dict(call.kwargs)
+        group = self._group(trail, with_keys=extra.pop("include_groups", True) is not False)
+        result = call.run.call(call.args[0], [group, *call.args[1:]], extra)
+        if isinstance(result, Row | DataFrame):
+            table, trail = result.table, result.table.step(self._table)
+            if isinstance(result, Row):
+                return self._result(table.slots, trail, as_series=False)
+            keys = self._keys if self._as_index and self._options.get("group_keys") is not False else None
+            return DataFrame(trail.table(table.slots, [*keys, *(table.index or [Column("")])] if keys else table.index))
+        trail = self._table.step()
+        return self._result([as_column(trail, result).renamed("" if self._as_index else "None")], trail, as_series=True)
+
+    def _through(self, function: Value, slot: Slot, trail: Trail) -> Slot:
+        """A function of the source's own may reach for other columns than the one that it is given."""
+        if isinstance(slot, Opening) or not is_function(function):
+            return computed(slot, *labels_given_by(function, self._table.index))
+        return computed(slot, as_column(trail, trail.run.call(function, [Series(slot, self._table.index, self.trail)])))
+
+    def _aggregate(self, call: Call, trail: Trail) -> Value:
+        how, one = call.get(0, "func"), self._chosen if isinstance(self._chosen, Column) else None
+
+        def measure(source: Slot, function: Value, name: str | None) -> Slot:
+            # Like COUNT(*), a group's size is not made of any column.
+            if isinstance(source, Opening) or name is None:
+                return Opening()
+            return Column(
+                name, None, frozenset(() if function == "size" else self._through(function, source, trail).inputs)
+            )
+
+        if how is None:
+            pairs = (
+                (name, (one, spec) if one else (trail.column(self._table, required(spec, tuple | list)[0]), spec[1]))
+                for name, spec in call.kwargs.items()
+            )
+            return self._result([measure(*pair, name) for name, pair in pairs], trail, as_series=False)
+        if not isinstance(how, dict | list):
+            slots = [
+                measure(slot, how, slot.name) if isinstance(slot, Column) else self._through(how, slot, trail)
+                for slot in self._slots
+            ]
+            return self._result(slots, trail, as_series=one is not None)
+        plan = (
+            [(trail.column(self._table, key), many) for key, many in how.items()]
+            if isinstance(how, dict)
+            else [(slot, how) for slot in self._slots]
+        )
+        is_nested = one is None and any(isinstance(many, list) for _, many in plan)
+        slots = []
+        for source, many in plan:
+            own = getattr(source, "name", "")
+            for function in many if isinstance(many, list) else [many]:
+                label = _function_name(function)
+                name = label and (f"{own}{LEVELS}{label}" if is_nested else label if one else own)
+                how = function[1] if isinstance(function, tuple) else function
+                slots.append(measure(source, how, name if is_nested or one else own or None))
+        return self._result(slots, trail, as_series=False)
+
+    def _result(self, slots: Sequence[Slot], trail: Trail, as_series: bool, levels: Sequence[Column] = ()) -> Value:
+        if as_series and self._as_index and isinstance(slots[0], Column):
+            return Series(slots[0], [*self._keys, *levels], trail)
+        if self._as_index:
+            return DataFrame(trail.table(slots, [*self._keys, *levels]))
+        made = Relation(slots)
+        suffix = level_suffix(made)
+        return DataFrame(
+            trail.table([*(k.renamed(k.name + suffix) for k in self._keys if not made.find(k.name)), *slots])
+        )
+
+    def _by_row(self, slots: Sequence[Slot], trail: Trail, as_series: bool, under_keys: bool) -> Value:
+        index = [*self._keys, *(self._table.index or [Column("")])] if under_keys else self._table.index
+        if (as_series or isinstance(self._chosen, Column)) and isinstance(slots[0], Column):
+            return Series(slots[0], index, trail)
+        return DataFrame(trail.table(slots, index))
+
+
+class Grouper(Model):
+    def __init__(self, key: Value) -> None:
+        self.key = key
+
+
+def group_by(table: Table, call: Call) -> Groups:
+    trail = table.step()
+    levels = [level_of(table, trail, one) for one in as_labels(call.run, call.kwargs.get("level"))]
+    keys = _keys(table, trail, [*as_labels(call.run, call.get(0, "by")), *levels])
+    return Groups(trail.table(table.slots, table.index), keys, None, call.kwargs)
+
+
+def group_series(series: Series, call: Call) -> Value:
+    table = series.table()
+    return group_by(table, call).item(call.run, table.relation.columns[0].name)
+
+
+def resample(table: Table, call: Call) -> Groups:
+    return group_by(table, Call(call.run, [Grouper(call.kwargs.get("on"))], {}))
+
+
+def count_values(table: Table, call: Call) -> Series:
+    trail = table.step()
+    keys = _keys(table, trail, as_labels(call.run, call.get(0, "subset")) or table.relation.columns)
+    return Series(_tally(call), keys, trail)
+
+
+def melt(table: Table, call: Call) -> Value:
+    trail = table.step()
+    ids = named(table, trail, _listed(call.get(0, "id_vars")))
+    values = Relation(
+        named(table, trail, _listed(call.get(1, "value_vars"))) or without(table.slots, Relation(ids).columns)
+    )
+    value = (
+        merge_columns(values.columns) if values.complete and values.columns else trail.table(values.slots).mixed(trail)
+    )
+    names = [trail.name(call.get(2, "var_name") or "variable"), trail.name(call.get(3, "value_name", "value"))]
+    made = [Column(""), value]
+    return trail.table(
+        [*ids, *(one.renamed(name) if name else Opening() for one, name in zip(made, names, strict=True))],
+        table.index if call.kwargs.get("ignore_index") is False else (),
+    )
+
+
+def pivot(table: Table, call: Call, parameters: Sequence[str]) -> Value:
+    trail, given = table.step(), {name: call.get(position, name) for position, name in enumerate(parameters)}
+    rows, headings = (_keys(table, trail, as_labels(call.run, given[part])) for part in ("index", "columns"))
+    how = given.get("aggfunc")
+    chosen = given["values"] or (list(how) if isinstance(how, dict) else None)
+    values = named(table, trail, chosen) or without(table.slots, [*rows, *headings])
+    if headings:
+        return _spread(trail, values if how != "size" else [Column("")], headings, rows or table.index)
+    if isinstance(how, list) or (isinstance(how, dict) and any(isinstance(one, list) for one in how.values())):
+        return NotImplemented
+    listed = Relation([computed(slot) for slot in values])
+    ordered = (
+        sorted(listed.columns, key=lambda column: column.name) if call.kwargs.get("sort", True) else listed.columns
+    )
+    return trail.table(Relation.unordered(ordered, listed.openings).slots, rows)
+
+
+def crosstab(call: Call) -> DataFrame:
+    trail = Trail(call.run)
+    rows, headings, values = (
+        [as_column(trail, one) for one in as_labels(call.run, call.get(position, name))]
+        for position, name in enumerate(("index", "columns", "values"))
+    )
+    trail.use([*rows, *headings])
+    return DataFrame(_spread(trail, values or [Column("")], headings, rows))
+
+
+def unstack(table: Table, call: Call) -> Value:
+    trail = table.step()
+    heading = level_of(table, trail, call.get(0, "level", -1))
+    return _spread(trail, table.slots, [heading], [one for one in table.index if one is not heading])
+
+
+def _spread(trail: Trail, values: Sequence[Slot], headings: Sequence[Column], rows: Sequence[Column]) -> Table:
+    trail.own.report(Code.UNKNOWN_COLUMNS, "A pivot takes its columns from the data, so they cannot be listed.")
+    # With several values, a column's name would have to tell which it holds.
+    is_single = len(values) == 1 and isinstance(values[0], Column)
+    inputs = Relation([*values, *headings]).all_inputs() if is_single else frozenset()
+    trail.use([] if is_single else values)
+    return trail.table([Opening.fed_by(inputs)], rows)
+
+
+def _keys(table: Table, trail: Trail, given: Sequence[Value]) -> list[Column]:
+    keys: list[Column] = []
+    for key in (one.key if isinstance(one, Grouper) else one for one in given):
+        if key is None:
+            keys += table.index
+        else:
+            keys.append(key if isinstance(key, Column) else key_column(table, trail, key))
+    trail.use(keys)
+    return keys
+
+
+def _tally(call: Call) -> Column:
+    """The column that `value_counts` gives."""
+    return Column("proportion" if call.kwargs.get("normalize") else "count")
+
+
+def _function_name(function: Value) -> str | None:
+    name = function[0] if isinstance(function, tuple) else function
+    if type(name) is Unknown:
+        return name.name.removeprefix("numpy.") if name.name.startswith("numpy.") else None
+    return name if is_text(name) else function.name if is_function(function) or isinstance(function, Native) else None
+
+
+def _listed(names: Value) -> Value:
+    return list(names) if isinstance(names, tuple) else names

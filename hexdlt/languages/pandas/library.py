@@ -1,0 +1,161 @@
+"""The functions and constructors of the `pandas` module."""
+
+from collections.abc import Callable
+from functools import partial
+
+from hexdlt.languages.pandas import combining, editing, grouping, levels, selecting
+from hexdlt.languages.pandas.frame_state import Table, Trail, lined_up_index, without
+from hexdlt.languages.pandas.objects import (
+    DataFrame,
+    Index,
+    Series,
+    as_column,
+    as_table,
+    framed,
+    opaque_frame,
+    spread_out,
+)
+from hexdlt.languages.pandas.row_objects import Row
+from hexdlt.languages.pandas.row_records import expanded
+from hexdlt.languages.pandas.selecting import Array, named, relabelled
+from hexdlt.languages.pandas.series_methods import FRAME_METHODS
+from hexdlt.languages.python.machine import Machine
+from hexdlt.languages.python.values import Call, Library, Model, Native, Unknown, Value, is_text, unknown_from
+from hexdlt.model.placeholders import explain
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import Column, Opening, Relation, merge_columns
+
+ReadPath = Callable[[str, Derivation], Relation]
+
+_READERS = "read_csv read_excel read_feather read_fwf read_json read_orc read_parquet read_pickle read_table".split()
+
+
+def _new_frame(call: Call) -> Value:
+    run, data, names = call.run, call.get(0, "data"), call.get(2, "columns")
+    trail = Trail(run)
+    index = call.get(1, "index")
+    if call.kwargs.get("orient") == "index" and isinstance(data, dict):
+        data, index = list(data.values()), list(data)
+    if isinstance(data, Row):
+        # On its own it is a series, so it makes one column.
+        data = data.across()
+    if isinstance(data, DataFrame) and not data.doubtful:
+        trail.earlier.append(data.table.trail)
+        return DataFrame(trail.table(named(data.table, trail, names) or data.table.slots, data.table.index))
+    if isinstance(data, Series) and data.is_list and (spread := expanded(data)):
+        data = Array(spread) if isinstance(data.fields, tuple) else [data.fields]
+    if isinstance(data, Series) and names is not None and len(run.iterate(names)) > 1:
+        # An array that unseen code made of several columns, which cannot be told apart any longer.
+        data = Array(Trail(run, data.trail).unknown("the array of this dataframe"))
+    table = (
+        data.table() if isinstance(data, Series) else data.table if isinstance(data, Array) else _from_rows(data, trail)
+    )
+    if index is not None:
+        table = table.trail.table(table.slots, [as_column(table.trail, index)])
+    if names is None:
+        return DataFrame(table)
+    records = run.iterate(data) if isinstance(data, list) else [data]
+    if data is None or all(isinstance(run.present(record), dict | Row) for record in records):
+        return DataFrame(levels.reindex(table, Call(run, [], {"columns": names})))
+    return DataFrame(relabelled(table, run.iterate(names)))
+
+
+def _from_rows(data: Value, trail: Trail) -> Table:
+    """A dict of columns is read as one row."""
+    run = trail.run
+    rows = [run.present(row) for row in run.iterate(data)] if isinstance(data, list) else [] if data is None else [data]
+    groups: dict[Value, list[Column]] = {}
+    for row in rows:
+        row = row.record() if isinstance(row, Row) else row
+        if type(row) is Unknown or (isinstance(row, Model) and not isinstance(row, Series)):
+            return opaque_frame(run, unknown_from([data], "the data of this dataframe")).table
+        cells = row if isinstance(row, dict) else dict(enumerate(row if isinstance(row, list | tuple) else [row]))
+        for label, value in cells.items():
+            groups.setdefault(label, []).append(as_column(trail, value))
+    series = [
+        one.table()
+        for one in (data.values() if isinstance(data, dict) else ())
+        if type(one) is not Index and isinstance(one, Series)
+    ]
+    slots = [selecting.renamed(trail, merge_columns(group), label) for label, group in groups.items()]
+    return trail.table(slots, lined_up_index(series))
+
+
+def _new_series(call: Call) -> Series | Row:
+    trail, data, name = Trail(call.run), call.get(0, "data"), call.get(3, "name")
+    labels = call.get(1, "index")
+    if isinstance(data, list) and isinstance(labels, list) and len(data) == len(labels) and all(map(is_text, labels)):
+        data = dict(zip(labels, data, strict=True))
+    if isinstance(data, dict) and all(map(is_text, data)) and unknown_from([data], "").sources:
+        # A record, as functions return to make several columns at once.
+        return Row(_from_rows(data, trail))
+    index = [as_column(trail, labels)] if isinstance(labels, Series) else data.index if isinstance(data, Series) else ()
+    series = Series(as_column(trail, data).renamed(name if is_text(name) else ""), index, trail)
+    series.parts = tuple(data) if isinstance(data, list | tuple) and labels is None else ()
+    return series
+
+
+def _range(call: Call) -> Series:
+    trail, name = Trail(call.run), call.get(None, "name")
+    return Series(as_column(trail, call.values).renamed(name if is_text(name) else ""), (), trail)
+
+
+class _Class(Native):
+    def admits(self, value: Value) -> bool | None:
+        return (
+            value.name == self.name
+            if isinstance(value, DataFrame | Series) and not getattr(value, "doubtful", False)
+            else None
+        )
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        return self if name in ("from_records", "from_dict") else NotImplemented
+
+
+def _as_function(method: editing.Method, keyword: str) -> Callable[[Call], Value]:
+    def apply(call: Call) -> Value:
+        return framed(method(as_table(call.run, call.get(0, keyword)), call._replace(args=call.args[1:])))
+
+    return apply
+
+
+def _dummies(call: Call) -> Value:
+    data = call.get(0, "data")
+    if isinstance(data, Series):
+        return spread_out(data)
+    table = as_table(call.run, data)
+    trail = table.step()
+    encoded = Relation(named(table, trail, call.kwargs["columns"]))
+    opening = Opening.fed_by(encoded.all_inputs() if len(encoded.slots) == 1 else ())
+    return DataFrame(trail.table([*without(table.slots, encoded.columns), opening], table.index))
+
+
+def _read(read_path: ReadPath, call: Call) -> Value:
+    trail, path = Trail(call.run), call.run.text(call.values[0])
+    if not is_text(path := path.partition("?")[0]):
+        trail.own.report(*explain(path))
+        return DataFrame(trail.table([Opening()]))
+    table = trail.table(read_path(path, trail.own).slots)
+    names = call.kwargs.get("names") or call.kwargs.get("usecols") or call.kwargs.get("columns")
+    if isinstance(names, list) and all(map(is_text, names)):
+        table = trail.table(named(table, trail, names))
+    return DataFrame(table)
+
+
+def pandas_module(read_path: ReadPath) -> Library:
+    return Library(
+        "pandas",
+        {"DataFrame": _Class("DataFrame", _new_frame), "Series": _Class("Series", _new_series)},
+        **dict.fromkeys(_READERS, partial(_read, read_path)),
+        **dict.fromkeys(("bdate_range", "date_range", "period_range"), _range),
+        Grouper=lambda call: grouping.Grouper(call.get(0, "key")),
+        NamedAgg=lambda call: (call.get(0, "column"), call.get(1, "aggfunc")),
+        concat=lambda call: framed(combining.concat(call)),
+        crosstab=grouping.crosstab,
+        get_dummies=_dummies,
+        melt=_as_function(grouping.melt, "frame"),
+        merge=_as_function(combining.merge, "left"),
+        merge_asof=_as_function(partial(combining.merge, how="left"), "left"),
+        pivot=_as_function(FRAME_METHODS["pivot"], "data"),
+        pivot_table=_as_function(FRAME_METHODS["pivot_table"], "data"),
+    )

@@ -1,0 +1,67 @@
+"""`query` and `eval`, whose expressions are text."""
+
+import ast
+import re
+
+from hexdlt.languages.pandas.editing import Method
+from hexdlt.languages.pandas.frame_state import Table, Trail, with_column
+from hexdlt.languages.pandas.objects import Series, as_column
+from hexdlt.languages.pandas.selecting import named
+from hexdlt.languages.python.parsing import Unparsed, parse
+from hexdlt.languages.python.values import Call, Value, required
+from hexdlt.relational.relation import Column, Relation
+
+_ASSIGNS = re.compile(r"^\s*\w+\s*=[^=]", re.MULTILINE)
+_VARIABLE = "variable_at_"
+_QUERY_PART = re.compile(r"""('[^']*'|"[^"]*")|`([^`]*)`|@\w+""")
+
+
+def _mentioned(table: Table, trail: Trail, text: str) -> list[tuple[str | None, Column]]:
+    """For each line of a `query` or `eval`, the column that it assigns and the inputs of its expression."""
+    quoted: dict[str, str] = {}
+
+    def plain(match: re.Match[str]) -> str:
+        if match[2] is not None:
+            quoted[f"quoted_{len(quoted)}_"] = match[2]
+        return match[1] or (f"{_VARIABLE}{match[0][1:]}" if match[2] is None else f"quoted_{len(quoted) - 1}_")
+
+    lines = []
+    source = _QUERY_PART.sub(plain, required(text, str))
+    source = "\n".join(map(str.strip, source.splitlines())) if _ASSIGNS.search(source) else f"({source})"
+    for statement in parse(source):
+        if isinstance(statement, Unparsed):
+            raise ValueError(text)
+        called = {id(node.func) for node in ast.walk(statement) if isinstance(node, ast.Call)}
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name) and id(node) not in called]
+        target = next((quoted.get(node.id, node.id) for node in names if isinstance(node.ctx, ast.Store)), None)
+        read = [quoted.get(node.id, node.id) for node in names if isinstance(node.ctx, ast.Load) and node.id != "index"]
+        given = [trail.run.variable(name.removeprefix(_VARIABLE)) for name in read if name.startswith(_VARIABLE)]
+        own = named(table, trail, [name for name in read if not name.startswith(_VARIABLE)])
+        column = Column("", None, Relation([*own, as_column(trail, given)]).all_inputs())
+        table = trail.table(with_column(table.slots, column.renamed(target)), table.index) if target else table
+        lines.append((target, column))
+    return lines
+
+
+def _query(table: Table, call: Call) -> Table:
+    trail, text = table.step(), call.get(0, "expr")
+    if isinstance(text, str):
+        trail.use([as_column(trail, text), *(column for _, column in _mentioned(table, trail, text))])
+    else:
+        trail.name(text)
+    return trail.table(table.slots, table.index)
+
+
+def _eval(table: Table, call: Call) -> Value:
+    trail, slots = table.step(), table.slots
+    for target, column in _mentioned(table, trail, call.get(0, "expr")):
+        if target is None:
+            return Series(column, table.index, trail)
+        slots = with_column(slots, column.renamed(target))
+    return trail.table(slots, table.index)
+
+
+METHODS: dict[str, Method] = {
+    "eval": _eval,
+    "query": _query,
+}

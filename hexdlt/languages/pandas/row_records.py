@@ -1,0 +1,79 @@
+"""Tuples and dicts that are made row by row, and then taken apart into columns."""
+
+from collections.abc import Iterable, Sequence
+
+from hexdlt.languages.pandas.frame_state import Table, Trail
+from hexdlt.languages.pandas.objects import Series, as_column, entry
+from hexdlt.languages.pandas.row_objects import Row
+from hexdlt.languages.python.builtin_functions import BUILTINS
+from hexdlt.languages.python.machine import Machine
+from hexdlt.languages.python.values import (
+    ABSENT,
+    Call,
+    Choice,
+    Native,
+    Value,
+    is_gap,
+    is_text,
+    options,
+    several,
+    typical,
+)
+from hexdlt.relational.relation import Column
+
+
+def fields_of(run: Machine, records: Sequence[Value]) -> dict[Value, list[Value]]:
+    """The values under each place or key. Empty, unless all are records of one shape on every path."""
+    shapes = {tuple(_labelled(one)) for record in records for one in options(record)}
+
+    def values(label: Value) -> list[Value]:
+        return [run.split(record, lambda one: one if one is ABSENT else _labelled(one)[label]) for record in records]
+
+    return {label: values(label) for label in shapes.pop()} if len(shapes) == 1 else {}
+
+
+def with_fields(series: Series, record: Value) -> Series:
+    """`record` is what each of its values is. An input of the series that shows in no field has a say in all."""
+    trail = series.trail
+    own = {label: as_column(trail, values).inputs for label, values in fields_of(trail.run, [record]).items()}
+    shared = series.column.inputs.difference(*own.values())
+    fields = {label: entry(Column("", None, inputs | shared), trail) for label, inputs in own.items()}
+    for field in fields.values():
+        field.index = series.index
+    series.fields = tuple(fields.values()) if 0 in fields else fields or None
+    return series
+
+
+def expanded(series: Series) -> Table | None:
+    """One column for each field."""
+    trail = Trail(series.trail.run, series.trail)
+    columns = [as_column(trail, one).renamed(str(key)) for key, one in _labelled(series.fields).items()]
+    return trail.table(columns, series.index) if columns else None
+
+
+def is_series_record(value: Value) -> bool:
+    """Whether `apply` makes a dataframe of it without being asked."""
+    return all(isinstance(one, Row | Series) for one in options(value))
+
+
+def _labelled(record: Value) -> dict[Value, Value]:
+    record = record.record() if isinstance(record, Row) else record.parts if isinstance(record, Series) else record
+    if isinstance(record, dict):
+        return record if all(map(is_text, record)) else {}
+    return dict(enumerate(record)) if isinstance(record, list | tuple) and not _may_vary(record) else {}
+
+
+def _may_vary(items: Iterable[Value]) -> bool:
+    return any(one is ABSENT or (type(one) is Choice and _may_vary([one.yes, one.no])) for one in items)
+
+
+def _zip(call: Call) -> Value:
+    """`zip(*rows)` gives their columns, however many rows there are."""
+    rows = [call.run.iterate(row) if isinstance(row, Row) else row for row in map(typical, call.args)]
+    fields = fields_of(call.run, rows) if any(map(is_gap, call.args)) else {}
+    if 0 in fields:
+        return [tuple(map(several, values)) for values in fields.values()]
+    return call.run.call(BUILTINS["zip"], call.args, call.kwargs)
+
+
+ZIP = Native("zip", _zip, path_by_path=False)

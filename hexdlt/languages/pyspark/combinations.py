@@ -1,0 +1,86 @@
+"""Steps that make a row from two."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from hexdlt.languages.pyspark.column_expressions import Expression, by_name
+from hexdlt.languages.pyspark.plans import Step
+from hexdlt.languages.pyspark.projections import dropped, use
+from hexdlt.languages.pyspark.row_scope import Owner, Row
+from hexdlt.languages.sql.set_operations import union_by_position
+from hexdlt.model.findings import Code
+from hexdlt.relational.relation import Column, Opening, Ref, Relation, Slot, merge_columns, union_by_name
+
+
+def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], how: str) -> Row:
+    how = how.lower().replace("_", "")
+    both = Row([*left.slots, *right.slots], [*left.owners, *right.owners], [*left.hidden, *right.hidden])
+    use(step, both, [condition for condition in on if isinstance(condition, Expression)])
+    names = [name for name in on if isinstance(name, str)]
+    keys: list[tuple[Slot, Owner]] = []
+    hidden = [*both.hidden, *_shown_to_exist(both, step.derivation.named)]
+    for name in names:
+        ours, theirs = (_key(step, side, name) for side in (left, right))
+        step.derivation.uses |= ours[0].inputs | theirs[0].inputs
+        if how in ("full", "outer", "fullouter"):
+            keys.append((merge_columns([ours[0], theirs[0]]), ()))
+        else:
+            keys.append(theirs if how in ("right", "rightouter") else ours)
+        hidden += [side for side in (ours, theirs) if side != keys[-1]]
+    sides = [left] if how.endswith(("semi", "anti")) else [left, right]
+    pairs = [*keys, *(pair for side in sides for pair in dropped(step, side, names).pairs())]
+    return Row(
+        [slot for slot, _ in pairs],
+        [owner for _, owner in pairs],
+        hidden if len(sides) > 1 else left.hidden,
+        None,
+        [*left.latent, *right.latent],
+    )
+
+
+def stacked(step: Step, left: Row, right: Row) -> Row:
+    merged = union_by_position([left.relation, right.relation], step.derivation.report)
+    return Row(merged.slots, left.owners)
+
+
+def stacked_by_name(step: Step, left: Row, right: Row, may_lack: bool) -> Row:
+    """Unless columns may be missing, each side has them all, so its unknown ones include the other's."""
+    sides = [left.relation, right.relation]
+    if may_lack or all(side.complete for side in sides):
+        merged = union_by_name(sides)
+        if any(not side.find(column.name) and side.holders(column.name) for column in merged.columns for side in sides):
+            message = "One side of this union has unknown columns, which may also feed those of the other. Name them."
+            step.derivation.report(Code.UNKNOWN_COLUMNS, message)
+        return Row.of(merged.slots)
+    names = {column.name.lower(): column.name for side in sides for column in side.columns}
+    slots: list[Slot] = [
+        merge_columns([_key(step, side, name)[0] for side in (left, right)]).renamed(name) for name in names.values()
+    ]
+    if any(side.complete for side in sides):
+        return Row.of(slots)
+    if any(len(side.openings) > 1 for side in sides):
+        return Row.of(Relation.unordered(Relation(slots).columns, [Opening()]).slots)
+    ours, theirs = (side.openings[0] for side in sides)
+    shared = Opening(tuple(sorted({*ours.nodes, *theirs.nodes})), tuple(sorted({*ours.inputs, *theirs.inputs})))
+    return Row.of([shared, *slots, shared])
+
+
+def compared(step: Step, left: Row, right: Row, keeps_right: bool) -> Row:
+    """INTERSECT and EXCEPT compare whole rows."""
+    step.derivation.uses |= left.relation.all_inputs() | right.relation.all_inputs()
+    return stacked(step, left, right) if keeps_right else left
+
+
+def _shown_to_exist(row: Row, named: set[Ref]) -> list[tuple[Column, Owner]]:
+    """Unknown columns that a join's condition names on one side. Had the other side one too, a bare name would fail."""
+    sides = dict.fromkeys((slot, owner) for slot, owner in row.pairs() if isinstance(slot, Opening))
+    found = [
+        (side.column(name), owner) for node, name in sorted(named) for side, owner in sides if side.nodes == (node,)
+    ]
+    counts = Counter(column.name.lower() for column, _ in (*found, *row.hidden))
+    return [pair for pair in found if counts[pair[0].name.lower()] == 1 and not row.relation.find(pair[0].name)]
+
+
+def _key(step: Step, side: Row, name: str) -> tuple[Column, Owner]:
+    column = by_name(f"`{name}`").column(step.reading(side))
+    return column, side.projected([column]).owners[0]

@@ -1,0 +1,54 @@
+"""Values that were collected from a dataframe and put into SQL, as text or as parameters."""
+
+from collections.abc import Mapping
+from itertools import count
+
+from sqlglot import exp
+from sqlglot.tokens import Token, TokenType
+
+from hexdlt.languages.sql.dialects import DATABRICKS
+from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.tokens import synthetic
+from hexdlt.model.placeholders import blanks_in
+from hexdlt.relational.relation import Column, Inputs, Relation
+
+
+def place_values(statement: exp.Expr, scope: Scope, values: Mapping[str, Inputs]) -> None:
+    """`values` are by blank. One in a select list is an input of its item; elsewhere it is a use."""
+    unplaced = dict(values)
+    for node in list(statement.find_all(exp.Literal, exp.Column, exp.Placeholder)) if values else ():
+        text = scope.context.variables.get(node.name.lower(), "") if type(node) is exp.Placeholder else node.name
+        held = [one for one in blanks_in(text) if one in values]
+        if held and _is_selected(node):
+            root = scope.root()
+            name = f"hexdlt_value_{len(root.sources)}"
+            root.sources.append(
+                Source(Relation([Column(name, None, frozenset().union(*map(values.__getitem__, held)))]))
+            )
+            node.replace(exp.Anonymous(this="concat", expressions=[node.copy(), exp.column(name)]))
+            for one in held:
+                unplaced.pop(one, None)
+        elif held:
+            scope.context.derivation.uses.update(*map(values.__getitem__, held))
+    scope.context.derivation.uses.update(*unplaced.values())
+
+
+def numbered_parameters(tokens: list[Token]) -> list[Token]:
+    """Names each `?` by its position, `:_0` first, which the syntax tree would not tell."""
+    numbers = count()
+    return [
+        part
+        for one in tokens
+        for part in (
+            synthetic(f":_{next(numbers)}", DATABRICKS, one) if one.token_type is TokenType.PLACEHOLDER else [one]
+        )
+    ]
+
+
+def _is_selected(node: exp.Expr) -> bool:
+    if type(node) is exp.Column and type(node.parent) is exp.Select:
+        # Raw text that is a whole item may name any columns.
+        return False
+    while node.parent is not None and type(node.parent) is not exp.Select:
+        node = node.parent
+    return node.parent is not None and node.arg_key == "expressions"

@@ -1,0 +1,157 @@
+"""A dataframe as a plan: what it is made from, and the step that makes its row."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from hexdlt.languages.pyspark.row_scope import Reading, Row
+from hexdlt.languages.python.branching import answer_to
+from hexdlt.languages.python.machine import Machine, derivation_at
+from hexdlt.languages.sql.guard import contained
+from hexdlt.languages.sql.queries import MAX_COLUMNS, too_wide
+from hexdlt.languages.sql.scope import World
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import OPAQUE, Relation
+
+Answers = dict[Hashable, bool]
+
+_MAX_DECISIONS = 32
+
+
+class _Resolved(NamedTuple):
+    row: Row
+    derivation: Derivation
+    decisions: tuple[Hashable, ...]
+    """Those whose sides were merged on the way to the row."""
+
+
+class Engine:
+    """What the plans of one pipeline share."""
+
+    def __init__(self, run: Machine, world: World) -> None:
+        self.run = run
+        self.world = world
+        """Where names point at the statement in hand."""
+        self.supposed: Answers = {}
+        self.resolved: dict[Plan, _Resolved] = {}
+        self._resolved_supposing = {frozenset(self.supposed.items()): self.resolved}
+        self.met: list[dict[Hashable, None]] = []
+        """For each step in progress, the decisions that it could not answer."""
+        self.seen_apart: set[Hashable] = set()
+        """The decisions on whose sides code has been given different lists of columns."""
+        self.extensions: dict[str, Callable[[Any], Any]] = {}
+        """The attributes of a dataframe that need the session."""
+
+    def forget(self) -> None:
+        """Must be called whenever a table that was read may have changed."""
+        self.resolved = {}
+        self._resolved_supposing = {frozenset(): self.resolved}
+
+    @contextmanager
+    def supposing(self, answers: Answers) -> Iterator[None]:
+        """Resolves plans on one side of some decisions."""
+        outside = self.supposed, self.resolved
+        self.supposed, self.resolved = answers, self._resolved_supposing.setdefault(frozenset(answers.items()), {})
+        try:
+            yield
+        finally:
+            self.supposed, self.resolved = outside
+
+
+class Step(NamedTuple):
+    """What a plan makes its row with."""
+
+    world: World
+    derivation: Derivation
+    answer: Callable[[Hashable], bool | None]
+    """Which side of a decision the plan is on, if only one."""
+
+    def reading(self, row: Row, look_back: bool = False) -> Reading:
+        return Reading(row, self.world, self.derivation, self.answer, look_back)
+
+
+class Plan:
+    def __init__(
+        self, engine: Engine, parents: Sequence["Plan"], make: Callable[..., Row], decision: Hashable = None
+    ) -> None:
+        """`make` takes a `Step`, and the row of each parent. With a decision, the parents are its two sides."""
+        self.engine = engine
+        self._parents = list(parents)
+        self._make = make
+        self._decision = decision
+        self._world = engine.world
+        self._assumed = dict(engine.run.assumed)
+        self._origin, self._line = engine.run.origin, engine.run.line
+
+    @property
+    def parents(self) -> list["Plan"]:
+        if self._decision is None or (answer := answer_to(self._decision, self.engine.supposed)) is None:
+            return self._parents
+        return [self._parents[0 if answer else 1]]
+
+    def row(self) -> Row:
+        """Walks with a stack of its own: a loop of `withColumn` makes a plan thousands deep."""
+        resolved = self.engine.resolved
+        pending = [] if self in resolved else [self]
+        while pending:
+            plan = pending[-1]
+            if waiting := [parent for parent in plan.parents if parent not in resolved]:
+                pending += waiting
+            elif pending.pop() not in resolved:
+                resolved[plan] = plan._resolve()
+        if self.engine.met:
+            self.engine.met[-1].update(dict.fromkeys(resolved[self].decisions))
+        return resolved[self].row
+
+    def decisions(self) -> tuple[Hashable, ...]:
+        self.row()
+        return self.engine.resolved[self].decisions
+
+    def steps(self) -> Iterator[_Resolved]:
+        """It, and every step that leads to it."""
+        self.row()
+        seen, pending = {self}, [self]
+        while pending:
+            plan = pending.pop()
+            yield self.engine.resolved[plan]
+            pending += dict.fromkeys(parent for parent in plan.parents if parent not in seen)
+            seen.update(plan.parents)
+
+    def read_into(self, derivation: Derivation) -> Relation:
+        """Its relation. The reads, uses and findings of every step go to `derivation`."""
+        for step in self.steps():
+            derivation.depend_on(step.derivation)
+        return self.row().relation
+
+    def _answer(self, decision: Hashable) -> bool | None:
+        answer = answer_to(decision, self.engine.supposed | self._assumed)
+        if answer is None:
+            self.engine.met[-1][decision] = None
+        return answer
+
+    def _resolve(self) -> _Resolved:
+        derivation = derivation_at(self._origin, self._line)
+        derivation.places.clear()
+        met: dict[Hashable, None] = {}
+        self.engine.met.append(met)
+        try:
+            rows = [parent.row() for parent in self.parents]
+            if self._decision is not None and len(rows) > 1:
+                met[self._decision] = None
+            self.engine.run.spend(cost_of(rows))
+            row = self._made(rows, derivation)
+        finally:
+            self.engine.met.pop()
+        return _Resolved(row, derivation, tuple(met)[:_MAX_DECISIONS])
+
+    def _made(self, rows: list[Row], derivation: Derivation) -> Row:
+        with contained(derivation, lambda line: None):
+            row = self._make(Step(self._world, derivation, self._answer), *rows)
+            if len(row.slots) > MAX_COLUMNS:
+                raise too_wide("dataframe")
+            return row
+        return Row.of(OPAQUE.slots)
+
+
+def cost_of(rows: Sequence[Row]) -> int:
+    return 1 + sum(len(row.slots) for row in rows) // 20

@@ -1,0 +1,194 @@
+"""Steps that make a row from one other."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from hexdlt.languages.pyspark.column_expressions import Expression, by_name, inputs_of
+from hexdlt.languages.pyspark.plans import Step
+from hexdlt.languages.pyspark.row_scope import Reading, Row
+from hexdlt.languages.python.values import Value, is_text, is_unlisted, unknown_from
+from hexdlt.model.findings import Code
+from hexdlt.model.placeholders import explain
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import Column, Opening, Relation, Slot, merge_columns
+
+
+def outputs(expressions: Iterable[Expression], reading: Reading, start: int = 0) -> list[Slot]:
+    slots: list[Slot] = []
+    for expression in expressions:
+        for slot in expression.slots(reading):
+            if isinstance(slot, Column) and not slot.name:
+                slot = slot._replace(name=f"_col_{start + len(slots)}")
+            elif isinstance(slot, Column):
+                # Later items of the same list may read it.
+                reading.scope.aliases.setdefault(slot.name.lower(), slot)
+            slots.append(slot)
+    return slots
+
+
+def select(step: Step, row: Row, expressions: Sequence[Expression]) -> Row:
+    return row.projected(outputs(expressions, step.reading(row)))
+
+
+def use(step: Step, row: Row, expressions: Sequence[Expression]) -> Row:
+    reading = step.reading(row, look_back=True)
+    for expression in expressions:
+        step.derivation.uses |= Relation(expression.slots(reading)).all_inputs()
+    return row
+
+
+def with_columns(step: Step, row: Row, made: Mapping[Value, Expression]) -> Row:
+    """Each replaces the column of its name where that stands, or is added at the end."""
+    reading = step.reading(row)
+    new: dict[str, Column] = {}
+    added: list[Slot] = []
+    for name, expression in made.items():
+        if is_unlisted(name):
+            expression.remade(reading)
+        elif is_known_name(step, name):
+            new[name.lower()] = reading.scope.aliases[name.lower()] = _one(expression, reading).renamed(name)
+        else:
+            step.derivation.uses |= expression.column(reading).inputs
+            added = [Opening()]
+    listed = row.relation.index
+    added = [*(column for key, column in new.items() if key not in listed), *added]
+    kept = row.changed(
+        lambda slot: slot.excluding(new) if isinstance(slot, Opening) else new.get(slot.name.lower(), slot)
+    )
+    return kept._replace(slots=[*kept.slots, *added], owners=[*kept.owners, *[()] * len(added)])
+
+
+def renamed(step: Step, row: Row, names: Mapping[Value, Value]) -> Row:
+    """One after the other. Spark passes over a name that is not there."""
+    for old, new in names.items():
+        if is_unlisted(old):
+            if not is_unlisted(new):
+                is_known_name(step, new)
+                row = row.changed(lambda slot: Opening() if isinstance(slot, Opening) else slot)
+        elif not is_known_name(step, old):
+            row = Row([*row.slots, Opening()], [*row.owners, ()])
+        else:
+            row = _renamed(step, row, old, new if is_known_name(step, new) else None)
+    return row
+
+
+def dropped(step: Step, row: Row, targets: Sequence[Value]) -> Row:
+    keys = set()
+    for target in targets:
+        if isinstance(target, Expression):
+            row = _without(step, row, target)
+        elif not is_unlisted(target) and is_known_name(step, target):
+            keys.add(target.lower())
+    return row.changed(
+        lambda slot: slot.excluding(keys) if isinstance(slot, Opening) else None if _is_called(slot, keys) else slot
+    )
+
+
+def relabelled(step: Step, row: Row, names: Sequence[Value]) -> Row:
+    """`toDF`, which names columns by position."""
+    pairs = list(zip(row.slots, names, strict=False))
+    if len(row.slots) == len(names) and all(is_unlisted(n) if type(s) is Opening else is_text(n) for s, n in pairs):
+        return Row.of([slot if isinstance(slot, Opening) else slot.renamed(name) for slot, name in pairs])
+    known = row.relation.leading()
+    if not all(is_known_name(step, name) for name in names):
+        leading = [column.renamed(name) for column, name in zip(known, names, strict=False) if is_text(name)]
+        return Row.of([*(leading if all(map(is_text, names[: len(leading)])) else []), Opening()])
+    if len(known) < len(names):
+        message = "Columns are named by position, but not all that stand there are known. Select them by name first."
+        step.derivation.report(Code.UNKNOWN_COLUMN, message)
+    return Row.of([known[at].renamed(name) if at < len(known) else Column(name) for at, name in enumerate(names)])
+
+
+def unpivoted(step: Step, row: Row, ids: Sequence[Expression], values: Sequence[Expression], names: list[str]) -> Row:
+    reading = step.reading(row)
+    keys = outputs(ids, reading)
+    sources = Relation(outputs(values, reading) if values else [slot for slot in row.slots if slot not in keys])
+    if not sources.complete:
+        step.derivation.report_unknown_columns()
+    if not all(is_known_name(step, name) for name in names):
+        return Row.of([*keys, Opening()])
+    value = merge_columns(sources.columns).renamed(names[1]) if sources.columns else Column(names[1])
+    return Row.of([*keys, Column(names[0]), value])
+
+
+def aggregated(
+    step: Step,
+    row: Row,
+    keys: Sequence[Expression],
+    measures: Sequence[Expression],
+    pivot: tuple[Expression, Sequence[Value] | None] | None,
+) -> Row:
+    reading = step.reading(row)
+    slots = outputs(keys, reading)
+    step.derivation.uses |= Relation(slots).all_inputs()
+    if pivot is None:
+        return row.projected([*slots, *outputs(measures, reading, len(slots))])._replace(earlier=None)
+    selector, headings = inputs_of([pivot[0]], reading), pivot[1]
+    columns = [measure.column(reading) for measure in measures]
+    if headings is None:
+        step.derivation.report(Code.UNKNOWN_COLUMNS, "A pivot takes its columns from the data. List its values.")
+        # With several measures, a column's name would have to tell which it holds.
+        inputs = selector | columns[0].inputs if len(columns) == 1 else frozenset()
+        return Row.of([*slots, Opening.fed_by(inputs)])
+    for heading in headings:
+        for column in columns:
+            name = f"{heading}_{column.name or column.engine_name}" if len(columns) > 1 else heading
+            slots.append(Column(name, None, column.inputs | selector))
+    return Row.of(slots)
+
+
+def is_known_name(step: Step, name: Value) -> bool:
+    """If not, says why."""
+    if not is_text(name):
+        step.derivation.report(*explain(unknown_from([name], "a column's name").text))
+    return is_text(name)
+
+
+def _one(expression: Expression, reading: Reading) -> Column:
+    listed = Relation(expression.slots(reading)).columns
+    return listed[0] if len(listed) == 1 else expression.column(reading)
+
+
+def _is_called(column: Column, keys: set[str]) -> bool:
+    return column.name.lower() in keys or (column.engine_name in keys and column.name.startswith("_col_"))
+
+
+def _renamed(step: Step, row: Row, old: str, new: str | None) -> Row:
+    keys = {old.lower()}
+    relation = row.relation
+    listed = any(_is_called(column, keys) for column in relation.columns)
+
+    def change(slot: Slot) -> Slot:
+        if isinstance(slot, Opening):
+            return slot.excluding(keys)
+        return slot if not _is_called(slot, keys) else slot.renamed(new) if new else Opening()
+
+    result = row.in_full().changed(change)
+    if listed or not relation.holders(old):
+        return result
+    found = by_name(f"`{old}`").column(step.reading(row))
+    return result._replace(slots=[*result.slots, found.renamed(new) if new else Opening()], owners=[*result.owners, ()])
+
+
+def _without(step: Step, row: Row, target: Expression) -> Row:
+    """A column that is given as an object, which tells twins apart. Spark passes over one that is not there."""
+    quiet = step._replace(derivation=Derivation(None, None, None))
+    column = target.column(quiet.reading(row))
+    if not column.name:
+        target.column(step.reading(row))
+    row = row._replace(hidden=[pair for pair in row.hidden if pair[0].inputs != column.inputs])
+    if column in row.slots:
+        rests = [
+            Row([*row.slots[:at], *row.slots[at + 1 :]], [*row.owners[:at], *row.owners[at + 1 :]], row.hidden, row)
+            for at, slot in enumerate(row.slots)
+            if slot == column
+        ]
+        # The twins of a self-join differ only by qualifier: the one meant is that without which the name fails.
+        meant = (rest for rest in rests[:-1] if target.column(quiet.reading(rest)) != column)
+        return next(meant, rests[-1])._replace(latent=row.latent)
+    return row.changed(
+        lambda slot: (
+            slot.excluding([column.name.lower()])
+            if isinstance(slot, Opening) and slot.column(column.name).inputs == column.inputs
+            else slot
+        )
+    )

@@ -1,0 +1,151 @@
+"""`spark.read` and `spark.readStream`."""
+
+import json
+from collections.abc import Callable, Sequence
+
+from hexdlt.languages.pyspark.column_expressions import flattened
+from hexdlt.languages.pyspark.data_types import schema_slots
+from hexdlt.languages.pyspark.frames import Frame, opaque_frame
+from hexdlt.languages.pyspark.plans import Engine, Plan, Step
+from hexdlt.languages.pyspark.row_scope import Row
+from hexdlt.languages.python.machine import Machine
+from hexdlt.languages.python.values import MORE_KEYWORDS, Call, Model, Native, Unknown, Value, is_text, unknown_from
+from hexdlt.languages.sql.databricks_syntax import CHANGE_FEED_COLUMNS
+from hexdlt.model.findings import Code
+from hexdlt.model.graph import Kind
+from hexdlt.model.names import split_name
+from hexdlt.model.placeholders import explain, has_blank
+from hexdlt.relational.relation import OPAQUE, Column, Relation, Slot, either_of
+from hexdlt.secrets.detection import without_credentials
+
+FILE_METHODS = frozenset({"csv", "json", "orc", "parquet", "text", "xml", "excel"})
+TOPIC_OPTIONS = {
+    "kafka": ("subscribe", "assign", "topic"),
+    "kinesis": ("streamname", "streamarn"),
+    "pubsub": ("topicid",),
+    "pulsar": ("topic", "topics"),
+    "eventhubs": ("eventhubs.name",),
+}
+_GENERATED = {"rate": ("timestamp", "value"), "rate-micro-batch": ("timestamp", "value")}
+_CHANGE_FEED = [Column(name, type_) for name, type_ in CHANGE_FEED_COLUMNS.items()]
+
+
+class Builder(Model):
+    """A reader or writer, which collects a format and options. As in PySpark, each call changes it and returns it."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._options: dict[Value, Value] = engine.run.new({})
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        return Native(name, lambda call: self._configure(name, call))
+
+    def _configure(self, name: str, call: Call) -> "Builder":
+        run = call.run
+        if name == "option":
+            pairs = {run.text(call.get(0, "key")): call.get(1, "value")}
+        else:
+            pairs = dict(call.kwargs) if name == "options" else {name: call.values[0] if call.values else None}
+        for key, value in pairs.items():
+            run.store(self._options, key.lower(), value)
+        return self
+
+    def _finishing(self, name: str, finish: Callable[[Call, dict[str, Value]], Value]) -> Native:
+        def with_options(call: Call) -> Value:
+            given = {key.lower(): value for key, value in call.kwargs.items()}
+            return call.run.spread([self._options], lambda one: finish(call, one[0] | given))
+
+        return Native(name, with_options)
+
+
+class Reader(Builder):
+    name = "DataFrameReader"
+
+    def __init__(self, engine: Engine, table: Callable[[Value], Frame]) -> None:
+        super().__init__(engine)
+        self._table = table
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        if name == "table":
+            return self._finishing(name, self._read_table)
+        if name in ("load", "jdbc") or name in FILE_METHODS:
+            return self._finishing(name, lambda call, options: self._load(name, call, options))
+        return super().attribute(run, name)
+
+    def _read_table(self, call: Call, options: dict[str, Value]) -> Frame:
+        frame = self._table(call.values[0])
+        if str(options.get("readchangefeed") or options.get("readchangedata")).lower() != "true":
+            return frame
+        return frame.then(lambda step, row: row.projected([*row.slots, *_CHANGE_FEED]))
+
+    def _load(self, method: str, call: Call, options: dict[str, Value]) -> Value:
+        run = call.run
+        run.doubts += 1
+        source = run.text(call.get(1, default=options.get("format", "delta"))) if method == "load" else method
+        if has_blank(source) and not (call.args or "path" in options):
+            return self._untraced(unknown_from([source], "a format"), *explain(source))
+        if source.lower() in _GENERATED:
+            return Frame(Plan(self._engine, [], lambda step: Row.of([Column(n) for n in _GENERATED[source.lower()]])))
+        if source.lower() in TOPIC_OPTIONS:
+            return self._stored(Kind.TOPIC, topics(run, source.lower(), options), None)
+        locations = flattened(call.args if method == "parquet" else call.args[:1]) or flattened(
+            [options.get("path") or []]
+        )
+        if method == "jdbc" or not locations or any(isinstance(one, Frame) for one in locations):
+            if MORE_KEYWORDS in options:
+                return self._untraced(options[MORE_KEYWORDS], *explain(run.text(options[MORE_KEYWORDS])))
+            message = f"hexdlt does not know what the {source} source reads, so lineage starts here."
+            return self._untraced(unknown_from(locations, source), Code.UNKNOWN_TABLE, message)
+        schema = options.get("schema") or (call.get(1) if method in ("csv", "json") else None)
+        paths = [without_credentials(run.text(location)) for location in locations]
+        rescued = [
+            Column(name, "STRING")
+            for key, name in options.items()
+            if key.endswith("rescueddatacolumn") and is_text(name)
+        ]
+        return self._stored(
+            Kind.PATH, paths, None if schema is None else Relation([*schema_slots(run, schema), *rescued])
+        )
+
+    def _untraced(self, unknown: Value, code: Code, message: str) -> Frame:
+        return opaque_frame(self._engine, unknown, code, message)
+
+    def _stored(self, kind: Kind, names: Sequence[str], declared: Relation | None) -> Frame:
+        def make(step: Step) -> Row:
+            for name in filter(has_blank, names):
+                step.derivation.report(*explain(name))
+            read = [step.world.storage(kind, name, step.derivation) for name in names if not has_blank(name)]
+            opening = either_of(read or [OPAQUE]).openings[0]
+            slots: list[Slot] = [
+                opening.column(slot.name)._replace(type=slot.type) if isinstance(slot, Column) else opening
+                for slot in (declared or OPAQUE).slots
+            ]
+            return Row.of(slots)
+
+        return Frame(Plan(self._engine, [], make))
+
+
+def topics(run: Machine, source: str, options: dict[str, Value]) -> list[str]:
+    key = next((key for key in TOPIC_OPTIONS[source] if key in options), None)
+    text = run.text(
+        options[key] if key else options.get(MORE_KEYWORDS, Unknown(f"the topics that the {source} options select"))
+    )
+    if key == "assign" and is_text(text):
+        text = ",".join(json.loads(text))
+    return [topic.strip() for topic in text.split(",") if topic.strip()] or [Unknown("an empty topic").text]
+
+
+def table_frame(engine: Engine, parts: Sequence[str]) -> Frame:
+    def make(step: Step) -> Row:
+        if len(parts) == 2 and "/" in parts[1]:
+            relation = step.world.storage(Kind.PATH, parts[1], step.derivation)
+        else:
+            relation = step.world.table(parts, step.derivation, None)
+        return Row.of(relation.slots, tuple(part.lower() for part in parts))
+
+    engine.run.doubts += 1
+    return Frame(Plan(engine, [], make))
+
+
+def name_parts(run: Machine, name: Value) -> list[str]:
+    return split_name(run.text(name)) or [Unknown("an empty name").text]

@@ -1,0 +1,175 @@
+"""A dataframe's columns, and how names and SQL text find them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from hexdlt.languages.pyspark.formatted import place_values
+from hexdlt.languages.sql.dialects import DATABRICKS, Clause
+from hexdlt.languages.sql.parser import parse_statement, report_blanks
+from hexdlt.languages.sql.queries import statement_scope
+from hexdlt.languages.sql.references import resolve_parts
+from hexdlt.languages.sql.scope import Scope, Source, World
+from hexdlt.languages.sql.select_list import project
+from hexdlt.languages.sql.stars import expand_star
+from hexdlt.languages.sql.tokens import tokenize
+from hexdlt.model.errors import SourceError
+from hexdlt.model.findings import Code
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import Column, Inputs, Opening, Relation, Slot, either_of, merge_columns
+
+Owner = tuple[str, ...]
+"""What a column can be qualified by: an alias, or the name of its table. In lower case."""
+
+_PART = re.compile(r"`((?:[^`]|``)*)`|([^.]+)")
+_EARLIER_ROWS = 8
+
+
+class Row(NamedTuple):
+    slots: Sequence[Slot]
+    owners: Sequence[Owner]
+    hidden: Sequence[tuple[Column, Owner]] = ()
+    """Columns that `*` does not list and a name still reaches, such as the other side's key of a join by name."""
+    earlier: "Row | None" = None
+    """The row before a projection. Spark lets a filter or a sort read its columns too."""
+    latent: Sequence[tuple[Column, Column]] = ()
+    """A column that only some paths list, and what it is once code names it, which shows that all paths have it."""
+
+    @classmethod
+    def of(cls, slots: Sequence[Slot], owner: Owner = ()) -> "Row":
+        return cls(slots, [owner] * len(slots))
+
+    @property
+    def relation(self) -> Relation:
+        return Relation(self.slots)
+
+    def changed(self, change: Callable[[Slot], Slot | None]) -> "Row":
+        pairs = [(new, owner) for slot, owner in self.pairs() if (new := change(slot)) is not None]
+        return Row([slot for slot, _ in pairs], [owner for _, owner in pairs], self.hidden, self, self.latent)
+
+    def projected(self, slots: Sequence[Slot]) -> "Row":
+        """Columns that pass through keep their qualifier."""
+        owners = dict([*self.hidden, *self.pairs()])
+        open_ones = [(slot, owner) for slot, owner in self.pairs() if type(slot) is Opening and owner]
+
+        def owner_of(slot: Slot) -> Owner:
+            if slot in owners or isinstance(slot, Opening):
+                return owners.get(slot, ())
+            return next((owner for opening, owner in open_ones if opening.column(slot.name) == slot), ())
+
+        return Row(slots, [owner_of(slot) for slot in slots], (), self, self.latent)
+
+    def in_full(self) -> "Row":
+        full: dict[Slot, Slot] = dict(self.latent)
+        return self._replace(slots=[full.get(slot, slot) for slot in self.slots]) if full else self
+
+    def pairs(self) -> Iterable[tuple[Slot, Owner]]:
+        return zip(self.slots, self.owners, strict=True)
+
+
+def either_row(rows: Sequence[Row]) -> Row:
+    """The union of two paths. Unlike a union by name it keeps qualifiers, and the twins that a join leaves."""
+    groups: dict[tuple[str, int], list[tuple[Column, Owner]]] = {}
+    for row in rows:
+        seen: Counter[str] = Counter()
+        for slot, owner in row.pairs():
+            if isinstance(slot, Column):
+                seen[key := slot.name.lower()] += 1
+                groups.setdefault((key, seen[key]), []).append((slot, owner))
+    open_owners = {slot: owner for row in rows[::-1] for slot, owner in row.pairs() if isinstance(slot, Opening)}
+    openings = either_of([Relation(row.relation.openings) for row in rows]).openings
+    shared = next(iter(open_owners.values()), ())
+    edge = [(opening, open_owners.get(opening, shared)) for opening in openings]
+    listed = [(merge_columns([column for column, _ in group]), group[0][1]) for group in groups.values()]
+    pairs: list[tuple[Slot, Owner]] = [*edge, *listed, *edge]
+    relations = [row.in_full().relation for row in rows]
+    latent = [
+        (column, merge_columns([column, *filter(None, (relation.get(column.name) for relation in relations))]))
+        for column, _ in (listed if openings else ())
+    ]
+    return Row([slot for slot, _ in pairs], [owner for _, owner in pairs], rows[0].hidden, None, latent)
+
+
+class Reading:
+    """Resolves the expressions of one call against one row."""
+
+    def __init__(
+        self,
+        row: Row,
+        world: World,
+        derivation: Derivation,
+        answer: Callable[[Hashable], bool | None],
+        look_back: bool = False,
+    ) -> None:
+        self.answer = answer
+        self.one_by_one: list[Opening] | None = None
+        """While one unknown column stands for each of them, the openings that it has been taken from."""
+        self.row = row
+        self.derivation = derivation
+        self.resolved: dict[object, Sequence[Slot]] = {}
+        rows = [row]
+        while look_back and len(rows) < _EARLIER_ROWS and rows[-1].earlier and rows[-1].relation.complete:
+            rows.append(rows[-1].earlier)
+        self.scope = statement_scope(DATABRICKS, world, derivation, lambda line: derivation.line, {})
+        for one in reversed(rows):
+            self.scope = _scope_of(one, self.scope)
+
+    def of(self, row: Row) -> "Reading":
+        return Reading(row, self.scope.context.world, self.derivation, self.answer)
+
+    def named(self, name: str) -> Sequence[Slot]:
+        """`a`, `t.a`, `a.field`, `*` or `a.*`, with backticks around a part that holds a dot."""
+        parts = [quoted.replace("``", "`") or plain for quoted, plain in _PART.findall(name)] or [name]
+        identifiers: list[exp.Expr] = [exp.Identifier(this=part, quoted=True) for part in parts]
+        if name == "*":
+            return self.row.slots
+        if name.endswith(".*"):
+            qualifiers = dict(zip(("table", "db", "catalog"), identifiers[-2::-1], strict=False))
+            if len(identifiers) <= 4:
+                return expand_star(exp.Column(this=exp.Star(), **qualifiers), self.scope)
+            return [Opening.fed_by(resolve_parts(identifiers[:-1], self.scope).inputs)]
+        column = resolve_parts(identifiers, self.scope)
+        self.derivation.named |= column.inputs
+        return [column]
+
+    def sql(self, text: str, values: Mapping[str, Inputs]) -> Sequence[Slot]:
+        """An item of a select list. A column with no name of its own has an empty one."""
+        text = f"SELECT {text}"
+        tokens = tokenize(text, DATABRICKS)
+        report_blanks(tokens, text, self.derivation, self.scope.context.locate)
+        select = parse_statement(tokens, text, DATABRICKS)
+        if not isinstance(select, exp.Select) or select.args.get("from_"):
+            raise SourceError(Code.PARSE_ERROR, "The SQL does not parse: expected an expression.")
+        place_values(select, self.scope, values)
+        for item in select.expressions:
+            for alias in item.expressions if isinstance(item, exp.Aliases) else filter(None, [item.args.get("alias")]):
+                # A name that is given in Python keeps its letter case.
+                alias.set("quoted", True)
+        return [_as_spark_names(slot, self.row) for slot in project(select, self.scope)[0].slots]
+
+
+def _as_spark_names(slot: Slot, row: Row) -> Slot:
+    if isinstance(slot, Opening) or not slot.name.startswith("_col_") or slot in row.slots:
+        return slot
+    if slot.engine_name and slot.engine_name.isidentifier():
+        # A cast keeps the name of its column.
+        return slot.renamed((row.relation.find(slot.engine_name) or Column(slot.engine_name)).name)
+    return slot._replace(name="")
+
+
+def _scope_of(row: Row, outer: Scope) -> Scope:
+    scope = outer.child()
+    groups: dict[Owner, list[Slot]] = {}
+    for slot, owner in (*row.hidden, *row.in_full().pairs()):
+        groups.setdefault(owner, []).append(slot)
+    for owner, slots in groups.items():
+        scope.sources.append(Source(Relation(slots), owner, aliased=len(owner) < 2))
+    if row.hidden:
+        listed = row.relation
+        scope.shared = {key.name.lower(): shown for key, _ in row.hidden if (shown := listed.find(key.name))}
+    scope.row = list(row.slots)
+    scope.enter(Clause.SELECT)
+    return scope

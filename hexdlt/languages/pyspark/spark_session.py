@@ -1,0 +1,316 @@
+"""The `spark` object, and the modules that lead to it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from sqlglot import exp
+
+from hexdlt.languages.pyspark.column_expressions import Expression, Window, formatted_into, plans_of
+from hexdlt.languages.pyspark.data_types import TYPES, schema_slots
+from hexdlt.languages.pyspark.formatted import numbered_parameters, place_values
+from hexdlt.languages.pyspark.frames import Frame, as_frame, opaque_frame
+from hexdlt.languages.pyspark.plans import Engine, Plan, Step
+from hexdlt.languages.pyspark.readers import Reader, name_parts, table_frame
+from hexdlt.languages.pyspark.row_scope import Row
+from hexdlt.languages.pyspark.sql_functions import FUNCTIONS, Udf
+from hexdlt.languages.pyspark.writers import Target, Writer, delta_tables, sql_target, written_by
+from hexdlt.languages.python import access
+from hexdlt.languages.python.builtin_functions import unbound_method
+from hexdlt.languages.python.classes import Base, Class, Instance, Style
+from hexdlt.languages.python.containers import look_up
+from hexdlt.languages.python.machine import Machine
+from hexdlt.languages.python.user_functions import Partial
+from hexdlt.languages.python.values import (
+    ABSENT,
+    MORE_KEYWORDS,
+    Call,
+    Library,
+    Model,
+    Native,
+    Unknown,
+    Value,
+    is_gap,
+    is_text,
+    required,
+    unknown_from,
+)
+from hexdlt.languages.sql.databricks_syntax import PARAMETER
+from hexdlt.languages.sql.dialects import DATABRICKS
+from hexdlt.languages.sql.parser import parse_statement, report_blanks
+from hexdlt.languages.sql.queries import resolve_query, statement_scope
+from hexdlt.languages.sql.scope import World
+from hexdlt.languages.sql.tokens import split_statements
+from hexdlt.model.errors import SourceError
+from hexdlt.model.findings import Code
+from hexdlt.model.graph import Kind
+from hexdlt.model.placeholders import Reason, blank
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import OPAQUE, Column, Relation, Slot
+
+_USE = re.compile(r"\s*USE\s+(?:(CATALOG)\s+|(?:SCHEMA|DATABASE|NAMESPACE)\s+)?([^\s;]+)[\s;]*", re.IGNORECASE)
+_TEMPORARY_VIEW = re.compile(
+    r"\s*CREATE\s+(?:OR\s+REPLACE\s+)?TEMP(?:ORARY)?\s+VIEW\s+`?(\w+)`?\s+AS\b(.*)", re.IGNORECASE | re.DOTALL
+)
+_BUILDING = (
+    "appName config enableHiveSupport getActiveSession getOrCreate master newSession profile remote serverless".split()
+)
+_MORE_FUNCTIONS = ("databricks.sql", "ml", "sql.avro", "sql.protobuf")
+_WORD = re.compile(r"\w+")
+
+
+class Spark(Model):
+    name = "spark"
+
+    def __init__(self, engine: Engine, configuration: Mapping[str, str], use: Callable[[str | None, str | None], None]):
+        """`use` changes the catalog or the schema that short names take."""
+        self._engine = engine
+        self._use = use
+        self._configuration: dict[Value, Value] = dict(configuration)
+        self._views: dict[str, Value] = {}
+        self.written: list[tuple[Target, Frame]] = []
+        engine.extensions.update(
+            dict.fromkeys(("createOrReplaceTempView", "createTempView", "registerTempTable"), self._view_maker),
+            **dict.fromkeys(
+                ("createOrReplaceGlobalTempView", "createGlobalTempView"),
+                partial(self._view_maker, prefix="global_temp."),
+            ),
+            sparkSession=lambda frame: self,
+            write=lambda frame: Writer(frame, self._write),
+            writeTo=lambda frame: Native("writeTo", lambda call: Writer(frame, self._write, call.values[0])),
+        )
+        self._members = Library(
+            "spark",
+            {
+                "conf": Library("spark.conf", get=self._setting, set=self._set),
+                "catalog": Library(
+                    "spark.catalog",
+                    setCurrentCatalog=lambda call: use(call.run.text(call.values[0]), None),
+                    setCurrentDatabase=lambda call: self._use_schema(call.values[0]),
+                ),
+                "udf": Library("spark.udf", register=lambda call: Udf(None, call.get(1, "f"))),
+                "builder": self,
+                "active": Native("active", lambda call: self),
+            },
+            **dict.fromkeys(
+                _BUILDING,
+                lambda call: self,
+            ),
+            createDataFrame=self._from_data,
+            range=lambda call: Frame(Plan(engine, [], lambda step: Row.of([Column("id", "BIGINT")]))),
+            sql=self._sql,
+            table=lambda call: self.table(call.values[0]),
+        )
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        return (
+            Reader(self._engine, self.table) if name in ("read", "readStream") else self._members.attribute(run, name)
+        )
+
+    def after_opaque(self, run: Machine, result: Unknown) -> Value:
+        """Unseen code that is given the session may read anything."""
+        return _FromUnseenCode(as_frame(self._engine, result).plan, result.name)
+
+    def table(self, name: Value) -> Frame:
+        run = self._engine.run
+        parts = name_parts(run, name)
+        view = run.present(run.now(self._views.get(".".join(parts).lower())))
+        return view if isinstance(view, Frame) else table_frame(self._engine, parts)
+
+    def predefined(self) -> dict[str, Value]:
+        """What Databricks defines for every file."""
+        return {"spark": self, "sqlContext": self} | {name: self._members.members[name] for name in ("sql", "table")}
+
+    def libraries(self) -> dict[str, Value]:
+        classes = {
+            "Column": _Class("Column", Expression, {}),
+            "DataFrame": _Class("DataFrame", Frame, self._engine.extensions),
+            "Row": Native("Row", _row),
+            "SparkSession": self,
+            "Window": Window(),
+        }
+        types = Library(TYPES.name, TYPES.members | {"Row": classes["Row"]})
+        modules = {"functions": FUNCTIONS, "types": types, "window": Library("window", classes)}
+        sql = Library("pyspark.sql", classes | modules)
+        return {
+            "pyspark": Library("pyspark", {"sql": sql}),
+            "pyspark.sql": sql,
+            **{f"pyspark.sql.{name}": sql for name in ("column", "dataframe", "session")},
+            **{f"pyspark.sql.{name}": module for name, module in modules.items()},
+            **{f"pyspark.{name}.functions": FUNCTIONS for name in _MORE_FUNCTIONS},
+            **{f"pyspark.{name}": Library(name, {"functions": FUNCTIONS}) for name in _MORE_FUNCTIONS},
+            **dict.fromkeys(("delta", "delta.tables"), delta_tables(self._engine, self._write)),
+            "databricks.connect": Library("databricks.connect", {"DatabricksSession": self}),
+            "databricks.sdk.runtime": Library("databricks.sdk.runtime", self.predefined()),
+            "mlflow": Library("mlflow", {"pyfunc": (models := Library("mlflow.pyfunc", spark_udf=lambda call: Udf()))}),
+            "mlflow.pyfunc": models,
+        }
+
+    def _write(self, target: Target, frame: Frame) -> None:
+        self.written.append((target, frame))
+
+    def _setting(self, call: Call) -> Value:
+        key = call.get(0, "key")
+        value = look_up(call.run, self._configuration, key, call.get(1, "default", ABSENT))
+        if value is ABSENT:
+            if call.run.is_guarded:
+                # The handler gives a default, which counts as a value.
+                call.run.fail()
+            call.run.doubts += 1
+            return blank(Reason.UNSET, required(key, str))
+        return value
+
+    def _set(self, call: Call) -> None:
+        if is_text(key := call.get(0, "key")):
+            call.run.store(self._configuration, key, call.run.text(call.get(1, "value")))
+
+    def _use_schema(self, name: Value) -> None:
+        *catalog, schema = name_parts(self._engine.run, name)
+        self._use(catalog[-1] if catalog else None, schema)
+
+    def _view_maker(self, frame: Frame, prefix: str = "") -> Native:
+        run = self._engine.run
+        return Native("view", lambda call: run.store(self._views, prefix + run.text(call.values[0]).lower(), frame))
+
+    def _from_data(self, call: Call) -> Value:
+        run, data, schema = call.run, call.get(0, "data"), call.get(1, "schema")
+        first = data[0] if isinstance(data, list) and data else None
+        if schema is None and isinstance(first, dict | Instance):
+            schema = sorted(first) if isinstance(first, dict) else list(first.attributes)
+        slots = schema_slots(run, schema)
+        unknown = unknown_from([data], "the data")
+        if not unknown.sources and (run.is_known(data) or isinstance(data, list)):
+            return _Literal(self._engine, slots, run.iterate(data))
+        message = f"The rows come from {unknown.name}, which hexdlt does not follow, so the columns have no inputs."
+        return opaque_frame(self._engine, unknown, Code.UNKNOWN_COLUMNS, message, slots)
+
+    def _sql(self, call: Call) -> Value:
+        run = call.run
+        text = PARAMETER.sub(
+            lambda match: run.text(run.present(self._setting(Call(run, [match[1]], {})))),
+            run.text(call.get(0, "sqlQuery")),
+        )
+        run.spend(len(text) // 50)
+        fields = {key: value for key, value in call.kwargs.items() if key not in ("sqlQuery", "args")}
+        given = {f"hexdlt_frame_{key}".lower(): one for key, one in fields.items() if isinstance(one, Frame)}
+        if fields:
+            names = {key: _placeholder(run, key, value) for key, value in fields.items()}
+            text = run.text(run.call(access.attribute(run, text, "format"), [], names))
+        if use := _USE.fullmatch(text):
+            return self._use(use[2].strip("`'\""), None) if use[1] else self._use_schema(use[2].strip("'\""))
+        view = _TEMPORARY_VIEW.fullmatch(text)
+        frame = self._query(view[2] if view else text, given, call.get(1, "args"))
+        if target := sql_target(text):
+            self._write(target, frame)
+        return run.store(self._views, view[1].lower(), frame) if view else frame
+
+    def _query(self, text: str, given: dict[str, Frame], arguments: Value) -> Frame:
+        run = self._engine.run
+        run.doubts += 1
+        mentioned = set(_WORD.findall(text.lower())) if self._views else set()
+        views = given | {name: self.table(name) for name in self._views if name.rpartition(".")[2] in mentioned}
+        if isinstance(arguments, list):
+            arguments = {f"_{at}": one for at, one in enumerate(arguments)}
+        variables = {str(k).lower(): run.text(v) for k, v in arguments.items()} if isinstance(arguments, dict) else {}
+        formatted = formatted_into(run, " ".join([text, *variables.values()]))
+
+        def make(step: Step, *sources: Row) -> Row:
+            derivation = step.derivation
+            statements = split_statements(text, DATABRICKS)
+            if len(statements) != 1:
+                raise SourceError(Code.PARSE_ERROR, "The SQL does not parse: spark.sql takes one statement.")
+            report_blanks(statements[0], text, derivation, lambda line: None)
+            query = parse_statement(
+                numbered_parameters(statements[0]) if variables else statements[0], text, DATABRICKS
+            )
+            scope = statement_scope(DATABRICKS, _WithViews(step.world, views), derivation, lambda line: None, variables)
+            reading = step.reading(Row.of([]))
+            place_values(query, scope, {key: one.column(reading).inputs for key, one in formatted.items()})
+            if isinstance(query, exp.Merge | exp.Insert):
+                return Row.of(written_by(query, scope).slots)
+            if not isinstance(query, exp.Query | exp.Values | exp.Table) and derivation.findings:
+                return Row.of(OPAQUE.slots)
+            return Row.of(resolve_query(query, scope).slots)
+
+        return Frame(Plan(self._engine, plans_of(formatted.values()), make))
+
+
+class _Literal(Frame):
+    """A dataframe that is written out in the source, as a list of tables to load may be."""
+
+    def __init__(self, engine: Engine, slots: list[Slot], data: list[Value]) -> None:
+        super().__init__(Plan(engine, [], lambda step: Row.of(slots)))
+        self._relation = Relation(slots)
+        self._data = data
+
+    def rows(self, action: str) -> Value:
+        run, names = self.plan.engine.run, [column.name for column in self._relation.columns]
+        if action != "collect()" or not self._relation.complete:
+            return super().rows(action)
+
+        def row(item: Value) -> Value:
+            values = [look_up(run, item, name, None) for name in names] if isinstance(item, dict) else run.iterate(item)
+            fits = len(values) == len(names) and not any(map(is_gap, values))
+            return _row(Call(run, (), dict(zip(names, values, strict=True)))) if fits else Unknown("a row")
+
+        return run.each(self._data, row)
+
+
+class _FromUnseenCode(Frame):
+    """What unseen code made with the session: a dataframe, or a framework that declares datasets itself."""
+
+    def __init__(self, plan: Plan, maker: str) -> None:
+        super().__init__(plan)
+        self._maker = maker
+
+    def after_opaque(self, run: Machine, result: Unknown) -> Frame:
+        return _FromUnseenCode(super().after_opaque(run, result).plan, self._maker)
+
+    def discarded(self, run: Machine) -> None:
+        if run.on_escape:
+            message = f"{self._maker} is given the session, but its source is not read. Its datasets are not traced."
+            run.report(Code.DYNAMIC_CODE, message)
+
+
+class _WithViews:
+    """Temporary views hide tables of their name."""
+
+    def __init__(self, world: World, views: Mapping[str, Frame]) -> None:
+        self._world = world
+        self._views = views
+
+    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
+        view = self._views.get(".".join(parts).lower())
+        return view.plan.read_into(derivation) if view else self._world.table(parts, derivation, line)
+
+    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
+        return self._world.storage(kind, name, derivation)
+
+
+class _Class(Model):
+    def __init__(self, name: str, kind: type, extensions: dict[str, Callable[[Value], Value]]) -> None:
+        self.name = name
+        self._kind = kind
+        self._extensions = extensions
+
+    def set_attribute(self, run: Machine, name: str, value: Value) -> None:
+        self._extensions[name] = lambda receiver: Partial(value, [receiver])
+
+    def admits(self, value: Value) -> bool | None:
+        return isinstance(value, self._kind) if isinstance(value, Model) else None
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        return unbound_method(name)
+
+
+def _row(call: Call) -> Value:
+    if call.args or MORE_KEYWORDS in call.kwargs:
+        return NotImplemented
+    return Instance(Class("Row", [Base("Row", Style.TUPLE)], {}, {}), call.run.new(dict(call.kwargs)))
+
+
+def _placeholder(run: Machine, key: str, value: Value) -> str:
+    """`spark.sql` puts a dataframe in as a table, and anything else as a literal."""
+    if type(value) is Unknown and value.sources:
+        return f"'{run.text(value)}'"
+    return f"hexdlt_frame_{key}" if isinstance(value, Frame) else "NULL" if run.is_known(value) else run.text(value)

@@ -1,0 +1,126 @@
+"""Attributes and subscripts."""
+
+from hexdlt.languages.python import containers, strings
+from hexdlt.languages.python.machine import Machine
+from hexdlt.languages.python.values import (
+    ABSENT,
+    OUR_FAULT,
+    RECASED,
+    WOULD_RAISE,
+    Choice,
+    Defaults,
+    Model,
+    Native,
+    Unknown,
+    Value,
+    as_in_python,
+    in_any_order,
+    is_gap,
+    is_text,
+    is_unlisted,
+    is_vague,
+    several,
+    unknown_from,
+)
+from hexdlt.model.placeholders import Reason, known_parts
+
+
+class TextMember(str):
+    """A member of an enumeration that is a string too."""
+
+    twin: Model
+    """The same member as an object, which has its name, its value and its class's methods."""
+
+
+def attribute(run: Machine, owner: Value, name: str) -> Value:
+    found: Value = NotImplemented
+    if isinstance(owner, Model):
+        found = owner.attribute(run, name)
+    elif type(owner) is Choice:
+        return run.split(owner, lambda one: attribute(run, one, name))
+    elif isinstance(owner, str):
+        found = strings.method(owner, name)
+        if found is NotImplemented and type(owner) is TextMember:
+            found = owner.twin.attribute(run, name)
+    elif isinstance(owner, list | tuple | dict):
+        found = containers.method(owner, name)
+    elif is_unlisted(owner) and name in ("casefold", "lower", "upper"):
+        return Native(name, lambda call: RECASED)
+    elif type(owner) is Unknown:
+        found = owner.part(name) or NotImplemented
+    if found is not NotImplemented:
+        return run.now(found)
+    unknown = unknown_from([owner], getattr(owner, "name", "a value"))
+    # A name reads as code while it is one, as in `dbutils.widgets.get`. A description stays as it is.
+    is_code = unknown.reason is Reason.COMPUTED and " " not in unknown.name
+    return Unknown(f"{unknown.name}.{name}", sources=unknown.sources) if is_code else unknown
+
+
+def set_attribute(run: Machine, owner: Value, name: str, value: Value) -> None:
+    run.split(owner, lambda one: one.set_attribute(run, name, value) if isinstance(one, Model) else None)
+
+
+def item(run: Machine, owner: Value, key: Value) -> Value:
+    if type(owner) is Choice:
+        return run.split(owner, lambda one: item(run, one, key))
+    subjects = [key, owner] if isinstance(owner, list | tuple) else [key]
+    return run.now(run.spread(subjects, lambda one: _item(run, one[1] if len(one) > 1 else owner, one[0], owner)))
+
+
+def _item(run: Machine, owner: Value, key: Value, original: Value) -> Value:
+    found: Value = NotImplemented
+    try:
+        if isinstance(owner, Model):
+            found = owner.item(run, key)
+        elif type(owner) is Unknown:
+            found = owner.part(key) or NotImplemented
+        elif isinstance(owner, dict):
+            if type(owner) is Defaults and is_text(key):
+                held = owner.get(key, ABSENT)
+                run.store(owner, key, run.split(held, lambda one: run.call(owner.make) if one is ABSENT else one))
+            found = run.present(containers.look_up(run, owner, key, ABSENT))
+        elif isinstance(owner, str | range):
+            with as_in_python():
+                found = _start_of(owner, key) if isinstance(owner, str) and is_vague(owner) else owner[key]
+        elif isinstance(owner, list | tuple) and not any(map(is_gap, owner)):
+            with as_in_python():
+                found = owner[key]
+            run.spend(len(owner) // 20)
+    except WOULD_RAISE as error:
+        if type(error) is IndexError and isinstance(owner, list) and len(owner) < len(original):
+            # Only other paths have the item.
+            run.fail()
+        found = NotImplemented
+    except OUR_FAULT as error:
+        found = run.after_defect(error)
+    if found is ABSENT and run.is_guarded:
+        run.fail()
+    if found is NotImplemented or found is ABSENT:
+        run.doubts += 1
+        formatted = [data] if isinstance(owner, str) and (data := run.data_in(owner)).sources else []
+        return unknown_from([owner, key, *formatted], f"an item of {getattr(owner, 'name', 'a collection')}")
+    return found
+
+
+def _start_of(text: str, key: Value) -> Value:
+    """A slice that ends before the first blank is known."""
+    known = known_parts(text)[0]
+    fits = isinstance(key, slice) and not key.step and 0 <= (key.start or 0) <= key.stop <= len(known)
+    return known[key] if fits else NotImplemented
+
+
+def set_item(run: Machine, owner: Value, key: Value, value: Value) -> None:
+    """`value` is ABSENT for `del`."""
+    if type(owner) is Choice:
+        run.split(owner, lambda one: set_item(run, one, key, value))
+    elif isinstance(owner, Model):
+        run.spread([key, value], lambda one: owner.set_item(run, one[0], one[1] if len(one) > 1 else ABSENT))
+    elif isinstance(owner, dict):
+        containers.put(run, owner, key, value)
+    elif isinstance(owner, list):
+        run.touch(owner)
+        if type(key) is int and -len(owner) <= key < len(owner) and not any(type(held) is Choice for held in owner):
+            place = key % len(owner)
+            owner[place : place + 1] = [] if value is ABSENT else [value]
+        else:
+            owner[:] = [*in_any_order(owner), several(Unknown("an item"))]

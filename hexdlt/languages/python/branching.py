@@ -1,0 +1,222 @@
+"""Follows both sides of a decision that source cannot settle, and joins what they leave.
+
+A value that differs between the sides becomes a `Choice` that remembers its decision. So two variables
+that one `if` sets never combine across its branches into a name that no run could have.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from itertools import chain, takewhile
+from typing import NamedTuple
+
+from hexdlt.languages.python.journal import Changes, Journal, Mutable, refill
+from hexdlt.languages.python.values import ABSENT, Choice, Members, Model, Value, is_gap, options, several, unknown_from
+from hexdlt.model.errors import SourceError
+from hexdlt.model.findings import Code
+
+MAX_STEPS = 500_000
+MAX_STEPS_IN_ALL = 5_000_000
+MAX_PATHS = 64
+
+_MAX_OPEN_DECISIONS = 6
+_SEARCH_DEPTH = 4
+
+_Copies = dict[int, tuple[Value, Value]]
+"""Each settled copy of a list or dict, and its original."""
+
+
+class RaisedError(Exception):
+    """The source raises an exception on this path."""
+
+
+class Equality(NamedTuple):
+    """The decision whether an unknown value is one constant. If it is, it is no other."""
+
+    subject: Hashable
+    constant: Hashable
+
+
+class Paths:
+    def __init__(self) -> None:
+        self.journal = Journal()
+        self.assumed: dict[Hashable, bool] = {}
+        self._spent = 0
+        self._limit = MAX_STEPS
+        self._forked = False
+
+    def renew_budget(self) -> None:
+        """One runaway statement or function must not cost those that follow."""
+        self._limit = min(self._spent + MAX_STEPS, MAX_STEPS_IN_ALL)
+
+    def spend(self, steps: int = 1) -> None:
+        if self._spent + steps > self._limit:
+            self._spent = self._limit
+            raise SourceError(
+                Code.TOO_LARGE, "The code takes too many steps to follow, or builds too large a value. Simplify it."
+            )
+        self._spent += steps
+
+    def touch(self, target: Mutable) -> None:
+        self.spend(self.journal.touch(target) // 20)
+
+    def store(self, target: dict[Value, Value], key: Value, value: Value) -> None:
+        self.touch(target)
+        if value is ABSENT:
+            target.pop(key, None)
+        else:
+            target[key] = value
+
+    @contextmanager
+    def trial(self, assumed: dict[Hashable, bool]) -> Iterator[None]:
+        """Runs code on the path where it was declared, and takes its changes back."""
+        outside, self.assumed = self.assumed, dict(assumed)
+        self.journal.begin()
+        try:
+            yield
+        finally:
+            self.journal.undo()
+            self.assumed = outside
+
+    @contextmanager
+    def for_good(self) -> Iterator[None]:
+        """Runs code outside the branches in hand, so that its changes are never taken back."""
+        outside, self.journal = self.journal, Journal()
+        try:
+            yield
+        finally:
+            self.journal = outside
+
+    def now(self, value: Value) -> Value:
+        """The value on the path in hand."""
+        if type(value) is not Choice:
+            return value
+        if (answer := answer_to(value.decision, self.assumed)) is not None:
+            return self.now(value.yes if answer else value.no)
+        yes, no = self.now(value.yes), self.now(value.no)
+        if isinstance(yes, Model) and isinstance(no, Model):
+            # A loop over an unknown schema, say, is there to run. What it would leave untouched is no path.
+            merged = yes if yes is no or (is_gap(value) and yes.holds_data) else yes.either(value.decision, no)
+            if merged:
+                return merged
+        return value if yes is value.yes and no is value.no else Choice(value.decision, yes, no)
+
+    def split(self, value: Value, action: Callable[[Value], Value]) -> Value:
+        """Calls `action` on each path that `value` differs on."""
+        value = self.now(value)
+        if type(value) is not Choice:
+            return action(value)
+        return self.fork(value.decision, lambda: self.split(value.yes, action), lambda: self.split(value.no, action))
+
+    def spread(self, values: list[Value], action: Callable[[list[Value]], Value]) -> Value:
+        """As `split`, for choices inside lists and dicts too. Past a limit they count as unknown."""
+        if not self._forked:
+            return action(values)
+        undecided: dict[Hashable, None] = {}
+        copies: _Copies = {}
+        settled = self._settled(values, undecided, copies, _SEARCH_DEPTH)
+        if len(undecided) > _MAX_OPEN_DECISIONS:
+            settled = self._settled(values, None, copies, _SEARCH_DEPTH)
+        elif undecided:
+            return self.fork(next(iter(undecided)), *[lambda: self.spread(values, action)] * 2)
+        result = action(settled)
+        return self._restored(result, copies, _SEARCH_DEPTH) if copies else result
+
+    def fork(self, decision: Hashable, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:
+        """Runs both from the same state. A side that raises leaves no trace, unless both do."""
+        if (answer := answer_to(decision, self.assumed)) is not None:
+            return yes() if answer else no()
+        self._forked = True
+        self.spend(10)
+        sides = [side for side in (self._side(decision, True, yes), self._side(decision, False, no)) if side]
+        if not sides:
+            raise RaisedError
+        (first, first_changes), (last, last_changes) = sides[0], sides[-1]
+        for key, (target, _) in (first_changes | last_changes).items():
+            ends = [changes[key][1] if key in changes else target for changes in (first_changes, last_changes)]
+            joined = self._joined(decision, *ends)
+            self.touch(target)
+            refill(target, joined)
+        return self.choose(decision, first, last)
+
+    def choose(self, decision: Hashable, yes: Value, no: Value) -> Value:
+        self._forked = True
+        yes, no = _restricted(yes, decision, True), _restricted(no, decision, False)
+        if yes is no or (type(yes) is type(no) and type(yes) in (str, int) and yes == no):
+            return yes
+        choice = Choice(decision, yes, no)
+        if choice.paths > MAX_PATHS and type(choice := self.now(choice)) is Choice and choice.paths > MAX_PATHS:
+            return unknown_from(options(choice), "a value that differs on too many paths")
+        return choice
+
+    def _side(self, decision: Hashable, answer: bool, action: Callable[[], Value]) -> tuple[Value, Changes] | None:
+        self.assumed[decision] = answer
+        self.journal.begin()
+        try:
+            value = action()
+        except RaisedError:
+            return None
+        finally:
+            changes = self.journal.undo()
+            del self.assumed[decision]
+        return value, changes
+
+    def _joined(self, decision: Hashable, yes: Value, no: Value) -> Mutable:
+        self.spend((len(yes) + len(no)) // 10)
+        if isinstance(yes, dict):
+            pairs = ((key, yes.get(key, ABSENT), no.get(key, ABSENT)) for key in yes | no)
+            return {key: one if one is other else self.choose(decision, one, other) for key, one, other in pairs}
+        shared = len(list(takewhile(lambda pair: pair[0] is pair[1], zip(yes, no, strict=False))))
+        ours = (self.choose(decision, item, ABSENT) for item in yes[shared:])
+        theirs = (self.choose(decision, ABSENT, item) for item in no[shared:])
+        return [item for item in chain(yes[:shared], ours, theirs) if item is not ABSENT]
+
+    def _settled(self, value: Value, undecided: dict[Hashable, None] | None, copies: _Copies, depth: int) -> Value:
+        """Applies what is assumed. Other decisions are noted in `undecided`, or if that is None, given up on."""
+        value = self.now(value)
+        if type(value) is Choice and not is_gap(value):
+            if undecided is None:
+                sides = list(options(value))
+                return (
+                    several(sides[0])
+                    if len(sides) == 1
+                    else unknown_from([value], "a value that differs on too many paths")
+                )
+            undecided[value.decision] = None
+        elif depth and type(value) in (list, tuple, dict, Members):
+            self.spend(len(value) // 10)
+            before = list(value.values() if isinstance(value, dict) else value)
+            after = [self._settled(item, undecided, copies, depth - 1) for item in before]
+            if any(one is not other for one, other in zip(before, after, strict=True)):
+                pairs = [pair for pair in zip(value, after, strict=True) if pair[1] is not ABSENT]
+                copy = type(value)(pairs if isinstance(value, dict) else (item for _, item in pairs))
+                copies[id(copy)] = (copy, value)
+                return copy
+        return value
+
+    def _restored(self, value: Value, copies: _Copies, depth: int) -> Value:
+        """Puts the originals back where a result holds settled copies, so that later changes reach all their names."""
+        if id(value) in copies:
+            return copies[id(value)][1]
+        if depth and type(value) in (list, tuple):
+            self.spend(len(value) // 10)
+            items = [self._restored(item, copies, depth - 1) for item in value]
+            if type(value) is tuple:
+                return tuple(items)
+            value[:] = items
+        return value
+
+
+def answer_to(decision: Hashable, assumed: dict[Hashable, bool]) -> bool | None:
+    if type(decision) is Equality and decision not in assumed:
+        rivals = (other for other, holds in assumed.items() if holds and type(other) is Equality)
+        return False if any(other.subject == decision.subject for other in rivals) else None
+    return assumed.get(decision)
+
+
+def _restricted(value: Value, decision: Hashable, answer: bool) -> Value:
+    if type(value) is not Choice:
+        return value
+    if value.decision == decision:
+        return _restricted(value.yes if answer else value.no, decision, answer)
+    yes, no = _restricted(value.yes, decision, answer), _restricted(value.no, decision, answer)
+    return value if yes is value.yes and no is value.no else Choice(value.decision, yes, no)

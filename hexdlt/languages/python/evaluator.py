@@ -1,0 +1,178 @@
+"""Runs cells and modules, and resolves their imports among modelled libraries and the source's own modules."""
+
+import ast
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+
+from hexdlt.languages.python import access
+from hexdlt.languages.python.branching import RaisedError
+from hexdlt.languages.python.builtin_functions import BUILTINS
+from hexdlt.languages.python.machine import Machine, Origin
+from hexdlt.languages.python.parsing import Unparsed, parse
+from hexdlt.languages.python.scopes import Scope
+from hexdlt.languages.python.standard_library import STANDARD_LIBRARY
+from hexdlt.languages.python.standard_library.file_paths import in_root
+from hexdlt.languages.python.statements import Statements
+from hexdlt.languages.python.values import Call, Library, Model, Unknown, Value, is_text, options
+from hexdlt.model.defects import DEFECTS, explain_defect
+from hexdlt.model.errors import SourceError
+from hexdlt.model.findings import Code
+
+Report = Callable[[Code, str], None]
+
+
+class Source(Origin, Protocol):
+    @property
+    def text(self) -> str: ...
+
+
+class Modules(Protocol):
+    """The source's own modules."""
+
+    def find(self, name: str, level: int, importer: str, search_path: Sequence[str]) -> str | None:
+        """The path of the module's file."""
+
+    def cells(self, path: str) -> Sequence[Source]: ...
+
+
+class _Module(Model):
+    def __init__(self, name: str, scope: Scope, seen: bool = True) -> None:
+        self.name = name
+        self.scope = scope
+        self.seen = seen
+
+    @property
+    def members(self) -> dict[str, Value]:
+        public = self.scope.variables.get("__all__")
+        if isinstance(public, list | tuple) and all(map(is_text, public)):
+            return {name: value for name, value in self.scope.variables.items() if name in public}
+        return {name: value for name, value in self.scope.variables.items() if not name.startswith("_")}
+
+    def attribute(self, run: Machine, name: str) -> Value:
+        return self.scope.read(run, name) if name in self.scope.variables else NotImplemented
+
+    def set_attribute(self, run: Machine, name: str, value: Value) -> None:
+        self.scope.write(run, name, value)
+
+
+class Evaluator:
+    def __init__(
+        self,
+        run: Machine,
+        libraries: Mapping[str, Value],
+        predefined: Mapping[str, Value],
+        modules: Modules | None = None,
+    ) -> None:
+        self.run = run
+        self._sys_path: list[Value] = []
+        self._libraries = {
+            **STANDARD_LIBRARY,
+            **libraries,
+            "importlib": Library("importlib", import_module=self._import_by_call, reload=lambda call: call.args[0]),
+            "sys": Library("sys", {"path": self._sys_path}),
+        }
+        self._builtins = Scope({**BUILTINS, **predefined}, None)
+        self._modules = modules
+        self._loaded: dict[str, _Module] = {}
+        self._statements = Statements(run, self)
+
+    @property
+    def search_path(self) -> list[str]:
+        return [self.run.text(folder) for entry in self._sys_path for folder in options(entry)]
+
+    def main_scope(self, file: str) -> Scope:
+        return self._scope("__main__", file)
+
+    def execute(self, source: Source, scope: Scope) -> list[ast.stmt]:
+        """Runs a cell or file. A statement that cannot be followed gives a finding, and the next one runs."""
+        run = self.run
+        outside = run.origin, run.line
+        statements = parse(source.text)
+        for statement in statements:
+            run.origin = source
+            with self.contained(run.report):
+                self._statements.block([statement], scope)
+            if isinstance(statement, Unparsed):
+                for name in statement.assigned:
+                    scope.write(run, name, Unknown(name))
+        run.origin, run.line = outside
+        return statements
+
+    @contextmanager
+    def contained(self, report: Report) -> Iterator[None]:
+        """Gives code a budget of its own, and keeps its failure from costing anything else."""
+        run = self.run
+        run.renew_budget()
+        try:
+            yield
+        except SourceError as error:
+            run.line = error.line or run.line
+            report(error.code, str(error))
+        except RecursionError:
+            report(Code.TOO_LARGE, "The code nests too deeply to follow. Split it up.")
+        except RaisedError:
+            report(Code.DYNAMIC_CODE, "With the values that are known, this code raises. Check the configuration.")
+        except DEFECTS as error:
+            report(Code.INTERNAL_ERROR, explain_defect(error))
+        finally:
+            run.renew_budget()
+
+    def bind(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
+        run = self.run
+        for alias in node.names:
+            if isinstance(node, ast.Import):
+                module, top = self._import(alias.name, 0), alias.name.partition(".")[0]
+                scope.write(run, alias.asname or top, module if alias.asname else self._import(top, 0))
+                continue
+            module = self._import(node.module or "", node.level)
+            if alias.name == "*":
+                for name, value in dict(getattr(module, "members", {})).items():
+                    scope.write(run, name, value)
+                continue
+            value = module.attribute(run, alias.name) if isinstance(module, Model) else NotImplemented
+            if value is NotImplemented:
+                value = self._import(f"{node.module}.{alias.name}" if node.module else alias.name, node.level)
+            if isinstance(value, _Module) and not value.seen and not value.scope.variables:
+                value = Unknown(value.name)
+            scope.write(run, alias.asname or alias.name, value)
+
+    def _import_by_call(self, call: Call) -> Value:
+        return self._import(call.args[0], 0) if is_text(call.args[0]) else NotImplemented
+
+    def _import(self, name: str, level: int) -> Value:
+        if not level and name in self._libraries:
+            return self._libraries[name]
+        run = self.run
+        package, _, last = name.rpartition(".")
+        parent = self._import(package, level) if package else None
+        importer = run.origin.file if run.origin else ""
+        path = self._modules.find(name, level, importer, self.search_path) if self._modules else None
+        if self._modules is None or path is None:
+            if isinstance(parent, Library):
+                return access.attribute(run, parent, last)
+            run.doubts += 1
+            return self._unseen(name, level, parent)
+        if path not in self._loaded:
+            self._loaded[path] = module = _Module(name or path, self._scope(name, path))
+            # It is loaded once, for all paths.
+            with run.for_good():
+                for cell in self._modules.cells(path):
+                    self.execute(cell, module.scope)
+        self._attach(self._loaded[path], parent, last)
+        return self._loaded[path]
+
+    def _unseen(self, name: str, level: int, parent: Value) -> Value:
+        """A library that is not modelled, or a package that has no `__init__.py` and so nothing but its modules."""
+        key = "." * level + name
+        if key not in self._loaded:
+            self._loaded[key] = _Module(name or key, Scope({}, None), seen=False)
+        self._attach(self._loaded[key], parent, name.rpartition(".")[2])
+        return self._loaded[key]
+
+    def _attach(self, module: _Module, parent: Value, name: str) -> None:
+        if isinstance(parent, _Module):
+            parent.scope.variables.setdefault(name, module)
+
+    def _scope(self, name: str, file: str) -> Scope:
+        return Scope({"__name__": name, "__file__": in_root(file)}, self._builtins, is_module=True)

@@ -1,0 +1,169 @@
+"""Arithmetic, comparison and membership."""
+
+import operator
+from collections.abc import Callable
+
+from hexdlt.languages.python import containers, strings
+from hexdlt.languages.python.branching import Equality
+from hexdlt.languages.python.machine import SCALARS, Machine, identity
+from hexdlt.languages.python.values import (
+    ABSENT,
+    OUR_FAULT,
+    WOULD_RAISE,
+    Choice,
+    Members,
+    Model,
+    Native,
+    Unknown,
+    Value,
+    as_in_python,
+    is_gap,
+    is_text,
+    is_vague,
+    unknown_from,
+)
+from hexdlt.model.placeholders import known_parts
+
+_ON_CONSTANTS: dict[str, Callable[..., Value]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "**": operator.pow,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "neg": operator.neg,
+    "pos": operator.pos,
+    "~": operator.invert,
+}
+_MAX_NUMBER = 10**100
+
+
+def operate(run: Machine, sign: str, *operands: Value) -> Value:
+    for position, operand in enumerate(operands):
+        if type(operand) is Choice:
+            before, after = operands[:position], operands[position + 1 :]
+            return run.split(operand, lambda one: operate(run, sign, *before, one, *after))  # noqa: B023
+    if sign in ("is not", "not in"):
+        return negation(run, operate(run, "is" if sign == "is not" else "in", *operands))
+    if sign == "is":
+        return _same(run, *operands)
+    try:
+        result = _apply(run, sign, operands)
+    except WOULD_RAISE:
+        run.doubts += 1
+        result = NotImplemented
+    except OUR_FAULT as error:
+        result = run.after_defect(error)
+    return unknown_from(operands, f"the result of {sign}") if result is NotImplemented else result
+
+
+def negation(run: Machine, value: Value) -> Value:
+    return run.split(run.truth(value), operator.not_)
+
+
+def _apply(run: Machine, sign: str, operands: tuple[Value, ...]) -> Value:
+    left, right = operands[0], operands[-1]
+    if sign == "in":
+        return _contains(run, right, left)
+    if sign == "%" and isinstance(left, str):
+        return run.spread([right], lambda one: strings.percent(run, left, one[0]))
+    for operand in operands:
+        if isinstance(operand, Model) and (result := operand.operate(run, sign, operands)) is not NotImplemented:
+            return result
+    if sign in ("==", "!="):
+        equal = _equal(run, left, right)
+        return equal if sign == "==" or type(equal) is Unknown else negation(run, equal)
+    if sign in ("|", "&", "-") and any(type(operand) is Members for operand in operands):
+        return containers.combined_sets(run, sign, left, right)
+    if sign == "|" and any(isinstance(operand, dict) for operand in operands):
+        merged = run.new({})
+        for operand in operands:
+            containers.update(run, merged, operand)
+        return merged
+    if sign == "+":
+        for kind in (list, tuple):
+            if isinstance(left, kind) or isinstance(right, kind):
+                return kind(run.new(run.iterate(left) + run.iterate(right)))
+        if isinstance(left, str) or isinstance(right, str):
+            return strings.joined(run, [run.text(left), run.text(right)])
+    return _arithmetic(run, sign, operands)
+
+
+def _arithmetic(run: Machine, sign: str, operands: tuple[Value, ...]) -> Value:
+    numbers = [operand for operand in operands if isinstance(operand, int | float)]
+    if sign == "*" and len(numbers) == 1:
+        repeated = next(operand for operand in operands if operand is not numbers[0])
+        if isinstance(repeated, str | list | tuple):
+            run.spend(len(repeated) * max(int(numbers[0]), 0) // (50 if isinstance(repeated, str) else 4))
+            return repeated * int(numbers[0])
+    if sign not in _ON_CONSTANTS or not run.is_known(operands) or isinstance(operands[0], bytes):
+        return NotImplemented
+    with as_in_python():
+        too_large = any(abs(number) > _MAX_NUMBER for number in numbers) or (sign == "**" and abs(operands[1]) > 100)
+        return NotImplemented if too_large else _ON_CONSTANTS[sign](*operands)
+
+
+def _same(run: Machine, left: Value, right: Value) -> Value:
+    if left is not right and Unknown in (type(left), type(right)):
+        subject, other = (left, right) if type(left) is Unknown else (right, left)
+        return run.undecided(Equality(subject, other) if isinstance(other, SCALARS) else object())
+    # The classes of libraries, one of which may be known only in part.
+    return _apply(run, "==", (left, right)) if isinstance(left, Native) and isinstance(right, Native) else left is right
+
+
+def _equal(run: Machine, left: Value, right: Value) -> Value:
+    if left is right:
+        return True
+    if isinstance(left, Model) or isinstance(right, Model):
+        return False if not (is_vague(left) or is_vague(right)) else run.undecided(object())
+    if run.is_known([left, right]):
+        return left == right
+    subject, other = (left, right) if is_vague(left) else (right, left)
+    if type(subject) is Unknown and subject.sources:
+        # It may be a column, and the comparison a mask.
+        return unknown_from([left, right], "a comparison")
+    if isinstance(subject, str) and isinstance(other, SCALARS) and not is_vague(other):
+        parts = known_parts(subject)
+        if not (isinstance(other, str) and other.startswith(parts[0]) and other.endswith(parts[-1])):
+            return False
+    is_constant = isinstance(other, SCALARS) and not is_vague(other)
+    return run.undecided(Equality(identity(subject), other) if is_constant else object())
+
+
+def _matches(run: Machine, member: Value, item: Value) -> Value:
+    """For a dataframe or a column, `==` builds a new one."""
+    holds_data = any(isinstance(one, Model) and one.holds_data for one in (member, item))
+    return _equal(run, member, item) if holds_data else operate(run, "==", member, item)
+
+
+def _contains(run: Machine, container: Value, item: Value) -> Value:
+    if isinstance(container, str) and is_text(item):
+        found = any(item in part for part in known_parts(container))
+        return found if found or is_text(container) else run.undecided(object())
+    if isinstance(container, Model) and (found := container.contains(run, item)) is not NotImplemented:
+        return found
+    if not isinstance(container, list | tuple | dict | range | Model):
+        return run.undecided(object())
+    if isinstance(container, dict) and is_text(item) and item in container and type(container[item]) is not Choice:
+        return True
+    doubtful = []
+    for member in run.iterate(container):
+        if is_text(member) and is_text(item):
+            equal: Value = member == item
+        elif is_gap(member):
+            # Any number of items may hold any number of things, so these decisions do not exclude each other.
+            equal = run.undecided(("in", member.decision, item) if is_text(item) else object())
+        else:
+            equal = run.split(member, lambda one: one is not ABSENT and run.truth(_matches(run, one, item)))
+        if equal is True:
+            return True
+        doubtful += [] if equal is False else [equal]
+    return run.undecided(object()) if len(doubtful) > 1 else doubtful[0] if doubtful else False

@@ -1,0 +1,38 @@
+"""Variables, and where a name finds its own."""
+
+from hexdlt.languages.python.machine import Machine
+from hexdlt.languages.python.values import ABSENT, Choice, Model, Unknown, Value
+
+
+class Scope:
+    __slots__ = ("is_class", "module", "outer", "parent", "receiver", "variables", "yielded")
+
+    def __init__(self, variables: dict[str, Value], parent: "Scope | None", is_module: bool = False) -> None:
+        self.variables = variables
+        self.parent = parent
+        self.module: Scope = self if is_module or parent is None else parent.module
+        self.outer: dict[str, Scope] = {}
+        """The owner of each name that is declared global or nonlocal."""
+        self.is_class = False
+        self.receiver: tuple[Value, Value] | None = parent.receiver if parent else None
+        """In a method, its class and its first argument, which `super()` needs."""
+        self.yielded: list[Value] | None = None
+
+    def holder(self, name: str) -> "Scope | None":
+        scope: Scope | None = self.outer.get(name, self)
+        while scope is not None and name not in scope.variables:
+            scope = scope.parent
+        return scope
+
+    def read(self, run: Machine, name: str) -> Value:
+        holder = self.holder(name)
+        value = holder.variables[name] if holder else ABSENT
+        if holder and type(value) is Choice:
+            value = run.present(run.now(value))
+            if isinstance(value, Model) and value.holds_data:
+                # Dataframes may have merged into a new one, and changes in place must find that again.
+                run.store(holder.variables, name, value)
+        return Unknown(name) if value is ABSENT else value
+
+    def write(self, run: Machine, name: str, value: Value) -> None:
+        run.store(self.outer.get(name, self).variables, name, value)

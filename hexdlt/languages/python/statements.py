@@ -1,0 +1,320 @@
+"""Runs statements. Each gives None, a `Leave`, or a choice between those where paths differ."""
+
+import ast
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
+
+from hexdlt.languages.python import containers
+from hexdlt.languages.python.branching import RaisedError
+from hexdlt.languages.python.classes import Annotation, Class
+from hexdlt.languages.python.expressions import SIGNS, assign, evaluate
+from hexdlt.languages.python.machine import SCALARS, Machine
+from hexdlt.languages.python.operators import operate
+from hexdlt.languages.python.parsing import Unparsed, own_nodes
+from hexdlt.languages.python.scopes import Scope
+from hexdlt.languages.python.user_functions import Function
+from hexdlt.languages.python.values import ABSENT, Gap, Model, Unknown, Value, is_gap, options, unknown_from
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Leave:
+    by: type[ast.stmt]
+    value: Value = None
+
+
+_BREAK, _CONTINUE = Leave(ast.Break), Leave(ast.Continue)
+
+
+class Importer(Protocol):
+    def bind(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None: ...
+
+
+class Statements:
+    def __init__(self, run: Machine, importer: Importer) -> None:
+        self._run = run
+        self._importer = importer
+
+    def block(self, nodes: Sequence[ast.stmt], scope: Scope) -> Value:
+        run = self._run
+        for position, node in enumerate(nodes):
+            run.spend()
+            run.line = node.lineno
+            handler = _HANDLERS.get(type(node))
+            if (signal := handler(self, node, scope) if handler else None) is not None:
+                rest = partial(self.block, nodes[position + 1 :], scope)
+                return run.split(signal, lambda one, rest=rest: rest() if one is None else one)  # type: ignore[misc]
+        return None
+
+    def _value(self, node: ast.expr | None, scope: Scope) -> Value:
+        return None if node is None else evaluate(self._run, node, scope)
+
+    def _expression(self, node: ast.Expr, scope: Scope) -> None:
+        if _is_lazy(node.value, scope):
+            return
+        for value in options(self._value(node.value, scope)):
+            if isinstance(value, Model):
+                value.discarded(self._run)
+
+    def _assign(self, node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
+        if node.value is not None:
+            value = self._value(node.value, scope)
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                assign(self._run, target, value, scope)
+
+    def _augment(self, node: ast.AugAssign, scope: Scope) -> None:
+        run, sign = self._run, SIGNS[type(node.op)]
+        before, operand = self._value(node.target, scope), self._value(node.value, scope)
+        kind = list if sign == "+" else dict if sign == "|" else ()
+
+        def change(one: Value) -> None:
+            if isinstance(one, kind):
+                run.call(containers.method(one, "extend" if sign == "+" else "update"), [operand])
+            else:
+                assign(run, node.target, operate(run, sign, one, operand), scope)
+
+        # A list or dict changes in place, for all of its names.
+        run.split(before, change) if any(isinstance(one, kind) for one in options(before)) else change(before)
+
+    def _delete(self, node: ast.Delete, scope: Scope) -> None:
+        for target in node.targets:
+            assign(self._run, target, ABSENT, scope)
+
+    def _if(self, node: ast.If, scope: Scope) -> Value:
+        branches = (partial(self.block, body, scope) for body in (node.body, node.orelse))
+        return self._run.branch(self._value(node.test, scope), *branches)
+
+    def _for(self, node: ast.For, scope: Scope) -> Value:
+        run = self._run
+
+        def turn(item: Value) -> Value:
+            if item is ABSENT:
+                return None
+            assign(run, node.target, item, scope)
+            return self.block(node.body, scope)
+
+        def turns(items: list[Value], start: int) -> Value:
+            for position in range(start, len(items)):
+                item = items[position]
+                if is_gap(item):
+                    signal = self._any_number_of(partial(turn, item.yes), node, scope)
+                else:
+                    signal = run.split(item, turn)
+                if _may_end_loop(signal):
+                    return self._after_turn(signal, partial(turns, items, position + 1))
+            return self.block(node.orelse, scope)
+
+        return run.split(self._value(node.iter, scope), lambda one: turns(run.iterate(one), 0))
+
+    def _while(self, node: ast.While, scope: Scope) -> Value:
+        run = self._run
+
+        def any_more() -> Value:
+            signal = self._any_number_of(lambda: self.block(node.body, scope), node, scope)
+            return self._after_turn(signal, lambda: None)
+
+        while (truth := run.truth(self._value(node.test, scope))) is True:
+            if _may_end_loop(signal := self.block(node.body, scope)):
+                return self._after_turn(signal, any_more)
+        return self.block(node.orelse, scope) if truth is False else any_more()
+
+    def _after_turn(self, signal: Value, go_on: Callable[[], Value]) -> Value:
+        return self._run.split(
+            signal, lambda one: go_on() if one is None or one is _CONTINUE else None if one is _BREAK else one
+        )
+
+    def _any_number_of(self, turn: Callable[[], Value], node: ast.stmt, scope: Scope) -> Value:
+        """One turn stands for all. Text and numbers that the loop changes may have changed any number of times."""
+        run = self._run
+        changed = {one.id for one in own_nodes(node) if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store)}
+        for name in sorted(changed & scope.variables.keys()):
+            if any(isinstance(one, SCALARS) and one is not None for one in options(scope.variables[name])):
+                scope.write(run, name, Unknown(name))
+        return run.fork(Gap(), turn, lambda: None)
+
+    def _try(self, node: ast.Try, scope: Scope) -> Value:
+        run = self._run
+        may_fail = True
+        has_fallback = _has_fallback(node)
+
+        def body() -> Value:
+            nonlocal may_fail
+            doubts = run.doubts
+            outside, run.is_guarded = run.is_guarded, has_fallback
+            try:
+                signal = self.block(node.body, scope)
+            finally:
+                run.is_guarded = outside
+            may_fail = run.doubts > doubts
+            return run.split(signal, lambda one: self.block(node.orelse, scope) if one is None else one)
+
+        def handle(handlers: list[ast.ExceptHandler]) -> Value:
+            if not (may_fail and handlers):
+                raise RaisedError
+            if handlers[0].name:
+                scope.write(run, handlers[0].name, Unknown("an exception"))
+            return run.fork(object(), lambda: self.block(handlers[0].body, scope), lambda: handle(handlers[1:]))
+
+        signal = run.fork(object(), body, lambda: handle(node.handlers))
+        last = self.block(node.finalbody, scope)
+        return signal if last is None else last
+
+    def _with(self, node: ast.With, scope: Scope) -> Value:
+        for item in node.items:
+            value = self._value(item.context_expr, scope)
+            entered = self._run.split(value, lambda one: one.entered(self._run) if isinstance(one, Model) else one)
+            if item.optional_vars:
+                assign(self._run, item.optional_vars, entered, scope)
+        return self.block(node.body, scope)
+
+    def _match(self, node: ast.Match, scope: Scope) -> Value:
+        run, subject = self._run, self._value(node.subject, scope)
+
+        def first_of(cases: list[ast.match_case]) -> Value:
+            if not cases:
+                return None
+            case = cases[0]
+            fits = self._fits(case.pattern, subject, scope)
+            test = run.branch(fits, lambda: self._value(case.guard, scope) if case.guard else True, lambda: False)
+            return run.branch(test, lambda: self.block(case.body, scope), lambda: first_of(cases[1:]))
+
+        return first_of(node.cases)
+
+    def _fits(self, pattern: ast.pattern, subject: Value, scope: Scope) -> Value:
+        run = self._run
+        if isinstance(pattern, ast.MatchValue):
+            return operate(run, "==", subject, self._value(pattern.value, scope))
+        if isinstance(pattern, ast.MatchOr) and all(isinstance(one, ast.MatchValue) for one in pattern.patterns):
+            return operate(run, "in", subject, [self._value(one.value, scope) for one in pattern.patterns])  # type: ignore[attr-defined]
+        if isinstance(pattern, ast.MatchSingleton):
+            return operate(run, "is", subject, pattern.value)
+        if isinstance(pattern, ast.MatchSequence | ast.MatchMapping) and run.is_known(subject):
+            if isinstance(pattern, ast.MatchMapping):
+                keys = [self._value(key, scope) for key in pattern.keys]
+                fits = isinstance(subject, dict) and all(key in subject for key in keys)
+                return fits and self._all_fit(pattern.patterns, [subject[key] for key in keys], scope)
+            if not any(isinstance(one, ast.MatchStar) for one in pattern.patterns):
+                return isinstance(subject, list | tuple) and self._all_fit(pattern.patterns, subject, scope)
+        is_capture = isinstance(pattern, ast.MatchAs) and pattern.pattern is None
+        for part in ast.walk(pattern):
+            if isinstance(part, ast.MatchAs | ast.MatchStar) and part.name:
+                scope.write(run, part.name, subject if is_capture else unknown_from([subject], part.name))
+        return is_capture or Unknown("a pattern")
+
+    def _all_fit(self, patterns: list[ast.pattern], items: Sequence[Value], scope: Scope) -> Value:
+        fits = [self._fits(pattern, item, scope) for pattern, item in zip(patterns, items, strict=False)]
+        return (
+            len(patterns) == len(items)
+            and False not in fits
+            and (all(one is True for one in fits) or Unknown("a pattern"))
+        )
+
+    def _function(self, node: ast.FunctionDef, scope: Scope) -> None:
+        run = self._run
+
+        def body(inner: Scope) -> Value:
+            inner.yielded = yielded = run.new([])
+            signal = self.block(node.body, inner)
+            if _is_generator(node):
+                return yielded
+            return run.split(signal, lambda one: one.value if isinstance(one, Leave) else None)
+
+        self._define(node, scope, lambda: Function(run, node, partial(self._value, scope=scope), scope, body))
+
+    def _class(self, node: ast.ClassDef, scope: Scope) -> None:
+        def make() -> Class:
+            inner = Scope(self._run.new({}), scope)
+            inner.is_class = True
+            self.block(node.body, inner)
+            fields = {
+                line.target.id: line.annotation
+                for line in node.body
+                if isinstance(line, ast.AnnAssign) and isinstance(line.target, ast.Name)
+                if "ClassVar" not in ast.unparse(line.annotation)
+            }
+            bases = [self._value(base, scope) for base in node.bases]
+            made = Class(node.name, bases, inner.variables, {k: _declared(one, scope) for k, one in fields.items()})
+            made.announce(self._run, {one.arg: self._value(one.value, scope) for one in node.keywords if one.arg})
+            return made
+
+        self._define(node, scope, make)
+
+    def _define(self, node: ast.FunctionDef | ast.ClassDef, scope: Scope, make: Callable[[], Value]) -> None:
+        decorators = [(decorator.lineno, self._value(decorator, scope)) for decorator in node.decorator_list]
+        value = make()
+        for self._run.line, decorator in reversed(decorators):
+            value = self._run.call(decorator, [value])
+        scope.write(self._run, node.name, value)
+
+    def _declare(self, node: ast.Global | ast.Nonlocal, scope: Scope) -> None:
+        for name in node.names:
+            enclosing = scope.parent.holder(name) if scope.parent and isinstance(node, ast.Nonlocal) else None
+            scope.outer[name] = enclosing if enclosing and enclosing.parent else scope.module
+
+    def _unparsed(self, node: Unparsed, scope: Scope) -> None:
+        raise node.error
+
+
+def _is_lazy(node: ast.expr, scope: Scope) -> bool:
+    """An iterator that nothing takes items from calls nothing."""
+    name = node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
+    return isinstance(node, ast.GeneratorExp) or (
+        name in ("map", "filter") and scope.holder(name) is scope.module.parent
+    )
+
+
+def _has_fallback(node: ast.Try) -> bool:
+    """Whether it only looks values up, and a handler gives others in their place."""
+    calls = (part.func for line in node.body for part in ast.walk(line) if isinstance(part, ast.Call))
+    return (
+        all(isinstance(line, ast.Assign | ast.Return) for line in node.body)
+        and any(type(handler.body[-1]) is type(node.body[-1]) for handler in node.handlers)
+        and (len(node.body) == 1 or all(getattr(callee, "attr", None) == "get" for callee in calls))
+    )
+
+
+def _declared(annotation: ast.expr, scope: Scope) -> Annotation:
+    """`Source`, `list[Source]` and `dict[str, Source] | None` all lead to `Source`."""
+    names = [node.id for node in ast.walk(annotation) if isinstance(node, ast.Name)]
+    values = (holder.variables[name] for name in names if (holder := scope.holder(name)))
+    classes = [value for value in values if isinstance(value, Class)]
+    return Annotation(classes[0] if len(classes) == 1 else None, "dict" in map(str.lower, names))
+
+
+def _may_end_loop(signal: Value) -> bool:
+    return any(one is not None and one is not _CONTINUE for one in options(signal))
+
+
+def _is_generator(node: Any) -> bool:
+    if not hasattr(node, "is_generator"):
+        node.is_generator = any(isinstance(part, ast.Yield | ast.YieldFrom) for part in own_nodes(node))
+    return bool(node.is_generator)
+
+
+_HANDLERS: dict[type, Callable[[Statements, Any, Scope], Value]] = {
+    ast.AnnAssign: Statements._assign,
+    ast.Assign: Statements._assign,
+    ast.AsyncFunctionDef: Statements._function,
+    ast.AugAssign: Statements._augment,
+    ast.Break: lambda self, node, scope: _BREAK,
+    ast.ClassDef: Statements._class,
+    ast.Continue: lambda self, node, scope: _CONTINUE,
+    ast.Delete: Statements._delete,
+    ast.Expr: Statements._expression,
+    ast.For: Statements._for,
+    ast.FunctionDef: Statements._function,
+    ast.Global: Statements._declare,
+    ast.If: Statements._if,
+    ast.Import: lambda self, node, scope: self._importer.bind(node, scope),
+    ast.ImportFrom: lambda self, node, scope: self._importer.bind(node, scope),
+    ast.Match: Statements._match,
+    ast.Nonlocal: Statements._declare,
+    ast.Raise: lambda self, node, scope: self._run.fail(),
+    ast.Return: lambda self, node, scope: Leave(ast.Return, self._value(node.value, scope)),
+    ast.Try: Statements._try,
+    ast.TryStar: Statements._try,
+    ast.While: Statements._while,
+    ast.With: Statements._with,
+    Unparsed: Statements._unparsed,
+}

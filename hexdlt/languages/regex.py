@@ -1,0 +1,20 @@
+"""Compiles the regular expressions that traced source holds."""
+
+from typing import Any
+
+import re2
+
+from hexdlt.model.placeholders import has_blank
+
+
+def compile_pattern(pattern: str) -> Any:
+    """None if the pattern is invalid or holds a blank.
+
+    It uses RE2, as the databases do. Python's own engine can be made to backtrack for ever.
+    """
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return None if has_blank(pattern) else re2.compile(pattern, options)
+    except re2.error:
+        return None

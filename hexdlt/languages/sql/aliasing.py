@@ -1,0 +1,59 @@
+"""Applies the alias of a table, a CTE or a function: `t (a, b)`."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.references import spelling
+from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.type_names import type_name
+from hexdlt.model.findings import Code
+from hexdlt.model.placeholders import MARK
+from hexdlt.relational.relation import Column, Opening, Relation
+
+
+def alias_columns(node: exp.Expr) -> list[exp.Expr]:
+    alias = node.args.get("alias")
+    return (alias.args.get("columns") or []) if type(alias) is exp.TableAlias else []
+
+
+def declared(name: exp.Expr, column: Column, scope: Scope) -> Column:
+    """`column` under a name from a column list, which may give a type as well."""
+    if type(name) is exp.Identifier:
+        return column.renamed(spelling(name))
+    kind = name.args.get("kind")
+    data_type = type_name(kind, scope.context.rules) if type(kind) is exp.DataType else column.type
+    return Column(spelling(name.this if isinstance(name.this, exp.Expr) else name), data_type, column.inputs)
+
+
+def relabel(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Relation:
+    """Renames columns by position. Those beyond the list keep their names."""
+    if not names:
+        return relation
+    leading = relation.leading()
+    columns = [declared(name, column, scope) for name, column in zip(names, leading, strict=False)]
+    if len(names) <= len(leading):
+        return Relation([*columns, *relation.slots[len(names) :]])
+    unplaced = Relation(relation.slots[len(leading) :])
+    sole = unplaced.openings[0] if len(unplaced.openings) == 1 and not unplaced.columns else None
+    if sole is not None and sole.inputs and not sole.nodes:
+        # The fields of one struct have the same inputs, whatever their order.
+        return Relation(columns + [declared(name, sole.column(""), scope) for name in names[len(leading) :]])
+    message = "Names columns by position, but the columns at those positions are not known. Name them in the query."
+    scope.context.report(Code.UNKNOWN_COLUMN, message, names[0])
+    columns += [declared(name, Column(""), scope) for name in names[len(leading) :]]
+    whole_list_needed = scope.context.rules.dialect not in ("postgres", "redshift", "duckdb")
+    return Relation(columns if whole_list_needed or relation.complete else [*columns, Opening()])
+
+
+def as_source(node: exp.Expr, relation: Relation, scope: Scope, path: tuple[str, ...] = ()) -> Source:
+    """`path` is what the source is called when it has no alias."""
+    alias = node.args.get("alias")
+    if alias is None:
+        return Source(relation, path, aliased=False)
+    relation = relabel(relation, alias_columns(node), scope)
+    name = alias.name.lower()
+    if MARK in name:
+        # Raw text after a table is more likely a clause than an alias.
+        return Source(relation, path, aliased=False)
+    return Source(relation, (name,) if name else path)

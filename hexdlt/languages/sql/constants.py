@@ -1,0 +1,47 @@
+"""Works out text that is spelled in the source, such as the argument of IDENTIFIER or a file's path."""
+
+from collections.abc import Mapping
+
+from sqlglot import exp
+
+from hexdlt.model.placeholders import Reason, blank, has_blank
+
+
+def constant_text(node: exp.Expr, variables: Mapping[str, str]) -> str:
+    """The value of a text expression, with a blank for each part that is not known."""
+    pieces = []
+    pending = [node]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, exp.DPipe | exp.Add):
+            pending += [part.expression, part.this]
+        elif isinstance(part, exp.Paren):
+            pending.append(part.this)
+        elif isinstance(part, exp.Concat) or call_name(part) == "concat":
+            pending += reversed(part.expressions)
+        else:
+            pieces.append(_piece(part, variables))
+    return "".join(pieces)
+
+
+def call_name(node: exp.Expr) -> str | None:
+    return node.name.lower() if type(node) is exp.Anonymous else None
+
+
+def identifier_argument(node: exp.Expr) -> exp.Expr | None:
+    """The `x` of `IDENTIFIER(x)`."""
+    if type(node) is exp.DynamicIdentifier:
+        argument: exp.Expr = node.this
+        return argument
+    return node.expressions[0] if call_name(node) == "identifier" and len(node.expressions) == 1 else None
+
+
+def _piece(node: exp.Expr, variables: Mapping[str, str]) -> str:
+    if isinstance(node, exp.Literal | exp.RawString | exp.National):
+        return node.name
+    name = node.name
+    if isinstance(node, exp.Placeholder | exp.Parameter | exp.Column):
+        if has_blank(name):
+            return name
+        return variables.get(name.lower(), blank(Reason.UNSET, name))
+    return blank(Reason.COMPUTED, f"{name}()" if isinstance(node, exp.Anonymous) else "an expression")

@@ -1,0 +1,258 @@
+"""Brings the items of a FROM clause into scope, left to right."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.aliasing import as_source
+from hexdlt.languages.sql.constants import constant_text, identifier_argument
+from hexdlt.languages.sql.dialects import DATABRICKS, MYSQL, REDSHIFT, SNOWFLAKE
+from hexdlt.languages.sql.expression_columns import value_of
+from hexdlt.languages.sql.generators import element_of
+from hexdlt.languages.sql.joins import join_on_names
+from hexdlt.languages.sql.pivots import apply_pivot
+from hexdlt.languages.sql.references import find_sources, name_parts, resolve_parts, spelling
+from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.storage import file_named, read_storage
+from hexdlt.languages.sql.table_functions import function_source, read_named, read_table
+from hexdlt.languages.sql.unnesting import element_source, unnest
+from hexdlt.model.graph import Kind
+from hexdlt.model.names import split_name
+from hexdlt.relational.relation import OPAQUE, Column, Relation, merge_columns
+
+
+def add_from(first: exp.Expr, joins: Sequence[exp.Expr], scope: Scope) -> None:
+    start = len(scope.row)
+    _add_item(first, scope)
+    _add_joins(joins, start, scope)
+
+
+def add_lateral_views(views: Sequence[exp.Expr], scope: Scope) -> None:
+    for view in views:
+        _add_item(view, scope)
+
+
+def reshape(pivots: Sequence[exp.Expr], scope: Scope) -> None:
+    """Replaces everything in scope by its pivot."""
+    for pivot in pivots:
+        path = scope.sources[0].path if len(scope.sources) == 1 else ()
+        scope.replace_sources(as_source(pivot, apply_pivot(pivot, scope), scope, path))
+
+
+def values_relation(node: exp.Expr, scope: Scope) -> Relation:
+    template, first = scope.context.rules.values_column
+    rows = [
+        row.expressions if isinstance(row, exp.Tuple) or row.name.upper() == "ROW" else [row]
+        for row in node.expressions
+    ]
+    columns = [merge_columns([value_of(value, scope) for value in values]) for values in zip(*rows, strict=False)]
+    return Relation([column.renamed(template.format(number)) for number, column in enumerate(columns, first)])
+
+
+def table_parts(table: exp.Expr) -> list[str]:
+    """A name's parts, with an empty one for the schema that `db..t` leaves out."""
+    this = table.args["this"]
+    last = [part.name for part in this.flatten()] if type(this) is exp.Dot else [this.name]
+    if this.args.get("temporary") or this.args.get("global_") or type(this) is exp.Parameter:
+        last = [("@" if type(this) is exp.Parameter else "#") + last[0]]
+    if not table.args.get("db") and not table.args.get("catalog"):
+        return last
+    if table.args.get("catalog"):
+        return [table.text("catalog"), table.text("db"), *last]
+    return [table.text("db"), *last]
+
+
+def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
+    """`start` is where the left side begins in the row."""
+    for join in joins:
+        args = join.args
+        kind = (args.get("kind") or "").upper()
+        if kind == "ARRAY":
+            _array_join(join, scope)
+            continue
+        middle = len(scope.row)
+        left = (list(scope.sources), list(scope.row), dict(scope.shared)) if kind in ("SEMI", "ANTI") else None
+        _add_item(args["this"], scope)
+        if args.get("using") or (args.get("method") or "").upper() == "NATURAL":
+            sides = Relation(scope.row[start:middle]), Relation(scope.row[middle:])
+            scope.row[start:] = join_on_names(join, *sides, scope)
+        elif not (
+            kind or args.get("on") or args.get("side") or args.get("method") or type(args["this"]) is exp.Lateral
+        ):
+            # A comma binds less tightly than JOIN: in `a, b JOIN c USING (k)` the key is b's.
+            start = middle
+        for key in ("on", "match_condition", "nearest"):
+            if args.get(key):
+                scope.use(args[key])
+        if left is not None and not scope.context.rules.leftmost_wins:
+            # The other side of a semi or anti join only filters.
+            if join.text("side").upper() == "RIGHT":
+                right = scope.sources[len(left[0]) :]
+                scope.sources, scope.row = right, [slot for source in right for slot in source.relation.slots]
+                scope.shared, start = {}, 0
+            else:
+                scope.sources, scope.row, scope.shared = left
+        if pivots := args.get("pivots"):
+            reshape(pivots, scope)
+            start = 0
+
+
+def _add_item(node: exp.Expr, scope: Scope) -> None:
+    while type(node) is exp.Stream or type(node) is exp.Final:
+        node = node.this
+    args = node.args
+    start = len(scope.row)
+    if args.get("pivots"):
+        inner = scope.faintly().child()
+        _add_before_pivots(node, inner)
+        reshape(args["pivots"], inner)
+        _absorb(inner, scope)
+    else:
+        _add_before_pivots(node, scope)
+    if args.get("laterals"):
+        add_lateral_views(args["laterals"], scope)
+    if args.get("joins"):
+        _add_joins(args["joins"], start, scope)
+
+
+def _add_before_pivots(node: exp.Expr, scope: Scope) -> None:
+    if type(node) is exp.Subquery and _is_bracketed_source(node):
+        inner = scope.faintly().child()
+        _add_item(node.this, inner)
+        if node.args.get("alias"):
+            inner.replace_sources(as_source(node, Relation(inner.row), scope))
+        _absorb(inner, scope)
+    else:
+        for source in _sources(node, scope):
+            scope.add(source)
+
+
+def _is_bracketed_source(node: exp.Expr) -> bool:
+    """`(a JOIN b)` and `(a)`, as opposed to `(SELECT ...)`."""
+    inner = node.this
+    if type(inner) is exp.Subquery:
+        return bool(inner.args.get("alias") or inner.args.get("joins") or _is_bracketed_source(inner))
+    return isinstance(inner, exp.Table | exp.Stream | exp.Unnest | exp.Lateral | exp.TableFromRows)
+
+
+def _absorb(inner: Scope, scope: Scope) -> None:
+    scope.sources += inner.sources
+    scope.row += inner.row
+    scope.shared.update(inner.shared)
+
+
+def _sources(node: exp.Expr, scope: Scope) -> list[Source]:
+    context = scope.context
+    kind = type(node)
+    if kind is exp.Table:
+        return [_table(node, scope)]
+    if kind is exp.Subquery:
+        return [as_source(node, context.query(node.this, scope.enclosing()), scope)]
+    if kind is exp.Values:
+        return [as_source(node, values_relation(node, scope.faintly()), scope)]
+    if kind is exp.Unnest:
+        mistaken = _table_taken_for_array(node, scope)
+        return [mistaken] if mistaken else unnest(node, node, scope)
+    if kind is exp.Lateral or kind is exp.TableFromRows:
+        return _lateral(node, scope)
+    if context.rules is REDSHIFT and kind in (exp.AtIndex, exp.Pivot):
+        return _partiql(node.this if kind is exp.Pivot else node, scope)
+    if isinstance(node, exp.Query):
+        return [Source(context.query(node, scope.enclosing()))]
+    context.report_unmodelled(node)
+    return [as_source(node, OPAQUE, scope)]
+
+
+def _lateral(node: exp.Expr, scope: Scope) -> list[Source]:
+    inner = node.this
+    if type(inner) is exp.Unnest:
+        return unnest(inner, node if node.args.get("alias") else inner, scope)
+    if isinstance(inner, exp.Query):
+        return [as_source(node if node.args.get("alias") else inner, scope.context.query(inner, scope), scope)]
+    if isinstance(inner, exp.Literal | exp.Parameter | exp.Placeholder | exp.Column):
+        # Snowflake's TABLE('name').
+        return [_named_by_text(inner, node, scope)]
+    return [function_source(inner, node, scope)]
+
+
+def _table(node: exp.Expr, scope: Scope) -> Source:
+    context = scope.context
+    this = node.args.get("this")
+    if this is None:
+        calls = node.args.get("rows_from") or ()
+        slots = [slot for call in calls for source in _sources(call, scope) for slot in source.relation.slots]
+        counter = [Column("ordinality", None, Relation(slots).all_inputs())] if node.args.get("ordinality") else []
+        return as_source(node, Relation([*slots, *counter]), scope)
+    if type(this) is not exp.Identifier:
+        if (argument := identifier_argument(this)) is not None:
+            return _named_by_text(argument, node, scope)
+        if isinstance(this, exp.Func) or (type(this) is exp.Dot and isinstance(this.expression, exp.Func)):
+            return function_source(this, node, scope)
+        if context.rules is SNOWFLAKE and this.name.startswith("@"):
+            return as_source(node, read_storage(Kind.PATH, [this.name], node, scope), scope)
+        if type(this) is exp.Placeholder or (type(this) is exp.Parameter and context.rules.dialect != "tsql"):
+            return _named_by_text(this, node, scope)
+    parts = table_parts(node)
+    if (path := file_named(parts, bool(this.args.get("quoted")), scope)) is not None:
+        stem = path.rsplit("/", 1)[-1].split(".")[0].lower()
+        return as_source(node, read_storage(Kind.PATH, [path], node, scope), scope, (stem,))
+    if context.rules is DATABRICKS:
+        parts = split_name(".".join(parts)) or parts
+    if context.rules.implicit_unnest and len(parts) > 1 and _starts_at_a_row(name_parts(node), scope):
+        written = [*name_parts(node)[:-1], *(this.flatten() if type(this) is exp.Dot else [this])]
+        alias = node.args.get("alias")
+        return element_source(_named(resolve_parts(written, scope), scope), alias.this if alias else written[-1], scope)
+    if len(parts) == 1 and parts[0].lower() == "dual" and context.rules in (MYSQL, SNOWFLAKE):
+        return Source(Relation([]))
+    relation = read_table(parts, node, scope)
+    return as_source(node, relation, scope, tuple(part.lower().lstrip("#@") for part in parts))
+
+
+def _named_by_text(argument: exp.Expr, named_by: exp.Expr, scope: Scope) -> Source:
+    text = constant_text(argument, scope.context.variables)
+    return as_source(named_by, read_named(text, named_by, scope), scope, tuple(split_name(text.lower())))
+
+
+def _named(column: Column, scope: Scope) -> Column:
+    scope.context.derivation.named |= column.inputs
+    return column
+
+
+def _starts_at_a_row(parts: Sequence[exp.Expr], scope: Scope) -> bool:
+    """Whether `a.b` in FROM is an array of the source a, and not table b of schema a."""
+    return any(s.aliased or s.relation.find(parts[1].name) for s in find_sources(parts[:1], scope))
+
+
+def _table_taken_for_array(node: exp.Expr, scope: Scope) -> Source | None:
+    """The parser reads the second table of `FROM sales.sales JOIN sales.orders` as an array of the first."""
+    column = node.expressions[0] if node.expressions else None
+    if scope.context.rules is not REDSHIFT or type(column) is not exp.Column or not column.args.get("table"):
+        return None
+    parts = name_parts(column)
+    if _starts_at_a_row(parts, scope):
+        return None
+    alias = node.args.get("alias")
+    names = [part.name for part in ([*alias.find_all(exp.Identifier)] if alias else parts)]
+    relation = read_table([part.name for part in parts], node, scope)
+    return Source(relation, tuple(name.lower() for name in names), aliased=alias is not None)
+
+
+def _partiql(node: exp.Expr, scope: Scope) -> list[Source]:
+    """Redshift's `t.items AS item AT position` and `UNPIVOT t.object AS value AT key`."""
+    aliased = node.this if type(node) is exp.AtIndex else node
+    array = value_of(aliased.unalias(), scope)
+    index = [Column(spelling(node.expression), None, array.inputs)] if type(node) is exp.AtIndex else []
+    return [element_source(array, aliased.args.get("alias"), scope), Source(Relation(index))]
+
+
+def _array_join(join: exp.Expr, scope: Scope) -> None:
+    """ClickHouse's ARRAY JOIN. Without an alias, the element takes the array's place."""
+    for item in [join.this, *join.expressions]:
+        array = value_of(item.unalias(), scope)
+        # An empty array drops its row.
+        scope.context.derivation.uses |= array.inputs
+        aliased = type(item) is exp.Alias
+        element = element_of(array, spelling(item.args["alias"]) if aliased else array.name)
+        scope.shared[element.name.lower()] = element
+        if not aliased:
+            scope.row = [element if slot is array else slot for slot in scope.row]

@@ -1,0 +1,131 @@
+"""Functions that turn one value into rows: their columns all derive from their arguments."""
+
+from collections.abc import Callable
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.constants import call_name
+from hexdlt.languages.sql.dialects import DATABRICKS, DUCKDB, SNOWFLAKE, Rules
+from hexdlt.languages.sql.expression_columns import struct_members, value_of
+from hexdlt.languages.sql.scope import Scope
+from hexdlt.languages.sql.stars import fields_of
+from hexdlt.languages.sql.type_names import SCALAR, shape_of_column
+from hexdlt.relational.relation import Column, Opening, Relation, Slot, merge_columns
+
+_FIXED_COLUMNS = {
+    "split_to_table": "seq index value",
+    "strtok_split_to_table": "seq index value",
+    "string_split": "value",
+    "json_array_elements": "value",
+    "json_array_elements_text": "value",
+    "jsonb_array_elements": "value",
+    "jsonb_array_elements_text": "value",
+    "json_each": "key value",
+    "json_each_text": "key value",
+    "jsonb_each": "key value",
+    "jsonb_each_text": "key value",
+    "each": "key value",
+    "variant_explode": "pos key value",
+    "variant_explode_outer": "pos key value",
+    "numbers": "number",
+    "sequence": "sequential_number",
+    "generator": "",
+}
+_DUCKDB_JSON = "key value type atom id parent fullkey path"
+_DIALECT_COLUMNS = {
+    (SNOWFLAKE.dialect, "flatten"): "seq key path index value this",
+    (DATABRICKS.dialect, "range"): "id",
+    (DUCKDB.dialect, "range"): "range",
+    (DUCKDB.dialect, "generate_series"): "generate_series",
+    (DUCKDB.dialect, "json_each"): _DUCKDB_JSON,
+    (DUCKDB.dialect, "json_tree"): _DUCKDB_JSON,
+    ("tsql", "generate_series"): "value",
+    ("clickhouse", "generate_series"): "generate_series",
+}
+NAMED_BY_ALIAS = frozenset(
+    "generate_series generate_subscripts regexp_split_to_table regexp_matches string_to_table json_object_keys "
+    "jsonb_object_keys jsonb_path_query skeys svals".split()
+)
+"""PostgreSQL names the one column of these after the table's alias, else after the function."""
+
+
+def generated_by(call: exp.Expr, scope: Scope) -> Relation | None:
+    """The rows of a generator that may stand in a select list. None if the call is to something else."""
+    name = (call_name(call) or "").removesuffix("_outer")
+    if name not in GENERATORS or not call.expressions:
+        return None
+    if name == "inline" and (written_out := literal_structs(call.expressions[0], scope)):
+        return Relation(written_out)
+    arguments = [argument.expression if type(argument) is exp.Kwarg else argument for argument in call.expressions]
+    values = [Column("", engine_name=one.name) if one.is_int else value_of(one, scope) for one in arguments]
+    return Relation(GENERATORS[name](values))
+
+
+def fixed_columns(name: str, arguments: list[exp.Expr], rules: Rules) -> list[str] | None:
+    columns = _DIALECT_COLUMNS.get((rules.dialect, name), _FIXED_COLUMNS.get(name))
+    if columns is None:
+        return [name] if name in NAMED_BY_ALIAS else None
+    return columns.split() + (["ordinal"] if name == "string_split" and len(arguments) > 2 else [])
+
+
+def element_of(collection: Column, name: str) -> Column:
+    shape = shape_of_column(collection)
+    return Column(name, None, collection.inputs, shape.element if shape else None)
+
+
+def _explode(arguments: list[Column]) -> list[Slot]:
+    collection = arguments[0] if arguments else Column("")
+    shape = shape_of_column(collection)
+    if shape is not None and shape.kind == "map":
+        return [Column("key", None, collection.inputs), element_of(collection, "value")]
+    if shape is None:
+        # An array gives `col`, a map `key` and `value`. Either way they come from the one argument.
+        return [element_of(collection, "col"), Opening.fed_by(collection.inputs)]
+    return [element_of(collection, "col")]
+
+
+def _posexplode(arguments: list[Column]) -> list[Slot]:
+    return [Column("pos", None, arguments[0].inputs, SCALAR), *_explode(arguments)]
+
+
+def literal_structs(array: exp.Expr, scope: Scope) -> list[Slot] | None:
+    """`[STRUCT(a AS x), STRUCT(b)]` is a table written out, so each field has inputs of its own."""
+    rows = array.expressions if type(array) is exp.Array else []
+    members = [_members(row) for row in rows]
+    if not rows or not all(members) or len({len(row) for row in members}) > 1 or array.find(exp.Star):
+        return None
+    return [
+        merge_columns([value_of(value, scope) for _, value in field]).renamed(field[0][0] or f"col{number}")
+        for number, field in enumerate(zip(*members, strict=True), 1)
+    ]
+
+
+def _members(row: exp.Expr) -> list[tuple[str, exp.Expr]]:
+    if call_name(row) == "named_struct":
+        return [(key.name, value) for key, value in zip(row.expressions[::2], row.expressions[1::2], strict=False)]
+    return struct_members(row) if type(row) in (exp.Struct, exp.Tuple) or call_name(row) == "row" else []
+
+
+def _stack(arguments: list[Column]) -> list[Slot]:
+    count, *values = arguments
+    rows = count.engine_name or ""
+    if not rows.isdecimal() or int(rows) < 1:
+        return [Opening()]
+    width = -(-len(values) // int(rows))
+    return [merge_columns(values[number::width]).renamed(f"col{number}") for number in range(width)]
+
+
+def _json_tuple(arguments: list[Column]) -> list[Slot]:
+    document, *keys = arguments
+    return [Column(f"c{number}", None, document.inputs | key.inputs) for number, key in enumerate(keys)]
+
+
+GENERATORS: dict[str, Callable[[list[Column]], list[Slot]]] = {
+    "explode": _explode,
+    "posexplode": _posexplode,
+    "inline": lambda arguments: fields_of(element_of(arguments[0], "")),
+    "stack": _stack,
+    "json_tuple": _json_tuple,
+    "parse_url_tuple": _json_tuple,
+}
+"""Spark's generators. An argument that is a whole number has its digits as its engine name."""

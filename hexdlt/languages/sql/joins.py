@@ -1,0 +1,51 @@
+"""USING and NATURAL joins, whose keys become one column."""
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.references import spelling
+from hexdlt.languages.sql.scope import Scope
+from hexdlt.model.findings import Code
+from hexdlt.relational.relation import Column, Opening, Relation, Slot, merge_columns, without_columns
+
+
+def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope) -> list[Slot]:
+    """The joined row. Its keys are also entered in the scope, for unqualified names to find."""
+    context = scope.context
+    if using := join.args.get("using"):
+        names = [spelling(key.this if type(key) is exp.Column else key) for key in using]
+    else:
+        names = [column.name for column in left.columns if right.find(column.name)]
+        if left.openings or right.openings:
+            message = "A NATURAL JOIN's keys depend on columns that are not known. Add its tables to the catalog."
+            context.report(Code.UNKNOWN_COLUMNS, message, join)
+    side = join.text("side").upper()
+    keys: dict[str, Column] = {}
+    for name in names:
+        ours, theirs = _key(name, left, join, scope), _key(name, right, join, scope)
+        context.derivation.uses |= ours.inputs | theirs.inputs
+        keys[name.lower()] = merge_columns([ours, theirs]) if side == "FULL" else theirs if side == "RIGHT" else ours
+    scope.shared.update(keys)
+    rest = without_columns(right.slots, keys)
+    if context.rules.join_keys_first:
+        ordered = list(keys.values())
+        if context.rules.dialect == "mysql":
+            # MySQL orders the keys, and the sides, as the leading table has them.
+            first, second = (right, left) if side == "RIGHT" else (left, right)
+            places = {column.name.lower(): at for at, column in enumerate(first.columns)}
+            ordered.sort(key=lambda column: places.get(column.name.lower(), 0))
+            return [*ordered, *without_columns(first.slots, keys), *without_columns(second.slots, keys)]
+        return [*ordered, *without_columns(left.slots, keys), *rest]
+    in_place = [keys.get(slot.name.lower(), slot) if type(slot) is Column else slot for slot in left.slots]
+    unlisted = [column for key, column in keys.items() if key not in left.index]
+    if unlisted:
+        # The keys stand somewhere among the left side's unknown columns.
+        in_place = [*left.openings, *unlisted, *in_place]
+    return [slot.excluding(keys) if type(slot) is Opening else slot for slot in in_place] + rest
+
+
+def _key(name: str, side: Relation, join: exp.Expr, scope: Scope) -> Column:
+    column = side.get(name)
+    if column is None:
+        message = f"Join key {name} cannot be placed on one side of its join. Check the name, or update the catalog."
+        scope.context.report(Code.UNKNOWN_COLUMN, message, join)
+    return column or Column(name)

@@ -1,0 +1,62 @@
+"""What is known of functions by name: which aggregate, and which take a date part as a bare word."""
+
+from collections.abc import Callable
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.constants import call_name
+from hexdlt.languages.sql.dialects import BIGQUERY, DATABRICKS, REDSHIFT, SNOWFLAKE, Rules
+
+_AGGREGATES = frozenset(
+    [name.lower() for cls in exp.ALL_FUNCTIONS if issubclass(cls, exp.AggFunc) for name in cls.sql_names()]
+    + "list listagg string_agg collect_list collect_set arbitrary every mean product histogram json_agg jsonb_agg "
+    "countif sumif avgif uniq uniqexact grouparray any argmax argmin approx_count_distinct approx_percentile "
+    "percentile percentile_approx object_agg map_agg count_big count_star "
+    "try_sum try_avg bit_or bit_and bit_xor bool_and bool_or".split()
+)
+
+_PART_FIRST_OF_THREE = frozenset(
+    "dateadd date_add datediff date_diff datediff_big timeadd timediff timestampadd timestampdiff timestamp_add "
+    "timestamp_diff timestampsub timestamp_sub date_sub datesub date_bucket".split()
+)
+_PART_FIRST = frozenset({"date_part", "datepart", "datename", "date_trunc", "datetrunc", "get_format", "date_bucket"})
+_PART_SECOND_ON_SNOWFLAKE = frozenset({"trunc", "truncate", "last_day"})
+_PART_POSITION_ON_BIGQUERY = {"last_day": 1, "normalize_and_casefold": 1} | {
+    f"{kind}_{verb}": position
+    for kind in ("date", "datetime", "time", "timestamp")
+    for verb, position in (("trunc", 1), ("diff", 2))
+}
+
+TAKE_DATE_PARTS = _PART_FIRST_OF_THREE | _PART_FIRST | _PART_SECOND_ON_SNOWFLAKE | _PART_POSITION_ON_BIGQUERY.keys()
+
+
+def is_aggregate(node: exp.Expr) -> bool:
+    return node.name.lower() in _AGGREGATES if type(node) is exp.Anonymous else isinstance(node, exp.AggFunc)
+
+
+def without_date_part(
+    name: str, arguments: list[exp.Expr], rules: Rules, is_column: Callable[[exp.Expr], bool]
+) -> list[exp.Expr]:
+    """The arguments of a call, less the one that only looks like a column: `day` in `DATEADD(day, 1, x)`."""
+    position = _date_part_position(name, len(arguments), rules)
+    if position is None or position >= len(arguments):
+        return arguments
+    part = arguments[position]
+    is_word = type(part) is exp.Column and not part.args.get("table") and type(part.this) is exp.Identifier
+    if is_word and name in ("trunc", "truncate"):
+        # These also round numbers, to as many places as a column may say.
+        is_word = not is_column(part.this)
+    # A call is BigQuery's WEEK(MONDAY).
+    return arguments[:position] + arguments[position + 1 :] if is_word or call_name(part) == "week" else arguments
+
+
+def _date_part_position(name: str, count: int, rules: Rules) -> int | None:
+    if rules is BIGQUERY:
+        return _PART_POSITION_ON_BIGQUERY.get(name)
+    if rules is SNOWFLAKE and name in _PART_SECOND_ON_SNOWFLAKE:
+        return 1
+    if name in _PART_FIRST_OF_THREE and count >= 3:
+        return 0 if rules.date_part_keywords else None
+    # Some spell these parts as strings, so that a bare word there is a column.
+    spells_strings = rules is DATABRICKS or (rules is REDSHIFT and name == "date_trunc")
+    return 0 if name in _PART_FIRST and rules.date_part_keywords and not spells_strings else None

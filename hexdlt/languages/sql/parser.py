@@ -1,0 +1,124 @@
+"""Parses one statement with sqlglot, within limits, and says plainly why when it cannot."""
+
+import logging
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+
+from sqlglot import exp
+from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.tokens import Token, TokenType
+
+from hexdlt.languages.sql.dialects import Rules
+from hexdlt.languages.sql.preparing import prepare, too_deep
+from hexdlt.languages.sql.rewriting import rewrite_misread_syntax, rewrite_unparsed_syntax
+from hexdlt.languages.sql.tokens import STRINGS, dialect_of, retyped, synthetic
+from hexdlt.model.errors import SourceError
+from hexdlt.model.findings import Code
+from hexdlt.model.placeholders import MARK, explain, has_blank, is_bound_value, readable
+from hexdlt.relational.derivation import Derivation
+
+_FILLERS = ("", "0", "+", "'x'")
+_MAX_REPAIRS = 50
+
+_parsing: ContextVar[bool] = ContextVar("parsing", default=False)
+# sqlglot's warnings quote the statement, which may hold a secret. What matters becomes a finding.
+logging.getLogger("sqlglot").addFilter(lambda record: not _parsing.get())
+
+
+class _RejectedError(Exception):
+    def __init__(self, cause: str, position: int) -> None:
+        self.cause = cause
+        self.position = position
+
+
+def parse_statement(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
+    """`text` is what the tokens were read from."""
+    tokens = rewrite_misread_syntax(tokens, text, rules)
+    try:
+        return _parse(tokens, text, rules)
+    except _RejectedError as first:
+        rejection = first
+    if (rewritten := rewrite_unparsed_syntax(tokens, rules)) != tokens:
+        tokens = rewritten
+        try:
+            return _parse(tokens, text, rules)
+        except _RejectedError as second:
+            rejection = second
+    with suppress(_RejectedError):
+        # A little syntax, such as Redshift's APPROXIMATE COUNT, needs the calls that sqlglot builds.
+        return _parse([retyped(token, token.token_type) for token in tokens], text, rules, plain_calls=False)
+    if (repaired := _parse_around_blanks(tokens, text, rules, rejection.position)) is not None:
+        return repaired
+    culprit = tokens[rejection.position]
+    near = "a string" if culprit.token_type is TokenType.STRING else f'"{readable(culprit.text)[:40]}"'
+    raise SourceError(Code.PARSE_ERROR, f"The SQL does not parse at {near}: {rejection.cause}.", culprit.line)
+
+
+def report_blanks(tokens: list[Token], text: str, derivation: Derivation, locate: Callable[[int], int | None]) -> None:
+    """Raw text outside a string may name anything, even where the statement parses without it."""
+    if MARK in text:
+        for token in tokens:
+            if token.token_type not in STRINGS and has_blank(token.text) and not is_bound_value(token.text):
+                derivation.report(*explain(token.text), locate(token.line))
+
+
+def _parse(tokens: list[Token], text: str, rules: Rules, plain_calls: bool = True) -> exp.Expr:
+    if plain_calls:
+        prepare(tokens, rules)
+    # Some shapes make the parser backtrack exponentially; a budget of nodes ends that.
+    parser = dialect_of(rules.dialect).parser(max_nodes=50_000 + 4 * len(tokens))
+    marker = _parsing.set(True)
+    try:
+        statement = parser.parse(tokens, text)[0]
+    except RecursionError:
+        raise too_deep(tokens[0]) from None
+    except ParseError as error:
+        raise _rejection(error, tokens) from None
+    except (SqlglotError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise _RejectedError(f"the parser stopped with {type(error).__name__}", 0) from None
+    finally:
+        _parsing.reset(marker)
+    if statement is None:
+        raise _RejectedError("this is no statement", 0)
+    return statement
+
+
+def _rejection(error: ParseError, tokens: list[Token]) -> Exception:
+    details = error.errors[0] if error.errors else {}
+    cause = str(details.get("description") or "unexpected token")
+    if cause.startswith("Maximum number of AST nodes"):
+        return SourceError(Code.TOO_LARGE, "The SQL can be read in too many ways to try. Simplify it.", tokens[0].line)
+    if cause.startswith(("Required keyword", "Invalid expression")):
+        cause = "something is missing here" if cause.startswith("Required") else "unexpected text"
+    cause = re.sub(r" but got .*", "", cause, flags=re.DOTALL).rstrip(".")
+    place = (details.get("line"), details.get("col"))
+    position = next((at for at, token in enumerate(tokens) if (token.line, token.col) == place), len(tokens) - 1)
+    return _RejectedError(readable(cause[:1].lower() + cause[1:]), position)
+
+
+def _parse_around_blanks(tokens: list[Token], text: str, rules: Rules, stuck: int) -> exp.Expr | None:
+    """A blank reads as a name. Where it stands for a clause, a number or an operator, tries those instead."""
+    for _ in range(_MAX_REPAIRS):
+        nearby = [at for at in range(min(stuck + 1, len(tokens) - 1), max(stuck - 3, -1), -1) if _is_blank(tokens[at])]
+        attempts = [
+            [*tokens[:at], *synthetic(filler, rules, tokens[at]), *tokens[at + 1 :]]
+            for at in nearby
+            for filler in _FILLERS
+        ]
+        best, fewest_left = None, len(tokens) - stuck
+        for attempt in filter(None, attempts):
+            try:
+                return _parse(attempt, text, rules)
+            except _RejectedError as rejection:
+                if len(attempt) - rejection.position < fewest_left:
+                    best, fewest_left = attempt, len(attempt) - rejection.position
+        if best is None:
+            break
+        tokens, stuck = best, len(best) - fewest_left
+    return None
+
+
+def _is_blank(token: Token) -> bool:
+    return token.token_type is TokenType.VAR and has_blank(token.text)

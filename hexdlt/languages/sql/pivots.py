@@ -1,0 +1,163 @@
+"""PIVOT and UNPIVOT, as clauses and as DuckDB's statements."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.dialects import BIGQUERY, DATABRICKS, DUCKDB, SNOWFLAKE, SQLSERVER, Rules
+from hexdlt.languages.sql.expression_columns import engine_name, value_of
+from hexdlt.languages.sql.references import spelling
+from hexdlt.languages.sql.scope import Scope
+from hexdlt.languages.sql.stars import expand_columns, expand_star, is_star
+from hexdlt.model.placeholders import has_blank
+from hexdlt.relational.relation import NO_INPUTS, Column, Opening, Relation, Slot, merge_columns, without_columns
+
+_MAX_PIVOT_COLUMNS = 10_000
+
+
+def apply_pivot(pivot: exp.Expr, scope: Scope) -> Relation:
+    """Reshapes the rows of `scope`."""
+    return _unpivot(pivot, scope) if pivot.args.get("unpivot") else _pivot(pivot, scope)
+
+
+def _pivot(pivot: exp.Expr, scope: Scope) -> Relation:
+    context = scope.context
+    if pivot.this is not None:
+        fields, aggregates = pivot.expressions, pivot.args.get("using") or []
+    else:
+        fields, aggregates = pivot.args.get("fields") or [], pivot.expressions
+    selectors = [field.this if type(field) is exp.In else field for field in fields]
+    # Each output is an aggregate filtered on the selectors, so they are inputs as well as uses.
+    selected_by = NO_INPUTS.union(*(context.inputs(selector, scope) for selector in selectors))
+    context.derivation.uses |= selected_by
+    measures = [selected_by | context.inputs(aggregate, scope) for aggregate in aggregates] or [selected_by]
+    kept: list[Slot]
+    if group := pivot.args.get("group"):
+        kept = [value_of(key, scope) for key in group.expressions]
+    else:
+        named = (column for part in (*selectors, *aggregates) for column in part.find_all(exp.Column))
+        kept = without_columns(scope.row, (column.name for column in named))
+    context.derivation.uses |= Relation(kept).all_inputs()
+    headings = _headings(fields, scope)
+    if headings is None:
+        return Relation([*kept, Opening.fed_by(measures[0] if len(measures) == 1 else ())])
+    if not fields:
+        names = (
+            spelling(a.args["alias"]) if type(a) is exp.Alias else f"_col_{at}"
+            for at, a in enumerate(aggregates, len(kept))
+        )
+        return Relation([*kept, *(Column(name, None, inputs) for name, inputs in zip(names, measures, strict=False))])
+    labels = [_label(aggregate, len(aggregates), scope) for aggregate in aggregates] or [""]
+    return Relation(
+        kept
+        + [
+            Column(_column_name(heading, label, context.rules), None, inputs)
+            for heading in headings
+            for label, inputs in zip(labels, measures, strict=True)
+        ]
+    )
+
+
+def _headings(fields: Sequence[exp.Expr], scope: Scope) -> list[str] | None:
+    """The values that become columns, or None when they come from the data."""
+    choices = []
+    count = 1
+    for field in fields:
+        values = [*field.expressions, *filter(None, [field.args.get("query")])] if type(field) is exp.In else []
+        for value in values:
+            if isinstance(value, exp.Query):
+                scope.use(value)
+        names = [_heading(value, scope.context.rules) for value in values]
+        count *= len(names)
+        if not names or None in names or count > _MAX_PIVOT_COLUMNS:
+            return None
+        choices.append([name for name in names if name is not None])
+    return ["_".join(combination) for combination in product(*choices)]
+
+
+def _heading(value: exp.Expr, rules: Rules) -> str | None:
+    if isinstance(value, exp.Alias):
+        return spelling(value.args["alias"])
+    if type(value) is exp.Tuple:
+        parts = [_heading(part, rules) or "" for part in value.expressions]
+        return "{" + ", ".join(parts) + "}" if rules is DATABRICKS else "_".join(parts)
+    if isinstance(value, exp.Query | exp.PivotAny):
+        return None
+    if type(value) is exp.Cast:
+        return _heading(value.this, rules)
+    text = (
+        spelling(value.this) if type(value) is exp.Column else (value.name if value.is_string else value.sql()).lower()
+    )
+    if has_blank(text):
+        return None
+    if value.is_string and rules is SNOWFLAKE:
+        return f"'{text}'"
+    if value.is_number and rules is BIGQUERY:
+        return (
+            text.replace(".", "_point_").replace("-", "minus_")
+            if text.startswith("-")
+            else f"_{text.replace('.', '_point_')}"
+        )
+    return text
+
+
+def _label(aggregate: exp.Expr, count: int, scope: Scope) -> str:
+    rules = scope.context.rules
+    if count == 1 and rules is DATABRICKS:
+        return ""
+    if type(aggregate) is exp.Alias:
+        return spelling(aggregate.args["alias"])
+    return "" if count == 1 else engine_name(aggregate, scope) or aggregate.sql(rules.dialect).lower()
+
+
+def _column_name(heading: str, label: str, rules: Rules) -> str:
+    if not label:
+        return heading
+    return f"{label}_{heading.removeprefix('_')}" if rules is BIGQUERY else f"{heading}_{label}"
+
+
+def _unpivot(pivot: exp.Expr, scope: Scope) -> Relation:
+    if pivot.this is not None:
+        into = pivot.args.get("into")
+        entries = pivot.expressions
+        name_column = _names([into.this])[0] if into else "name"
+        value_columns = _names(into.expressions) if into else ["value"]
+    else:
+        field = pivot.args["fields"][0]
+        entries, name_column, value_columns = field.expressions, _names([field.this])[0], _names(pivot.expressions)
+    rows = [row for entry in entries for row in _unpivoted_rows(entry, scope)]
+    stacked = [slot for row in rows for slot in row if type(slot) is Column]
+    if any(type(slot) is Opening for row in rows for slot in row):
+        scope.context.report_unmodelled(pivot, "an UNPIVOT of columns that are not all known")
+    written = (
+        column.name
+        for entry in entries
+        if not entry.find(exp.Columns, exp.Star)
+        for column in entry.find_all(exp.Column)
+    )
+    kept = without_columns(scope.row, [*(column.name for column in stacked), *written])
+    values = []
+    for position, name in enumerate(value_columns):
+        feeding = [slot for row in rows for slot in row[position : position + 1] if type(slot) is Column]
+        values.append(merge_columns(feeding or [Column(name)]).renamed(name))
+    # Rows whose values are null are dropped, so these columns decide which rows there are.
+    scope.context.derivation.named.update(*[column.inputs for column in stacked])
+    values_first = scope.context.rules in (BIGQUERY, SQLSERVER)
+    return Relation([*kept, *values, Column(name_column)] if values_first else [*kept, Column(name_column), *values])
+
+
+def _unpivoted_rows(entry: exp.Expr, scope: Scope) -> list[list[Slot]]:
+    entry = entry.this if isinstance(entry, exp.Alias) else entry
+    if type(entry) is exp.Tuple:
+        return [[value_of(part, scope) for part in entry.expressions]]
+    if is_star(entry):
+        return [[slot] for slot in expand_star(entry, scope)]
+    if scope.context.rules is DUCKDB and (selector := entry.find(exp.Columns)) is not None:
+        return [[slot] for slot in expand_columns(selector, scope)]
+    return [[value_of(entry, scope)]]
+
+
+def _names(nodes: Sequence[exp.Expr]) -> list[str]:
+    flat = [part for node in nodes for part in (node.expressions if type(node) is exp.Tuple else [node.unnest()])]
+    return [spelling(part.this if type(part) is exp.Column else part) for part in flat]

@@ -1,0 +1,292 @@
+"""Finds the column that a name refers to."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.known_functions import is_aggregate
+from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.type_names import field_shape, is_struct, shape_of_column, struct_of
+from hexdlt.model.findings import Code
+from hexdlt.model.placeholders import MARK, has_blank, is_bound_value
+from hexdlt.relational.relation import Column, Opening, Relation
+
+_QUALIFIERS = ("catalog", "db", "table")
+
+
+def spelling(identifier: exp.Expr) -> str:
+    """An output's name: lower case unless it is quoted."""
+    name = identifier.name
+    return name if identifier.args.get("quoted") or type(identifier) is exp.Literal else name.lower()
+
+
+def name_parts(node: exp.Expr) -> list[exp.Expr]:
+    args = node.args
+    return [args[key] for key in _QUALIFIERS if args.get(key)] + [args["this"]]
+
+
+def resolve(node: exp.Expr, scope: Scope) -> Column:
+    """The column that a column reference means. One that cannot be placed has no inputs, and gives a finding."""
+    args = node.args
+    identifier, qualifier = args["this"], args.get("table")
+    if type(identifier) is exp.Identifier and not (scope.bound or scope.aliases_win or args.get("db")):
+        # Nearly every name is a listed column of exactly one source beside it, so that is tried first.
+        name = identifier.args["this"]
+        key = name.lower()
+        owner = qualifier.name.lower() if qualifier is not None else None
+        holder = None
+        for source in scope.sources:
+            if source.name == key and owner is None:
+                break
+            if key in source.index and (owner is None or source.name == owner):
+                if holder is not None:
+                    break
+                holder = source
+        else:
+            if holder is not None and (owner or key not in scope.shared):
+                column = holder.index[key]
+                return column if column.name == name else holder.relation.find(name) or column
+    if qualifier:
+        return resolve_parts(name_parts(node), scope)
+    if type(identifier) is not exp.Identifier:
+        return by_position(identifier, scope, None)
+    return _unqualified(identifier, scope, required=True) or Column(spelling(identifier))
+
+
+def resolve_parts(parts: Sequence[exp.Expr], scope: Scope, *, field_access: bool = False) -> Column:
+    """Resolves a dotted name: a qualified column, the fields of a struct, or one after the other."""
+    if len(parts) == 1:
+        return _unqualified(parts[0], scope, required=True) or Column(spelling(parts[0]))
+    keys = [part.name.lower() for part in parts]
+    context = scope.context
+    dotted = ".".join(keys)
+    if MARK in dotted and has_blank(dotted):
+        context.report_blank(dotted, parts[0])
+        return Column(keys[-1])
+    if keys[0] in scope.bound:
+        return Column(keys[-1])
+    lacking = None
+    for count, sources in _qualified_sources(keys[:-1], scope):
+        if type(parts[count]) is exp.Parameter:
+            return by_position(parts[count], scope, sources[0].relation)
+        if (column := _in_sources(parts[count:], sources, scope)) is not None:
+            return column
+        lacking = lacking or (".".join(keys[:count]), parts[count].name)
+    if (
+        column := _struct_field(parts, scope, lacking is None and (field_access or context.rules.struct_access))
+    ) is not None:
+        return column
+    if lacking:
+        _report_missing(f"{lacking[0]} has no column {lacking[1]}", parts[0], scope)
+    elif keys[-1] not in ("nextval", "currval"):
+        _report_missing(f"Nothing in this query is called {keys[0]}, so {dotted} has no source", parts[0], scope)
+    return Column(spelling(parts[-1]))
+
+
+def find_listed(identifier: exp.Expr, scope: Scope) -> Column | None:
+    """The column of that name if one is known to exist. Assumes nothing, and reports nothing."""
+    return _unqualified(identifier, scope, required=False)
+
+
+def find_sources(parts: Sequence[exp.Expr], scope: Scope) -> list[Source]:
+    """The sources that all of `parts` name, as in `t.*`."""
+    keys = [part.name.lower() for part in parts]
+    return next((sources for count, sources in _qualified_sources(keys, scope) if count == len(keys)), [])
+
+
+def by_position(node: exp.Expr, scope: Scope, relation: Relation | None) -> Column:
+    """`$2` or `#2`."""
+    number = node.name
+    if not number.isdigit():
+        return Column(number.lower())
+    relation = relation or Relation(scope.row)
+    columns = relation.leading()
+    if 0 < int(number) <= len(columns):
+        return columns[int(number) - 1]
+    if len(relation.openings) == 1 and all(n.startswith("path:") for n in relation.openings[0].nodes) and not columns:
+        # A staged file has no names for its columns but these.
+        return relation.openings[0].column(f"${number}")
+    _report_missing(f"No column is known to stand at position {number}", node, scope)
+    return Column(f"${number}")
+
+
+def whole_row(name: str, relation: Relation, scope: Scope, node: exp.Expr) -> Column:
+    if any(not opening.inputs for opening in relation.openings):
+        message = "Takes all columns of something whose columns are not all known. Name them, or add it to the catalog."
+        scope.context.report(Code.UNKNOWN_COLUMNS, message, node)
+    return Column(name, None, relation.all_inputs(), struct_of(relation.columns) if relation.complete else None)
+
+
+def _unqualified(identifier: exp.Expr, scope: Scope, required: bool) -> Column | None:
+    name: str = identifier.args["this"]
+    key = name.lower()
+    rules = scope.context.rules
+    # Relations passed on the way out that might hold the name without our knowing.
+    maybe: list[Opening] = []
+    level: Scope | None = scope
+    while level is not None:
+        if key in level.bound:
+            return Column(name)
+        if level.faint and maybe:
+            level = level.parent
+            continue
+        found = _alias(key, level, scope) if level.aliases_win else None
+        if found is None:
+            found = level.shared.get(key)
+        if found is None:
+            row_source = None
+            for source in level.sources:
+                relation = source.relation
+                if source.name == key and (source.value or rules.row_values):
+                    row_source = source
+                if key in source.index:
+                    if found is None:
+                        found = relation.find(name)
+                    elif not rules.leftmost_wins and row_source is None:
+                        output = level.aliases.get(key) if level.aliases_visible else None
+                        return output or _ambiguous(identifier, scope, required)
+            if row_source and _means_row(row_source, found, scope):
+                found = row_source.value or whole_row(key, row_source.relation, scope, identifier)
+        if found is None and level.aliases_visible and key not in level.inferred:
+            found = _alias(key, level, scope)
+        if found is not None:
+            is_variable = level.parent is None
+            return _ambiguous(identifier, scope, required) if maybe and not is_variable else found
+        if open_sources := [source for source in level.sources if source.relation.holders(key)]:
+            for source in [source for source in open_sources if not source.reticent] or open_sources:
+                maybe += source.relation.holders(key)
+        is_own = maybe and level.parent is not None and _is_own_output(identifier, scope)
+        level = scope.root() if is_own else level.parent
+    return _unlisted(identifier, list(dict.fromkeys(maybe)), scope) if required else None
+
+
+def _is_own_output(identifier: exp.Expr, scope: Scope) -> bool:
+    """`(SELECT MAX(x) FROM t)` and `IN (SELECT lower(x) FROM t)` would be pointless if x were the outer query's."""
+    item = scope.projecting
+    if item is None:
+        return False
+    node: exp.Expr | None = identifier
+    while node is not None and node is not item.parent:
+        if is_aggregate(node):
+            return True
+        node = node.parent
+    return len(list(islice(item.find_all(exp.Column), 2))) == 1
+
+
+def _means_row(source: Source, column: Column | None, scope: Scope) -> bool:
+    if scope.context.rules.row_values_win and (source.aliased or source.relation.complete):
+        return True
+    # With no schema, `status` in `SELECT status FROM status` is taken as it reads: a column.
+    return column is None and (source.aliased or source.relation.complete)
+
+
+def _alias(key: str, level: Scope, scope: Scope) -> Column | None:
+    if key in level.alias_definitions:
+        # Set aside meanwhile, so that in `x + 1 AS x` the inner x is the column.
+        definition = level.alias_definitions.pop(key)
+        column = Column(key, None, scope.context.inputs(definition, level if level.sources else scope))
+        if level.sources or level is scope:
+            level.aliases[key] = column
+        else:
+            level.alias_definitions[key] = definition
+        return column
+    return level.aliases.get(key)
+
+
+def _unlisted(identifier: exp.Expr, maybe: list[Opening], scope: Scope) -> Column | None:
+    name = spelling(identifier)
+    if MARK in name and has_blank(name):
+        if not is_bound_value(name):
+            scope.context.report_blank(name, identifier)
+        return None
+    if name.lower() in scope.context.rules.pseudo_columns and (
+        name.startswith(("$", "_")) or not identifier.args.get("quoted")
+    ):
+        of_file = len(maybe) == 1 and "metadata" in name and any(node.startswith("path:") for node in maybe[0].nodes)
+        return maybe[0].column(name) if of_file else None
+    if len(maybe) == 1:
+        scope.inferred.add(name.lower())
+        return maybe[0].column(name)
+    if maybe:
+        return _ambiguous(identifier, scope, required=True)
+    _report_missing(f"No input has a column {name}", identifier, scope)
+    return None
+
+
+def _ambiguous(identifier: exp.Expr, scope: Scope, required: bool) -> Column | None:
+    if not required:
+        return None
+    name = spelling(identifier)
+    message = f"Column {name} could come from several inputs. Qualify it, or add their tables to the catalog."
+    scope.context.report(Code.UNKNOWN_COLUMN, message, identifier)
+    return Column(name)
+
+
+def _qualified_sources(keys: list[str], scope: Scope) -> Iterator[tuple[int, list[Source]]]:
+    """The sources that the first so many keys name: nearest scope first, then longest name."""
+    level: Scope | None = scope
+    while level is not None:
+        if len(keys) == 1:
+            if sources := [source for source in level.sources if source.name == keys[0]]:
+                yield 1, sources
+        else:
+            for count in range(len(keys), 0, -1):
+                if sources := [s for s in level.sources if list(s.path[-count:]) == keys[:count]]:
+                    yield count, sources
+            for count in range(2, len(keys) + 1):
+                # `sales.orders.amount` may spell out more of the name than `FROM orders` did.
+                if sources := [
+                    s for s in level.sources if not s.aliased and list(s.path) == keys[1:count][-len(s.path) :]
+                ]:
+                    yield count, sources
+        level = level.parent
+
+
+def _in_sources(parts: Sequence[exp.Expr], sources: list[Source], scope: Scope) -> Column | None:
+    name = parts[0].name
+    found = [column for source in sources if (column := source.relation.find(name)) is not None]
+    if not found and len(parts) > 1 and (nested := _dotted_column(parts, sources)) is not None:
+        return nested
+    if not found:
+        maybe = list(dict.fromkeys(opening for source in sources for opening in source.relation.holders(name)))
+        if maybe or name.lower() in scope.context.rules.pseudo_columns:
+            pseudo = name.lower() in scope.context.rules.pseudo_columns and name.startswith(("_", "$"))
+            certain = len(maybe) == 1 and not pseudo
+            column = maybe[0].column(spelling(parts[0])) if certain else _unlisted(parts[0], maybe, scope)
+            found = [column or Column(spelling(parts[0]))]
+        elif sources[0].value is not None and not is_struct(sources[0].value):
+            return _fields_of(sources[0].value, parts)
+        else:
+            return None
+    if len(found) > 1:
+        return _ambiguous(parts[0], scope, required=True)
+    return _fields_of(found[0], parts[1:]) if len(parts) > 1 else found[0]
+
+
+def _dotted_column(parts: Sequence[exp.Expr], sources: Sequence[Source]) -> Column | None:
+    """ClickHouse lists the fields of a nested column as columns named `a.b`."""
+    dotted = ".".join(part.name for part in parts)
+    return next((column for source in sources if (column := source.relation.find(dotted))), None)
+
+
+def _struct_field(parts: Sequence[exp.Expr], scope: Scope, may_assume: bool) -> Column | None:
+    if type(parts[0]) is not exp.Identifier:
+        return None
+    if scope.context.rules.global_aliases and (nested := _dotted_column(parts, scope.sources)) is not None:
+        return nested
+    struct = find_listed(parts[0], scope)
+    if struct is None and may_assume:
+        struct = _unqualified(parts[0], scope, required=True) or Column("")
+    return _fields_of(struct, parts[1:]) if struct is not None else None
+
+
+def _fields_of(struct: Column, fields: Sequence[exp.Expr]) -> Column:
+    shape = shape_of_column(struct)
+    for field in fields:
+        shape = field_shape(shape, field.name)
+    return Column(spelling(fields[-1]), None, struct.inputs, shape)
+
+
+def _report_missing(what: str, node: exp.Expr, scope: Scope) -> None:
+    scope.context.report(Code.UNKNOWN_COLUMN, f"{what}. Check the name, or update the catalog.", node)

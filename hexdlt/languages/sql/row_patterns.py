@@ -1,0 +1,29 @@
+"""MATCH_RECOGNIZE."""
+
+import re
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.expression_columns import value_of
+from hexdlt.languages.sql.references import spelling
+from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.relational.relation import Relation, Slot
+
+
+def match_rows(match: exp.Expr, scope: Scope) -> Relation:
+    rows = Relation(scope.row)
+    inner = scope.child()
+    inner.shared = dict(rows.index)
+    # Each variable of the pattern stands for some of the same rows.
+    variables = set(re.findall(r"\w+", match.text("pattern").lower()))
+    inner.sources = [Source(rows, (variable,)) for variable in sorted(variables)]
+    keys = [value_of(key, scope) for key in match.args.get("partition_by") or ()]
+    scope.context.derivation.uses.update(*[key.inputs for key in keys])
+    for condition in filter(None, [match.args.get("order"), *(match.args.get("define") or ())]):
+        inner.use(condition)
+    measures: list[Slot] = []
+    for position, measure in enumerate(match.args.get("measures") or ()):
+        alias = measure.this.args.get("alias")
+        name = spelling(alias) if alias else f"_col_{position}"
+        measures.append(value_of(measure.this.unalias(), inner).renamed(name))
+    return Relation([*rows.slots, *measures] if match.text("rows").startswith("ALL") else [*keys, *measures])

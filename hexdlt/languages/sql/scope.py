@@ -1,0 +1,179 @@
+"""What names mean at one point of a query."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.dialects import Clause, Rules
+from hexdlt.model.findings import Code
+from hexdlt.model.graph import Kind
+from hexdlt.model.placeholders import explain
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import Column, Inputs, Relation, Slot
+
+
+class World(Protocol):
+    """What a statement can read. Each call records the read in `derivation`."""
+
+    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation: ...
+
+    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation: ...
+
+
+@dataclass(slots=True)
+class Context:
+    """What stays the same throughout one statement."""
+
+    rules: Rules
+    world: World
+    derivation: Derivation
+    locate: Callable[[int], int | None]
+    """Turns a line of the statement's text into a line of its file."""
+    query: Callable[[exp.Expr, "Scope"], Relation]
+    inputs: Callable[[exp.Expr, "Scope"], Inputs]
+    value: Callable[[exp.Expr, "Scope"], Column]
+    """Queries hold expressions, which hold stars and queries. These three let each reach the others."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Session variables and named parameters with known values, by lower-case name."""
+
+    def line(self, node: exp.Expr | None) -> int | None:
+        name = node.args.get("this") if node is not None else None
+        if type(name) is exp.Identifier and (line := name.meta_get("line")):
+            return self.locate(line)
+        for part in node.dfs() if node is not None else ():
+            if line := part.meta_get("line"):
+                return self.locate(line)
+        return None
+
+    def report(self, code: Code, message: str, node: exp.Expr | None) -> None:
+        self.derivation.report(code, message, self.line(node))
+
+    def report_blank(self, text: str, node: exp.Expr | None) -> None:
+        self.report(*explain(text), node)
+
+    def report_unmodelled(self, node: exp.Expr, what: str | None = None) -> None:
+        message = f"hexdlt does not follow {what or node.key.upper()}, so some lineage is missing here."
+        self.report(Code.UNKNOWN_COLUMNS, message, node)
+
+
+class Source:
+    """One item of a FROM clause."""
+
+    __slots__ = ("aliased", "index", "name", "path", "relation", "reticent", "value")
+
+    def __init__(
+        self, relation: Relation, path: tuple[str, ...] = (), aliased: bool = True, value: Column | None = None
+    ) -> None:
+        self.relation = relation
+        self.index = relation.index
+        self.path = path
+        """The lower-case parts that qualify its columns: its alias, or its name as written."""
+        self.name = path[-1] if path else None
+        self.aliased = aliased
+        self.reticent = False
+        """Its unknown columns are reached through its name, so a bare name is another source's first."""
+        self.value = value
+        """What its name alone stands for when its rows are values, as the elements of an array are."""
+
+
+class Scope:
+    __slots__ = (
+        "alias_definitions",
+        "aliases",
+        "aliases_visible",
+        "aliases_win",
+        "bound",
+        "context",
+        "ctes",
+        "expansion",
+        "faint",
+        "inferred",
+        "parent",
+        "projecting",
+        "row",
+        "shared",
+        "sources",
+        "windows",
+    )
+
+    def __init__(self, context: Context, parent: "Scope | None" = None) -> None:
+        self.context = context
+        self.parent = parent
+        self.ctes: dict[str, Relation] = {}
+        self.sources: list[Source] = []
+        self.row: list[Slot] = []
+        """What `*` gives."""
+        self.shared: dict[str, Column] = {}
+        """Columns that belong to no one source, such as the keys of USING."""
+        self.windows: dict[str, exp.Expr] = {}
+        self.aliases: dict[str, Column] = {}
+        self.alias_definitions: dict[str, exp.Expr] = {}
+        """Aliases that are resolved when first read, where they may be read before they are written."""
+        self.aliases_visible = False
+        self.aliases_win = False
+        self.inferred: set[str] = set()
+        """Names already taken to be columns of a source with no known schema."""
+        self.bound: frozenset[str] = frozenset()
+        """The parameters of the lambdas around the expression in hand."""
+        self.faint = False
+        """Its sources count only when nothing nearer could hold the name."""
+        self.projecting: exp.Expr | None = None
+        """The item of the select list that is in hand."""
+        self.expansion: Expansion | None = None
+
+    def child(self) -> "Scope":
+        return Scope(self.context, self)
+
+    def root(self) -> "Scope":
+        scope = self
+        while scope.parent is not None:
+            scope = scope.parent
+        return scope
+
+    def enclosing(self) -> "Scope":
+        """The scope of a subquery in FROM, which as a rule cannot see the tables beside it."""
+        if self.context.rules.implicit_lateral:
+            return self.faintly()
+        return self.parent or Scope(self.context)
+
+    def faintly(self) -> "Scope":
+        view = Scope(self.context, self.parent)
+        view.sources, view.shared, view.faint = self.sources, self.shared, True
+        return view
+
+    def add(self, source: Source) -> None:
+        self.sources.append(source)
+        self.row += source.relation.slots
+
+    def replace_sources(self, source: Source) -> None:
+        self.sources, self.row, self.shared = [], [], {}
+        self.add(source)
+
+    def enter(self, clause: Clause) -> None:
+        rules = self.context.rules
+        self.aliases_visible = clause in rules.aliases_in
+        self.aliases_win = clause in rules.aliases_win_in
+
+    def cte(self, name: str) -> Relation | None:
+        key = name.lower()
+        scope: Scope | None = self
+        while scope is not None:
+            if key in scope.ctes:
+                return scope.ctes[key]
+            scope = scope.parent
+        return None
+
+    def use(self, node: exp.Expr) -> None:
+        """Records the columns of an expression that filters, joins, groups or orders."""
+        self.context.derivation.uses |= self.context.inputs(node, self)
+
+
+@dataclass(slots=True)
+class Expansion:
+    """DuckDB repeats an output once for each column that a `COLUMNS(...)` inside it matches."""
+
+    matched: Relation | None = None
+    pattern: str | None = None
+    current: Column | None = None

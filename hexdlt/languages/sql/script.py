@@ -1,0 +1,248 @@
+"""Follows a script of several statements: its temporary tables, variables and changes of schema."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from sqlglot import exp
+from sqlglot.tokens import Token
+
+from hexdlt.languages.sql.constants import constant_text, identifier_argument
+from hexdlt.languages.sql.dialects import BIGQUERY, SNOWFLAKE, SQLSERVER, Rules
+from hexdlt.languages.sql.from_clause import table_parts
+from hexdlt.languages.sql.guard import contained
+from hexdlt.languages.sql.parser import parse_statement, report_blanks
+from hexdlt.languages.sql.queries import resolve_query, statement_scope
+from hexdlt.languages.sql.scope import Scope, World
+from hexdlt.languages.sql.tokens import split_statements, word
+from hexdlt.languages.sql.writes import Mode, Write, select_into, write_of
+from hexdlt.model.findings import Code
+from hexdlt.model.graph import Kind
+from hexdlt.model.names import split_name
+from hexdlt.model.placeholders import has_blank, readable
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import OPAQUE, Column, Relation, union_by_name
+
+_WITHOUT_LINEAGE = frozenset("BEGIN START COMMIT ROLLBACK END GRANT REVOKE ANALYZE VACUUM OPTIMIZE COMMENT GO".split())
+_SEARCH_PATH = re.compile(r"SET\s+(?:SESSION\s+|LOCAL\s+)?search_path\s*(?:TO|=)\s*(.*)", re.IGNORECASE | re.DOTALL)
+_QUERIES = (exp.Query, exp.Values, exp.Pivot, exp.Summarize, exp.Describe, exp.Table)
+
+
+class Warehouse(World, Protocol):
+    """What outlives a script."""
+
+    def use(self, database: str | None, schema: str | None) -> None:
+        """Changes the defaults. A database alone forgets the schema."""
+
+    def columns(self, parts: Sequence[str]) -> Relation:
+        """A table's present columns, with no inputs, without reading it."""
+
+    def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, mode: Mode) -> bool:
+        """Whether the table is one that others can read. If not, the script follows it as a temporary one."""
+
+
+class Session:
+    def __init__(self, rules: Rules, warehouse: Warehouse, derivation: Derivation, locate: Callable[[int], int | None]):
+        self._rules = rules
+        self._warehouse = warehouse
+        self._derivation = derivation
+        self._locate = locate
+        self._temporary: dict[str, tuple[Relation, list[Derivation]]] = {}
+        self._variables: dict[str, str] = {}
+        self._scalars: dict[str, Column] = {}
+
+    def run(self, text: str) -> Relation:
+        """The script's result. If any statement does not parse, the derivation fails and nothing is written."""
+        results = []
+        with contained(self._derivation, self._locate):
+            statements = split_statements(text, self._rules)
+            for tokens, statement in [(tokens, self._parse(tokens, text)) for tokens in statements]:
+                report_blanks(tokens, text, self._derivation, self._locate)
+                if statement is None:
+                    self._run_unparsed(tokens, text)
+                elif (result := self._execute(statement, tokens)) is not None:
+                    results.append(result)
+        return results[0 if self._rules.first_statement_is_result else -1] if results else Relation([])
+
+    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
+        if (key := self._temporary_key(parts)) is None:
+            return self._warehouse.table(parts, derivation, line)
+        relation, makers = self._temporary[key]
+        for maker in makers:
+            derivation.depend_on(maker)
+        return relation
+
+    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
+        return self._warehouse.storage(kind, name, derivation)
+
+    def _parse(self, tokens: list[Token], text: str) -> exp.Expr | None:
+        verb = word(tokens[0])
+        # BEGIN may open a block whose first statement follows with no semicolon.
+        if verb in _WITHOUT_LINEAGE and (verb != "BEGIN" or not any(word(token) == "SELECT" for token in tokens)):
+            return None
+        if verb == "IF" and {word(token) for token in tokens}.isdisjoint(
+            ("SELECT", "INSERT", "UPDATE", "MERGE", "EXEC")
+        ):
+            return None
+        if verb == "SET" and (
+            (self._rules is SQLSERVER and len(tokens) == 3) or _SEARCH_PATH.match(text, tokens[0].start)
+        ):
+            return None
+        return parse_statement(tokens, text, self._rules)
+
+    def _run_unparsed(self, tokens: list[Token], text: str) -> None:
+        if match := _SEARCH_PATH.match(text[tokens[0].start : tokens[-1].end + 1].rstrip(";")):
+            schemas = [name.strip(" \t\n'\"") for name in match[1].split(",")]
+            schemas = [name for name in schemas if name.lower() not in ("$user", "public")] or ["public"]
+            # With several schemas on the path, a bare name could be in any.
+            self._warehouse.use(None, schemas[0] if len(schemas) == 1 else "")
+
+    def _execute(self, statement: exp.Expr, tokens: list[Token]) -> Relation | None:
+        own = self._derivation
+        writes = not isinstance(statement, _QUERIES) or select_into(statement) is not None
+        derivation = Derivation(own.node_id, own.file, self._locate(tokens[0].line)) if writes else own
+        scope = statement_scope(self._rules, self, derivation, self._locate, self._variables)
+        scope.shared = self._scalars
+        if self._rules is SQLSERVER and (variables := _assigned_variables(statement)):
+            for name, column in zip(variables, resolve_query(statement, scope).columns, strict=False):
+                self._scalars[f"@{name}"] = column
+            return None
+        if not writes:
+            return resolve_query(statement, scope)
+        write = write_of(statement, scope, lambda target: self._existing(target, scope))
+        if write is not None and self._write(write, scope):
+            return None
+        result = self._run_other(statement, tokens, scope) if write is None else None
+        own.depend_on(derivation)
+        return result
+
+    def _write(self, write: Write, scope: Scope) -> bool:
+        """Whether the write went to a lasting table, which then owns the statement's edges."""
+        derivation = scope.context.derivation
+        parts = self._name(write.target, scope)
+        if parts is None:
+            return False
+        key = self._temporary_key(parts)
+        if key is not None and write.mode is Mode.CHANGE:
+            before, makers = self._temporary[key]
+            merged = union_by_name([before, write.relation])
+            typed = [c._replace(type=old.type) if (old := before.find(c.name)) else c for c in merged.columns]
+            self._temporary[key] = (Relation.unordered(typed, before.openings), [*makers, derivation])
+            return False
+        temporary = write.temporary or parts[-1].startswith(("#", "@"))
+        if not temporary and self._warehouse.write(parts, derivation, write.relation, write.mode):
+            return True
+        if write.mode is not Mode.CHANGE:
+            self._temporary[".".join(parts).lower()] = (write.relation, [derivation])
+        else:
+            message = f"Cannot tell which table {readable('.'.join(parts))} is, so what is written to it is not traced."
+            scope.context.report(Code.UNKNOWN_TABLE, f"{message} Write its name in full.", write.target)
+        return False
+
+    def _existing(self, target: exp.Expr, scope: Scope) -> Relation:
+        parts = self._name(target, scope)
+        if parts is None:
+            return OPAQUE
+        key = self._temporary_key(parts)
+        return self._warehouse.columns(parts) if key is None else self._temporary[key][0]
+
+    def _name(self, table: exp.Expr, scope: Scope) -> list[str] | None:
+        if not isinstance(table.this, exp.Expr):
+            scope.context.report_unmodelled(table, "this kind of target")
+            return None
+        parts = _parts_of(table, scope)
+        if has_blank(dotted := ".".join(parts)):
+            scope.context.report_blank(dotted, table)
+            return None
+        return parts or None
+
+    def _temporary_key(self, parts: Sequence[str]) -> str | None:
+        if not self._temporary:
+            return None
+        qualified = len(parts) == 2 and parts[0].lower() in ("temp", "pg_temp", "_session", "global_temp")
+        key = parts[-1].lower() if qualified else ".".join(parts).lower()
+        return key if key in self._temporary else None
+
+    def _run_other(self, statement: exp.Expr, tokens: list[Token], scope: Scope) -> Relation | None:
+        verb = word(tokens[0])
+        if type(statement) is exp.Use:
+            self._use(statement, scope)
+        elif isinstance(statement, exp.Set | exp.Declare):
+            self._assign(statement, scope)
+        elif type(statement) is exp.Drop:
+            for table in statement.args.get("tables") or ():
+                self._temporary.pop(self._temporary_key(self._name(table, scope) or [""]) or "", None)
+        elif verb in ("CALL", "EXEC", "EXECUTE"):
+            message = f"Only a run can tell what {verb} reads and returns. Query the tables directly."
+            scope.context.report(Code.DYNAMIC_CODE, message, None)
+            return OPAQUE
+        elif verb in ("SHOW", "EXPLAIN", "DESCRIBE", "DESC"):
+            return OPAQUE
+        elif isinstance(statement, exp.Condition | exp.Alias):
+            message = f'The SQL does not parse: no statement begins with "{tokens[0].text[:40]}".'
+            if has_blank(tokens[0].text):
+                return OPAQUE
+            scope.context.derivation.fail(Code.PARSE_ERROR, message)
+        elif _may_move_data(statement, tokens):
+            scope.context.report_unmodelled(statement, f"this {verb} statement")
+            return OPAQUE if verb in ("SELECT", "WITH") else None
+        return None
+
+    def _use(self, statement: exp.Expr, scope: Scope) -> None:
+        kind = statement.text("kind").upper()
+        if kind not in ("", "DATABASE", "CATALOG", "SCHEMA") or statement.this is None:
+            return
+        parts = _parts_of(statement.this, scope)
+        if len(parts) > 1:
+            self._warehouse.use(parts[-2], parts[-1])
+        elif kind == "CATALOG" or (kind != "SCHEMA" and self._rules in (SNOWFLAKE, SQLSERVER)):
+            self._warehouse.use(".".join(parts), None)
+        else:
+            self._warehouse.use(None, ".".join(parts))
+
+    def _assign(self, statement: exp.Expr, scope: Scope) -> None:
+        for item in statement.expressions:
+            if type(item) is exp.DeclareItem:
+                names, value = item.this if isinstance(item.this, list) else [item.this], item.args.get("default")
+                if type(columns := item.args.get("kind")) is exp.Schema:
+                    table = Relation([Column(column.name.lower()) for column in columns.expressions])
+                    self._temporary[f"@{names[0].name.lower()}"] = (table, [])
+                    continue
+            elif type(item.this) is exp.EQ:
+                target = item.this.this
+                names, value = target.expressions if type(target) is exp.Tuple else [target], item.this.expression
+            else:
+                continue
+            reads = isinstance(value, exp.Expr) and value.find(exp.Query) is not None
+            inputs = scope.context.inputs(value, scope) if value and reads else frozenset()
+            for name in names:
+                key = name.name.lower()
+                if isinstance(value, exp.Expr) and len(names) == 1:
+                    self._variables[key] = constant_text(value, scope.context.variables)
+                # Only where a variable is written like a column does it need a place among them.
+                sigil = (
+                    ""
+                    if self._rules is BIGQUERY or (type(item) is exp.DeclareItem and type(name) is not exp.Parameter)
+                    else "@"
+                )
+                self._scalars[sigil + key] = Column(key, None, inputs)
+
+
+def _parts_of(table: exp.Expr, scope: Scope) -> list[str]:
+    """A name that is written out, or given by IDENTIFIER."""
+    argument = identifier_argument(table.this)
+    return table_parts(table) if argument is None else split_name(constant_text(argument, scope.context.variables))
+
+
+def _assigned_variables(statement: exp.Expr) -> list[str]:
+    """SQL Server's `SELECT @most = MAX(x) FROM t` gives no result."""
+    items = statement.expressions if type(statement) is exp.Select else []
+    assigns = all(type(item) is exp.EQ and type(item.this) is exp.Parameter for item in items)
+    return [item.this.name.lower() for item in items] if assigns else []
+
+
+def _may_move_data(statement: exp.Expr, tokens: list[Token]) -> bool:
+    if type(statement) is exp.Create or isinstance(statement, exp.TruncateTable | exp.Pragma | exp.Transaction):
+        return statement.find(exp.From) is not None
+    verbs = [word(token) for token in tokens[:2]]
+    return verbs[0] not in ("SET", "UNSET", "RESET", "INSTALL", "LOAD") and verbs != ["ALTER", "SESSION"]

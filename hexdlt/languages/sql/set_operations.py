@@ -1,0 +1,97 @@
+"""UNION, INTERSECT and EXCEPT."""
+
+from collections.abc import Callable, Sequence
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.scope import Scope
+from hexdlt.model.findings import Code
+from hexdlt.relational.relation import Column, Relation, merge_columns, union_by_name
+
+
+def left_spine(node: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:
+    """The first query of a chain, and the operations that follow it. A long chain is a deep tree."""
+    operations = [node]
+    while isinstance(node.this, exp.SetOperation) and not node.this.args.get("with_"):
+        node = node.this
+        operations.append(node)
+    return node.this, operations[::-1]
+
+
+def combine(node: exp.Expr, scope: Scope, anchor: Relation | None = None) -> Relation:
+    """`anchor` is the first query's relation, if that is resolved already."""
+    context = scope.context
+    first, operations = left_spine(node)
+    stack = [anchor or context.query(first, scope)]
+    # Merging is put off, so that a run of branches is merged once and not once each.
+    compared, by_name = 0, False
+    for operation in operations:
+        right = context.query(operation.expression, scope)
+        is_union = type(operation) is exp.Union
+        if not is_union or operation.args.get("distinct"):
+            # Rows are compared whole, so every column has a say in which remain.
+            context.derivation.uses.update(right.all_inputs(), *(branch.all_inputs() for branch in stack[compared:]))
+            compared = len(stack)
+        if type(operation) is exp.Except:
+            continue
+        wants_names = bool(operation.args.get("by_name"))
+        if wants_names != by_name or _picks_columns(operation):
+            stack, compared, by_name = [_merged(stack, by_name, node, scope)], 0, wants_names
+        stack.append(right)
+        if wants_names and _picks_columns(operation):
+            stack = [_picked(stack[0], right, operation)]
+    return _merged(stack, by_name, node, scope)
+
+
+def _merged(branches: Sequence[Relation], by_name: bool, node: exp.Expr, scope: Scope) -> Relation:
+    if by_name:
+        return union_by_name(branches)
+    return union_by_position(branches, lambda code, message: scope.context.report(code, message, node))
+
+
+def _picks_columns(operation: exp.Expr) -> bool:
+    return any(operation.args.get(key) for key in ("on", "side", "kind"))
+
+
+def union_by_position(branches: Sequence[Relation], report: Callable[[Code, str], None]) -> Relation:
+    first = branches[0]
+    if len(branches) == 1:
+        return first
+    groups: list[list[Column]] = [[column] for column in first.columns]
+    head, tail = len(first.leading()), len(_trailing(first))
+    unplaced = False
+    for branch in branches[1:]:
+        if first.complete and branch.complete:
+            pairs = list(zip(groups, branch.columns, strict=False))
+            if len(branch.columns) != len(groups):
+                message = "The branches of this set operation differ in width. Check them, or update the catalog."
+                report(Code.UNKNOWN_COLUMN, message)
+        else:
+            # Unknown columns shift those after them, but the two ends of the rows still line up.
+            pairs = list(zip(groups[:head], branch.leading(), strict=False))
+            pairs += zip(groups[::-1][: min(tail, len(groups) - len(pairs))], _trailing(branch), strict=False)
+            unplaced = True
+        for group, column in pairs:
+            group.append(column)
+    if unplaced:
+        message = "Some columns of this set operation cannot be lined up, since a * covers unknown ones. Name them."
+        report(Code.UNKNOWN_COLUMNS, message)
+    merged = (merge_columns(group) for group in groups)
+    return Relation([next(merged) if type(slot) is Column else slot for slot in first.slots])
+
+
+def _trailing(relation: Relation) -> list[Column]:
+    """The columns whose position, counted from the end, is certain; last first."""
+    return Relation(relation.slots[::-1]).leading()
+
+
+def _picked(left: Relation, right: Relation, operation: exp.Expr) -> Relation:
+    merged = union_by_name([left, right])
+    # BigQuery can keep only the columns that are listed, that both sides have, or that the left has.
+    side, kind = operation.text("side").upper(), operation.text("kind").upper()
+    if listed := operation.args.get("on"):
+        return Relation([merged.get(name.name) or Column(name.name.lower()) for name in listed])
+    if merged.complete and (side == "LEFT" or kind == "INNER"):
+        sides = [left] if side == "LEFT" else [left, right]
+        return Relation([column for column in merged.columns if all(s.find(column.name) for s in sides)])
+    return merged

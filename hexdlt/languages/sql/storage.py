@@ -1,0 +1,90 @@
+"""Reads of files and streams, which are not tables."""
+
+import json
+import re
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.constants import constant_text
+from hexdlt.languages.sql.dialects import DATABRICKS, DUCKDB
+from hexdlt.languages.sql.scope import Scope
+from hexdlt.languages.sql.type_names import shape_of_schema
+from hexdlt.model.findings import Code
+from hexdlt.model.graph import Kind
+from hexdlt.model.placeholders import has_blank
+from hexdlt.relational.relation import OPAQUE, Column, Opening, Relation, either_of
+from hexdlt.secrets.detection import without_credentials
+
+_FILE_READERS = frozenset(
+    "read_files cloud_files read_csv read_csv_auto read_parquet parquet_scan read_json read_json_auto "
+    "read_ndjson read_ndjson_auto read_json_objects read_xlsx read_text read_blob read_avro st_read delta_scan "
+    "iceberg_scan s3 file url gcs hdfs".split()
+)
+_TOPIC_OPTIONS = {
+    "read_kafka": ("subscribe", "assign"),
+    "read_kinesis": ("streamname", "streamarn"),
+    "read_pubsub": ("topicid",),
+    "read_pulsar": ("topic", "topics"),
+}
+_SPARK_FORMATS = frozenset({"delta", "parquet", "json", "csv", "orc", "avro", "text", "binaryfile", "xml", "iceberg"})
+_FILE_NAME = re.compile(r"(?i).*(/.*|\.(csv|tsv|txt|parquet|json|jsonl|ndjson|xlsx?|arrow|feather)(\.(gz|zst))?)")
+
+
+def file_named(parts: list[str], quoted: bool, scope: Scope) -> str | None:
+    """The path, if what stands in a table's place is a file."""
+    rules = scope.context.rules
+    if rules is DATABRICKS and len(parts) == 2 and parts[0].lower() in _SPARK_FORMATS:
+        return parts[1] if "/" in parts[1] or (quoted and has_blank(parts[1])) else None
+    if rules is DUCKDB and len(parts) == 1 and quoted and _FILE_NAME.fullmatch(parts[0]):
+        return parts[0]
+    if rules is DUCKDB and len(parts) == 2 and parts[1].lower() in ("csv", "tsv", "parquet", "jsonl", "xlsx"):
+        return ".".join(parts)
+    return None
+
+
+def read_storage(kind: Kind, names: list[str], node: exp.Expr, scope: Scope) -> Relation:
+    context = scope.context
+    relations = []
+    for name in map(without_credentials, names):
+        if has_blank(name):
+            context.report_blank(name, node)
+        else:
+            relations.append(context.world.storage(kind, name, context.derivation))
+    return either_of(relations) if relations else OPAQUE
+
+
+def read_by_function(name: str, arguments: list[exp.Expr], node: exp.Expr, scope: Scope) -> Relation | None:
+    """What a call such as `read_files` or `read_kafka` reads. None if the call is to something else."""
+    if name not in _FILE_READERS and name not in _TOPIC_OPTIONS:
+        return None
+    options = {a.this.name.lower(): a.expression for a in arguments if isinstance(a, exp.Kwarg | exp.PropertyEQ)}
+    if name in _TOPIC_OPTIONS:
+        return read_storage(Kind.TOPIC, _topics(name, options, node, scope), node, scope)
+    location = options.get("path") or (arguments[0] if arguments else exp.Null())
+    paths = location.expressions if type(location) is exp.Array else [location]
+    files = read_storage(Kind.PATH, [constant_text(path, scope.context.variables) for path in paths], node, scope)
+    schema = options.get("schema")
+    shape = shape_of_schema(schema.name) if schema is not None and schema.is_string else None
+    if shape is None:
+        return files
+    # Partition columns and rescued data may follow the columns that the schema lists.
+    opening: Opening = files.openings[0]
+    return Relation(
+        [*(Column(field, None, opening.column(field).inputs, nested) for field, nested in shape.fields), opening]
+    )
+
+
+def _topics(function: str, options: dict[str, exp.Expr], node: exp.Expr, scope: Scope) -> list[str]:
+    option = next((key for key in _TOPIC_OPTIONS[function] if key in options), None)
+    text = constant_text(options[option], scope.context.variables) if option else ""
+    if option == "assign" and not has_blank(text):
+        try:
+            assignment = json.loads(text)
+        except ValueError:
+            assignment = None
+        text = ",".join(assignment) if isinstance(assignment, dict) else ""
+    topics = [topic.strip() for topic in text.split(",") if topic.strip()]
+    if not topics:
+        message = f"Only a run can tell which topics {function} reads. List them by name."
+        scope.context.report(Code.DYNAMIC_CODE, message, node)
+    return topics

@@ -1,0 +1,110 @@
+"""Function calls that stand in a table's place."""
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.aliasing import alias_columns, as_source, declared
+from hexdlt.languages.sql.constants import call_name, constant_text
+from hexdlt.languages.sql.databricks_syntax import CHANGE_FEED_COLUMNS
+from hexdlt.languages.sql.dialects import POSTGRES, REDSHIFT
+from hexdlt.languages.sql.generators import NAMED_BY_ALIAS, fixed_columns, generated_by
+from hexdlt.languages.sql.references import spelling
+from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.storage import read_by_function, read_storage
+from hexdlt.model.findings import Code
+from hexdlt.model.graph import Kind
+from hexdlt.model.names import split_name
+from hexdlt.model.placeholders import has_blank
+from hexdlt.relational.relation import NO_INPUTS, OPAQUE, Column, Inputs, Opening, Relation
+
+_FROM_ARGUMENTS_ALONE = frozenset(
+    "json_to_record json_to_recordset jsonb_to_record jsonb_to_recordset json_populate_record "
+    "json_populate_recordset jsonb_populate_record jsonb_populate_recordset nodes".split()
+)
+_NAME_OTHER_SERVERS = frozenset({"openquery", "openrowset", "remote", "remotesecure", "cluster", "clusterallreplicas"})
+
+
+def read_named(text: str, node: exp.Expr, scope: Scope) -> Relation:
+    """Reads the table whose name is given as text, as in `IDENTIFIER('a.b')`."""
+    return read_table(split_name(text), node, scope) if text.strip(". ") else OPAQUE
+
+
+def read_table(parts: list[str], node: exp.Expr, scope: Scope) -> Relation:
+    context = scope.context
+    # DuckDB calls all the rows so far of a recursive CTE `recurring.name`.
+    if parts[:-1] in ([], ["recurring"]) and (cte := scope.cte(parts[-1])) is not None:
+        return cte
+    if has_blank(dotted := ".".join(parts)):
+        context.report_blank(dotted, node)
+        return OPAQUE
+    return context.world.table(parts, context.derivation, context.line(node))
+
+
+def function_source(call: exp.Expr, named_by: exp.Expr, scope: Scope) -> Source:
+    """`named_by` carries the alias: the table, or the LATERAL, around the call."""
+    function = call.expression if type(call) is exp.Dot else call.this if type(call) is exp.Window else call
+    name = call_name(function) or function.key
+    relation = _rows(name, call, function, named_by, scope)
+    names = alias_columns(named_by)
+    alias = named_by.args.get("alias")
+    if name in NAMED_BY_ALIAS and scope.context.rules in (POSTGRES, REDSHIFT) and alias is not None and alias.this:
+        relation = Relation([relation.columns[0].renamed(spelling(alias.this))])
+    if named_by.args.get("ordinality"):
+        relation = Relation([*relation.slots, Column("ordinality", None, relation.all_inputs())])
+    if names and not relation.complete and all(opening.inputs for opening in relation.openings):
+        # The list says how many columns there are, which the function alone did not.
+        known = relation.leading()[: len(names)]
+        relation = Relation([*known, *[Column("", None, relation.all_inputs())] * (len(names) - len(known))])
+    source = as_source(named_by, relation, scope, (name,))
+    if len(source.relation.slots) == 1 and source.relation.complete and scope.context.rules is POSTGRES:
+        source.value = source.relation.columns[0].renamed(source.name or name)
+    return source
+
+
+def _rows(name: str, call: exp.Expr, function: exp.Expr, named_by: exp.Expr, scope: Scope) -> Relation:
+    context = scope.context
+    arguments = function.expressions if type(function) is exp.Anonymous else list(function.iter_expressions())
+    if isinstance(function, exp.JSONTable | exp.XMLTable | exp.OpenJSON):
+        return _declared_in_call(function, scope)
+    if call is function and not named_by.args.get("db"):
+        if (stored := read_by_function(name, arguments, call, scope)) is not None:
+            return stored
+        if (generated := generated_by(call, scope)) is not None:
+            return generated
+        if (columns := fixed_columns(name, arguments, context.rules)) is not None:
+            inputs = context.inputs(call, scope)
+            return Relation([Column(column, None, inputs) for column in columns])
+        if name in ("table_changes", "query_table") and arguments:
+            table = read_named(constant_text(arguments[0], context.variables), call, scope)
+            return Relation([*table.slots, *map(Column, CHANGE_FEED_COLUMNS if name == "table_changes" else ())])
+        if name == "view" and len(arguments) == 1 and isinstance(arguments[0], exp.Query):
+            return context.query(arguments[0], scope.enclosing())
+        if name == "directory" and arguments:
+            return read_storage(Kind.PATH, [arguments[0].name], call, scope)
+    return _opaque_rows(name, call, named_by, scope)
+
+
+def _opaque_rows(name: str, call: exp.Expr, named_by: exp.Expr, scope: Scope) -> Relation:
+    inputs = NO_INPUTS if name in _NAME_OTHER_SERVERS else scope.context.inputs(call, scope)
+    if name not in _FROM_ARGUMENTS_ALONE:
+        message = f"What the table function {name} reads and returns is not known. Read its tables directly."
+        scope.context.report(Code.UNKNOWN_COLUMNS, message, call)
+    if call.find(exp.Query, exp.Table):
+        # It is handed whole rows, and nothing says which of their columns feeds which of its own.
+        inputs = NO_INPUTS
+    if names := alias_columns(named_by):
+        return Relation([Column("", None, inputs)] * (len(names) - bool(named_by.args.get("ordinality"))))
+    return Relation([Opening.fed_by(inputs)])
+
+
+def _declared_in_call(function: exp.Expr, scope: Scope) -> Relation:
+    """JSON_TABLE, XMLTABLE and OPENJSON list their columns themselves."""
+    documents = [function.this, function.args.get("path"), *(function.args.get("passing") or ())]
+    inputs: Inputs = NO_INPUTS.union(*(scope.context.inputs(part, scope) for part in documents if part))
+    definitions = [
+        part
+        for part in function.dfs(prune=lambda node: type(node) is exp.DataType)
+        if isinstance(part, exp.JSONColumnDef | exp.ColumnDef | exp.OpenJSONColumnDef) and part.this
+    ]
+    if not definitions:
+        return Relation([Column(name, None, inputs) for name in ("key", "value", "type")])
+    return Relation([declared(definition, Column("", None, inputs), scope) for definition in definitions])

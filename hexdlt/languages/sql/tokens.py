@@ -1,0 +1,138 @@
+"""Turns text into tokens, and tokens into statements."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import islice
+from threading import get_ident
+
+from sqlglot import Dialect
+from sqlglot.errors import TokenError
+from sqlglot.tokens import Token, Tokenizer, TokenType
+
+from hexdlt.languages.sql.dialects import SQLSERVER, Rules
+from hexdlt.model.errors import SourceError
+from hexdlt.model.findings import Code
+
+MAX_CHARACTERS = 5_000_000
+MAX_TOKENS = 500_000
+
+OPENERS = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE})
+CLOSERS = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE})
+STRINGS = frozenset(
+    {TokenType.STRING, TokenType.RAW_STRING, TokenType.NATIONAL_STRING, TokenType.HEREDOC_STRING, TokenType.BYTE_STRING}
+)
+
+_ROUGH_TOKEN = re.compile(r"'[^']*'|--.*|[\w.]+|\S")
+_TSQL_STARTS = frozenset("SELECT INSERT UPDATE DELETE MERGE DECLARE SET CREATE DROP TRUNCATE USE".split())
+_TSQL_CONTINUES = frozenset(["UNION", "ALL", "DISTINCT", "EXCEPT", "INTERSECT", "AS", "THEN", "FOR"])
+
+
+class UnclosedTextError(SourceError):
+    """A quote or comment never ends. `tokens` are those before it."""
+
+    def __init__(self, tokens: list[Token]) -> None:
+        line = tokens[-1].line if tokens else 1
+        super().__init__(Code.PARSE_ERROR, "The SQL does not parse: a quote or comment is never closed.", line)
+        self.tokens = tokens
+
+
+@cache
+def dialect_of(name: str) -> Dialect:
+    return Dialect.get_or_raise(name)
+
+
+@lru_cache(maxsize=64)
+def _tokenizer(dialect: str, thread: int) -> Tokenizer:
+    """Making one costs as much as tokenizing a short cell. It keeps state, so threads do not share it."""
+    return dialect_of(dialect).tokenizer()
+
+
+def tokenize(text: str, rules: Rules) -> list[Token]:
+    if len(text) > MAX_CHARACTERS:
+        raise SourceError(Code.TOO_LARGE, f"The SQL is longer than {MAX_CHARACTERS:,} characters. Split it up.")
+    # A rough count, ten times quicker than tokenizing, lets the refusal come at once.
+    if len(text) > MAX_TOKENS and next(islice(_ROUGH_TOKEN.finditer(text), MAX_TOKENS, None), None):
+        raise SourceError(Code.TOO_LARGE, f"The SQL has more than {MAX_TOKENS:,} words and signs. Split it up.")
+    tokenizer = _tokenizer(rules.dialect, get_ident())
+    try:
+        return tokenizer.tokenize(text)
+    except TokenError:
+        raise UnclosedTextError(tokenizer.tokens) from None
+
+
+def synthetic(text: str, rules: Rules, at: Token) -> list[Token]:
+    """Tokens that are not in the source, placed where `at` is so that findings point somewhere true."""
+    return [Token(t.token_type, t.text, at.line, at.col, at.start, at.end) for t in tokenize(text, rules)]
+
+
+def word(token: Token) -> str:
+    """A token's text in upper case, or nothing if it is quoted and so cannot be a keyword."""
+    return "" if token.token_type is TokenType.IDENTIFIER or token.token_type in STRINGS else token.text.upper()
+
+
+def top_level(tokens: Sequence[Token], start: int = 0) -> Iterator[int]:
+    """The positions outside any brackets, up to the bracket that closes the level of `start`."""
+    depth = 0
+    for position in range(start, len(tokens)):
+        kind = tokens[position].token_type
+        if kind in CLOSERS:
+            depth -= 1
+            if depth < 0:
+                return
+        elif depth == 0:
+            yield position
+        if kind in OPENERS:
+            depth += 1
+
+
+def closing(tokens: Sequence[Token], opening: int) -> int:
+    """The position of the bracket that closes the one at `opening`."""
+    depth = 0
+    for position in range(opening, len(tokens)):
+        kind = tokens[position].token_type
+        depth += (kind in OPENERS) - (kind in CLOSERS)
+        if depth == 0:
+            return position
+    raise SourceError(Code.PARSE_ERROR, "The SQL does not parse: a bracket is never closed.", tokens[opening].line)
+
+
+def cut_at(tokens: list[Token], separators: Sequence[int]) -> list[list[Token]]:
+    """The non-empty runs between separators."""
+    bounds = zip([-1, *separators], [*separators, len(tokens)], strict=True)
+    return [tokens[after + 1 : before] for after, before in bounds if before > after + 1]
+
+
+def retyped(token: Token, kind: TokenType) -> Token:
+    """A copy, without the token's comments."""
+    return Token(kind, token.text, token.line, token.col, token.start, token.end)
+
+
+def split_statements(text: str, rules: Rules) -> list[list[Token]]:
+    tokens, semicolon = tokenize(text, rules), TokenType.SEMICOLON
+    ends = [at for at, token in enumerate(tokens) if token.token_type is semicolon] if ";" in text else []
+    statements = cut_at(tokens, ends)
+    if rules is SQLSERVER:
+        return [part for statement in statements for part in _split_without_semicolons(statement)]
+    return statements
+
+
+def _split_without_semicolons(tokens: list[Token]) -> Iterator[list[Token]]:
+    start, verb = 0, word(tokens[0])
+    for position in top_level(tokens):
+        keyword = word(tokens[position])
+        if keyword == "VALUES" and verb == "INSERT":
+            verb = keyword
+        if position == 0 or keyword not in _TSQL_STARTS:
+            continue
+        belongs = (
+            word(tokens[position - 1]) in _TSQL_CONTINUES
+            or [word(token) for token in tokens[position : position + 2]] == ["MERGE", "JOIN"]
+            or verb in ("WITH", "MERGE", "IF")
+            or (verb, keyword) in (("INSERT", "SELECT"), ("UPDATE", "SET"))
+        )
+        if not belongs:
+            yield tokens[start:position]
+            start = position
+        verb = verb if verb == "MERGE" else keyword
+    yield tokens[start:]

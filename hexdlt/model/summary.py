@@ -1,0 +1,49 @@
+"""Counts that say how much of a graph is traced."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from hexdlt.model.graph import Kind, Node
+
+
+class Counts(NamedTuple):
+    projects: int
+    cells: int
+    datasets: int
+    columns: int
+    column_edges: int
+    table_edges: int
+
+
+def is_derived(node: Node) -> bool:
+    """Whether source that hexdlt read makes this node, as opposed to only reading it."""
+    return node.file is not None and node.kind is not Kind.PROJECT
+
+
+def count(nodes: Iterable[Node]) -> Counts:
+    nodes = list(nodes)
+    derived = [node for node in nodes if is_derived(node)]
+    columns = [column for node in derived for column in node.columns]
+    cells = sum(node.kind is Kind.CELL for node in derived)
+    return Counts(
+        projects=sum(node.kind is Kind.PROJECT for node in nodes),
+        cells=cells,
+        datasets=len(derived) - cells,
+        columns=len(columns),
+        column_edges=sum(len(column.inputs) for column in columns),
+        table_edges=sum(len(node.inputs) for node in derived),
+    )
+
+
+def display_name(node: Node) -> str:
+    if node.kind is Kind.TABLE and node.service:
+        return f"{node.service}.{node.name}"
+    return node.label or node.name
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def place_text(entry: dict[str, Any]) -> str:
+    return ":".join(str(part) for part in (entry["file"], entry["line"]) if part)

@@ -1,0 +1,102 @@
+"""What ran before a change and cannot run after it."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from hexdlt.model.findings import Code, Finding
+from hexdlt.model.graph import Kind, Node
+from hexdlt.model.summary import display_name
+from hexdlt.queries.diff.contradictions import contradictions
+from hexdlt.queries.diff.versions import Version, surely_lacks
+from hexdlt.queries.graph_index import Atlas
+from hexdlt.relational.relation import Ref
+
+
+def first_breaks(
+    old: Version, new: Version, removed: Collection[Node], unseen: Collection[str], fresh: Sequence[Finding]
+) -> Iterator[tuple[str, str]]:
+    """Each node that fails of itself, and why. Nothing is held against a reader of the `unseen` datasets."""
+    was, now = old.nodes, new.nodes
+    gone = {node.name.lower(): node for node in removed if node.kind is Kind.TABLE}
+    reported: dict[str | None, list[Finding]] = {}
+    for finding in fresh:
+        reported.setdefault(finding.node, []).append(finding)
+    for node in now.values():
+        if node.kind is Kind.PROJECT:
+            continue
+        inputs, findings = [now[one] for one in node.inputs], reported.get(node.id, [])
+        reasons = [finding.message for finding in findings if finding.code is Code.PARSE_ERROR]
+        # The catalog may still list a table that nothing makes any more.
+        lost_tables = (
+            gone[name]
+            for name in gone
+            for one in inputs
+            if f".{name}".endswith(f".{one.name.lower()}") and one.id not in new.atlas.homes
+        )
+        reasons += (f"Reads {display_name(table)}, which is removed." for table in lost_tables)
+        missing = [finding.message for finding in findings if finding.code is Code.UNKNOWN_COLUMN]
+        earlier = was.get(node.id)
+        lost = lost_inputs(node, old, new, unseen)
+        needed = lost if missing else [one for one in moved(node, lost, old, new) if _still_means(one, node, old, new)]
+        reasons += (f"Needs {display_name(now[node_id])}.{name}, which is gone." for node_id, name in needed)
+        is_certain = all(one.complete and one.id not in unseen for one in inputs)
+        if missing and not reasons and is_certain and not (earlier and _never_ran(earlier, node, old)):
+            reasons += (message.partition(". ")[0] + "." for message in missing)
+        if not reasons and earlier and any(finding.code is Code.UNKNOWN_TABLE for finding in findings):
+            vanished = (was[one] for one in earlier.inputs if one not in now and one not in unseen)
+            unresolved = {one.name.lower().rpartition(".")[2] for one in inputs if not one.resolved}
+            temporaries = (one for one in vanished if one.kind is Kind.TEMPORARY)
+            reasons += (f"Reads {one.name}, which is removed." for one in temporaries if one.name.lower() in unresolved)
+        reasons += contradictions(node, old, new)
+        if reasons:
+            yield node.id, " ".join(dict.fromkeys(reasons))
+
+
+def with_readers(causes: dict[str, str], atlas: Atlas) -> dict[str, str]:
+    """What reads something that fails, fails too."""
+    broken, order = dict(causes), list(causes)
+    for node_id in order:
+        for reader in atlas.readers.get(node_id, ()):
+            if reader.id not in broken and reader.kind is not Kind.PROJECT:
+                broken[reader.id] = f"Reads {display_name(atlas.graph.nodes[node_id])}, which breaks."
+                order.append(reader.id)
+    return broken
+
+
+def lost_inputs(node: Node, old: Version, new: Version, unseen: Collection[str]) -> list[Ref]:
+    """The columns that a node read, and that are gone from what it still reads."""
+    read = _read_by(old.nodes[node.id]) if node.id in old.nodes else set()
+    kept = set(node.inputs).difference(unseen)
+    return sorted(one for one in read if one[0] in kept and surely_lacks(new.nodes[one[0]], one[1]))
+
+
+def moved(node: Node, lost: Sequence[Ref], old: Version, new: Version) -> list[Ref]:
+    """Beside an input whose columns are not known, the name of a lost column moves there in silence."""
+    if not lost:
+        return []
+    now = new.nodes
+    names = {name.lower() for node_id, name in _read_by(node) if not now[node_id].complete}
+    names -= {
+        name.lower()
+        for node_id, name in _read_by(old.nodes[node.id])
+        if node_id in now and not now[node_id].complete and not surely_lacks(now[node_id], name)
+    }
+    return [one for one in lost if one[1].lower() in names]
+
+
+def _still_means(column: Ref, node: Node, old: Version, new: Version) -> bool:
+    """An edit from `b` to `q.b` or `q["b"]` moves the name on purpose. The graph looks the same either way."""
+    qualified = re.compile(rf"""[.\[]\s*["'`]?{re.escape(column[1])}(?!\w)""", re.IGNORECASE)
+    before, after = old.text(old.nodes[node.id]), new.text(node)
+    return before == after or not qualified.search(after)
+
+
+def _never_ran(earlier: Node, node: Node, old: Version) -> bool:
+    """Whether its names are checked for the first time, as when a table that it already read is added."""
+    unknown = (old.nodes[one] for one in set(earlier.inputs).difference(node.inputs))
+    is_found = any(not one.resolved for one in unknown) and any(one not in old.nodes for one in node.inputs)
+    return earlier.failed or is_found
+
+
+def _read_by(node: Node) -> set[Ref]:
+    return {*node.uses, *(reference for column in node.columns for reference in column.inputs)}

@@ -1,0 +1,134 @@
+"""What a change may break without that being traced. None of it counts as a break."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from hexdlt.model.findings import Code
+from hexdlt.model.graph import Kind, Node, cell_node_id, is_left_by, may_be_the_same, project_of
+from hexdlt.model.summary import display_name
+from hexdlt.queries.diff.breaks import lost_inputs, moved
+from hexdlt.queries.diff.versions import Version, lost_columns
+from hexdlt.sources.dlt.pipeline import Pipeline
+from hexdlt.sources.hex.project import Project
+
+Doubt = dict[str, Any]
+Losses = dict[str, list[str]]
+"""By node, the columns that it no longer has."""
+
+_DATASETS = (Kind.TABLE, Kind.TEMPORARY)
+_HIDE_COLUMNS = (
+    Code.UNKNOWN_COLUMN,
+    Code.UNKNOWN_COLUMNS,
+    Code.DYNAMIC_CODE,
+    Code.UNRESOLVED_PARAMETER,
+    Code.PARSE_ERROR,
+    Code.TOO_LARGE,
+    Code.INTERNAL_ERROR,
+)
+
+
+def doubts(old: Version, new: Version, unseen: Collection[str], broken: Collection[str]) -> Iterator[Doubt]:
+    for finding in new.atlas.findings.get(None, ()):
+        if finding.code in (Code.UNREADABLE_FILE, Code.INTERNAL_ERROR):
+            yield _doubt(finding.file, None, finding.file, finding.line, finding.message)
+    for node_id in sorted(unseen):
+        reason = "Cannot tell whether it is still made: its pipeline now has a name that is not traced."
+        yield _about(old.nodes[node_id], old, reason)
+    kept = (node for node in new.nodes.values() if node.id in old.nodes and node.id not in broken)
+    losses = {node.id: lost for node in kept if (lost := lost_columns(old.nodes[node.id], node))}
+    told = set(broken)
+    for node in new.nodes.values():
+        if node.id not in told and (why := _why_unsure(node, losses, old, new)):
+            told.add(node.id)
+            yield _about(node, new, why)
+    gone = [node for node in old.nodes.values() if node.id in old.atlas.homes and node.id not in new.atlas.homes]
+    changed = [node for node in (*gone, *(new.nodes[node_id] for node_id in losses)) if node.kind in _DATASETS]
+    yield from _through_unresolved(changed, new, losses, told)
+    yield from _beyond_cells(changed, old, unseen)
+    yield from _edited_in_the_dark(old, new)
+    homes = new.atlas.homes
+    for unit in sorted({homes[node_id].unit for node_id in losses if node_id in homes}):
+        if isinstance(source := new.by_unit[unit], Project):
+            yield from _in_python(source, losses, told, new)
+
+
+def _why_unsure(node: Node, losses: Losses, old: Version, new: Version) -> str | None:
+    sources = [new.nodes[one] for one in node.inputs if one in losses]
+    if not sources or node.kind is Kind.PROJECT:
+        return None
+    names = ", ".join(f"{display_name(source)}.{name}" for source in sources for name in losses[source.id])
+    if not node.complete or any(one.code in _HIDE_COLUMNS for one in new.atlas.findings.get(node.id, ())):
+        return f"It is only partly traced, and may need what is gone: {names}."
+    if moved(node, lost_inputs(node, old, new, ()), old, new):
+        return f"It now takes the name from a table whose columns are not known, in place of: {names}."
+    return None
+
+
+def _through_unresolved(changed: Sequence[Node], new: Version, losses: Losses, told: set[str]) -> Iterator[Doubt]:
+    """A name that lacks its schema leads to no table, though it may well mean one that has changed."""
+    for unknown in (node for node in new.nodes.values() if changed and not node.resolved):
+        for dataset in (node for node in changed if may_be_the_same(node.name, unknown.name)):
+            lost = ", ".join(losses.get(dataset.id, ()))
+            reason = f"It reads {unknown.name}, which does not resolve. That may be {display_name(dataset)}, which "
+            for reader in new.atlas.readers.get(unknown.id, ()):
+                # No cell can see a pipeline's temporary datasets.
+                if reader.id not in told and (dataset.kind is Kind.TABLE or reader.kind in _DATASETS):
+                    told.add(reader.id)
+                    yield _about(reader, new, reason + (f"loses {lost}." if lost else "is removed."))
+
+
+def _beyond_cells(changed: Sequence[Node], old: Version, unseen: Collection[str]) -> Iterator[Doubt]:
+    for table in (node for node in changed if node.kind is Kind.TABLE and node.id not in unseen):
+        if table.table is None:
+            yield _about(table, old, "It has no schema, so its readers cannot be found. Set databricks.defaults.")
+        for reader in old.atlas.readers.get(table.id, ()):
+            if reader.kind is Kind.PROJECT:
+                yield _about(reader, old, f"By its query history it reads {display_name(table)}, in an unknown way.")
+
+
+def _edited_in_the_dark(old: Version, new: Version) -> Iterator[Doubt]:
+    """A dataset whose name is not known is in neither graph, so an edit to it would pass for no change."""
+    for unit, source in new.by_unit.items():
+        before = old.by_unit.get(unit)
+        if isinstance(source, Pipeline) and isinstance(before, Pipeline) and source != before:
+            texts = {(one.file, one.text) for one in before.statements}
+            edited = {one.file for one in source.statements if (one.file, one.text) not in texts}
+            lasting = new.nameless(unit) & old.nameless(unit)
+            findings = (
+                one for one in new.atlas.findings.get(None, ()) if one.file in edited and one.message in lasting
+            )
+            for file, finding in {one.file: one for one in findings}.items():
+                yield _doubt(file, None, file, finding.line, f"It is edited, and is not all traced. {finding.message}")
+
+
+def _in_python(project: Project, losses: Losses, told: Collection[str], new: Version) -> Iterator[Doubt]:
+    """Code such as `print(df["b"].sum())` leaves no dataframe, and so no node that could break. Nor does Markdown."""
+    nodes = [node for node in new.nodes.values() if node.kind is Kind.CELL and project_of(node) == project.id]
+    variables = {cell_node_id(project.id, cell.id): cell.variables[0] for cell in project.cells if cell.variables}
+    frames = {variables.get(node.id) or display_name(node): losses[node.id] for node in nodes if node.id in losses}
+    for cell in project.cells:
+        own = [node.id for node in nodes if is_left_by(node.id, project.id, cell.id)]
+        if cell.type == "SQL" or any(node_id in told for node_id in own):
+            continue
+        names = [
+            f"{frame}.{name}"
+            for frame, lost in frames.items()
+            for name in lost
+            if _spells(cell.source, frame) and (not own or _spells(cell.source, name))
+        ]
+        if names:
+            reason = f"Its code is only partly traced, and may need what is gone: {', '.join(names)}."
+            yield _doubt(cell.label or cell.id, new.atlas.homes[nodes[0].id].title, project.file, cell.line, reason)
+
+
+def _spells(code: str, name: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code) is not None
+
+
+def _about(node: Node, version: Version, reason: str) -> Doubt:
+    return _doubt(display_name(node), version.atlas.homes[node.id].title, node.file, node.line, reason)
+
+
+def _doubt(title: str | None, made_in: str | None, file: str | None, line: int | None, reason: str) -> Doubt:
+    return {"title": title or "", "made_in": made_in, "file": file, "line": line, "reason": reason}

@@ -1,0 +1,90 @@
+"""One side of a comparison: the graph, and the source that it was traced from."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from hexdlt.model.findings import Code
+from hexdlt.model.graph import Kind, Node, is_left_by
+from hexdlt.queries.graph_index import Atlas
+from hexdlt.sources.dlt.pipeline import Pipeline, Statement
+from hexdlt.sources.hex.project import Project
+
+_HIDE_NAMES = (Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER, Code.TOO_LARGE, Code.INTERNAL_ERROR)
+
+
+@dataclass(frozen=True)
+class Version:
+    atlas: Atlas
+    sources: Sequence[Project | Pipeline]
+
+    @property
+    def nodes(self) -> dict[str, Node]:
+        return self.atlas.graph.nodes
+
+    @cached_property
+    def by_unit(self) -> dict[str, Project | Pipeline]:
+        return {source.unit: source for source in self.sources}
+
+    def made_in(self, units: Collection[str]) -> dict[str, Node]:
+        return {key: self.nodes[key] for key, home in sorted(self.atlas.homes.items()) if home.unit in units}
+
+    def statements(self, node: Node) -> list[Statement]:
+        """The SQL statements that make a dataset. Those that share a line cannot be told apart, and are left out."""
+        home = self.atlas.homes.get(node.id)
+        found = (self._statements.get((home.unit, *place), []) for place in node.places) if home else ()
+        return [at_place[0] for at_place in found if len(at_place) == 1]
+
+    def text(self, node: Node) -> str:
+        """The SQL that makes a node, or all the source around it if that cannot be singled out."""
+        source = self.by_unit[self.atlas.homes[node.id].unit]
+        if isinstance(source, Project):
+            own = [cell for cell in source.cells if is_left_by(node.id, source.id, cell.id)]
+            return "\n".join(cell.source for cell in own or source.cells)
+        statements = self.statements(node)
+        if len(statements) < len(node.places):
+            files = {file for file, _ in node.places}
+            statements = [one for one in (*source.statements, *source.modules) if one.file in files]
+        return "\n".join(statement.text for statement in statements)
+
+    def nameless(self, unit: str) -> Counter[str]:
+        """The findings of a pipeline that may stand for a dataset whose name is not known, by message."""
+        source = self.by_unit.get(unit)
+        if not isinstance(source, Pipeline):
+            return Counter()
+        files = {source.spec.file, *(one.file for one in (*source.statements, *source.modules))}
+        findings = self.atlas.findings.get(None, ())
+        return Counter(one.message for one in findings if one.code in _HIDE_NAMES and one.file in files)
+
+    @cached_property
+    def _statements(self) -> dict[tuple[str, str, int], list[Statement]]:
+        found: dict[tuple[str, str, int], list[Statement]] = {}
+        for source in self.sources:
+            for statement in source.statements if isinstance(source, Pipeline) else ():
+                if statement.language == "sql":
+                    found.setdefault((source.unit, *statement.place), []).append(statement)
+        return found
+
+
+def surely_lacks(node: Node, name: str) -> bool:
+    key = name.lower()
+    is_listed = any(column.name.lower() == key for column in node.columns)
+    return not (node.failed or is_listed) and all(key in opening.without for opening in node.openings)
+
+
+def lost_columns(earlier: Node, node: Node) -> list[str]:
+    return [column.name for column in earlier.columns if surely_lacks(node, column.name)]
+
+
+def out_of_sight(old: Version, new: Version, missing: Collection[Node]) -> set[str]:
+    """Which of the missing datasets may still be made, under a name that only a run can tell."""
+    units = [unit for unit in new.by_unit if new.nameless(unit) - old.nameless(unit)] if missing else []
+    # A pipeline that is renamed as well is known by its files.
+    pipelines = (source for unit in units if isinstance(source := new.by_unit[unit], Pipeline))
+    files = {one.file for source in pipelines if source.unit not in old.by_unit for one in source.statements}
+    return {
+        node.id
+        for node in missing
+        if node.kind is not Kind.CELL and (old.atlas.homes[node.id].unit in units or node.file in files)
+    }

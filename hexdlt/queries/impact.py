@@ -1,0 +1,115 @@
+"""What is downstream of a table, a cell or a column, and how each part of it is affected."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+from hexdlt.model.findings import Code
+from hexdlt.model.graph import Kind, Node
+from hexdlt.model.summary import display_name
+from hexdlt.queries.graph_index import Atlas, in_tree_order
+from hexdlt.queries.subjects import Subject
+from hexdlt.relational.relation import Ref
+
+_HIDE_COLUMNS = (
+    Code.UNKNOWN_COLUMN,
+    Code.DYNAMIC_CODE,
+    Code.UNRESOLVED_PARAMETER,
+    Code.PARSE_ERROR,
+    Code.INTERNAL_ERROR,
+)
+
+
+@dataclass(slots=True)
+class _Effect:
+    columns: set[str] = field(default_factory=set)
+    """Those whose values change."""
+    uses: set[Ref] = field(default_factory=set)
+    rows: bool = False
+    """Which rows it has is affected, here or further up."""
+    unlisted: set[str] = field(default_factory=set)
+    """Affected columns that may pass through its `*` without being listed."""
+    doubt: bool = False
+    """It may depend on what is affected in a way that is not traced, here or further up."""
+
+    @property
+    def size(self) -> int:
+        return len(self.columns) + len(self.uses) + len(self.unlisted) + self.rows + self.doubt
+
+
+def impact(subject: Subject, atlas: Atlas) -> dict[str, Any]:
+    start, column = subject
+    everything = {one.name for one in start.columns}
+    effects = {start.id: _Effect({column} if column else everything, rows=column is None)}
+    parents: dict[str, str] = {}
+    pending = deque([start])
+    if start.kind is Kind.PROJECT:
+        # A project stands for its cells, and so for the tables that they write.
+        inputs = (atlas.graph.nodes[one] for one in start.inputs)
+        for cell in (node for node in inputs if node.kind is Kind.CELL):
+            effects[cell.id], parents[cell.id] = _Effect({one.name for one in cell.columns}, rows=True), start.id
+            pending.append(cell)
+    while pending:
+        source = pending.popleft()
+        for reader in atlas.readers.get(source.id, ()):
+            if reader.kind is Kind.PROJECT and source.kind is Kind.CELL:
+                continue
+            effect = effects.get(reader.id) or _Effect()
+            before = effect.size
+            _spread(source.id, effects[source.id], reader, effect, atlas)
+            if effect.size > before:
+                effects[reader.id] = effect
+                if reader.id != start.id:
+                    parents.setdefault(reader.id, source.id)
+                pending.append(reader)
+    nodes = atlas.graph.nodes
+    entries = [
+        atlas.describe(nodes[node_id])
+        | {"parent": parents[node_id], "depth": depth}
+        | _told(nodes[node_id], effects[node_id], atlas)
+        for node_id, depth in in_tree_order(start.id, parents)
+    ]
+    return {
+        "subject": atlas.describe(start) | {"resolved": start.resolved} | subject.told(),
+        "downstream": entries,
+        "apps": atlas.apps(nodes[node_id] for node_id in (start.id, *parents)),
+        "lookalikes": atlas.lookalikes(nodes[node_id] for node_id in (start.id, *parents)),
+        "blind_spots": atlas.blind_spots,
+    }
+
+
+def _spread(source_id: str, cause: _Effect, reader: Node, effect: _Effect, atlas: Atlas) -> None:
+    """The report does the same in its model.js."""
+    changed = {(source_id, name) for name in cause.columns}
+    effect.columns.update(column.name for column in reader.columns if not changed.isdisjoint(column.inputs))
+    effect.uses |= changed.intersection(reader.uses)
+    effect.rows |= cause.rows or bool(effect.uses)
+    names = {name.lower() for name in (*cause.columns, *cause.unlisted)}
+    for opening in reader.openings:
+        if source_id in opening.nodes:
+            effect.unlisted |= names.difference(opening.without, (column.name.lower() for column in reader.columns))
+        # Columns that are not listed may be made from a changed one, or from anything.
+        effect.doubt |= not changed.isdisjoint(opening.inputs) or not (opening.nodes or opening.inputs)
+    effect.doubt |= cause.doubt or (bool(names) and is_partly_traced(reader, atlas))
+
+
+def is_partly_traced(node: Node, atlas: Atlas) -> bool:
+    if node.failed or node.kind is Kind.PROJECT:
+        return True
+    codes = {finding.code for finding in atlas.findings.get(node.id, ())}
+    # A `*` over unknown columns is accounted for by its opening. Any other cause may hide an input.
+    return not codes.isdisjoint(_HIDE_COLUMNS) or (Code.UNKNOWN_COLUMNS in codes and node.complete)
+
+
+def _told(node: Node, effect: _Effect, atlas: Atlas) -> dict[str, Any]:
+    nodes = atlas.graph.nodes
+    kind = "breaks" if effect.uses else "values" if effect.columns else "rows" if effect.rows else "maybe"
+    return {
+        "effect": kind,
+        "resolved": node.resolved,
+        "columns": [column.name for column in node.columns if column.name in effect.columns],
+        "uses": [f"{display_name(nodes[node_id])}.{name}" for node_id, name in sorted(effect.uses)],
+        "rows": effect.rows,
+        "uncertain": bool(effect.unlisted)
+        or (effect.doubt and (kind == "maybe" or not node.complete or is_partly_traced(node, atlas))),
+    }

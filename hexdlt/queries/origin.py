@@ -1,0 +1,62 @@
+"""Where a dataset, a cell or a column comes from."""
+
+from collections import deque
+from typing import Any
+
+from hexdlt.model.graph import Kind, Node
+from hexdlt.queries.graph_index import Atlas, in_tree_order
+from hexdlt.queries.subjects import Subject
+from hexdlt.relational.relation import holders
+
+
+def origin(subject: Subject, atlas: Atlas) -> dict[str, Any]:
+    """Follows values first. What only filters or joins on the way comes after, and is marked as that."""
+    start, column = subject
+    nodes = atlas.graph.nodes
+    values: dict[str, set[str]] = {start.id: {column} if column else {one.name for one in start.columns}}
+    filters: dict[str, set[str]] = {}
+    parents: dict[str, str] = {}
+    if start.kind is Kind.PROJECT:
+        # A project has no columns of its own. It stands for its cells.
+        for cell in (nodes[one] for one in start.inputs if nodes[one].kind is Kind.CELL):
+            values[cell.id], parents[cell.id] = {one.name for one in cell.columns}, start.id
+    for reached in (values, filters):
+        pending = deque(values)
+        while pending:
+            node = nodes[pending.popleft()]
+            wanted = _inputs(node, reached.get(node.id, set()))
+            if reached is filters:
+                wanted += node.uses
+                # Whatever it reads has a say in its rows, be it only in how many there are.
+                wanted += ((source, "") for source in node.inputs)
+            for source, name in wanted:
+                if name not in reached.setdefault(source, set()):
+                    reached[source].add(name)
+                    pending.append(source)
+                    if source != start.id:
+                        parents.setdefault(source, node.id)
+
+    def told(node: Node) -> dict[str, Any]:
+        feeds = values.get(node.id, set())
+        return atlas.describe(node) | {
+            "columns": [one.name for one in node.columns if one.name in feeds],
+            "uses": [one.name for one in node.columns if one.name in filters.get(node.id, set()) - feeds],
+            "resolved": node.resolved,
+            "is_source": not node.inputs and node.kind is not Kind.CELL,
+            "findings": [f"{finding.code}: {finding.message}" for finding in atlas.findings.get(node.id, ())],
+        }
+
+    entries = [
+        told(nodes[node_id]) | {"parent": parents[node_id], "depth": depth}
+        for node_id, depth in in_tree_order(start.id, parents)
+    ]
+    return {"subject": told(start) | subject.told(), "upstream": entries}
+
+
+def _inputs(node: Node, names: set[str]) -> list[tuple[str, str]]:
+    listed = {column.name: column.inputs for column in node.columns}
+    found = [reference for name in listed if name in names for reference in listed[name]]
+    for name in sorted(names - listed.keys() - {""}):
+        if len(candidates := holders(node.openings, name)) == 1:
+            found += sorted(candidates[0].column(name).inputs)
+    return found

@@ -1,0 +1,202 @@
+"""Finds the node, and the column, that a person means by a name."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from hexdlt.model.errors import HexdltError
+from hexdlt.model.graph import Kind, Node, cell_node_id
+from hexdlt.model.summary import display_name
+from hexdlt.queries.graph_index import Atlas, Home
+from hexdlt.sources.hex.project import Project
+
+_MAX_LISTED = 8
+_MAX_SUGGESTED = 4
+_MAX_COLUMNS = 30
+
+
+class Subject(NamedTuple):
+    node: Node
+    column: str | None
+
+    def told(self) -> dict[str, Any]:
+        """A node that is incomplete may be asked about any column, so the answer says whether it lists this one."""
+        is_listed = _with_listed_column(self) is not None
+        similar = [] if is_listed else _similar_columns([self])
+        return {"column": self.column, "listed": is_listed, "similar": similar}
+
+
+def result_variables(sources: Iterable[object]) -> dict[str, str]:
+    """By node. The graph calls a cell by its label if it has one, so only the source knows these."""
+    return {
+        cell_node_id(source.id, cell.id): cell.variables[0]
+        for source in sources
+        if isinstance(source, Project)
+        for cell in source.cells
+        if cell.label and len(cell.variables) == 1
+    }
+
+
+def last_parts(name: str) -> tuple[str, ...]:
+    """Whatever the name means, one of these is the end of what it is called."""
+    return tuple(re.split("[./]", head)[-1] for head, _ in _readings(name))
+
+
+def candidates(
+    name: str, nodes: Collection[Node], homes: Mapping[str, Home], variables: Mapping[str, str] | None = None
+) -> list[list[Subject]]:
+    """What the name could mean: first what it spells in full, then the rest. An empty group is left out."""
+    readings, ends, variables = _readings(name), last_parts(name), variables or {}
+    # Most nodes can be ruled out by how their name ends, which is far cheaper than spelling them in every way.
+    likely = (
+        n
+        for n in nodes
+        if n.name.lower().endswith(ends)
+        or (n.label or "").lower().endswith(ends)
+        or n.id.endswith(ends)
+        or n.id in variables
+    )
+    in_full: list[Subject] = []
+    in_part: list[Subject] = []
+    for node in likely:
+        home = homes.get(node.id)
+        full = [text.lower() for text in _full_names(node, home)]
+        short = [text.lower() for text in _short_names(node, home, variables.get(node.id))]
+        for head, column in readings:
+            if head in full:
+                in_full.append(Subject(node, column))
+            elif any(text == head or text.endswith((f".{head}", f"/{head}")) for text in (*full, *short)):
+                in_part.append(Subject(node, column))
+    return [group for group in (in_full, in_part) if group]
+
+
+def find_subject(name: str, atlas: Atlas, variables: Mapping[str, str] | None = None) -> Subject:
+    nodes = atlas.graph.nodes.values()
+    groups = candidates(name, nodes, atlas.homes) or candidates(name, nodes, atlas.homes, variables)
+    if not groups:
+        raise not_found(name, nodes, atlas.homes)
+    for group in groups:
+        if len(listed := [found for subject in group if (found := _with_listed_column(subject))]) == 1:
+            return listed[0]
+        if listed:
+            raise _error(f"{name} could be any of these. Give one in full.", *_choices(listed, listed, atlas))
+    # The reading that takes most of the name for the node's: `s.t.a` asks for `a` if there is an `s.t`, not for `t.a`.
+    column = min((subject.column or "" for group in groups for subject in group), key=len)
+    meant = next(fits for group in groups if (fits := [one for one in group if one.column == column]))
+    incomplete = [subject for subject in meant if not subject.node.complete]
+    if incomplete and len(meant) == 1:
+        return meant[0]
+    hint = _did_you_mean(_similar_columns(meant))
+    if len(meant) == 1:
+        names = ", ".join(one.name for one in meant[0].node.columns[:_MAX_COLUMNS]) or "none"
+        raise _error(f"{display_name(meant[0].node)} has no column {column}.{hint or f' It has {names}.'}")
+    further = ["These may have more columns than they list. Give one in full."] if incomplete else []
+    raise _error(
+        f"Nothing of that name lists a column {column}.{hint}", *further, *_choices(incomplete or meant, meant, atlas)
+    )
+
+
+def not_found(name: str, nodes: Collection[Node], homes: Mapping[str, Home]) -> HexdltError:
+    """Columns are suggested from those of the nodes that have theirs."""
+    if not name.strip(". "):
+        return _error("Give the name of a table, a cell or a project, such as orders or orders.amount.")
+    if name.endswith("."):
+        return _error(f"The name {name} ends in a dot. Put a column after it, or leave it out.")
+    key = name.lower()
+    pipelines = {id_ for id_, home in homes.items() if home.kind == "pipeline" and home.title.lower() == key}
+    if made := [Subject(node, None) for node in nodes if node.id in pipelines]:
+        return _error(f"{name} is a pipeline. Give one of its datasets.", *_listing(_spelled(made, homes)))
+    if holders := [Subject(node, one.name) for node in nodes for one in node.columns if one.name.lower() == key]:
+        return _error(
+            f"{name} is a column. Give it with its dataset, such as:", *_spelled(holders, homes)[:_MAX_LISTED]
+        )
+    return _error(
+        f"Nothing is called {name}.{_did_you_mean(_similar_names(name, nodes))}",
+        "Only what a project or a pipeline reads or makes is known, not the rest of the catalog.",
+    )
+
+
+def _readings(name: str) -> list[tuple[str, str | None]]:
+    """Each way to split it into the name of a node and a column. Either may have dots in it."""
+    name = re.sub(r"`([^`]+)`", r"\1", name)
+    dots = [at for at, character in enumerate(name) if character == "."][::-1][:_MAX_LISTED]
+    readings = [(name.lower(), None), *((name[:at].lower(), name[at + 1 :].strip('"`')) for at in dots)]
+    return [(head, column) for head, column in readings if head and column != ""]
+
+
+def _full_names(node: Node, home: Home | None) -> Iterator[str]:
+    """The plainest first. A label or a single word is never one: a cell and a table may share it."""
+    if node.kind in (Kind.CELL, Kind.TEMPORARY):
+        yield from [f"{home.title}/{display_name(node)}"] if home else ()
+    elif node.kind is not Kind.PROJECT:
+        yield from (text for text in (display_name(node), node.name) if "." in text or "/" in text)
+    yield node.id
+
+
+def _short_names(node: Node, home: Home | None, variable: str | None) -> Iterator[str]:
+    yield node.name
+    for text in filter(None, (display_name(node), variable)):
+        yield text
+        if home and node.kind in (Kind.CELL, Kind.TEMPORARY):
+            yield from (f"{home.title}{sign}{text}" for sign in "/.")
+
+
+def _with_listed_column(subject: Subject) -> Subject | None:
+    if subject.column is None:
+        return subject
+    names = [column.name for column in subject.node.columns if column.name.lower() == subject.column.lower()]
+    return subject._replace(column=subject.column if subject.column in names else names[0]) if names else None
+
+
+def _choices(subjects: Sequence[Subject], rivals: Sequence[Subject], atlas: Atlas) -> list[str]:
+    """Each is a name that can be typed, and that means nothing else."""
+
+    def spell(node: Node) -> str:
+        return next(_full_names(node, atlas.homes.get(node.id)))
+
+    taken = [spell(rival.node).lower() for rival in rivals]
+    lines = []
+    for node, column in sorted(subjects, key=lambda subject: subject.node.kind is Kind.CELL)[:_MAX_LISTED]:
+        text, ending = spell(node), f".{column}" if column else ""
+        is_plain = text != node.id and text.isprintable() and taken.count(text.lower()) == 1
+        title = display_name(node) if text == node.id else text
+        lines.append(f"  {text}{ending}" if is_plain else f"  {node.id}{ending}  ({title})")
+    return _listing(lines, len(subjects))
+
+
+def _spelled(subjects: Iterable[Subject], homes: Mapping[str, Home]) -> list[str]:
+    """Tables first."""
+    return [
+        f"  {next(_full_names(node, homes.get(node.id)))}{f'.{column}' if column else ''}"
+        for node, column in sorted(subjects, key=lambda one: (one.node.kind is not Kind.TABLE, one.node.id))
+    ]
+
+
+def _listing(lines: list[str], total: int = 0) -> list[str]:
+    rest = (total or len(lines)) - _MAX_LISTED
+    return [*lines[:_MAX_LISTED], f"  ...and {rest:,} more"] if rest > 0 else lines
+
+
+def _similar_columns(subjects: Sequence[Subject]) -> list[str]:
+    names = {one.name.lower(): one.name for subject in subjects for one in subject.node.columns}
+    return [names[key] for key in difflib.get_close_matches((subjects[0].column or "").lower(), names)]
+
+
+def _similar_names(name: str, nodes: Collection[Node]) -> list[str]:
+    close: dict[str, None] = {}
+    for head, column in _readings(name)[:2]:
+        parts = head.count(".") + 1
+        known = {".".join(display_name(node).lower().split(".")[-parts:]): display_name(node) for node in nodes}
+        for key in difflib.get_close_matches(head, known, cutoff=0.7):
+            close[known[key] + (f".{column}" if column else "")] = None
+    return list(close)
+
+
+def _did_you_mean(names: Sequence[str]) -> str:
+    return f" Did you mean {' or '.join(names[:_MAX_SUGGESTED])}?" if names else ""
+
+
+def _error(*lines: str) -> HexdltError:
+    """A line break in a title must not pass for the start of another choice."""
+    return HexdltError("\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines))

@@ -1,0 +1,1 @@
+"""The relation, and the operators by which SQL, PySpark and pandas make one from others."""

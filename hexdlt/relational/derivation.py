@@ -1,0 +1,122 @@
+"""Collects what one node reads while a front end works out its columns."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from hexdlt.model.findings import Code, Finding
+from hexdlt.model.graph import Node, NodeColumn
+from hexdlt.model.placeholders import readable
+from hexdlt.relational.relation import Column, Opening, Ref, Relation, numbered
+
+# Builds a named tuple from all of its fields, in half the time of its own constructor.
+_record = tuple.__new__
+
+
+class Readable:
+    """A node as its readers see it: each column's only input is that column of the node."""
+
+    __slots__ = ("node", "relation")
+
+    def __init__(self, node: Node, made_from: Relation | None = None) -> None:
+        """`made_from` is the node's own relation, which knows a little more than the node records."""
+        self.node = node
+        node_id = node.id
+        opening = Opening(nodes=(node_id,), without=_absent_names(node))
+        if made_from is None or node.failed:
+            columns = [Column(name, type_, frozenset([(node_id, name)])) for name, type_, _ in node.columns]
+            self.relation = Relation.unordered(columns, [] if node.complete else [opening])
+            return
+        columns = [
+            _record(Column, (name, type_, frozenset([(node_id, name)]), source.shape, source.engine_name))
+            for (name, type_, _), source in zip(node.columns, made_from.columns, strict=True)
+        ]
+        if made_from.complete:
+            self.relation = Relation(columns)
+        else:
+            remaining = iter(columns)
+            self.relation = Relation([next(remaining) if type(slot) is Column else opening for slot in made_from.slots])
+
+
+def _absent_names(node: Node) -> tuple[str, ...]:
+    if not node.openings:
+        return ()
+    return tuple(sorted(set.intersection(*(set(opening.without) for opening in node.openings))))
+
+
+class Derivation:
+    """The reads, uses and findings of one node, or of one flow into it."""
+
+    def __init__(self, node_id: str | None, file: str | None, line: int | None) -> None:
+        self.node_id = node_id
+        self.file = file
+        self.line = line
+        self.reads: set[str] = set()
+        self.uses: set[Ref] = set()
+        self.named: set[Ref] = set()
+        """Every column that the source names. One that reaches no output still must exist: it is a use."""
+        self.expects: Collection[str] = ()
+        self.findings: list[Finding] = []
+        self.failed = False
+        self.places = {(file, line)} if file and line else set()
+
+    def report(self, code: Code, message: str, line: int | None = None) -> None:
+        self.findings.append(Finding(code, readable(message), self.node_id, self.file, line or self.line))
+
+    def fail(self, code: Code, message: str, line: int | None = None) -> None:
+        self.failed = True
+        self.report(code, message, line)
+
+    def read(self, source: Readable, line: int | None = None) -> Relation:
+        node = source.node
+        self.reads.add(node.id)
+        if node.failed:
+            message = f"Reads {node.label or node.name}, which could not be traced. Fix that first."
+            self.fail(Code.UPSTREAM_FAILED, message, line)
+        return source.relation
+
+    def absorb(self, other: "Derivation") -> None:
+        """Takes over one of several ways that the node is made. A failed one gives only table edges."""
+        self.reads |= other.reads
+        self.places |= other.places
+        self.findings += other.findings
+        if not other.failed:
+            self.uses |= other.uses
+            self.named |= other.named
+
+    def depend_on(self, other: "Derivation") -> None:
+        """Takes over a step that the node cannot be made without, so its failure is the node's too."""
+        self.absorb(other)
+        self.failed |= other.failed
+
+    def claim_findings(self) -> None:
+        """Names this node in the findings of steps that ran before it was known which node they lead to."""
+        self.findings = [replace(finding, node=self.node_id) for finding in self.findings]
+
+    def report_unknown_columns(self) -> None:
+        self.report(
+            Code.UNKNOWN_COLUMNS,
+            "Outputs all columns of something whose columns are not all known. "
+            "Name the columns, or add what it reads to the catalog.",
+        )
+
+    def finish(self, bare: Node, relation: Relation) -> Node:
+        """Gives `bare` its columns and edges."""
+        inputs = tuple(sorted(self.reads))
+        if self.failed:
+            return replace(bare, failed=True, columns=(), openings=(), inputs=inputs, file=self.file, line=self.line)
+        columns = [
+            _record(NodeColumn, (name, type_, tuple(sorted(refs) if len(refs) > 1 else refs)))
+            for name, type_, refs, _, _ in numbered(relation.columns)
+        ]
+        uses = self.uses | (self.named - relation.all_inputs())
+        return replace(
+            bare,
+            columns=tuple(columns),
+            openings=relation.openings,
+            inputs=inputs,
+            uses=tuple(sorted(uses)),
+            expects=tuple(sorted(self.expects)),
+            places=tuple(sorted(self.places)),
+            file=self.file,
+            line=self.line,
+        )

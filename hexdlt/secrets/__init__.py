@@ -1,0 +1,1 @@
+"""Recognises secrets in plain text. `languages.masking` builds on it for SQL and Python."""

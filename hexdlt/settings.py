@@ -1,0 +1,261 @@
+"""hexdlt.yaml."""
+
+import difflib
+from fnmatch import fnmatchcase
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from hexdlt.clients.folders.walking import read_text
+from hexdlt.formats.yaml_loading import load_yaml, scalar
+from hexdlt.model.errors import SettingsError, SourceError
+from hexdlt.model.names import split_name
+from hexdlt.secrets.detection import is_secret
+
+DEFAULT_FILE = Path("hexdlt.yaml")
+
+Text = Annotated[str, BeforeValidator(lambda value: scalar(value) or value)]
+"""YAML reads `2024` and `true` as a number and a boolean, where names and settings mean them as text."""
+
+
+def _web_address(text: str) -> str:
+    address = urlsplit(text.strip() if "://" in text else f"https://{text.strip()}")
+    if address.scheme not in ("http", "https") or not address.hostname or "@" in address.netloc:
+        raise ValueError("expected an address such as https://example.com, with no user or password")
+    return f"{address.scheme}://{address.netloc}{address.path}".rstrip("/")
+
+
+def _workspace_address(text: str) -> str:
+    """A host that serves several workspaces tells them apart by `?o=` or `?w=`."""
+    query = urlencode([pair for pair in parse_qsl(urlsplit(text.strip()).query) if pair[0] in ("o", "w")])
+    return _web_address(text) + (f"?{query}" if query else "")
+
+
+Url = Annotated[str, AfterValidator(_web_address)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_default(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return {} if data is None else data
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data:
+            if key not in known and key not in cls.model_fields:
+                close = difflib.get_close_matches(str(key).lower(), known, n=1)
+                raise _UnknownKeyError(
+                    str(key), f"Did you mean {close[0]}?" if close else f"Known: {', '.join(known)}."
+                )
+        return {key: value for key, value in data.items() if value is not None}
+
+
+class _UnknownKeyError(ValueError):
+    def __init__(self, key: str, hint: str) -> None:
+        self.key = key
+        self.hint = hint
+
+
+class CatalogSettings(_Section):
+    file: Path | None = None
+    prefixes: tuple[Text, ...] = ()
+
+    @field_validator("prefixes")
+    @classmethod
+    def _at_most_three_parts(cls, prefixes: tuple[str, ...]) -> tuple[str, ...]:
+        for prefix in prefixes:
+            if not 1 <= len(split_name(prefix)) <= 3:
+                raise ValueError(f"{prefix!r} is not service[.database[.schema]]")
+        return prefixes
+
+
+class ConnectionSettings(_Section):
+    type: Text | None = None
+    service: Text | None = None
+    database: Text | None = None
+    schema_name: Text | None = Field(default=None, alias="schema")
+
+    @field_validator("*")
+    @classmethod
+    def _filled_in(cls, value: str) -> str:
+        if value.startswith("<") and value.endswith(">"):
+            raise ValueError(f"replace {value} with a name, or remove the key")
+        return value
+
+
+class ProjectFilter(_Section):
+    titles: tuple[Text, ...] = ()
+    categories: tuple[Text, ...] = ()
+    statuses: tuple[Text, ...] = ()
+
+
+class PipelineFilter(_Section):
+    names: tuple[Text, ...] = ()
+
+
+def admitted(traits: dict[str, list[str]], include: _Section, exclude: _Section) -> bool:
+    """Whether something matches every list under `include` that is set, and none under `exclude`."""
+
+    def matches(section: _Section, trait: str) -> bool:
+        pairs = product(traits[trait], getattr(section, trait))
+        return any(value.lower() == p.lower() or fnmatchcase(value.lower(), p.lower()) for value, p in pairs)
+
+    return all(
+        (not getattr(include, trait) or matches(include, trait)) and not matches(exclude, trait) for trait in traits
+    )
+
+
+class HistorySettings(_Section):
+    file: Path | None = None
+    url: str | None = None
+    url_variable: str | None = None
+    connection: Text | None = None
+    type: Text | None = None
+    days: int = Field(default=7, gt=0, le=36_500)
+    region: str = Field(default="us", pattern=r"^[A-Za-z0-9-]+$")
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if sum(map(bool, (self.file, self.url, self.url_variable))) != 1:
+            raise ValueError("set exactly one of file, url and url_variable")
+        if self.url and is_secret("url", self.url):
+            raise ValueError("url holds a secret; put the URL in the environment and name it with url_variable")
+        return self
+
+
+class HexSettings(_Section):
+    folder: Path | None = None
+    url: Url | None = None
+    requests_per_minute: float = Field(default=30, gt=0)
+    retry_seconds: float = Field(default=150, ge=0)
+    version: Literal["published", "draft"] = "published"
+    include: ProjectFilter = ProjectFilter()
+    exclude: ProjectFilter = ProjectFilter()
+    archived: bool = False
+    connections: dict[Text, ConnectionSettings] = {}
+    history: tuple[HistorySettings, ...] = ()
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        _check_source(self, "url")
+        return self
+
+
+def _check_source(section: Any, remote: str) -> None:
+    if section.folder and getattr(section, remote):
+        raise ValueError(f"set folder or {remote}, not both")
+    if section.folder and section.model_fields_set & {"include", "exclude"}:
+        raise ValueError(f"include and exclude apply to a {remote}, and not to a folder")
+
+
+class PipelineDefaults(_Section):
+    catalog: Text | None = None
+    schema_name: Text | None = Field(default=None, alias="schema")
+    configuration: dict[Text, Text] = Field(default={}, repr=False)
+    parameters: dict[Text, Text] = Field(default={}, repr=False)
+
+
+class DatabricksSettings(_Section):
+    folder: Path | None = None
+    host: Annotated[str, AfterValidator(_workspace_address)] | None = None
+    profile: Text | None = None
+    retry_seconds: float = Field(default=60, ge=0)
+    unity_catalog: bool = True
+    include: PipelineFilter = PipelineFilter()
+    exclude: PipelineFilter = PipelineFilter()
+    service: Text | None = None
+    target: Text | None = None
+    defaults: PipelineDefaults = PipelineDefaults()
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        _check_source(self, "host")
+        return self
+
+
+class OpenMetadataSettings(_Section):
+    url: Url | None = None
+    retry_seconds: float = Field(default=60, ge=0)
+    dashboard_service: Text = "hex"
+    pipeline_service: Text = "databricks_pipelines"
+    include_unpublished: bool = False
+    data_models: bool = True
+    exclude_models: tuple[Text, ...] = ()
+    fallback_model_type: str = "SupersetDataModel"
+    mask_literals: bool = True
+    soft_delete: bool = True
+    lineage_only: bool = False
+
+
+class ScheduleSettings(_Section):
+    enabled: bool = True
+    changed: str = "0 * * * *"
+    full: str = "30 3 * * *"
+    timezone: str = "UTC"
+
+
+class Settings(_Section):
+    state: Path = Path(".hexdlt")
+    store_url: str | None = Field(default=None, repr=False)
+    max_retired_share: float = Field(default=0.5, ge=0, le=1)
+    schedules: ScheduleSettings = ScheduleSettings()
+    catalog: CatalogSettings = CatalogSettings()
+    hex: HexSettings = HexSettings()
+    databricks: DatabricksSettings = DatabricksSettings()
+    openmetadata: OpenMetadataSettings = OpenMetadataSettings()
+
+    _base: Path | None = None
+
+    @property
+    def base(self) -> Path:
+        """The folder that paths are relative to: that of the settings file."""
+        return self._base or Path.cwd()
+
+    def path(self, setting: Path) -> Path:
+        return (self.base / setting.expanduser()).resolve()
+
+
+def load_settings(file: Path | str = DEFAULT_FILE) -> Settings:
+    """Reads a settings file. Raises `SettingsError` with the cause if it cannot be used."""
+    file = Path(file)
+    try:
+        settings = Settings.model_validate(load_document(file))
+    except ValidationError as error:
+        raise SettingsError("\n".join(f"{file}: {_explain(problem)}" for problem in error.errors())) from None
+    settings._base = file.absolute().parent.resolve()
+    return settings
+
+
+def load_document(file: Path) -> Any:
+    try:
+        return load_yaml(read_text(file), unique="keys")
+    except SourceError as error:
+        raise SettingsError(f"{error.finding(str(file)).place}: {error}") from None
+
+
+def _explain(problem: Any) -> str:
+    """Names the key and never quotes its value, which may be a secret."""
+    place = [str(part) for part in problem["loc"]]
+    cause = problem.get("ctx", {}).get("error")
+    if isinstance(cause, _UnknownKeyError):
+        return f"unknown key {'.'.join([*place, cause.key])}. {cause.hint}"
+    expected = {
+        "model_type": "expected keys and values",
+        "tuple_type": "expected a list",
+        "path_type": "expected a path",
+    }
+    return f"{'.'.join(place) or 'the top level'}: {cause or expected.get(problem['type'], problem['msg'])}"

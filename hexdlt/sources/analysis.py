@@ -1,0 +1,175 @@
+"""The result of analysing one project or pipeline, and the builder that front ends fill."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from hexdlt.catalog.components import Component
+from hexdlt.catalog.lookups import Lookups
+from hexdlt.catalog.resolution import Catalog
+from hexdlt.catalog.tables import Table, merge_definitions
+from hexdlt.model.findings import Code, Finding
+from hexdlt.model.graph import Fragment, Kind, Node, unresolved_node_id
+from hexdlt.model.names import TableName
+from hexdlt.relational.derivation import Derivation, Readable
+from hexdlt.relational.relation import NO_INPUTS, Column, Opening, Relation, numbered
+from hexdlt.secrets.detection import without_credentials
+
+
+@dataclass(frozen=True, slots=True)
+class Footprint:
+    """How one project or pipeline depends on the others, and they on it."""
+
+    definitions: tuple[Table, ...]
+    lookups: dict[str, str]
+    component: Component | None = None
+
+    @property
+    def provides(self) -> bool:
+        return bool(self.definitions or self.component)
+
+    def enter(self, catalog: Catalog, unit: str) -> None:
+        catalog.definitions.replace(unit, self.definitions, self.component)
+
+
+@dataclass(frozen=True, slots=True)
+class Resolution:
+    """A table name's node, and why it is unresolved if it is."""
+
+    name: str
+    node: str
+    problem: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    fragment: Fragment
+    footprint: Footprint
+    resolutions: tuple[Resolution, ...]
+
+
+class AnalysisBuilder:
+    def __init__(self, lookups: Lookups) -> None:
+        self.lookups = lookups
+        self.findings: list[Finding] = []
+        self._nodes: list[Node] = []
+        self._definitions: dict[str, list[Table]] = {}
+        self._externals: dict[str, Readable] = {}
+        self._found: dict[tuple[TableName, str], tuple[Readable, tuple[Code, str] | None]] = {}
+
+    def add(self, bare: Node, derivation: Derivation, relation: Relation) -> Readable:
+        """Adds a node that is no table: a cell or a temporary dataset."""
+        if not relation.complete and not derivation.failed:
+            derivation.report_unknown_columns()
+        return Readable(self.add_edges(bare, derivation, relation), relation)
+
+    def add_edges(self, bare: Node, derivation: Derivation, relation: Relation) -> Node:
+        node = derivation.finish(bare, relation)
+        self.add_node(node)
+        # What follows from a failure would only hide it.
+        causes = (
+            Code.PARSE_ERROR,
+            Code.TOO_LARGE,
+            Code.INTERNAL_ERROR,
+            Code.UPSTREAM_FAILED,
+            Code.UNKNOWN_CONNECTION,
+            Code.UNKNOWN_TABLE,
+        )
+        self.findings += [f for f in derivation.findings if not derivation.failed or f.code in causes]
+        return node
+
+    def read_so_far(self) -> set[str]:
+        return {node_id for node in self._nodes for node_id in node.inputs}
+
+    def add_node(self, node: Node) -> None:
+        self._nodes.append(node)
+
+    def define(self, table: Table, derivation: Derivation, relation: Relation) -> Readable:
+        """Adds a table for everything else to resolve against. The catalog fills in what its source leaves open."""
+        if table.complete and derivation.failed:
+            node = replace(derivation.finish(table.node(), relation), failed=False, columns=table.node().columns)
+            self.add_edges(table.node(), derivation, relation)
+            self._nodes[-1] = node
+            readable = Readable(node)
+        else:
+            if table.complete and not relation.complete:
+                relation = _in_catalog_shape(relation, table, derivation)
+            readable = self.add(table.node(), derivation, relation)
+        self._definitions.setdefault(table.id, []).append(table.shaped_like(readable.node))
+        return readable
+
+    def table(
+        self,
+        name: TableName,
+        derivation: Derivation,
+        line: int | None,
+        origin: str,
+        admits: Callable[[Table], bool] = bool,
+    ) -> Readable:
+        """Looks a table up, among those that the caller `admits`.
+
+        `origin` tells apart names that are too short to mean one table everywhere.
+        """
+        if (name, origin) not in self._found:
+            matches = list(filter(admits, self.lookups.find(name)))
+            if len(matches) == 1:
+                self._found[name, origin] = (self.external(matches[0].node()), None)
+            else:
+                scope = (name.service or name.platform or "") if name.database and name.schema else origin
+                self._found[name, origin] = (self.unresolved(name.dotted, scope), _problem(name, matches))
+        readable, problem = self._found[name, origin]
+        if problem:
+            derivation.report(*problem, line)
+        return readable
+
+    def unresolved(self, name: str, scope: str) -> Readable:
+        node_id = unresolved_node_id(scope, name)
+        return self.external(Node(node_id, Kind.TABLE, name, resolved=False, openings=(Opening(),)))
+
+    def storage(self, kind: Kind, name: str) -> Readable:
+        """A topic or a path, whose columns are known only by use."""
+        name = without_credentials(name)
+        return self.external(Node(f"{kind}:{name}", kind, name, openings=(Opening(),)))
+
+    def external(self, node: Node) -> Readable:
+        if node.id not in self._externals:
+            self._externals[node.id] = Readable(node)
+        return self._externals[node.id]
+
+    def build(self, component: Component | None = None) -> Analysis:
+        touched = {node_id for node in self._nodes for node_id in (node.id, *node.inputs)}
+        fragment = Fragment(
+            nodes=tuple(self._nodes),
+            externals=tuple(readable.node for node_id, readable in self._externals.items() if node_id in touched),
+            findings=tuple(sorted(set(self.findings), key=Finding.sort_key)),
+        )
+        resolutions = dict.fromkeys(
+            Resolution(name.dotted, readable.node.id, problem[1] if problem else None)
+            for (name, _), (readable, problem) in self._found.items()
+        )
+        definitions = tuple(merge_definitions(same) for same in self._definitions.values())
+        return Analysis(fragment, Footprint(definitions, self.lookups.asked, component), tuple(resolutions))
+
+
+def _in_catalog_shape(relation: Relation, table: Table, derivation: Derivation) -> Relation:
+    columns = []
+    for name, type_ in table.columns:
+        column = relation.get(name)
+        if column is None and len(relation.holders(name)) > 1:
+            derivation.report(
+                Code.UNKNOWN_COLUMN, f"Column {name} could come from several inputs. Name it in place of *."
+            )
+        columns.append(Column(name, type_, column.inputs if column else NO_INPUTS))
+    listed = {name.lower() for name, _ in table.columns}
+    return Relation(columns + [column for column in numbered(relation.columns) if column.name.lower() not in listed])
+
+
+def _problem(name: TableName, matches: list[Table]) -> tuple[Code, str]:
+    if matches:
+        choices = ", ".join(".".join(filter(None, (table.name.service, table.name.dotted))) for table in matches[:5])
+        fix = "Write the name in full, give the connection a service, or narrow catalog.prefixes."
+        return Code.AMBIGUOUS_TABLE, f"Table {name.dotted} could be any of {choices}. {fix}"
+    if not name.schema:
+        fix = "Write it, or set a default schema for the connection or pipeline."
+        return Code.UNKNOWN_TABLE, f"Table {name.dotted} has no schema. {fix}"
+    fix = "Check the name, or add it to the catalog, under this platform's service and any catalog.prefixes."
+    return Code.UNKNOWN_TABLE, f"Table {name.dotted} matches no known table. {fix}"

@@ -1,0 +1,129 @@
+"""A dataset's declared columns, and how its flows fill them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from sqlglot.tokens import Token, TokenType
+
+from hexdlt.languages.sql.tokens import cut_at, top_level, word
+from hexdlt.model.findings import Code
+from hexdlt.model.placeholders import has_blank
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import Column, Inputs, Relation, numbered
+from hexdlt.sources.dlt.cursor import Cursor
+
+_CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "EXPECT (", "CHECK (", "UNIQUE (")
+_PROPERTIES = ("NOT", "NULL", "GENERATED", "COMMENT", "MASK", "DEFAULT", "COLLATE", "REFERENCES", *_CONSTRAINTS)
+
+
+class DeclaredColumn(NamedTuple):
+    name: str
+    type: str | None
+    automatic: bool
+    """It has a value when no flow gives one: an identity, a default or a generated column."""
+    formula: list[Token] | None
+
+
+def read_column_list(tokens: list[Token], text: str) -> list[DeclaredColumn]:
+    """Constraints and masks add nothing."""
+    columns = []
+    for item in _items(tokens):
+        cursor = Cursor(item, text)
+        if cursor.take(*_CONSTRAINTS):
+            continue
+        cursor.skip()
+        name = item[0].text if item[0].token_type is TokenType.IDENTIFIER else item[0].text.lower()
+        type_tokens = _type(cursor)
+        data_type = " ".join(text_of(type_tokens, text).split()) if type_tokens else None
+        cursor.until(("GENERATED", "DEFAULT"))
+        automatic = not cursor.done
+        formula = cursor.bracketed() if cursor.take("GENERATED ALWAYS AS") and cursor.word() == "(" else None
+        data_type = None if has_blank(data_type or "") else data_type
+        is_simple = data_type is not None and "<" not in data_type
+        columns.append(
+            DeclaredColumn(name, data_type.upper() if data_type and is_simple else data_type, automatic, formula)
+        )
+    return columns
+
+
+def read_conditions(tokens: list[Token], text: str) -> Iterator[str]:
+    """That of each `CONSTRAINT k EXPECT (b > 0)`."""
+    for at in top_level(tokens):
+        cursor = Cursor(tokens, text)
+        cursor.position = at
+        if cursor.take("EXPECT") and cursor.word() == "(" and (condition := cursor.bracketed()):
+            yield text_of(condition, text)
+
+
+def text_of(tokens: list[Token], text: str) -> str:
+    return text[tokens[0].start : tokens[-1].end + 1]
+
+
+def _angle_depths(tokens: list[Token], start: int = 0) -> list[tuple[int, int]]:
+    """Each position outside round brackets, with how deep in `<...>` it is."""
+    depths, depth = [], 0
+    for position in top_level(tokens, start):
+        text = word(tokens[position])
+        depths.append((position, depth))
+        if text and not text.strip("<>"):
+            depth = max(depth + text.count("<") - text.count(">"), 0)
+    return depths
+
+
+def _items(tokens: list[Token]) -> list[list[Token]]:
+    commas = [at for at, depth in _angle_depths(tokens) if depth == 0 and tokens[at].token_type is TokenType.COMMA]
+    return cut_at(tokens, commas)
+
+
+def _type(cursor: Cursor) -> list[Token]:
+    start = cursor.position
+    ends = (
+        at
+        for at, depth in _angle_depths(cursor.tokens, start)
+        if not depth and any(cursor.at(p, at) for p in _PROPERTIES)
+    )
+    cursor.position = next(ends, len(cursor.tokens))
+    return cursor.tokens[start : cursor.position]
+
+
+def bind(flow: Relation, declared: Sequence[DeclaredColumn], derivation: Derivation, sole_query: bool) -> Relation:
+    """Lines a flow's columns up with the declared ones.
+
+    Databricks documents the list as labels by position, yet pipelines rely on names, leaving identity
+    columns out. So names bind, and position does only where a query's names cannot.
+    """
+    wanted = [column for column in declared if not column.automatic]
+    keys = [column.name.lower() for column in wanted]
+    outputs = numbered(flow.columns)
+    if sole_query and flow.complete and len(outputs) == len(wanted):
+        in_order = all(
+            c.name.lower() == key or c.name.lower() not in keys for c, key in zip(outputs, keys, strict=True)
+        )
+        if in_order:
+            return Relation([output.renamed(column.name) for output, column in zip(outputs, wanted, strict=True)])
+    for column in declared:
+        if flow.find(column.name) or column.automatic:
+            continue
+        if (found := flow.get(column.name)) is not None:
+            outputs = [*outputs, found]
+        elif sole_query or flow.holders(column.name):
+            message = f"Declared column {column.name} matches no one column of the query. Give one that name."
+            derivation.report(Code.UNKNOWN_COLUMN, message)
+    return Relation(outputs)
+
+
+def in_declared_order(
+    filled: Relation, declared: Sequence[DeclaredColumn], compute: Callable[[list[Token], Relation], Inputs]
+) -> Relation:
+    """The declared columns with their types, then any others that the flows give."""
+    columns = [
+        Column(d.name, d.type or found.type, found.inputs) if (found := filled.find(d.name)) else Column(d.name, d.type)
+        for d in declared
+    ]
+    row = Relation(columns)
+    for position, column in enumerate(declared):
+        if column.formula:
+            columns[position] = columns[position]._replace(
+                inputs=columns[position].inputs | compute(column.formula, row)
+            )
+    return Relation(columns + [column for column in filled.columns if not row.find(column.name)])

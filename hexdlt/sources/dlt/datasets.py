@@ -1,0 +1,98 @@
+"""The datasets of one pipeline, and the names by which they find each other."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from hexdlt.model.graph import Kind
+from hexdlt.model.names import DATABRICKS, Namespace, TableName
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import Relation
+from hexdlt.sources.dlt.column_lists import DeclaredColumn
+from hexdlt.sources.dlt.pipeline import Spec, Statement
+
+
+class Place(NamedTuple):
+    """Where short names point at one statement."""
+
+    writes: Namespace
+    reads: Namespace
+
+    @classmethod
+    def of(cls, spec: Spec) -> "Place":
+        own = Namespace(spec.catalog, spec.schema, platform=DATABRICKS)
+        # In legacy mode other short names take the workspace's defaults, which the source does not tell.
+        return cls(own, Namespace(platform=DATABRICKS) if spec.legacy else own)
+
+    def using(self, database: str | None, schema: str | None) -> "Place":
+        return Place(*(n._replace(database=database or n.database, schema=schema or n.schema) for n in self))
+
+
+@dataclass(slots=True)
+class Flow:
+    """One query that fills a dataset."""
+
+    statement: Statement
+    place: Place
+    problems: Derivation
+    """What went wrong while the statement was read."""
+    query: exp.Expr | None = None
+    uses_own: exp.Expr | None = None
+    by_name: bool = False
+    python: Callable[[Derivation], Relation] | None = None
+    """In place of a query: follows the function that gives the dataframe."""
+
+
+@dataclass(slots=True, eq=False)
+class Dataset:
+    name: TableName
+    temporary: bool
+    statement: Statement
+    declared: bool = False
+    """False for a table that flows write to, but that is made elsewhere."""
+    columns: list[DeclaredColumn] = field(default_factory=list)
+    expects: set[str] = field(default_factory=set)
+    flows: list[Flow] = field(default_factory=list)
+    storage: Kind | None = None
+    """Set for the topic or path behind a sink."""
+
+
+class Datasets:
+    def __init__(self, spec: Spec) -> None:
+        self._home = Place.of(spec).writes
+        self._publishes = spec.publishes
+        self._temporary: dict[str, Dataset] = {}
+        self._published: dict[str, Dataset] = {}
+        self._sinks: dict[tuple[Kind, str], Dataset] = {}
+
+    def all(self) -> list[Dataset]:
+        return [*self._temporary.values(), *self._published.values(), *self._sinks.values()]
+
+    def sink(self, kind: Kind, name: str, statement: Statement) -> Dataset:
+        return self._sinks.setdefault(
+            (kind, name), Dataset(TableName(None, None, name), False, statement, storage=kind)
+        )
+
+    def declare(self, parts: Sequence[str], temporary: bool, place: Place, statement: Statement) -> Dataset:
+        """The dataset of that name. Declaring it again adds to the first declaration."""
+        parts = without_live(parts)
+        if temporary or not (self._publishes or len(parts) > 1):
+            name = TableName(None, None, ".".join(parts))
+            return self._temporary.setdefault(name.table.lower(), Dataset(name, True, statement))
+        name = place.writes.complete(parts)
+        return self._published.setdefault(name.dotted.lower(), Dataset(name, False, statement))
+
+    def find(self, parts: Sequence[str], place: Place) -> Dataset | None:
+        """A temporary dataset hides a table of its name."""
+        short = without_live(parts)
+        found = self._temporary.get(".".join(short).lower())
+        found = found or self._published.get(place.writes.complete(short).dotted.lower())
+        if found is None and len(short) < len(parts):
+            return self._published.get(self._home.complete(short).dotted.lower())
+        return found
+
+
+def without_live(parts: Sequence[str]) -> Sequence[str]:
+    return parts[1:] if len(parts) == 2 and parts[0].upper() == "LIVE" else parts

@@ -1,0 +1,75 @@
+"""Reads a pipeline's statements into datasets and the flows that fill them."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain, groupby
+
+from sqlglot import exp
+
+from hexdlt.languages.sql.dialects import DATABRICKS
+from hexdlt.languages.sql.guard import contained
+from hexdlt.languages.sql.scope import World
+from hexdlt.languages.sql.tokens import tokenize
+from hexdlt.model.findings import Finding
+from hexdlt.model.graph import Kind
+from hexdlt.relational.derivation import Derivation
+from hexdlt.sources.dlt.datasets import Datasets, Flow, Place
+from hexdlt.sources.dlt.headers import Header
+from hexdlt.sources.dlt.modules import PipelineModules
+from hexdlt.sources.dlt.pipeline import Pipeline, Statement
+from hexdlt.sources.dlt.python_files import PythonFiles
+from hexdlt.sources.dlt.sql_files import parse_expression, read_sql_file
+
+
+def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable[[Place], World]) -> list[Finding]:
+    """Fills `datasets`, and returns the findings that belong to none of them."""
+    findings: list[Finding] = []
+    flows: list[tuple[list[str], Flow]] = []
+    for header, flow, kind in chain(_in_sql(pipeline), _in_python(pipeline, world_at, findings)):
+        if header.name is None:
+            findings += flow.problems.findings
+        elif kind is not Kind.TABLE:
+            datasets.sink(kind, header.name[0], flow.statement).flows.append(flow)
+        elif header.declares:
+            dataset = datasets.declare(header.name, header.temporary, flow.place, flow.statement)
+            dataset.declared = True
+            dataset.columns = dataset.columns or header.columns
+            dataset.expects.update(*map(_columns_in, header.conditions))
+            if flow.query is not None or flow.python or flow.problems.findings:
+                dataset.flows.append(flow)
+        else:
+            flows.append((header.name, flow))
+    # A flow may come before its target, or in another file.
+    for name, flow in flows:
+        target = datasets.find(name, flow.place) or datasets.declare(name, False, flow.place, flow.statement)
+        target.flows.append(flow)
+    return findings
+
+
+def _columns_in(condition: str) -> list[str]:
+    """A condition that does not parse costs its dataset no lineage, so it gives no finding."""
+    with contained(Derivation(None, None, None), lambda line: None):
+        columns = parse_expression(tokenize(condition, DATABRICKS), condition).find_all(exp.Column)
+        return [column.parts[0].name.lower() for column in columns]
+    return []
+
+
+def _files(pipeline: Pipeline, language: str) -> list[list[Statement]]:
+    statements = (statement for statement in pipeline.statements if statement.language == language)
+    return [list(file) for _, file in groupby(statements, key=lambda statement: statement.file)]
+
+
+def _in_sql(pipeline: Pipeline) -> Iterator[tuple[Header, Flow, Kind]]:
+    for statements in _files(pipeline, "sql"):
+        yield from ((header, flow, Kind.TABLE) for header, flow in read_sql_file(statements, pipeline.spec))
+
+
+def _in_python(
+    pipeline: Pipeline, world_at: Callable[[Place], World], findings: list[Finding]
+) -> Iterator[tuple[Header, Flow, Kind]]:
+    if files := _files(pipeline, "python"):
+        modules = {path: list(cells) for path, cells in groupby(pipeline.modules, key=lambda cell: cell.file)}
+        python = PythonFiles(pipeline.spec, PipelineModules(pipeline.spec, modules.get), world_at)
+        for cells in files:
+            python.run(cells)
+        yield from python.declarations()
+        findings += python.findings

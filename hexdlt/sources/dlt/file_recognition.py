@@ -1,0 +1,85 @@
+"""Tells pipeline source from the other SQL and Python in a folder."""
+
+import re
+from collections.abc import Collection, Sequence
+from enum import IntEnum
+from pathlib import PurePosixPath
+
+from hexdlt.sources.dlt.modules import PipelineModules, imports_of
+from hexdlt.sources.dlt.notebooks import cells_of
+from hexdlt.sources.dlt.pipeline import SourceFile, Spec
+from hexdlt.sources.dlt.splitting import statements_of
+
+_COMMENT = r"(?:\s|--[^\n]*\n|/\*.*?\*/)"
+_CREATE = rf"CREATE{_COMMENT}+(?:OR{_COMMENT}+(?:REFRESH|REPLACE){_COMMENT}+)?"
+_FLAGS = re.IGNORECASE | re.DOTALL
+_DECLARATION = re.compile(
+    rf"{_CREATE}(?:(?:PRIVATE|TEMPORARY|TEMP){_COMMENT}+)?(?:MATERIALIZED|STREAMING|INCREMENTAL|LIVE|FLOW)\b"
+    rf"|APPLY{_COMMENT}+CHANGES\b"
+    # With one word mistyped it is still meant as one, and must not vanish in silence.
+    rf"|\b[A-Z]{{5,7}}{_COMMENT}+OR{_COMMENT}+REFRESH\b|CREATE\s+OR\s+\w+\s+(?:MATERIALIZED|STREAMING|LIVE)\b"
+    r"|CREATE\s+STREAM\s+TABLE\s+(?!ON\b)",
+    _FLAGS,
+)
+_TEMPORARY_VIEW = re.compile(rf"{_CREATE}TEMP(?:ORARY)?{_COMMENT}+VIEW\b", _FLAGS)
+_VIEW = re.compile(rf"{_CREATE}VIEW\b", _FLAGS)
+_SETTING = re.compile(r"(?:SET|USE)\b", _FLAGS)
+_POSTGRES_ENDING = re.compile(r"\bWITH\s+(?:NO\s+)?DATA\s*$", _FLAGS)
+_HINT = re.compile(r"\b(?:CREATE|APPLY|REFRESH)\s", _FLAGS)
+_PIPELINE_IMPORT = re.compile(
+    r"^[ \t]*(?:import[ \t]+(?:[\w., ]*,[ \t]*)?(?:dlt|(?:pyspark|databricks)\.pipelines)\b"
+    r"|from[ \t]+(?:dlt|(?:pyspark|databricks)\.pipelines)[ \t]+import"
+    r"|from[ \t]+(?:pyspark|databricks)[ \t]+import[ \t(][\w, ]*\bpipelines\b"
+    r"|@(?:dlt|dp)\.(?:table|view|materialized_view|temporary_view|append_flow)\b)",
+    re.MULTILINE,
+)
+_TEST = re.compile(r"(?:^|/)(?:conftest|test_[^/]*|[^/]*_test)\.\w+$")
+
+
+class Likeness(IntEnum):
+    OTHER = 0
+    VIEWS_ONLY = 1
+    """Plain views, which are a pipeline's only if there is a pipeline beside them."""
+    PIPELINE = 2
+
+
+def imports_pipelines(python: str) -> bool:
+    return _PIPELINE_IMPORT.search(python) is not None
+
+
+def hints_at_pipeline(text: str) -> bool:
+    """For a file that cannot be read properly."""
+    return imports_pipelines(text) or _DECLARATION.search(text) is not None
+
+
+def likeness(file: SourceFile) -> Likeness:
+    if any(cell.language == "python" and imports_pipelines(cell.text) for cell in cells_of(file)):
+        return Likeness.PIPELINE
+    if not _HINT.search(file.text):
+        return Likeness.OTHER
+    statements = [statement.text for statement in statements_of(file) if statement.language == "sql"]
+    if any(_DECLARATION.match(text) and not _POSTGRES_ENDING.search(text[-40:]) for text in statements):
+        return Likeness.PIPELINE
+    rest = [text for text in statements if not _SETTING.match(text)]
+    if not rest or not all(_VIEW.match(text) or _TEMPORARY_VIEW.match(text) for text in rest):
+        return Likeness.OTHER
+    return Likeness.PIPELINE if any(_TEMPORARY_VIEW.match(text) for text in rest) else Likeness.VIEWS_ONLY
+
+
+def with_importers(spec: Spec, chosen: Sequence[SourceFile], files: Sequence[SourceFile]) -> list[SourceFile]:
+    """A file that imports a pipeline's module is source too, as when it calls a factory there. A test is not."""
+    paths = {file.path for file in chosen}
+    others = [file for file in files if file.language == "python" and not _TEST.search(file.path)]
+    modules = PipelineModules(spec, lambda path: () if path in paths else None)
+
+    def imports_one(file: SourceFile, names: Collection[str]) -> bool:
+        # Parsing every script of a repository would be slow.
+        cells = cells_of(file) if any(name in file.text for name in names) else ()
+        imports = (one for cell in cells if cell.language == "python" for one in imports_of(cell))
+        return any(modules.find(name, level, file.path, ()) for name, level in imports)
+
+    added = list(paths)
+    while names := {PurePosixPath(path.removesuffix("/__init__.py")).stem for path in added if path.endswith(".py")}:
+        added = [file.path for file in others if file.path not in paths and imports_one(file, names)]
+        paths.update(added)
+    return [file for file in files if file.path in paths]

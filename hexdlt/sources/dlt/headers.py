@@ -1,0 +1,232 @@
+"""Reads DLT's statements from tokens. Only the query inside goes to sqlglot's parser."""
+
+from dataclasses import dataclass, field
+
+from sqlglot.tokens import Token
+
+from hexdlt.languages.sql.databricks_syntax import HISTORY_COLUMNS
+from hexdlt.languages.sql.dialects import DATABRICKS
+from hexdlt.languages.sql.tokens import STRINGS, synthetic, word
+from hexdlt.sources.dlt.column_lists import DeclaredColumn, read_column_list, read_conditions, text_of
+from hexdlt.sources.dlt.cursor import Cursor
+
+_KINDS = (
+    "MATERIALIZED VIEW",
+    "STREAMING TABLE",
+    "STREAMING LIVE TABLE",
+    "STREAMING LIVE VIEW",
+    "STREAMING VIEW",
+    "INCREMENTAL TABLE",
+    "INCREMENTAL LIVE TABLE",
+    "INCREMENTAL LIVE VIEW",
+    "LIVE TABLE",
+    "LIVE VIEW",
+    "VIEW",
+)
+_OTHER_OBJECTS = frozenset("TABLE EXTERNAL GLOBAL FUNCTION SCHEMA DATABASE CATALOG VOLUME WIDGET CONNECTION".split())
+_QUERY_STARTS = frozenset({"SELECT", "FROM", "VALUES", "TABLE"})
+_AFTER_NAME = frozenset("AS COMMENT TBLPROPERTIES FLOW SELECT FROM BY USING LOCATION WITH".split())
+_CLAUSES = frozenset(
+    "COMMENT TBLPROPERTIES LOCATION USING WITH SCHEDULE AT TRIGGER REFRESH DEFAULT OPTIONS PARTITIONED CLUSTER".split()
+) | {"PARTITIONED BY", "PARTITION BY", "CLUSTER BY"}
+_TAKE_A_LIST = frozenset({"TBLPROPERTIES", "OPTIONS", "ON", "BY", "PARTITIONED BY", "PARTITION BY", "CLUSTER BY"})
+_CHANGE_CLAUSES = (
+    "KEYS",
+    "IGNORE NULL UPDATES",
+    "APPLY AS",
+    "SEQUENCE BY",
+    "SYSTEM SEQUENCE BY",
+    "COLUMNS",
+    "STORED AS",
+    "TRACK HISTORY",
+    "WHERE",
+)
+
+
+@dataclass(slots=True)
+class Header:
+    """What one statement declares and fills. It is written as it is read, so a broken one still has its name."""
+
+    name: list[str] | None = None
+    name_expression: list[Token] | None = None
+    """The argument of IDENTIFIER, where that gives the name."""
+    declares: bool = False
+    temporary: bool = False
+    columns: list[DeclaredColumn] = field(default_factory=list)
+    conditions: list[str] = field(default_factory=list)
+    """Those of its expectations, and what it is partitioned or clustered by."""
+    query: list[Token] | None = None
+    """What fills the dataset. A change flow is rewritten as the query with the same lineage."""
+    is_flow: bool = False
+    uses_own: list[Token] = field(default_factory=list)
+    """An expression over the flow's own outputs that decides which rows it replaces."""
+
+
+def read_header(cursor: Cursor, header: Header) -> bool:
+    """Whether the statement declares or fills a dataset."""
+    if cursor.take("APPLY CHANGES"):
+        _change_flow(cursor, header)
+        return True
+    if not cursor.take("CREATE"):
+        return False
+    refreshes = cursor.take("OR REFRESH", "OR REPLACE") == "OR REFRESH"
+    header.temporary = bool(cursor.take("PRIVATE", "TEMPORARY", "TEMP"))
+    if cursor.take("FLOW"):
+        _flow(cursor, header)
+        return True
+    kind = cursor.take(*_KINDS)
+    if kind is None:
+        if refreshes or cursor.word() not in _OTHER_OBJECTS:
+            raise cursor.error("MATERIALIZED VIEW, STREAMING TABLE, VIEW or FLOW")
+        return False
+    header.declares = True
+    header.temporary |= kind.endswith("VIEW") and kind not in ("VIEW", "MATERIALIZED VIEW")
+    cursor.take("IF NOT EXISTS")
+    _name(cursor, header)
+    _body(cursor, header)
+    if header.query is None and kind.endswith("VIEW"):
+        raise cursor.error("AS and a query")
+    return True
+
+
+def _name(cursor: Cursor, header: Header) -> None:
+    if cursor.word() == "IDENTIFIER" and cursor.word(1) == "(":
+        cursor.skip()
+        header.name_expression = cursor.bracketed()
+    else:
+        header.name = cursor.name(_AFTER_NAME)
+
+
+def _body(cursor: Cursor, header: Header) -> None:
+    """The column list and the clauses come in any order, and AS may be left out."""
+    previous = ""
+    while not cursor.done:
+        current, is_string = cursor.word(), cursor.tokens[cursor.position].token_type in STRINGS
+        if cursor.take("FLOW"):
+            _inline_flow(cursor, header)
+            return
+        if cursor.take("AS") or _at_query(cursor):
+            header.query = _rest(cursor)
+            return
+        if current == "(" and previous not in _TAKE_A_LIST and not header.columns:
+            listed = cursor.bracketed()
+            header.columns = read_column_list(listed, cursor.text)
+            header.conditions += read_conditions(listed, cursor.text)
+        elif current == "(" and previous.endswith("BY"):
+            header.conditions += [text_of(keys, cursor.text)] if (keys := cursor.bracketed()) else []
+        elif current and current not in _CLAUSES and previous in ("", "a string"):
+            raise cursor.error("a clause, or AS and a query")
+        elif not cursor.take("WITH ROW FILTER"):
+            cursor.skip()
+        previous = current or ("a string" if is_string else "a name")
+
+
+def _at_query(cursor: Cursor) -> bool:
+    ahead = 0
+    while cursor.word(ahead) == "(":
+        ahead += 1
+    if cursor.word(ahead) == "WITH":
+        return cursor.word(ahead + 1) == "RECURSIVE" or cursor.word(ahead + 2) in ("AS", "(")
+    return cursor.word(ahead) in _QUERY_STARTS
+
+
+def _rest(cursor: Cursor) -> list[Token]:
+    if cursor.done:
+        raise cursor.error("a query")
+    return cursor.tokens[cursor.position :]
+
+
+def _flow(cursor: Cursor, header: Header) -> None:
+    cursor.name(_AFTER_NAME)
+    cursor.until(("INSERT", "AUTO CDC", "APPLY CHANGES"))
+    if cursor.take("AUTO CDC", "APPLY CHANGES"):
+        _change_flow(cursor, header)
+        return
+    cursor.expect("INSERT")
+    cursor.take("ONCE")
+    cursor.expect("INTO")
+    if cursor.word(1) not in ("BY", "."):
+        cursor.take("ONCE")
+    _name(cursor, header)
+    _rows_by_name(cursor, header)
+
+
+def _inline_flow(cursor: Cursor, header: Header) -> None:
+    if cursor.take("AUTO CDC"):
+        _changes(cursor, header)
+        return
+    if cursor.word() != "REPLACE":
+        cursor.expect("INSERT")
+        cursor.take("ONCE")
+    _rows_by_name(cursor, header)
+
+
+def _rows_by_name(cursor: Cursor, header: Header) -> None:
+    header.is_flow = True
+    by_name = cursor.take("BY NAME")
+    if cursor.take("REPLACE"):
+        if not cursor.take("WHERE", "USING"):
+            raise cursor.error("WHERE or USING")
+        stops = ("BY NAME", "SELECT", "WITH", "SEQUENCE BY")
+        header.uses_own = cursor.until(stops)
+        if cursor.take("SEQUENCE BY"):
+            header.uses_own += [*_sql(",", cursor), *cursor.until(stops)]
+    if not by_name:
+        cursor.take("BY NAME")
+    header.query = _rest(cursor)
+
+
+def _change_flow(cursor: Cursor, header: Header) -> None:
+    cursor.take("ONCE")
+    cursor.expect("INTO")
+    _name(cursor, header)
+    _changes(cursor, header)
+
+
+def _changes(cursor: Cursor, header: Header) -> None:
+    """Builds `SELECT columns FROM source WHERE used(keys, sequence, conditions)`."""
+    header.is_flow = True
+    cursor.expect("FROM")
+    source = cursor.until(("KEYS (",))
+    clauses: dict[str, list[Token]] = {}
+    used: list[Token] = []
+    while clause := cursor.take(*_CHANGE_CLAUSES):
+        if clause == "APPLY AS" and not cursor.take("DELETE WHEN", "TRUNCATE WHEN"):
+            raise cursor.error("DELETE WHEN or TRUNCATE WHEN")
+        # The first word is the clause's own, even if a column is called `keys` or `columns`.
+        first = [] if clause == "IGNORE NULL UPDATES" or cursor.word() == "(" else cursor.tokens[cursor.position :][:1]
+        cursor.position += len(first)
+        clauses[clause] = body = first + cursor.until(_CHANGE_CLAUSES)
+        if clause in ("KEYS", "APPLY AS", "SEQUENCE BY", "SYSTEM SEQUENCE BY", "WHERE"):
+            used += [*body, *_sql(",", cursor)]
+        elif clause == "TRACK HISTORY":
+            used += [
+                *_unwrapped([t for t in body if word(t) not in ("ON", "*", "EXCEPT")] or _sql("1", cursor)),
+                *_sql(",", cursor),
+            ]
+    for required in ("KEYS", "SEQUENCE BY"):
+        if not clauses.get(required):
+            raise cursor.error(required)
+    if not source:
+        raise cursor.error("a source")
+    outputs = _unwrapped(clauses.get("COLUMNS") or _sql("*", cursor))
+    if "2" in map(word, clauses.get("STORED AS", ())):
+        for name in HISTORY_COLUMNS:
+            outputs += [*_sql(", (", cursor), *clauses["SEQUENCE BY"], *_sql(f") AS `{name}`", cursor)]
+    header.query = [
+        *_sql("SELECT", cursor),
+        *outputs,
+        *_sql("FROM", cursor),
+        *source,
+        *_sql("WHERE used(", cursor),
+        *used[:-1],
+        *_sql(")", cursor),
+    ]
+
+
+def _unwrapped(tokens: list[Token]) -> list[Token]:
+    return tokens[1:-1] if word(tokens[0]) == "(" and word(tokens[-1]) == ")" else list(tokens)
+
+
+def _sql(text: str, cursor: Cursor) -> list[Token]:
+    return synthetic(text, DATABRICKS, cursor.tokens[0])

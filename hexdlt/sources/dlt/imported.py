@@ -1,0 +1,54 @@
+"""Collects the modules that a pipeline imports, so that they are stored with its files."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from hexdlt.model.graph import Kind
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import OPAQUE, Relation
+from hexdlt.sources.dlt.modules import PipelineModules, imports_of
+from hexdlt.sources.dlt.notebooks import cells_of
+from hexdlt.sources.dlt.pipeline import SourceFile, Spec, Statement
+from hexdlt.sources.dlt.python_files import PythonFiles
+
+MAX_MODULES = 1_000
+
+_NEVER_LOCAL = ("dlt", "pyspark")
+
+
+class _NoTables:
+    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
+        return OPAQUE
+
+    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
+        return OPAQUE
+
+
+def imported_modules(
+    spec: Spec, files: Sequence[SourceFile], read: Callable[[str], SourceFile | None]
+) -> list[SourceFile]:
+    """`read` gives the Python file at a path, or None if there is none."""
+    found: dict[str, SourceFile | None] = {}
+    own = [cell for file in files if file.language == "python" for cell in cells_of(file)]
+    pending = list(own)
+
+    def cells(path: str) -> list[Statement] | None:
+        if path not in found and sum(map(bool, found.values())) < MAX_MODULES:
+            found[path] = file = read(path)
+            pending.extend(cells_of(file) if file else ())
+        return list(cells_of(file)) if (file := found.get(path)) else None
+
+    modules = PipelineModules(spec, cells)
+    search_path: list[str] = []
+    if any("sys.path" in cell.text or "import_module" in cell.text for cell in own):
+        # Only following the code tells where these lead.
+        python = PythonFiles(spec, modules, lambda place: _NoTables())
+        for _, file_cells in groupby(own, key=lambda cell: cell.file):
+            python.run(file_cells)
+        search_path = python.search_path
+    while pending:
+        cell = pending.pop()
+        for name, level in dict.fromkeys(imports_of(cell)):
+            if level or name.partition(".")[0] not in _NEVER_LOCAL:
+                modules.find(name, level, cell.file, search_path)
+    return sorted(filter(None, found.values()), key=lambda file: file.path)

@@ -1,0 +1,49 @@
+"""Managed ingestion, which has no source code: its spec says which tables it copies."""
+
+from hexdlt.catalog.tables import Table
+from hexdlt.languages.sql.databricks_syntax import HISTORY_COLUMNS
+from hexdlt.model.findings import Code, Finding
+from hexdlt.model.graph import Kind
+from hexdlt.model.names import DATABRICKS, TableName
+from hexdlt.model.placeholders import explain, has_blank
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import Column, Relation, Slot, without_columns
+from hexdlt.sources.analysis import AnalysisBuilder
+from hexdlt.sources.dlt.pipeline import Ingestion, Spec
+
+
+def trace_ingestion(ingestion: Ingestion, spec: Spec, builder: AnalysisBuilder) -> None:
+    names = ".".join(filter(None, (*ingestion.source, *ingestion.destination)))
+    database, schema, name = ingestion.destination
+    if has_blank(names):
+        builder.findings.append(Finding(*explain(names), file=spec.file))
+        return
+    if not (name and schema and (ingestion.source[2] or ingestion.report)):
+        source = ".".join(filter(None, ingestion.source)) or "a report"
+        message = f"Only a run can tell which tables are ingested from {source}. List them one by one to trace them."
+        builder.findings.append(Finding(Code.DYNAMIC_CODE, message, file=spec.file))
+        return
+    table = builder.lookups.place(TableName(database, schema, name, platform=DATABRICKS))
+    derivation = Derivation(table.id, spec.file, None)
+
+    def is_elsewhere(other: Table) -> bool:
+        same_service = other.name.service is not None and other.name.service == table.name.service
+        return other.name.platform != DATABRICKS and other.id != table.id and not same_service
+
+    if ingestion.report:
+        rows = derivation.read(builder.storage(Kind.PATH, ingestion.report))
+    else:
+        # The source is another system's, even if Databricks has a table of the same name.
+        origin = TableName(ingestion.source[0], ingestion.source[1], ingestion.source[2] or "")
+        rows = derivation.read(builder.table(origin, derivation, None, spec.key, is_elsewhere))
+    history = [Column(name) for name in HISTORY_COLUMNS] if ingestion.keeps_history else []
+    builder.define(table, derivation, Relation([*_copied(rows, ingestion, derivation), *history]))
+
+
+def _copied(rows: Relation, ingestion: Ingestion, derivation: Derivation) -> list[Slot]:
+    if ingestion.include:
+        for name in ingestion.include:
+            if rows.get(name) is None:
+                derivation.report(Code.UNKNOWN_COLUMN, f"The source has no column {name}. Check include_columns.")
+        return [rows.get(name) or Column(name) for name in ingestion.include]
+    return without_columns(rows.slots, ingestion.exclude)

@@ -1,0 +1,93 @@
+"""Splits a source file into the cells that a pipeline runs."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from hexdlt.formats.yaml_loading import mapping, sequence
+from hexdlt.languages.masking.python_secrets import mask_python
+from hexdlt.languages.masking.sql_secrets import mask_sql
+from hexdlt.languages.sql.dialects import DATABRICKS
+from hexdlt.model.errors import SourceError
+from hexdlt.model.findings import Code
+from hexdlt.secrets.detection import mask_within
+from hexdlt.sources.dlt.pipeline import PipelineSource, SourceFile, Statement, without_secrets
+
+SUFFIXES = (".sql", ".py", ".ipynb")
+
+_DIVIDER = re.compile(r"^[ \t]*(?:--|#) COMMAND -{6,}[ \t]*$", re.MULTILINE)
+_HEADER = re.compile(r"\s*(--|#) Databricks notebook source")
+_MAGIC = re.compile(r"\s*%(\w+)")
+
+
+def stored_form(path: str, text: str, language: str | None = None) -> SourceFile:
+    """A file without its secrets. Of a Jupyter notebook only the code is kept: its outputs hold data.
+
+    `language` is what a workspace says of a notebook, whose name has no extension to tell it.
+    """
+    header = _HEADER.match(text)
+    if header is None and (path.lower().endswith(".ipynb") or (language and text.lstrip().startswith("{"))):
+        language, cells = _jupyter_cells(text)
+        return masked_file(SourceFile(path, json.dumps(cells), language, is_jupyter=True))
+    if header or not language:
+        language = "sql" if (header[1] == "--" if header else not path.lower().endswith(".py")) else "python"
+    return masked_file(SourceFile(path, text, language))
+
+
+def masked_source(source: PipelineSource) -> PipelineSource:
+    """For what another version of hexdlt has stored, whose masking may have missed something."""
+    spec = source.spec
+    spec = replace(spec, configuration=without_secrets(spec.configuration), parameters=without_secrets(spec.parameters))
+    files, modules = (tuple(map(masked_file, group)) for group in (source.files, source.modules))
+    findings = tuple(replace(finding, message=mask_within(finding.message)) for finding in source.findings)
+    return PipelineSource(spec, files, findings, modules)
+
+
+def masked_file(file: SourceFile) -> SourceFile:
+    """Cell by cell, so that one which does not parse has no bearing on the next."""
+    cells = [cell.text for cell in cells_of(file)]
+    cells = [mask_sql(cell, DATABRICKS) for cell in cells] if file.language == "sql" else mask_python(cells)
+    if file.is_jupyter:
+        return replace(file, text=json.dumps(cells))
+    dividers = [*_DIVIDER.findall(file.text), ""]
+    return replace(file, text="".join(cell + divider for cell, divider in zip(cells, dividers, strict=True)))
+
+
+def cells_of(file: SourceFile) -> Iterator[Statement]:
+    """A plain file is one cell. In a source notebook, cells of other languages are comments already."""
+    line = 1
+    if file.is_jupyter:
+        for cell in json.loads(file.text):
+            yield Statement(file.path, 1, cell, file.language, lines_match=False, code_line=line)
+            line += cell.count("\n") + 1
+        return
+    for cell in _DIVIDER.split(file.text):
+        yield Statement(file.path, line, cell, file.language)
+        line += cell.count("\n")
+
+
+def _jupyter_cells(text: str) -> tuple[str, list[str]]:
+    try:
+        notebook = mapping(json.loads(text))
+    except json.JSONDecodeError as error:
+        raise SourceError(Code.UNREADABLE_FILE, f"The notebook is not valid JSON: {error.msg}.", error.lineno) from None
+    except (RecursionError, ValueError):
+        raise SourceError(Code.TOO_LARGE, "The notebook's JSON nests too deeply or holds too long a number.") from None
+    if not isinstance(notebook.get("cells"), list):
+        raise SourceError(Code.UNREADABLE_FILE, "The notebook has no list of cells.", 1)
+    metadata = mapping(notebook.get("metadata"))
+    language = str(
+        mapping(metadata.get("application/vnd.databricks.v1+notebook")).get("language")
+        or mapping(metadata.get("language_info")).get("name")
+        or mapping(metadata.get("kernelspec")).get("language")
+        or "python"
+    ).lower()
+    cells = []
+    for cell in map(mapping, notebook["cells"]):
+        source = cell.get("source")
+        code = source if isinstance(source, str) else "".join(map(str, sequence(source)))
+        magic = _MAGIC.match(code)
+        if cell.get("cell_type") == "code" and (magic is None or magic[1] == language):
+            cells.append(code[magic.end() :] if magic else code)
+    return language, cells

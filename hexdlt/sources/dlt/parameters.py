@@ -1,0 +1,51 @@
+"""Fills in `${key}` from a pipeline's configuration and from SET, and gives the values of `:name`."""
+
+import re
+from collections.abc import Mapping
+
+from hexdlt.languages.sql.databricks_syntax import PARAMETER
+from hexdlt.model.placeholders import Reason, blank
+from hexdlt.secrets.spans import MASK
+from hexdlt.sources.dlt.pipeline import Spec
+
+_SET = re.compile(r"SET\s+([^\s=]+)\s*=\s*(.*)", re.IGNORECASE | re.DOTALL)
+_QUOTED = re.compile(r"""(['"])((?:(?!\1).)*)\1""", re.DOTALL)
+_JOINS_ON = re.compile(r"""[\w.`'"/]""")
+_TRAILING_COMMENT = re.compile(r"\s+--.*", re.DOTALL)
+_MAX_VALUE = 100_000
+
+
+class Parameters:
+    """The values in force at one point of a file."""
+
+    def __init__(self, configuration: Mapping[str, str]) -> None:
+        self._values = dict(configuration)
+
+    def fill(self, text: str) -> str:
+        """Replaces each reference as text. Line numbers stay as they are."""
+        return PARAMETER.sub(self._replacement, text) if "${" in text else text
+
+    def read_set(self, filled: str) -> bool:
+        """Whether the statement is a SET. Its value holds from here on."""
+        if match := _SET.fullmatch(filled):
+            name, value = match[1].strip("`'\""), match[2].strip()
+            value = value if _QUOTED.fullmatch(value) else _TRAILING_COMMENT.sub("", value)
+            if MASK in value or len(value) > _MAX_VALUE:
+                value = blank(Reason.SECRET if MASK in value else Reason.UNSET, name)
+            self._values[name] = value
+        return filled[:3].upper() == "SET" and not filled[3:4].isalnum()
+
+    def _replacement(self, match: re.Match[str]) -> str:
+        value = self._values.get(match[1], blank(Reason.UNSET, match[1]))
+        neighbours = (
+            match.string[max(match.start() - 1, 0) : match.start()] + match.string[match.end() : match.end() + 1]
+        )
+        if (quoted := _QUOTED.fullmatch(value)) and _JOINS_ON.search(neighbours):
+            # `SET root='/data'` is meant without its quotes in `'${root}/in'`.
+            value = quoted[2]
+        return value.replace("\n", " ")
+
+
+def named_parameters(spec: Spec) -> dict[str, str]:
+    """The values of `:name`, by lower-case name. Unlike `${key}`, these are not replaced as text."""
+    return {name.lower(): value for name, value in spec.parameters.items()}

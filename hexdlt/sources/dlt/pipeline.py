@@ -1,0 +1,110 @@
+"""A pipeline as text: its settings and files, and the statements that they split into."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from hexdlt.model.findings import Finding
+from hexdlt.model.placeholders import Reason, blank
+from hexdlt.secrets.detection import is_secret
+
+DEPLOYED = blank(Reason.UNSET, "workspace.file_path")
+"""In a bundle's settings, the folder that it is deployed to."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ingestion:
+    """One object of a managed ingestion pipeline. Names are catalog, schema and table; a whole schema has no table."""
+
+    source: tuple[str | None, str | None, str | None]
+    destination: tuple[str | None, str | None, str | None]
+    report: str | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    keeps_history: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Spec:
+    """The settings of a pipeline that bear on its names. What cannot be known offline is a blank."""
+
+    key: str
+    name: str
+    file: str | None = None
+    """Where the pipeline is declared."""
+    catalog: str | None = None
+    schema: str | None = None
+    legacy: bool = False
+    """Legacy publishing mode, in which only `LIVE.` and the pipeline's own names point at its schema."""
+    publishes: bool = True
+    configuration: dict[str, str] = field(default_factory=dict)
+    parameters: dict[str, str] = field(default_factory=dict)
+    managed: bool = False
+    """Managed ingestion, or its gateway, which has no source files."""
+    ingestions: tuple[Ingestion, ...] = ()
+    root: str | None = None
+    """The folder that Python imports from, written as the paths of the files are."""
+    bundle_folder: str | None = None
+    packages: tuple[str, ...] = ()
+    """The projects that a bundle installs with `--editable`, relative to its folder."""
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFile:
+    path: str
+    text: str
+    language: str = "sql"
+    is_jupyter: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class PipelineSource:
+    """What a source gave, with secrets removed."""
+
+    spec: Spec
+    files: tuple[SourceFile, ...]
+    findings: tuple[Finding, ...] = ()
+    modules: tuple[SourceFile, ...] = ()
+    """The files that its Python imports."""
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    file: str
+    line: int
+    text: str
+    """As written: parameters are filled in only while it is analysed."""
+    language: str = "sql"
+    lines_match: bool = True
+    code_line: int | None = None
+    """A Jupyter notebook's own lines are those of its JSON. So this counts through its code cells instead."""
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """Tells it from the other statements of its pipeline."""
+        return self.file, self.code_line or self.line
+
+    def locate(self, line: int) -> int:
+        return self.line + line - 1 if self.lines_match else self.line
+
+    def at(self, line: int, text: str) -> "Statement":
+        """The statement that begins at one of its own lines."""
+        return replace(self, line=self.locate(line), code_line=self.code_line and self.code_line + line - 1, text=text)
+
+
+@dataclass(frozen=True, slots=True)
+class Pipeline:
+    spec: Spec
+    statements: tuple[Statement, ...]
+    findings: tuple[Finding, ...] = ()
+    modules: tuple[Statement, ...] = ()
+    """The cells of the files that its Python imports."""
+
+    @property
+    def unit(self) -> str:
+        """Its key among all projects and pipelines."""
+        return f"dlt/{self.spec.key}"
+
+
+def without_secrets(settings: Mapping[str, str]) -> dict[str, str]:
+    """A secret-looking setting keeps its name, and counts as unset."""
+    return {name: blank(Reason.SECRET, name) if is_secret(name, value) else value for name, value in settings.items()}

@@ -1,0 +1,138 @@
+"""Follows a pipeline's Python files to the datasets and flows that they declare."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from hexdlt.languages.pyspark.branches import read_by_path
+from hexdlt.languages.pyspark.frames import Frame, merged_frames
+from hexdlt.languages.pyspark.plans import Engine
+from hexdlt.languages.pyspark.readers import name_parts
+from hexdlt.languages.pyspark.spark_session import Spark
+from hexdlt.languages.pyspark.writers import Target
+from hexdlt.languages.python.branching import RaisedError
+from hexdlt.languages.python.evaluator import Evaluator
+from hexdlt.languages.python.machine import Machine
+from hexdlt.languages.python.values import Library, Model, Unknown, Value, options, several
+from hexdlt.languages.sql.scope import World
+from hexdlt.model.findings import Code, Finding
+from hexdlt.model.graph import Kind
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import OPAQUE, Relation
+from hexdlt.sources.dlt.datasets import Flow, Place
+from hexdlt.sources.dlt.headers import Header
+from hexdlt.sources.dlt.modules import PipelineModules
+from hexdlt.sources.dlt.pipeline import Spec, Statement
+from hexdlt.sources.dlt.python_api import Declaration, Pipelines
+
+
+class PythonFiles:
+    def __init__(self, spec: Spec, modules: PipelineModules, world_at: Callable[[Place], World]) -> None:
+        self._world_at = world_at
+        self._home = self._place = Place.of(spec)
+        self._run = Machine()
+        self._engine = Engine(self._run, world_at(self._home))
+        self._spark = Spark(self._engine, spec.configuration, lambda *to: self._move(self._place.using(*to)))
+        self._api = api = Pipelines(self._engine, self._spark, lambda: self._place)
+        libraries = self._spark.libraries() | dict.fromkeys(("dlt", "pyspark.pipelines", "databricks.pipelines"), api)
+        libraries["pyspark"].members["pipelines"] = api
+        libraries["databricks"] = Library("databricks", {"pipelines": api})
+        self._evaluator = Evaluator(self._run, libraries, self._spark.predefined() | {"dlt": api}, modules)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self._run.findings
+
+    @property
+    def search_path(self) -> list[str]:
+        return self._evaluator.search_path
+
+    def run(self, cells: Iterable[Statement]) -> None:
+        """Each file has variables of its own. Dataset functions run later, when all files have."""
+        self._move(self._home)
+        self._run.on_escape = self._check_for_datasets
+        scope = None
+        for cell in cells:
+            scope = scope or self._evaluator.main_scope(cell.file)
+            self._evaluator.execute(cell, scope)
+        self._run.on_escape = None
+
+    def _check_for_datasets(self, function: Model) -> None:
+        """Unseen code may call the function with anything, or never."""
+        run, declared, reported = self._run, len(self._api.declarations), len(self._run.findings)
+        run.on_escape = None
+        try:
+            with run.trial(run.assumed), suppress(RaisedError):
+                run.call(function, [several(Unknown("an argument"))])
+        finally:
+            run.on_escape = self._check_for_datasets
+            declares = len(self._api.declarations) > declared
+            del self._api.declarations[declared:], run.findings[reported:]
+        if declares:
+            run.report(Code.DYNAMIC_CODE, f"Only a run can tell how {function.name} is called. Call it in a loop.")
+
+    def declarations(self) -> Iterator[tuple[Header, Flow, Kind]]:
+        """Each with the kind of thing that it fills."""
+        for declaration in list(self._api.declarations):
+            key = ".".join(declaration.name).lower()
+            if declaration.declares or key not in self._api.sinks:
+                yield self._entry(declaration, Kind.TABLE)
+            elif isinstance(sink := self._api.sinks[key], Model):
+                yield from self._batch_writes(declaration, sink)
+            elif sink is not None:
+                yield self._into(declaration, sink)
+
+    def _entry(self, declaration: Declaration, kind: Kind) -> tuple[Header, Flow, Kind]:
+        statement = declaration.statement
+        header = Header(declaration.name, declares=declaration.declares, temporary=declaration.temporary)
+        header.columns, header.conditions = declaration.columns, declaration.conditions
+        flow = Flow(statement, declaration.place, Derivation(None, statement.file, statement.line), by_name=True)
+        flow.python = partial(self._relation, declaration) if declaration.query else None
+        return header, flow, kind
+
+    def _into(self, declaration: Declaration, target: Target) -> tuple[Header, Flow, Kind]:
+        name = name_parts(self._run, target.name) if target.kind is Kind.TABLE else [target.name]
+        return self._entry(replace(declaration, name=name), target.kind)
+
+    def _batch_writes(self, flow: Declaration, handler: Model) -> Iterator[tuple[Header, Flow, Kind]]:
+        """A batch sink is a function, and the flow feeds whatever that writes to."""
+        problems = Derivation(None, flow.statement.file, flow.statement.line)
+        self._spark.written.clear()
+        self._follow(flow, problems, lambda frames: self._run.call(handler, [frames, Unknown("a batch's number")]))
+        if not self._spark.written:
+            problems.report(
+                Code.DYNAMIC_CODE,
+                "hexdlt cannot tell where this flow's sink writes. It follows df.write, writeTo, merges and INSERT.",
+            )
+        self.findings.extend(problems.findings)
+        for target, frame in list(self._spark.written):
+            yield self._into(replace(flow, query=lambda frame=frame: frame), target)  # type: ignore[misc]
+
+    def _relation(self, declaration: Declaration, derivation: Derivation) -> Relation:
+        # What was resolved before may have read a dataset that had not been traced yet.
+        self._engine.forget()
+        relation = self._follow(declaration, derivation, lambda frame: read_by_path(frame.plan, derivation))
+        derivation.claim_findings()
+        return relation or OPAQUE
+
+    def _follow(self, declaration: Declaration, derivation: Derivation, use: Callable[[Frame], Value]) -> Value:
+        run, reported = self._run, len(self._run.findings)
+        self._move(declaration.place)
+        run.origin, run.line = declaration.statement, 1
+        result = None
+
+        def report(code: Code, message: str) -> None:
+            derivation.failed |= code is not Code.DYNAMIC_CODE
+            run.report(code, message)
+
+        with run.trial(declaration.assumed), self._evaluator.contained(report):
+            # A path that returns nothing would fail in a run, so it adds nothing.
+            returned = options(declaration.query() if declaration.query else None)
+            result = use(merged_frames(self._engine, [value for value in returned if value is not None]))
+        derivation.findings += run.findings[reported:]
+        del run.findings[reported:]
+        return result
+
+    def _move(self, place: Place) -> None:
+        self._place, self._engine.world = place, self._world_at(place)

@@ -1,0 +1,66 @@
+"""Reads a pipeline's spec, which has the same fields in a bundle and in a workspace."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from hexdlt.formats.yaml_loading import mapping, scalar, sequence
+from hexdlt.secrets.detection import without_credentials
+from hexdlt.sources.dlt.pipeline import Ingestion, Spec, without_secrets
+
+Text = Callable[[Any], str | None]
+"""Gives a field's value as text. A bundle fills in its references on the way."""
+
+
+def read_spec(key: str, file: str | None, fields: dict[str, Any], text: Text = scalar) -> Spec:
+    schema, target, catalog = (text(fields.get(name)) for name in ("schema", "target", "catalog"))
+    definition = mapping(fields.get("ingestion_definition"))
+
+    def settings(name: str) -> dict[str, str]:
+        pairs = ((str(key), text(value)) for key, value in mapping(fields.get(name)).items())
+        return without_secrets({key: value for key, value in pairs if value is not None})
+
+    return Spec(
+        key=key,
+        name=text(fields.get("name")) or key,
+        file=file,
+        catalog=catalog or "hive_metastore",
+        schema=schema or target,
+        legacy=not schema,
+        publishes=bool(schema or target),
+        configuration=settings("configuration"),
+        parameters=settings("parameters"),
+        managed=bool(definition or fields.get("gateway_definition")),
+        ingestions=tuple(_ingestions(definition, (catalog, schema or target), text)),
+    )
+
+
+def library_paths(library: dict[str, Any], text: Text = scalar) -> Iterator[str]:
+    for kind, key in (("notebook", "path"), ("file", "path"), ("glob", "include")):
+        if path := text(mapping(library.get(kind)).get(key)):
+            yield path
+
+
+def source_folder(fields: dict[str, Any]) -> str | None:
+    """Where a pipeline without libraries keeps its source. `development` is usually a boolean."""
+    configuration, development = mapping(fields.get("configuration")), mapping(fields.get("development"))
+    return scalar(configuration.get("source_path") or configuration.get("source") or development.get("source_path"))
+
+
+def _ingestions(definition: dict[str, Any], home: tuple[str | None, str | None], text: Text) -> Iterator[Ingestion]:
+    for item in map(mapping, sequence(definition.get("objects"))):
+        fields = mapping(item.get("table") or item.get("schema") or item.get("report"))
+        options = mapping(definition.get("table_configuration")) | mapping(fields.get("table_configuration"))
+        source, destination = (
+            [text(fields.get(f"{end}_{part}")) for part in ("catalog", "schema", "table")]
+            for end in ("source", "destination")
+        )
+        url = text(fields.get("source_url"))
+        if fields:
+            yield Ingestion(
+                source=(source[0], source[1], source[2]),
+                destination=(destination[0] or home[0], destination[1] or home[1], destination[2] or source[2]),
+                report=url and without_credentials(url.partition("?")[0]),
+                include=tuple(map(str, sequence(options.get("include_columns")))),
+                exclude=tuple(map(str, sequence(options.get("exclude_columns")))),
+                keeps_history=options.get("scd_type") == "SCD_TYPE_2",
+            )

@@ -1,0 +1,98 @@
+"""Splits a pipeline's files into cells, and its cells into statements."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from sqlglot.tokens import Token, TokenType
+
+from hexdlt.languages.sql.dialects import DATABRICKS
+from hexdlt.languages.sql.tokens import UnclosedTextError, tokenize, word
+from hexdlt.model.errors import SourceError
+from hexdlt.sources.dlt.notebooks import cells_of
+from hexdlt.sources.dlt.pipeline import Pipeline, PipelineSource, SourceFile, Statement
+
+# Its value is bare text, in which `/*` and `--` begin no comment.
+_SETTING = re.compile(r"""^[ \t]*SET[ \t]+[\w.`-]+[ \t]*=[ \t]*([^\s'";][^\s;]*)""", re.IGNORECASE | re.MULTILINE)
+_SECOND_WORDS = frozenset("OR PRIVATE TEMPORARY TEMP MATERIALIZED STREAMING INCREMENTAL LIVE VIEW FLOW".split())
+
+
+def parse_pipeline(source: PipelineSource) -> Pipeline:
+    statements, findings = [], list(source.findings)
+    for file in source.files:
+        try:
+            statements += list(statements_of(file))
+        except SourceError as error:
+            findings.append(error.finding(file.path))
+    modules = tuple(cell for module in source.modules for cell in cells_of(module))
+    return Pipeline(source.spec, tuple(statements), tuple(findings), modules)
+
+
+def statements_of(file: SourceFile) -> Iterator[Statement]:
+    """A cell's end closes a statement, semicolon or not. A cell of Python stays whole."""
+    for cell in cells_of(file):
+        if cell.language != "sql":
+            yield cell
+            continue
+        counted, line = 0, 1
+        for start, end in _spans(cell.text):
+            line += cell.text.count("\n", counted, start)
+            counted = start
+            yield cell.at(line, cell.text[start:end])
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    plain = _SETTING.sub(lambda match: match[0].removesuffix(match[1]) + "x" * len(match[1]), text)
+    try:
+        yield from _token_spans(tokenize(plain, DATABRICKS), 0)
+    except UnclosedTextError:
+        yield from _spans_around_open_quote(plain)
+
+
+def _token_spans(tokens: list[Token], offset: int) -> Iterator[tuple[int, int]]:
+    first: Token | None = None
+    for position, token in enumerate(tokens):
+        ends = token.token_type is TokenType.SEMICOLON
+        if first is not None and (ends or _begins_statement(tokens, position)):
+            # A command such as SHOW is one token with its arguments, whose own end is not reliable.
+            yield offset + first.start, offset + max(tokens[position - 1].end + 1, token.start if ends else 0)
+            first = None
+        if first is None and not ends:
+            first = token
+    if first is not None:
+        yield offset + first.start, offset + tokens[-1].end + 1
+
+
+def _begins_statement(tokens: list[Token], position: int) -> bool:
+    """Whether a declaration starts a line here, so that a forgotten semicolon costs nothing."""
+    token = tokens[position]
+    if token.line == tokens[position - 1].line or position + 1 == len(tokens):
+        return False
+    first, second = word(token), word(tokens[position + 1])
+    if first == "SET":
+        return word(tokens[position - 2]) == "=" and any(word(t) == "=" for t in tokens[position : position + 20])
+    applies = (first, second) == ("APPLY", "CHANGES") and word(tokens[position - 1]) != "AS"
+    return applies or (first == "CREATE" and second in _SECOND_WORDS)
+
+
+_DECLARATION_LINE = re.compile(r"^(?=[ \t]*(?:CREATE\s|APPLY\s+CHANGES\s))", re.IGNORECASE | re.MULTILINE)
+
+
+def _spans_around_open_quote(text: str) -> Iterator[tuple[int, int]]:
+    """An open quote turns all that follows inside out, so each declaration is split on its own."""
+    import sqlparse
+
+    starts = sorted({0, *(match.start() for match in _DECLARATION_LINE.finditer(text))})
+    for start, end in pairwise([*starts, len(text)]):
+        try:
+            yield from _token_spans(tokenize(text[start:end], DATABRICKS), start)
+            continue
+        except UnclosedTextError:
+            pieces = sqlparse.split(text[start:end])
+        for piece in pieces:
+            start = text.index(piece, start)
+            try:
+                yield from _token_spans(tokenize(piece, DATABRICKS), start)
+            except UnclosedTextError as error:
+                yield start + (error.tokens[0].start if error.tokens else 0), start + len(piece)
+            start += len(piece)

@@ -1,0 +1,84 @@
+"""Tells Hex exports from other YAML, and finds out whose they are."""
+
+import re
+import uuid
+from typing import Any
+
+from hexdlt.formats.yaml_loading import load_yaml, mapping, scalar
+from hexdlt.model.errors import SourceError
+from hexdlt.model.findings import Code
+
+_OWN_SUFFIXES = (".hex.yaml", ".hex.yml")
+_AFTER_CELLS = re.compile(r"\n(appLayout|sharedFilters|genAppFiles|dataAppCellIds):")
+_ALWAYS = ("appLayout", "sharedFilters")
+_SIGNS = re.compile(r"""\b(?:cellType|hexType|sourceVersionId)["']?\s*:""")
+_META = re.compile(r"^meta:[ \t]*(?:#.*)?\n((?P<indent> +).*\n?(?:(?: .*|#.*|)\n)*+)", re.MULTILINE)
+_VERSION = re.compile(r"^schemaVersion:", re.MULTILINE)
+_TEMPLATE = re.compile(r"\{\{|\{%|<%")
+
+
+def claimed_id(text: str) -> str | None:
+    """The project id that a file shows at a glance. It is found in a damaged export too."""
+    meta = _META.search(text) if _VERSION.search(text) else None
+    if meta is None:
+        return None
+    # Only a word that YAML cannot take for a number, a boolean or null.
+    line = rf"""^{meta["indent"]}projectId: +(["']?)(\w[\w.]*-[\w.-]*-[\w.-]+)\1[ \t]*(?: #.*)?\n"""
+    match = re.search(line, meta[1], re.MULTILINE)
+    return match[2] if match else None
+
+
+def hints_at_export(text: str, file: str) -> bool:
+    """For a file that cannot be read properly."""
+    return file.lower().endswith(_OWN_SUFFIXES) or "schemaVersion" in text or _SIGNS.search(text) is not None
+
+
+def identify(text: str, file: str) -> str | None:
+    """The id of the project in `text`, or None for YAML of another kind."""
+    if project_id := claimed_id(text):
+        return project_id
+    if not text.strip():
+        raise SourceError(Code.UNREADABLE_FILE, "The file is empty. Export it again, or delete it.", 1)
+    marked = file.lower().endswith(_OWN_SUFFIXES) or _SIGNS.search(text) is not None
+    try:
+        document = load_yaml(text)
+    except SourceError:
+        if not marked and _TEMPLATE.search(text):
+            return None
+        raise
+    top = mapping(document)
+    if "schemaVersion" in top and ("meta" in top or "cells" in top or len(top) == 1):
+        if marked or "cells" in top or "meta" not in top or mapping(top["meta"]).keys() & {"projectId", "title"}:
+            return id_of(checked(document), file)
+    elif marked and (top.keys() & {"meta", "cells"} or file.lower().endswith(_OWN_SUFFIXES)):
+        return id_of(checked(document), file)
+    return None
+
+
+def checked(document: object) -> dict[str, Any]:
+    """The document, if it has the outline of an export."""
+    top = mapping(document)
+    if not isinstance(top.get("meta"), dict):
+        raise SourceError(Code.UNREADABLE_FILE, "The export has no `meta` section. Export it again.", 1)
+    if not isinstance(top.get("cells"), list | None):
+        raise SourceError(Code.UNREADABLE_FILE, "The export's `cells` is not a list. Export it again.", 1)
+    return top
+
+
+def require_whole(document: dict[str, Any], text: str, stored_text: str) -> None:
+    """A file that is cut off between two lines is still valid YAML, and would read as a project that has less."""
+    last = list(document)[-1]
+    followed = [key for key in _AFTER_CELLS.findall(stored_text.partition("\ncells:")[2]) if key in _ALWAYS]
+    if document.get("cells") is None and not _AFTER_CELLS.match(f"\n{last}:"):
+        missing = "cells"
+    elif followed and followed[-1] not in document and last in ("cells", *followed):
+        missing = followed[-1]
+    else:
+        return
+    message = f"The export ends before its `{missing}`, so it may be cut off. Export it again, or add `{missing}: []`."
+    raise SourceError(Code.UNREADABLE_FILE, message, text.rstrip().count("\n") + 1)
+
+
+def id_of(document: dict[str, Any], file: str) -> str:
+    """An export may lack an id. Its place then stands in for one."""
+    return scalar(document["meta"].get("projectId")) or str(uuid.uuid5(uuid.NAMESPACE_URL, file))

@@ -1,0 +1,320 @@
+"""Reads what a chart, metric, filter or other no-code cell takes from where, out of its settings."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, product
+from typing import Any
+
+from hexdlt.formats.yaml_loading import mapping, scalar, sequence
+from hexdlt.model.names import split_name
+from hexdlt.sources.hex.project import Formula, Read, Reference, Target
+
+Config = dict[Any, Any]
+
+_COUNT_OF_ROWS = "_HEX_COUNT_STAR_ARG_"
+_FRAME_KEY = re.compile("dataFrame(Name)?")
+_CHART_COLUMN_KEY = re.compile(r"(?i)\w*dataFrame(Lat|Lng)?Columns?")
+_FILTER_KEY = re.compile("column")
+_FIELD_KEY = re.compile("field")
+_DATUM = re.compile(r"""datum(?:\.(\w+)|\[(['"])(.*?)\2\])""")
+_AGGREGATE_KEY = re.compile("aggregat(e|ion)|op|exploreOnlyWideInputAggregations")
+_COMPUTING_KEY = re.compile(f"{_AGGREGATE_KEY.pattern}|bin|binStep|maxBins|timeUnit|truncUnit|truncateTo")
+_VEGA_USE_KEY = re.compile("filter|sort")
+_MAX_DEPTH = 30
+
+
+def reads_of(cell_type: str, config: Config) -> tuple[Read, ...]:
+    reader = _READERS.get(cell_type)
+    return tuple(read for read in reader(config) if read.source or read.problem) if reader else ()
+
+
+def output_of(cell_type: str, config: Config) -> tuple[Read, ...]:
+    """What a chart yields, if it is more than it shows. A legacy chart yields the records that its viewer selects."""
+    if cell_type == "EXPLORE":
+        reads = tuple(read for read in _explore(config, as_output=True) if read.source)
+        return reads if config.get("resultIncludeDetailColumns") or any(read.renamed for read in reads) else ()
+    reads = reads_of(cell_type, config) if cell_type in ("CHART", "CHARTV2") else ()
+    if cell_type == "CHART" or len({read.source for read in reads}) > 1:
+        problem = "The chart does not say which of its data it yields. Use a filter cell."
+        return tuple(Read(read.source, problem=problem) for read in reads)
+    return tuple(Read(read.source, used=(*read.shown, *read.used), everything=True) for read in reads)
+
+
+def with_app_filters(reads: tuple[Read, ...], filters: Sequence[Any], cell_id: str, in_app: bool) -> tuple[Read, ...]:
+    """An app's filter tests a column in every cell that reads its dataframe, or in those that it is linked to."""
+    sources, tested = {read.source for read in reads}, []
+    for one in map(mapping, filters if reads else ()):
+        manual = [
+            link for link in map(mapping, sequence(one.get("manualLinks"))) if link.get("staticCellId") == cell_id
+        ]
+        automatic = [
+            link for link in map(mapping, sequence(one.get("autoLinks"))) if in_app or link.get("includeNonAppCells")
+        ]
+        tested += [
+            Read(source, used=_strings(link, _CHART_COLUMN_KEY))
+            for link in manual or automatic
+            if (source := _reference(link.get("dataFrame"))) and source in sources
+            if not (link.get("isExclude") or link.get("queryPath"))
+        ]
+    return (*reads, *tested)
+
+
+def marks_of(cell_type: str, config: Config) -> tuple[str, ...]:
+    spec = mapping(config.get("spec"))
+    if cell_type == "EXPLORE" and spec.get("visualizationType") not in (None, "chart"):
+        return _names(spec["visualizationType"])
+    if cell_type == "CHART":
+        drawn = [value for key, value in _entries(_vega_spec(config)) if key == "mark"]
+    else:
+        chart = config.get("chartSpec") or spec.get("chartConfig")
+        drawn = [one for key, value in _entries(chart) if key == "series" for one in sequence(value)]
+    return _names(*(mapping(one).get("type", one) for one in drawn))
+
+
+def formulas_of(config: Config) -> tuple[Formula, ...]:
+    table = mapping(config.get("tableDisplayConfig") or config.get("displayTableConfig"))
+    columns = map(mapping, sequence(mapping(table.get("calcs")).get("calcColumns")))
+    return tuple(
+        Formula(name, scalar(one.get("expression")) or "") for one in columns if (name := scalar(one.get("name")))
+    )
+
+
+def filtered_columns(config: Config) -> tuple[str, ...]:
+    """Those that a table's own filters test, and that which it is sorted by."""
+    table = mapping(config.get("tableDisplayConfig"))
+    return (*_strings(table.get("filters"), _FILTER_KEY), *_names(table.get("defaultSortColumn")))
+
+
+def jinja_tags(source: str) -> str:
+    """What stands inside each `{{ }}` and `{% %}`, one a line."""
+    return "\n".join(re.split(r"[}%]\}", part, maxsplit=1)[0] for part in re.split(r"\{[{%]", source)[1:])
+
+
+def headers_of(config: Config) -> tuple[str, ...]:
+    return _strings(mapping(config.get("defaultValue")).get("headers"), re.compile("columnName"))
+
+
+def target_of(config: Config) -> Target:
+    database, schema, table = (scalar(config.get(key)) for key in ("databaseName", "schemaName", "tableName"))
+    return Target(database, schema, table, bool(config.get("dynamicTableName")), config.get("overwrite") is not False)
+
+
+def _reference(value: Any) -> Reference | None:
+    if not isinstance(value, dict):
+        return Reference(name) if (name := scalar(value)) else None
+    path = value.get("pathToTable")
+    parts = [str(part) for part in path if part] if isinstance(path, list) else split_name(scalar(path) or "")
+    if parts:
+        return Reference(None, scalar(value.get("connectionId")), tuple(parts))
+    is_variable = value.get("dataframeName") and not value.get("connectionId")
+    return Reference(scalar(value["dataframeName"])) if is_variable else Reference(None)
+
+
+def _entries(value: Any, depth: int = 0, but_under: re.Pattern[str] | None = None) -> Iterator[tuple[str, Any]]:
+    """Every key and its value, at any depth."""
+    for key, inner in value.items() if isinstance(value, dict) else (("", item) for item in sequence(value)):
+        yield str(key), inner
+        if depth < _MAX_DEPTH and not (but_under and but_under.fullmatch(str(key))):
+            yield from _entries(inner, depth + 1, but_under)
+
+
+def _strings(value: Any, key_pattern: re.Pattern[str]) -> tuple[str, ...]:
+    found = (inner for key, inner in _entries(value) if key_pattern.fullmatch(key))
+    return _names(*(item for inner in found for item in (inner if isinstance(inner, list) else [inner])))
+
+
+def _names(*values: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for name in map(scalar, values) if name and name != _COUNT_OF_ROWS))
+
+
+def _sets(settings: Any, key_pattern: re.Pattern[str]) -> bool:
+    return any(value and key_pattern.fullmatch(str(key)) for key, value in mapping(settings).items())
+
+
+def _metric(config: Config) -> Iterator[Read]:
+    for part in ("value", "comparison")[: 1 if config.get("showComparison") is False else 2]:
+        column = scalar(config.get(f"{part}Column"))
+        source, left_in = _reference(config.get(f"{part}VariableName")), scalar(config.get(f"{part}ResultVariable"))
+        computed = _names(column) if config.get(f"{part}Aggregate") else ()
+        yield Read(source, _names(column), computed=computed, one_value=not column, left_in=left_in)
+
+
+def _first_frame(spec: Any) -> Reference | None:
+    return next(filter(None, (_reference(value) for key, value in _entries(spec) if _FRAME_KEY.fullmatch(key))), None)
+
+
+def _layered(spec: Any) -> Iterator[Read]:
+    """A column belongs to the dataframe that is named nearest above it, else to the first that is named."""
+    pending = [(spec, _first_frame(spec), False)]
+    while pending:
+        value, source, is_grouped = pending.pop()
+        if isinstance(value, list):
+            pending += ((item, source, is_grouped) for item in reversed(value))
+        # A colour that is made static keeps the column that it had.
+        elif isinstance(value, dict) and value.get("type") != "static":
+            inner = {key: one for key, one in value.items() if not _FRAME_KEY.fullmatch(str(key))}
+            own = _first_frame({key: one for key, one in value.items() if key not in inner})
+            if "series" in value or "layers" in value:
+                is_grouped = any(_sets(one, _AGGREGATE_KEY) for _, one in _entries(value))
+            if own:
+                yield Read(own)
+            for shown, settings in _channels(value):
+                is_key = is_grouped and not _sets(settings, _AGGREGATE_KEY)
+                yield Read(own or source, shown, shown * is_key, shown * _sets(settings, _COMPUTING_KEY))
+            pending += ((one, own or source, is_grouped) for one in reversed(inner.values()))
+
+
+def _channels(part: Config) -> Iterator[tuple[tuple[str, ...], Config]]:
+    """The columns that one part of a chart names, each with the settings that apply to it."""
+    for key, value in part.items():
+        if key == "value" and part.get("type") == "dataFrameColumn":
+            yield _names(value), part
+        elif _CHART_COLUMN_KEY.fullmatch(str(key)) and (shown := _strings({key: value}, _CHART_COLUMN_KEY)):
+            own = {"dataFrameColumns": part | mapping(part.get("axis")), "colorDataFrameColumn": part.get("color")}
+            yield shown, mapping(own.get(key, part))
+
+
+def _chart(config: Config) -> Iterator[Read]:
+    if mapping(config.get("chartSpec")).get("type") == "unsupported":
+        yield Read(None, problem="Hex does not export what this chart shows. Rebuild it as a current chart.")
+    yield from _layered(config.get("chartSpec"))
+    if tested := _strings(mapping(config.get("displayTableConfig")).get("filters"), _FILTER_KEY):
+        yield Read(_first_frame(config.get("chartSpec")), used=tested)
+
+
+def _map(config: Config) -> Iterator[Read]:
+    """A layer names its dataframe beside its colours and tooltips, not above them."""
+    for layer in sequence(mapping(config.get("map")).get("layers")):
+        yield from _layered(layer)
+
+
+def _vega_spec(config: Config) -> Config:
+    spec = config.get("vegaSpec")
+    try:
+        return mapping(json.loads(spec) if isinstance(spec, str) else spec)
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _vega(config: Config) -> Iterator[Read]:
+    spec = _vega_spec(config)
+    problem = None if spec else "The chart's specification cannot be read. Save it again in Hex."
+    layers = sequence(spec.get("layer")) or [{}]
+    outside = {key: value for key, value in spec.items() if key not in ("layer", "datasets")}
+    for position, settings in enumerate(sequence(mapping(config.get("metadata")).get("byLayer"))):
+        parts = [outside, *layers[position : position + 1]]
+        steps = [mapping(part).get("transform") for part in parts]
+        folded = _strings(steps, re.compile("fold"))
+        made = {*_strings(steps, re.compile("as")), *(("key", "value") if folded else ())}
+        made -= set(_strings(steps, _FIELD_KEY))
+        entries = list(_entries(parts, but_under=_VEGA_USE_KEY))
+        fields = _names(*(one for key, one in entries if key == "field"))
+        measures = _names(*(one.get("field") for _, one in entries if _sets(one, _COMPUTING_KEY)))
+        derived = (*_datums(parts, "calculate"), *folded)
+        tests = [one for key, one in entries if _VEGA_USE_KEY.fullmatch(key)]
+        tested = [*_datums(parts, "filter"), *_strings(tests, _FIELD_KEY), *_strings(steps, re.compile("groupby"))]
+        if aggregates := [one.get("field") for _, one in entries if _sets(one, _AGGREGATE_KEY)]:
+            tested += (name for name in fields if name not in aggregates)
+        shown, used, computed = (
+            tuple(re.sub(r"\\(.)", r"\1", name) for name in names if name not in made)
+            for names in ((*fields, *derived), tested, (*measures, *derived))
+        )
+        if source := _reference(mapping(settings).get("selectedDataFrameVariableName")):
+            yield Read(source, shown, used, computed, problem=problem)
+
+
+def _datums(parts: Any, key: str) -> list[str]:
+    return [match[1] or match[3] for text in _strings(parts, re.compile(key)) for match in _DATUM.finditer(text)]
+
+
+def _explore(config: Config, as_output: bool = False) -> Iterator[Read]:
+    spec, base = mapping(config.get("spec")), _reference(config.get("dataframe"))
+    details, fields = mapping(spec.get("details")), [mapping(one) for one in sequence(spec.get("fields"))]
+    has_rows = not fields or (config.get("resultIncludeDetailColumns") if as_output else details.get("enabled"))
+    rows = [mapping(one) for one in sequence(details.get("fields")) if has_rows]
+    tables = _joined_tables(spec, base)
+
+    def source_of(entry: Config) -> Reference | None:
+        path = sequence(entry.get("queryPath"))
+        return tables.get(str(path[-1]).lower(), Reference(None)) if path else base
+
+    yield Read(base)
+    is_grouped = any(field.get("aggregation") or field.get("fieldType") == "MEASURE" for field in fields)
+    times_shown = Counter(scalar(field.get("value")) for field in fields)
+    for field in fields:
+        shown, aggregation = _names(field.get("value")), scalar(field.get("aggregation"))
+        used = shown if is_grouped and not aggregation else ()
+        read = Read(source_of(field), shown, used, shown * _sets(field, _COMPUTING_KEY))
+        if aggregation and shown:
+            name = f"{shown[0]}_{aggregation.lower()}"
+            is_repeated = as_output and (times_shown[shown[0]] > 1 or has_rows)
+            read = read._replace(renamed=name) if is_repeated else read._replace(known_as=name)
+        yield read
+    for row in rows:
+        if row.get("visible") is not False:
+            yield Read(source_of(row), _names(row.get("value")))
+    if has_rows and not rows and (not fields or details.get("showAllBaseTableDetailFields")):
+        yield Read(base, everything=True)
+    for test in map(mapping, sequence(mapping(config.get("displayTableConfig")).get("filters"))):
+        yield Read(source_of(test), used=_strings(test, _FILTER_KEY))
+    yield from map(Read, dict.fromkeys(tables.values()))
+    for join, side in product(map(mapping, sequence(spec.get("joins"))), ("sourceTable", "targetTable")):
+        table = tables.get(str(mapping(join.get(side)).get("name")).lower(), Reference(None))
+        yield Read(table, used=_strings(join.get(f"{side}JoinColumn"), re.compile("name")))
+
+
+def _joined_tables(spec: Config, base: Reference | None) -> dict[str, Reference]:
+    """An explore's tables, by each lower-case name that a field's path or a join may give them."""
+    tables = {name.lower(): base for name in (base.table[-1], ".".join(base.table))} if base and base.table else {}
+    for entry in map(mapping, sequence(spec.get("tables"))):
+        if (table := _reference(entry)) and table.table:
+            table = table._replace(connection_id=base.connection_id if base else None)
+            tables[(scalar(entry.get("name")) or table.table[-1]).lower()] = table
+    for join in map(mapping, sequence(spec.get("joins"))):
+        if target := tables.get(str(mapping(join.get("targetTable")).get("name")).lower()):
+            tables.setdefault(str(join.get("joinName")).lower(), target)
+    return tables
+
+
+def _pivot(config: Config) -> Iterator[Read]:
+    source, layout = _reference(config.get("dataframeName")), mapping(config.get("pivotConfig"))
+    parts = [sequence(layout.get(part)) for part in ("rows", "columns", "values")]
+    rows, headings, values = (_strings(part, _FIELD_KEY) for part in parts)
+    for field in map(mapping, chain(*parts)):
+        shown, known_as = _strings(field, _FIELD_KEY), scalar(field.get("nameOverride"))
+        yield Read(source, shown, computed=shown * _sets(field, _COMPUTING_KEY), known_as=known_as)
+    yield Read(source, used=(*rows, *headings), headings=headings, values=values)
+
+
+def _input(config: Config) -> Iterator[Read]:
+    """Its options, its limit or its default may come from a variable, or from a column. So may a table's rows."""
+    for holder in map(mapping, mapping(config.get("options")).values()):
+        if config.get("inputType") == "TABLE":
+            yield Read(_reference(holder.get("variableName")), everything=True)
+        elif used := holder.get("dfName") and _strings(holder, re.compile("(displayC|c)olumnName")):
+            yield Read(_reference(holder["dfName"]), used=used)
+        else:
+            yield Read(_reference(holder.get("variableName") or holder.get("dfName")), fills_options=True)
+
+
+def _whole(key: str) -> Callable[[Config], Iterator[Read]]:
+    def read(config: Config) -> Iterator[Read]:
+        yield Read(_reference(config.get(key)), used=_strings(config.get("filters"), _FILTER_KEY), everything=True)
+
+    return read
+
+
+_READERS: dict[str, Callable[[Config], Iterator[Read]]] = {
+    "CHART": _vega,
+    "CHARTV2": _chart,
+    "EXPLORE": _explore,
+    "FILTER": _whole("dataframeName"),
+    "INPUT": _input,
+    "MAP": _map,
+    "METRIC": _metric,
+    "PIVOT": _pivot,
+    "TABLE_DISPLAY": _whole("dataFrameVariableName"),
+    "WRITEBACK": _whole("dataframeName"),
+}

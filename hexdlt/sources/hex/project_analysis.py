@@ -1,0 +1,299 @@
+"""Traces a project's cells, top to bottom. Each is analysed once, against the results of those above."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from hexdlt.catalog.components import Component, SharedVariable
+from hexdlt.catalog.lookups import Lookups
+from hexdlt.languages.python.parsing import assigned_names
+from hexdlt.languages.sql.guard import contained
+from hexdlt.languages.sql.writes import Mode
+from hexdlt.model.findings import Code, Finding
+from hexdlt.model.graph import Kind, Node, cell_node_id, project_node_id
+from hexdlt.model.names import Connection
+from hexdlt.model.placeholders import Reason, blank, explain, has_blank
+from hexdlt.relational.derivation import Derivation, Readable
+from hexdlt.relational.relation import OPAQUE, Column, Relation
+from hexdlt.sources.analysis import Analysis, AnalysisBuilder
+from hexdlt.sources.hex.component_imports import Imports
+from hexdlt.sources.hex.displays import shown_by, use_in_jinja, with_formulas
+from hexdlt.sources.hex.jinja_paths import Path, paths_through
+from hexdlt.sources.hex.jinja_values import Value
+from hexdlt.sources.hex.project import Cell, Project, Read, Target
+from hexdlt.sources.hex.python_cells import PythonCells, kind_of
+from hexdlt.sources.hex.sql_cells import trace_sql
+from hexdlt.sources.hex.variables import VALUE, Variable, Variables
+from hexdlt.sources.hex.warehouse import ConnectedTables, Dataframes
+
+
+def analyse_project(project: Project, lookups: Lookups) -> Analysis:
+    return _Notebook(project, lookups).analyse()
+
+
+class _Notebook:
+    def __init__(self, project: Project, lookups: Lookups) -> None:
+        self._project = project
+        self._id = project_node_id(project.id)
+        self._builder = AnalysisBuilder(lookups)
+        self._variables = Variables()
+        self._imports = Imports(project, self._id, self._builder)
+        self._reported = {connection.id: connection for connection in project.connections}
+        self._connections: dict[str | None, Connection] = {}
+        self._siblings = [self._connection(connection_id) for connection_id in self._reported]
+        self._cell_ids: list[str] = []
+        self._has_python = project.is_python and any(cell.type == "CODE" for cell in project.cells)
+
+    def analyse(self) -> Analysis:
+        project = self._project
+        for cell in project.cells:
+            for variable in self._defined_by(cell):
+                self._variables.define(variable)
+        component = self._as_component() if project.is_component else None
+        if self._has_python:
+            self._builder.findings += (replace(finding, node=self._id) for finding in self._python.findings)
+        inputs = tuple(sorted({*self._cell_ids, *self._seen_only_in_history()}))
+        self._builder.add_node(
+            Node(self._id, Kind.PROJECT, project.id, project.title, inputs=inputs, file=project.file)
+        )
+        return self._builder.build(component)
+
+    def query(self, connection: str | None, text: str, derivation: Derivation) -> Relation:
+        """For `hextoolkit`. Its SQL is no template, and reads no cell by chaining."""
+        if connection is None:
+            frames = Dataframes(self._builder, lambda name, own, _: self._python.dataframe(name, own), self._id)
+            return trace_sql([Path(text)], None, lambda: frames, derivation, lambda line: derivation.line)
+        named = self._connection_named(connection)
+        return trace_sql([Path(text)], named, lambda: self._tables(named), derivation, lambda line: derivation.line)
+
+    @cached_property
+    def _python(self) -> PythonCells:
+        def read_path(path: str, derivation: Derivation) -> Relation:
+            return derivation.read(self._builder.storage(Kind.PATH, path))
+
+        return PythonCells(self._project.file, self, read_path, self._result_of)
+
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        """The words of all source, and the variables that no-code cells read, in lower case."""
+        cells = self._project.cells
+        read = (read.source.variable or "" for cell in cells for read in cell.reads if read.source)
+        return set(re.findall(r"\w+", " ".join([*read, *(cell.source for cell in cells)]).lower()))
+
+    def _as_component(self) -> Component:
+        shared = tuple(map(self._shared, self._variables))
+        definitions = "\n".join(self._python.definitions) if self._has_python or self._imports.has_code else ""
+        return Component(self._project.id, shared, self._imports.ids, definitions)
+
+    def _shared(self, variable: Variable) -> SharedVariable:
+        """Only nodes reach the projects that import it, so a series or number that is made of data becomes one."""
+        kind = kind_of(variable.value)
+        if kind == VALUE and variable.result is None:
+            node, derivation = self._bare_node(variable.cell, f"{variable.cell.id}/{variable.name}", variable.name)
+            variable.result = self._add(node, derivation, self._python.value_of(variable, derivation, is_shown=False))
+        return variable.shared(kind)
+
+    def _seen_only_in_history(self) -> Iterator[str]:
+        """Tables that the project queried and that no cell accounts for, such as those named by Python."""
+        names = self._builder.lookups.history(self._project.id)
+        read_by_cells = self._builder.read_so_far() if names else set()
+        for name in names:
+            matches = self._builder.lookups.find(name)
+            if len(matches) == 1 and matches[0].id not in read_by_cells:
+                yield self._builder.external(matches[0].node()).node.id
+
+    def _defined_by(self, cell: Cell) -> Sequence[Variable]:
+        if cell.type == "SQL":
+            return [Variable(cell.variables[0], cell, self._sql(cell))]
+        if cell.type == "CODE":
+            return self._code(cell)
+        if cell.type == "COMPONENT_IMPORT":
+            variables, definitions = self._imports.bring_in(cell)
+            if definitions:
+                self._python.define(definitions, cell)
+            return variables
+        result = self._no_code(cell) if cell.reads else None
+        if result and cell.output:
+            return [Variable(name, cell, self._output(cell, name, result)) for name in cell.variables]
+        is_choice = cell.type == "INPUT" and not any(read.everything for read in cell.reads)
+        return [Variable(name, cell, None if is_choice else result) for name in cell.variables]
+
+    def _bare_node(self, cell: Cell, name: str, label: str | None) -> tuple[Node, Derivation]:
+        node_id = cell_node_id(self._project.id, name)
+        self._cell_ids.append(node_id)
+        node = Node(node_id, Kind.CELL, name, label, cell_type=cell.type, in_app=cell.in_app)
+        return node, Derivation(node_id, self._project.file, cell.line)
+
+    def _result_of(self, variable: Variable) -> Readable:
+        """What is not surely a dataframe becomes a node only when it is read as one."""
+        if variable.result is None:
+            cell = variable.cell
+            several = cell.type == "CODE" or len(cell.variables) > 1 or bool(cell.reads)
+            name = f"{cell.id}/{variable.name}" if several else cell.id
+            node, derivation = self._bare_node(cell, name, variable.name if several else cell.label or variable.name)
+            if variable.value is not None:
+                relation = self._python.relation_of(variable, derivation)
+            elif cell.headers:
+                relation = Relation([Column(header) for header in cell.headers])
+            else:
+                relation = OPAQUE
+                message = f"The columns of {variable.name} are not known: hexdlt does not follow its {cell.type} cell."
+                derivation.report(Code.UNKNOWN_COLUMNS, message)
+            variable.result = self._add(node, derivation, relation)
+        return variable.result
+
+    def _add(self, node: Node, derivation: Derivation, relation: Relation) -> Readable:
+        if any(finding.code is Code.UNKNOWN_COLUMNS for finding in derivation.findings):
+            # The finding that is there names the cause, which is better than the general one.
+            return Readable(self._builder.add_edges(node, derivation, relation), relation)
+        return self._builder.add(node, derivation, relation)
+
+    def _sql(self, cell: Cell) -> Readable:
+        node, derivation = self._bare_node(cell, cell.id, cell.label or cell.variables[0])
+        paths = []
+
+        def in_jinja(name: str) -> Value:
+            if (variable := self._variables.exactly(name)) and (variable.value is not None or variable.result):
+                self._use(variable, cell, derivation)
+            return self._variables.in_jinja(name)
+
+        with contained(derivation, cell.locate):
+            paths = paths_through(cell.source, in_jinja)
+        connection = None if cell.dataframe_sql else self._connection(cell.connection_id)
+
+        def new_warehouse() -> ConnectedTables | Dataframes:
+            return self._tables(connection, self._variables) if connection else self._dataframes
+
+        relation = trace_sql(paths, connection, new_warehouse, derivation, cell.locate)
+        return self._builder.add(
+            node, derivation, _filtered(with_formulas(relation, cell.formulas, derivation), cell, derivation)
+        )
+
+    def _use(self, variable: Variable, cell: Cell, derivation: Derivation) -> None:
+        """A value that was taken from data, such as a list of ids, ties the query to that data."""
+        if variable.result is None:
+            derivation.uses |= self._python.value_of(variable, derivation, is_shown=False).all_inputs()
+        else:
+            derivation.reads.add(variable.result.node.id)
+            if variable.cell.type in ("METRIC", VALUE):
+                derivation.uses |= variable.held(variable.result.relation).all_inputs()
+            else:
+                use_in_jinja(cell.source, variable.name, variable.result.relation, derivation)
+
+    def _code(self, cell: Cell) -> list[Variable]:
+        if not self._project.is_python:
+            return [Variable(name, cell) for name in assigned_names(cell.source)]
+        variables = self._python.run(cell, iter(self._variables))
+        while self._python.writes:
+            write = self._python.writes.pop(0)
+            relation = self._python.written(write, write.place)
+            if has_blank(write.connection):
+                self._report(*explain(write.connection), write.place.line)
+            else:
+                self._write(
+                    self._connection_named(write.connection), write.parts, write.place, relation, write.overwrites
+                )
+        return variables
+
+    def _no_code(self, cell: Cell) -> Readable:
+        node, derivation = self._bare_node(cell, cell.id, cell.label or next(iter(cell.variables), cell.type.lower()))
+        relation = shown_by(cell.reads, cell.formulas, derivation, lambda read: self._source(read, derivation))
+        result = self._add(node, derivation, _filtered(relation, cell, derivation))
+        if cell.target:
+            self._write_back(cell, cell.target, result)
+        return result
+
+    def _output(self, cell: Cell, name: str, chart: Readable) -> Readable:
+        """A node of its own is worth having only if something may read it."""
+        if not (self._project.is_component or name.lower() in self._mentioned):
+            return chart
+        node, derivation = self._bare_node(cell, f"{cell.id}/{name}", name)
+        derivation.read(chart)
+        relation = shown_by(cell.output, cell.formulas, derivation, lambda read: self._source(read, derivation))
+        return self._add(replace(node, in_app=False), derivation, relation)
+
+    def _source(self, read: Read, derivation: Derivation) -> Relation:
+        if read.source is None:
+            return OPAQUE
+        name, connection_id, table = read.source
+        if table:
+            return self._tables(self._connection(connection_id)).table(table, derivation, None)
+        if name is None:
+            message = (
+                "The cell reads a semantic model or a join, which hexdlt does not follow. Read a table or a query."
+            )
+            derivation.report(Code.UNKNOWN_TABLE, message)
+            return OPAQUE
+        variable = self._variables.in_sql(name)
+        if variable is None or not (read.one_value or read.fills_options):
+            relation = self._dataframes.table([name], derivation, None)
+            return (
+                self._python.with_index(variable, relation, read, derivation)
+                if variable and variable.table
+                else relation
+            )
+        if variable.result is None:
+            return self._python.value_of(variable, derivation, is_shown=read.one_value)
+        relation = variable.held(derivation.read(variable.result))
+        if len(relation.slots) == 1:
+            return relation
+        derivation.report(
+            Code.UNKNOWN_COLUMN, f"The cell does not say which column of {name} it takes. Pick one in Hex."
+        )
+        return Relation([])
+
+    def _write_back(self, cell: Cell, target: Target, result: Readable) -> None:
+        table = target.table or ""
+        if target.named_by_variable:
+            variable = self._variables.exactly(table)
+            table = (
+                variable.constant if variable and isinstance(variable.constant, str) else blank(Reason.COMPUTED, table)
+            )
+        derivation = Derivation(result.node.id, self._project.file, cell.line)
+        parts = [target.database or "", target.schema or "", table]
+        self._write(self._connection(cell.connection_id), parts, derivation, derivation.read(result), target.overwrites)
+
+    def _write(
+        self, connection: Connection, parts: Sequence[str], derivation: Derivation, relation: Relation, overwrites: bool
+    ) -> None:
+        tables = self._tables(connection)
+        if has_blank(".".join(parts)):
+            self._report(*explain(".".join(parts)), derivation.line)
+        elif parts[-1] and tables.write(
+            parts, derivation, relation, Mode.CREATE if overwrites else Mode.CREATE_IF_MISSING
+        ):
+            tables.commit()
+        else:
+            message = "The table that is written lacks a name or a schema. Give both, or set the connection's default."
+            self._report(Code.UNKNOWN_TABLE, message, derivation.line)
+
+    def _report(self, code: Code, message: str, line: int | None) -> None:
+        self._builder.findings.append(Finding(code, message, self._id, self._project.file, line))
+
+    @cached_property
+    def _dataframes(self) -> Dataframes:
+        def dataframe(name: str, derivation: Derivation, line: int | None) -> Relation | None:
+            variable = self._variables.in_sql(name)
+            return derivation.read(self._result_of(variable), line) if variable else None
+
+        return Dataframes(self._builder, dataframe, self._id)
+
+    def _tables(self, connection: Connection, chained: Variables | None = None) -> ConnectedTables:
+        return ConnectedTables(self._builder, chained or Variables(), connection, self._siblings)
+
+    def _connection(self, connection_id: str | None) -> Connection:
+        if connection_id not in self._connections:
+            reported = self._reported.get(connection_id, Connection(connection_id))
+            self._connections[connection_id] = self._builder.lookups.connection(reported)
+        return self._connections[connection_id]
+
+    def _connection_named(self, name: str) -> Connection:
+        namesakes = [connection for connection in self._siblings if connection.name == name]
+        return namesakes[0] if namesakes else self._builder.lookups.connection(Connection(None, name))
+
+
+def _filtered(relation: Relation, cell: Cell, derivation: Derivation) -> Relation:
+    """A table's settings keep the names of columns that are long gone, so only those that are listed count."""
+    derivation.uses.update(*(column.inputs for name in cell.filters if (column := relation.find(name))))
+    return relation

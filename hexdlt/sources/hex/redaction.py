@@ -1,0 +1,158 @@
+"""Removes the secrets in an export's environment variables, code, inputs and prose. No line moves."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Any
+
+import yaml
+
+from hexdlt.formats.yaml_loading import mapping, scalar
+from hexdlt.languages.masking.python_flow import looks_like_name
+from hexdlt.languages.masking.python_secrets import mask_python
+from hexdlt.languages.masking.sql_secrets import PLACEHOLDER, RAW_VARIABLE, mask_sql
+from hexdlt.languages.sql.dialects import BY_PLATFORM, DUCKDB, GENERIC
+from hexdlt.model.errors import SourceError
+from hexdlt.model.findings import Code
+from hexdlt.secrets.detection import is_secret_name, secrets_in
+from hexdlt.secrets.spans import MASK, masked, outside
+
+_HOLDERS = frozenset({"envVars", "secrets"})
+# One pattern for each, as a pattern that begins with a fixed word is searched for much faster.
+_FILLED = [re.compile(rf"""{key}\b(?!["']?: \[\][ \t]*(?:\n|$))""") for key in sorted(_HOLDERS)]
+_NOT_SECRET = frozenset({"name", "id", "secretId"})
+_TRAILING_COMMENT = re.compile(r"[ \t]+#.*")
+_ANCHOR = re.compile(r"(?:!\S*\s+)?(&\S+\s)")
+_UNCLEAR = "The export's secrets cannot be told from the rest."
+
+
+def redact(text: str) -> str:
+    """`text` must be valid YAML."""
+    if not any(pattern.search(text) for pattern in _FILLED):
+        return text
+    try:
+        spans = sorted(set(_secret_spans(text)))
+    except yaml.YAMLError:
+        raise SourceError(Code.UNREADABLE_FILE, _UNCLEAR) from None
+    pieces, done = [], 0
+    for start, end in spans:
+        value = text[start:end]
+        anchor = _ANCHOR.match(value)
+        pieces += [text[done:start], anchor[1].rstrip() + " " if anchor else "", '""', "\n" * value.count("\n")]
+        # A block scalar ends where the next line's indentation does.
+        pieces.append(value[len(value.rstrip(" ")) :] if "\n" in value else "")
+        comment = None if value.rstrip(" ").endswith("\n") else _TRAILING_COMMENT.match(text, end)
+        done = comment.end() if comment else end
+    return "".join([*pieces, text[done:]])
+
+
+def mask_scalars(
+    text: str, document: dict[str, Any], cells: list[dict[str, Any]], platforms: Mapping[str, str | None]
+) -> str:
+    """`document` is `text` as loaded, and `platforms` has what is known of each connection's."""
+    configs = [(cell.get("cellType"), mapping(cell.get("config"))) for cell in cells]
+    sources = [(kind, config, config["source"]) for kind, config in configs if isinstance(config.get("source"), str)]
+    as_names = {name for _, _, source in sources if "sqlsafe" in source for name in RAW_VARIABLE.findall(source)}
+    python = [source for kind, _, source in sources if kind == "CODE"]
+    code = dict(zip(python, mask_python(python, as_names), strict=True))
+    for config, source in ((config, source) for kind, config, source in sources if kind == "SQL"):
+        connection = scalar(config.get("dataConnectionId"))
+        rules = BY_PLATFORM.get(platforms.get(connection) or "", GENERIC) if connection else DUCKDB
+        code[source] = mask_sql(source, rules)
+    masks = {one: _masked_prose(one) for one in _texts(document) if one not in code} | code
+    defaults = {
+        default
+        for kind, config in configs
+        if kind == "INPUT" and is_secret_name(name := scalar(config.get("name")) or "")
+        if type(config.get("defaultValue")) in (str, int)
+        and (default := str(config["defaultValue"]))
+        and not (name in as_names and looks_like_name(default))
+    }
+    return _rewritten(text, {old: new for old, new in masks.items() if old != new}, defaults - {"", MASK})
+
+
+def _masked_prose(text: str) -> str:
+    """A Markdown cell's Jinja reads dataframes, and so stays."""
+    spans = list(secrets_in(text))
+    return masked(text, outside(spans, [match.span() for match in PLACEHOLDER.finditer(text)])) if spans else text
+
+
+def _texts(document: object) -> set[str]:
+    found, pending = set(), [document]
+    while pending:
+        if isinstance(value := pending.pop(), str):
+            found.add(value)
+        elif isinstance(value, dict | list):
+            pending += value.values() if isinstance(value, dict) else value
+    return found
+
+
+def _rewritten(text: str, masks: Mapping[str, str], defaults: set[str]) -> str:
+    """`masks` has the new value of each scalar that changes. `defaults` are those of secret inputs."""
+    pieces, done = [], 0
+    try:
+        scalars = [
+            e
+            for e in (yaml.parse(text, yaml.CSafeLoader) if masks or defaults else ())
+            if isinstance(e, yaml.ScalarEvent)
+        ]
+    except yaml.YAMLError:
+        raise SourceError(Code.UNREADABLE_FILE, _UNCLEAR) from None
+    for before, event in pairwise(scalars):
+        is_default = before.value == "defaultValue" and event.value in defaults
+        if (value := MASK + "\n" * event.value.count("\n") if is_default else masks.get(event.value)) is None:
+            continue
+        start, end = event.start_mark.index, event.end_mark.index  # type: ignore[union-attr]
+        written = text[start:end]
+        if event.style == "|":
+            header, *lines = written.split("\n")
+            pairs = zip(lines, event.value.split("\n"), value.split("\n"), strict=False)
+            changed = [line.removesuffix(old) + new for line, old, new in pairs]
+            written = "\n".join([header, *changed, *lines[len(changed) :]])
+        else:
+            anchor = f"&{event.anchor} " if event.anchor else ""
+            # A block scalar ends where the next line's indentation does.
+            indentation = written[len(written.rstrip(" ")) :]
+            written = anchor + json.dumps(value, ensure_ascii=False) + "\n" * written.count("\n") + indentation
+        pieces += [text[done:start], written]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Reads events, not values: they carry positions, and nesting costs them no stack."""
+    # One entry for each open collection: the key that awaits its value, or the place of the next key.
+    keys: list[str | None] = []
+    in_mapping: list[bool] = []
+    values: list[tuple[int, int]] = []
+    anchored: dict[str, list[tuple[int, int]]] = {}
+    open_anchors: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            keys.append(None)
+            in_mapping.append(isinstance(event, yaml.MappingStartEvent))
+            open_anchors.append((event.anchor, len(values)))
+            continue
+        if isinstance(event, yaml.CollectionEndEvent):
+            del keys[-1], in_mapping[-1]
+            anchor, first = open_anchors.pop()
+            if anchor:
+                anchored[anchor] = values[first:]
+        elif not isinstance(event, yaml.NodeEvent):
+            continue
+        elif keys and in_mapping[-1] and keys[-1] is None:
+            keys[-1] = getattr(event, "value", "")
+            continue
+        elif keys and keys[-1] not in _NOT_SECRET:
+            if isinstance(event, yaml.ScalarEvent):
+                spans = [(event.start_mark.index, event.end_mark.index)] if event.value else []  # type: ignore[union-attr]
+                values += spans
+                if event.anchor:
+                    anchored[event.anchor] = spans
+            else:
+                spans = anchored.get(event.anchor or "", [])
+            if not _HOLDERS.isdisjoint(keys):
+                yield from spans
+        if keys:
+            keys[-1] = None

@@ -1,0 +1,99 @@
+"""Traces the SQL of a cell, or of a query that Python runs, on every path through its Jinja."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hexdlt.languages.sql import dialects
+from hexdlt.languages.sql.script import Session
+from hexdlt.model.findings import Code
+from hexdlt.model.names import Connection
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import OPAQUE, Relation, either_of
+from hexdlt.sources.hex.jinja_paths import Path
+from hexdlt.sources.hex.warehouse import ConnectedTables, Dataframes
+
+# Between them, these read every way of quoting a name.
+_WHEN_TYPE_IS_UNKNOWN = (
+    dialects.GENERIC,
+    dialects.SNOWFLAKE,
+    dialects.DATABRICKS,
+    dialects.BIGQUERY,
+    dialects.SQLSERVER,
+)
+
+
+class _Attempt(NamedTuple):
+    """One path through a cell's Jinja, traced."""
+
+    path: Path
+    derivation: Derivation
+    relation: Relation
+    warehouse: ConnectedTables | Dataframes
+
+    @property
+    def parsed(self) -> bool:
+        return not any(
+            finding.code in (Code.PARSE_ERROR, Code.TOO_LARGE, Code.INTERNAL_ERROR)
+            for finding in self.derivation.findings
+        )
+
+
+def trace_sql(
+    paths: list[Path],
+    connection: Connection | None,
+    new_warehouse: Callable[[], ConnectedTables | Dataframes],
+    derivation: Derivation,
+    locate: Callable[[int], int | None],
+) -> Relation:
+    """Without a connection, it is dataframe SQL."""
+    candidates: tuple[dialects.Rules, ...] = (dialects.DUCKDB,)
+    if connection is not None:
+        rules = dialects.BY_PLATFORM.get(connection.platform or "")
+        candidates = (rules,) if rules else _WHEN_TYPE_IS_UNKNOWN
+        if not rules and any(path.text.strip() for path in paths):
+            derivation.report(Code.UNKNOWN_CONNECTION, _unknown_connection(connection))
+
+    def first_that_parses(path: Path) -> _Attempt:
+        attempts = []
+        for rules in candidates:
+            warehouse, own = new_warehouse(), Derivation(derivation.node_id, derivation.file, derivation.line)
+            session = Session(rules, warehouse, own, lambda line: locate(path.template_line(line)))
+            attempts.append(_Attempt(path, own, session.run(path.text), warehouse))
+            if attempts[-1].parsed:
+                return attempts[-1]
+        return attempts[0]
+
+    by_text: dict[str, _Attempt] = {}
+    for path in paths:
+        if path.text not in by_text:
+            by_text[path.text] = first_that_parses(path)
+    return _merge([by_text[path.text]._replace(path=path) for path in paths], derivation)
+
+
+def _merge(attempts: list[_Attempt], derivation: Derivation) -> Relation:
+    """The union of all paths."""
+    sound = [attempt for attempt in attempts if attempt.parsed]
+    if not sound:
+        if attempts:
+            derivation.absorb(attempts[0].derivation)
+        derivation.failed = True
+        return OPAQUE
+    for attempt in {id(attempt.derivation): attempt for attempt in sound}.values():
+        derivation.depend_on(attempt.derivation)
+        attempt.warehouse.commit()
+    relations = [attempt.relation for attempt in sound]
+    # Branches that cannot go together give broken SQL. That costs nothing if each parses on another path.
+    covered = set().union(*(attempt.path.parts for attempt in sound))
+    lost = [attempt for attempt in attempts if not attempt.path.parts <= covered]
+    if lost:
+        derivation.absorb(lost[0].derivation)
+        relations.append(OPAQUE)
+    return either_of(relations)
+
+
+def _unknown_connection(connection: Connection) -> str:
+    if not (connection.id or connection.name):
+        return "This cell has no data connection, so it is read as generic SQL. Pick a connection in Hex."
+    name = connection.name or connection.id
+    cause = f"is of type {connection.type}, which hexdlt has no rules for" if connection.type else "has no known type"
+    return f"Connection {name} {cause}, so it is read as generic SQL. Set its type under hex.connections."

@@ -1,0 +1,119 @@
+"""What a SQL cell can read and write: earlier cells, and its connection's tables."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from hexdlt.catalog.tables import Table
+from hexdlt.languages.sql.writes import Mode
+from hexdlt.model.findings import Code
+from hexdlt.model.graph import Kind
+from hexdlt.model.names import Connection, TableName
+from hexdlt.model.placeholders import explain, has_blank
+from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.relation import OPAQUE, Column, Relation
+from hexdlt.sources.analysis import AnalysisBuilder
+from hexdlt.sources.hex.variables import Variables
+
+
+class _Write(NamedTuple):
+    name: TableName
+    derivation: Derivation
+    relation: Relation
+    mode: Mode
+
+
+class _ReadsStorage:
+    def __init__(self, builder: AnalysisBuilder) -> None:
+        self._builder = builder
+
+    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
+        return derivation.read(self._builder.storage(kind, name))
+
+
+class Dataframes(_ReadsStorage):
+    """Dataframe SQL runs in DuckDB over the notebook's variables. None of its names is a warehouse table."""
+
+    def __init__(
+        self, builder: AnalysisBuilder, dataframe: Callable[[str, Derivation, int | None], Relation | None], origin: str
+    ) -> None:
+        super().__init__(builder)
+        self._dataframe = dataframe
+        self._origin = origin
+
+    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
+        name = ".".join(parts)
+        if (relation := self._dataframe(name, derivation, line)) is not None:
+            return relation
+        message = f"No cell above defines {name}, and only a dataframe can be read here. Check the name or the order."
+        derivation.report(Code.UNKNOWN_TABLE, message, line)
+        return derivation.read(self._builder.unresolved(name, self._origin))
+
+    def use(self, database: str | None, schema: str | None) -> None:
+        """Variables are in no schema."""
+
+    def columns(self, parts: Sequence[str]) -> Relation:
+        return OPAQUE
+
+    def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, mode: Mode) -> bool:
+        return False
+
+    def commit(self) -> None:
+        """Nothing outlives the cell."""
+
+
+class ConnectedTables(_ReadsStorage):
+    def __init__(
+        self, builder: AnalysisBuilder, variables: Variables, connection: Connection, siblings: Sequence[Connection]
+    ) -> None:
+        """`siblings` are all of the project's connections. Their types tell the platforms of their services."""
+        super().__init__(builder)
+        self._variables = variables
+        self._connection = connection
+        self._namespace = connection.namespace
+        self._origin = connection.id or connection.name or ""
+        ours = {other.service for other in siblings if other.platform in (connection.platform, None)}
+        theirs = {other.service for other in siblings if connection.platform} - ours
+        self._foreign = frozenset(service.lower() for service in theirs if service)
+        self._writes: list[_Write] = []
+
+    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
+        variable = self._variables.in_sql(parts[0]) if len(parts) == 1 else None
+        if variable is not None and (chained := variable.query_on(self._connection.id)) is not None:
+            return derivation.read(chained, line)
+        name = self._namespace.complete(parts)
+        if has_blank(name.dotted):
+            derivation.report(*explain(name.dotted), line)
+            return OPAQUE
+        return derivation.read(self._builder.table(name, derivation, line, self._origin, self._is_reachable), line)
+
+    def use(self, database: str | None, schema: str | None) -> None:
+        self._namespace = self._namespace.using(database, schema)
+
+    def columns(self, parts: Sequence[str]) -> Relation:
+        matches = self._builder.lookups.find(self._namespace.complete(parts))
+        if len(matches) != 1 or not matches[0].complete:
+            return OPAQUE
+        return Relation([Column(name, type_) for name, type_ in matches[0].columns])
+
+    def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, mode: Mode) -> bool:
+        name = self._namespace.complete(parts)
+        if not name.schema or has_blank(name.dotted):
+            # Nothing else could be sure to mean this table, so it is followed within the cell alone.
+            return False
+        self._writes.append(_Write(name, derivation, relation, mode))
+        return True
+
+    def _is_reachable(self, table: Table) -> bool:
+        return (table.name.service or "").lower() not in self._foreign
+
+    def commit(self) -> None:
+        """Adds the tables that the cell writes, once the whole cell is known to parse."""
+        builder = self._builder
+        for name, derivation, relation, mode in self._writes:
+            table = None if mode is Mode.CHANGE else builder.lookups.place(name)
+            if table and (mode is Mode.CREATE or not table.complete):
+                builder.define(table, derivation, relation)
+            else:
+                target = builder.table(name, derivation, derivation.line, self._origin, self._is_reachable)
+                builder.add_edges(replace(target.node, columns=()), derivation, relation)

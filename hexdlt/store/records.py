@@ -1,0 +1,189 @@
+"""Reads and writes the store's records."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from hexdlt.model.errors import HexdltError
+from hexdlt.model.findings import Finding
+from hexdlt.model.keys import content_hash
+from hexdlt.sources.analysis import Footprint
+from hexdlt.sources.listing import Entry, Side
+from hexdlt.store.database import Database
+from hexdlt.store.documents import FOOTPRINT, Document, Failure, Stage, basis_of, dump, load
+from hexdlt.store.pacing import Pacer
+from hexdlt.store.schema import documents, entries, listing_findings
+from hexdlt.store.snapshots import Snapshots
+
+_KEYS_A_QUERY = 500
+
+# What runs for every key is built once. Building a statement takes longer than running it.
+_ENTRY, _DOCUMENTS = ((t.c.side == sa.bindparam("s")) & (t.c.key == sa.bindparam("k")) for t in (entries, documents))
+_FAILURE = sa.select(entries.c.failure).where(_ENTRY, entries.c.failure.is_not(None))
+_LOCK_ENTRY = sa.select(entries.c.key).where(_ENTRY).with_for_update()
+_DOCUMENT = sa.select(documents.c.basis, documents.c.content).where(_DOCUMENTS, documents.c.stage == sa.bindparam("t"))
+_STAMPS = sa.select(documents.c.stage, documents.c.basis, documents.c.digest).where(_DOCUMENTS)
+_DELETE = documents.delete().where(_DOCUMENTS, documents.c.stage == sa.bindparam("t"))
+_INSERT = documents.insert()
+
+
+class Stamp(NamedTuple):
+    """A document without its content."""
+
+    basis: str
+    digest: str
+
+
+class Store:
+    def __init__(self, database: Database, turns_in: Database | None = None) -> None:
+        self._database = database
+        self._turns_in = turns_in or database
+        self._footprints: dict[str, tuple[str, Footprint]] = {}
+        self.snapshots = Snapshots(database)
+
+    def pacer(self, service: str, requests_per_minute: float) -> Pacer:
+        return Pacer(self._turns_in, service, requests_per_minute)
+
+    def lock(self, name: str) -> AbstractContextManager[None]:
+        return self._database.lock(name)
+
+    def entries(self, side: Side) -> dict[str, Entry]:
+        query = sa.select(*(entries.c[name] for name in Entry._fields)).where(entries.c.side == side)
+        return {row.key: Entry(*row) for row in sorted(self._rows(query))}
+
+    def failures(self, side: Side) -> dict[str, Failure]:
+        query = sa.select(entries.c.key, entries.c.failure).where(
+            entries.c.side == side, entries.c.failure.is_not(None)
+        )
+        return {key: load(failure, Failure) for key, failure in sorted(self._rows(query))}
+
+    def failure(self, side: Side, key: str) -> Failure | None:
+        rows = self._rows(_FAILURE, s=side, k=key)
+        return load(rows[0].failure, Failure) if rows else None
+
+    def save_listing(
+        self, side: Side, listed: Sequence[Entry], retired: Collection[str], findings: Sequence[Finding]
+    ) -> None:
+        """`listed` are the entries that are new or changed."""
+        with self._database.writing() as connection:
+            known = set(connection.scalars(sa.select(entries.c.key).where(entries.c.side == side)))
+            if new := [{"side": side, **entry._asdict()} for entry in listed if entry.key not in known]:
+                connection.execute(entries.insert(), new)
+            for entry in listed:
+                if entry.key in known:
+                    connection.execute(entries.update().where(_is(entries, side, entry.key)), entry._asdict())
+            for key in retired:
+                connection.execute(entries.delete().where(_is(entries, side, key)))
+                connection.execute(documents.delete().where(_is(documents, side, key)))
+            of_side = listing_findings.c.side == side
+            contents = [dump(finding) for finding in findings]
+            if sorted(contents) != sorted(connection.scalars(sa.select(listing_findings.c.content).where(of_side))):
+                connection.execute(listing_findings.delete().where(of_side))
+                for position, content in enumerate(contents):
+                    connection.execute(
+                        listing_findings.insert(), {"side": side, "position": position, "content": content}
+                    )
+
+    def save_failure(self, side: Side, key: str, failure: Failure | None) -> None:
+        with self._database.writing() as connection:
+            connection.execute(entries.update().where(_is(entries, side, key)), {"failure": failure and dump(failure)})
+
+    def document(self, side: Side, key: str, stage: str) -> Document | None:
+        return next((Document(*row) for row in self._rows(_DOCUMENT, s=side, k=key, t=stage)), None)
+
+    def required(self, side: Side, key: str, stage: Stage) -> Document:
+        document = self.document(side, key, stage)
+        if document is None:
+            raise HexdltError(f"The store has no {stage} for {key}. Materialize that stage first.")
+        return document
+
+    def stamps(self, side: Side) -> dict[tuple[str, str], Stamp]:
+        """By key and stage."""
+        columns = (documents.c.key, documents.c.stage, documents.c.basis, documents.c.digest)
+        rows = self._rows(sa.select(*columns).where(documents.c.side == side))
+        return {(key, stage): Stamp(basis, digest) for key, stage, basis, digest in rows}
+
+    def save(self, side: Side, key: str, stages: Mapping[str, Document]) -> bool:
+        """Writes all of the documents or none, and says whether any differed from what was there."""
+        own = {"s": side, "k": key}
+        with self._database.writing() as connection:
+            # Locking the entry keeps a run that is under way from bringing back one that was just retired.
+            if connection.scalar(_LOCK_ENTRY, own) is None:
+                return False
+            rows = connection.execute(_STAMPS, own)
+            stored = {stage: Stamp(basis, digest) for stage, basis, digest in rows}
+            changed = [
+                {
+                    "side": side,
+                    "key": key,
+                    "stage": stage,
+                    "basis": document.basis,
+                    "digest": digest,
+                    "content": document.content,
+                }
+                for stage, document in stages.items()
+                if stored.get(stage) != (document.basis, digest := document.digest)
+            ]
+            if replaced := [own | {"t": row["stage"]} for row in changed if row["stage"] in stored]:
+                connection.execute(_DELETE, replaced)
+            if changed:
+                connection.execute(_INSERT, changed)
+        return bool(changed)
+
+    def expire(self, side: Side) -> None:
+        """Has every entry read from its source again. What is stored stays until then."""
+        with self._database.writing() as connection:
+            raw = (documents.c.side == side) & (documents.c.stage == Stage.RAW)
+            connection.execute(documents.update().where(raw), {"basis": "expired"})
+
+    def footprints(self) -> dict[str, Footprint]:
+        """By unit: `side/key`. Every batch needs them all, so only those that have changed are loaded again."""
+        query = sa.select(documents.c.side, documents.c.key, documents.c.digest).where(documents.c.stage == FOOTPRINT)
+        digests = {f"{side}/{key}": digest for side, key, digest in self._rows(query)}
+        known = {unit: one for unit, one in self._footprints.items() if one[0] == digests.get(unit)}
+        for unit, content in self.contents(FOOTPRINT, digests.keys() - known.keys() if known else None):
+            known[unit] = (content_hash(content), load(content, Footprint))
+        self._footprints = known
+        return {unit: footprint for unit, (_, footprint) in known.items()}
+
+    def questions(self) -> set[str]:
+        """All that the stored analyses have looked up."""
+        return {question for footprint in self.footprints().values() for question in footprint.lookups}
+
+    def findings_outside_analysis(self) -> list[Finding]:
+        """Of listings, and of entries that could not be read."""
+        listed = (load(content, Finding) for (content,) in self._rows(sa.select(listing_findings.c.content)))
+        failed = (one.finding for side in Side for one in self.failures(side).values() if one.finding)
+        return list(dict.fromkeys([*listed, *failed]))
+
+    def units_with(self, stage: str) -> set[str]:
+        rows = self._rows(sa.select(documents.c.side, documents.c.key).where(documents.c.stage == stage))
+        return {f"{side}/{key}" for side, key in rows}
+
+    def traced_by_another_build(self, side: Side) -> list[str]:
+        """The keys whose lineage may differ from what this hexdlt would find."""
+        is_stale = documents.c.stage.in_([Stage.PARSED, Stage.EDGES]) & ~documents.c.basis.startswith(basis_of(""))
+        query = sa.select(documents.c.key).where(documents.c.side == side, is_stale).distinct()
+        return sorted(key for (key,) in self._rows(query))
+
+    def contents(self, stage: str, units: Collection[str] | None = None) -> Iterator[tuple[str, str]]:
+        """One stage's documents with their units, in no certain order, as they were at one moment."""
+        query = sa.select(documents.c.side, documents.c.key, documents.c.content).where(documents.c.stage == stage)
+        keys = sorted({unit.partition("/")[2] for unit in units or ()})
+        chunks = (keys[start : start + _KEYS_A_QUERY] for start in range(0, len(keys), _KEYS_A_QUERY))
+        of_sides = query.where(documents.c.side.in_(list(Side)))
+        with self._database.reading() as connection:
+            for one in [query] if units is None else (of_sides.where(documents.c.key.in_(chunk)) for chunk in chunks):
+                for side, key, content in connection.execute(one.execution_options(yield_per=100)):
+                    if units is None or f"{side}/{key}" in units:
+                        yield f"{side}/{key}", content
+
+    def _rows(self, query: sa.Executable, **parameters: str) -> Sequence[Any]:
+        with self._database.reading() as connection:
+            return connection.execute(query, parameters).all()
+
+
+def _is(table: sa.Table, side: Side, key: str) -> sa.ColumnElement[bool]:
+    return (table.c.side == side) & (table.c.key == key)

@@ -1,0 +1,111 @@
+"""Compares a source's listing with the store: what is new, what changed, and what is gone."""
+
+from dataclasses import dataclass, field
+
+from hexdlt.model.findings import Code
+from hexdlt.model.summary import plural
+from hexdlt.sources.listing import Entry, Listing, Problem, ReadError, Side, are_too_many
+from hexdlt.store.documents import FOOTPRINT, Stage, basis_of
+from hexdlt.store.records import Store
+from hexdlt.sync.openmetadata.ledgers import Ledgers
+from hexdlt.sync.openmetadata.survey import Survey
+from hexdlt.sync.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Discovery:
+    side: Side
+    entries: dict[str, Entry]
+    """All that there are now, with those that cannot be read and so are kept."""
+    changed: list[Entry]
+    retired: list[Entry]
+    errors: list[str]
+    """What went wrong outside any entry."""
+    listing: Listing
+    notes: list[str] = field(default_factory=list)
+
+
+def discover(workspace: Workspace, side: Side, allow_empty: bool) -> Discovery:
+    """Lists the source, and refreshes what analysis draws on. No entry changes yet."""
+    listing = workspace.sources[side].list()
+    stored = workspace.store.entries(side)
+    entries = {entry.key: entry for entry in listing.entries}
+    retired = []
+    for key in sorted(stored.keys() - entries.keys()):
+        if stored[key].location in listing.passed_over or any(
+            _covers(problem, stored[key]) for problem in listing.problems
+        ):
+            # No version matches this one, so it is tried again, and fails in its own partition.
+            entries[key] = stored[key]._replace(version="")
+        else:
+            retired.append(stored[key])
+    locations = {entry.location for entry in entries.values()}
+    errors = [f"{p.finding.place}: {p.finding.message}" for p in listing.problems if p.location not in locations]
+    errors += workspace.refresh(side)
+    share = workspace.settings.max_retired_share
+    # One whose file is still there, and lists something else, was renamed or replaced on purpose.
+    vanished = [entry for entry in retired if entry.location not in locations]
+    if vanished and not listing.entries:
+        if not allow_empty:
+            errors.append(
+                f"The source lists no {side.noun}, where there were {len(stored):,}, so none is retired. Check that it "
+                "is mounted and may be read. If it is meant to be empty, run sync --allow-empty, or set allow_empty "
+                "in discovery's run config."
+            )
+            entries, retired = stored | entries, []
+    elif are_too_many(len(vanished), len(stored), share):
+        errors.append(
+            f"{plural(len(vanished), side.noun)} of {len(stored):,} are no longer listed, so none is retired. "
+            "If they are really gone, raise max_retired_share for one sync."
+        )
+        entries, retired = stored | entries, []
+    changed = [entry for key, entry in entries.items() if stored.get(key) != entry]
+    return Discovery(side, entries, changed, retired, errors, listing)
+
+
+def record(store: Store, discovery: Discovery) -> None:
+    listing = discovery.listing
+    findings = [*listing.findings, *(problem.finding for problem in listing.problems)]
+    store.save_listing(discovery.side, discovery.changed, [entry.key for entry in discovery.retired], findings)
+
+
+def discover_and_record(workspace: Workspace, side: Side, allow_empty: bool = False) -> Discovery:
+    """With a server, what is published there is listed too, and what the store has missed of it is entered."""
+    discovery, store = discover(workspace, side, allow_empty), workspace.store
+    record(store, discovery)
+    if workspace.openmetadata:
+        listing, share = discovery.listing, workspace.settings.max_retired_share
+        # A file that cannot be read may hold what seems to be gone.
+        is_whole = not listing.problems and all(one.code is not Code.UNREADABLE_FILE for one in listing.findings)
+        share = share if listing.entries else int(allow_empty)
+        survey = Survey(side, discovery.entries, share if is_whole else 0)
+        try:
+            with store.lock("publishing"):
+                notes = survey.run(workspace.openmetadata, workspace.settings.openmetadata, Ledgers(store.snapshots))
+            discovery.notes.extend(notes)
+        except ReadError as error:
+            discovery.errors.append(f"What is published in OpenMetadata could not be listed. {error}")
+    return discovery
+
+
+def outdated(store: Store, side: Side, entries: dict[str, Entry], publishes: bool) -> list[str]:
+    """The keys that have a stage missing, failed, or made from something older."""
+    stamps = store.stamps(side)
+    failures = store.failures(side)
+
+    def is_current(key: str) -> bool:
+        raw, parsed, analysed = (stamps.get((key, stage)) for stage in (Stage.RAW, Stage.PARSED, FOOTPRINT))
+        failure = failures.get(key)
+        if (failure and (publishes or failure.stage is not Stage.PUBLISHED)) or not (raw and parsed and analysed):
+            return False
+        edges, published = (stamps.get((key, stage)) for stage in (Stage.EDGES, Stage.PUBLISHED))
+        if publishes and not (edges and published and published.basis == edges.digest):
+            return False
+        made_from = (basis_of(raw.digest), basis_of(parsed.digest))
+        return raw.basis in entries[key].versions and (parsed.basis, analysed.basis) == made_from
+
+    return [key for key in sorted(entries) if not is_current(key)]
+
+
+def _covers(problem: Problem, entry: Entry) -> bool:
+    return problem.location in (entry.location, ".") or entry.location.startswith(problem.location + "/")

@@ -1,0 +1,36 @@
+"""Keeps a ledger for each project and pipeline in the store."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from hexdlt.exporters.openmetadata.ledger import Ledger
+from hexdlt.sources.listing import Side
+from hexdlt.store.snapshots import Snapshots
+
+_PREFIX = "published/"
+
+
+class Ledgers:
+    """Change them only under the store's publishing lock."""
+
+    def __init__(self, snapshots: Snapshots) -> None:
+        self._snapshots = snapshots
+
+    @cached_property
+    def store_id(self) -> str:
+        """A store is given it when it is created, so its backups have the same."""
+        return str(self._snapshots.get("store_id", str))
+
+    def units(self, side: Side) -> list[str]:
+        return [name.removeprefix(_PREFIX) for name in self._snapshots.names(f"{_PREFIX}{side}/")]
+
+    def get(self, unit: str) -> Ledger:
+        return self._snapshots.get(_PREFIX + unit, Ledger) or Ledger()
+
+    def put(self, unit: str, ledger: Ledger) -> None:
+        self._snapshots.put(_PREFIX + unit, ledger, Ledger)
+
+    def expire(self, side: Side) -> None:
+        """Has each compared with the server again, which repairs what has drifted there."""
+        for unit in self.units(side):
+            self.put(unit, replace(self.get(unit), digest=None))

@@ -1,0 +1,137 @@
+"""Publishes projects and pipelines: compares what should be there with what is, and writes only the difference."""
+
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from hexdlt.clients.openmetadata.openmetadata_api import OpenMetadataClient
+from hexdlt.exporters.openmetadata.edge_plan import Rivals
+from hexdlt.exporters.openmetadata.entity_plan import Links
+from hexdlt.exporters.openmetadata.ledger import EntityRecord, Ledger
+from hexdlt.exporters.openmetadata.pipeline_runs import is_same_run
+from hexdlt.exporters.openmetadata.wanted import CHART, DASHBOARD, PIPELINE, End, Entity, Json, Publication
+from hexdlt.model.keys import content_hash
+from hexdlt.settings import OpenMetadataSettings
+from hexdlt.sources.listing import Side
+from hexdlt.sync.openmetadata.edges import EdgeWriter
+from hexdlt.sync.openmetadata.entities import EntityWriter
+from hexdlt.sync.openmetadata.ledgers import Ledgers
+from hexdlt.sync.openmetadata.lifecycle import Lifecycle
+from hexdlt.sync.openmetadata.prerequisites import Groundwork
+from hexdlt.sync.openmetadata.work import Work
+
+
+class Published(NamedTuple):
+    changes: list[str]
+    notes: list[str]
+    digest: str
+
+
+def digest_of(publication: Publication, settings: OpenMetadataSettings) -> str:
+    return content_hash(ascii((publication, settings.url, settings.lineage_only, settings.soft_delete)))
+
+
+class Publisher:
+    """Use it under the store's publishing lock: two pipelines may share an edge."""
+
+    def __init__(
+        self, client: OpenMetadataClient, settings: OpenMetadataSettings, ledgers: Ledgers, dry_run: bool
+    ) -> None:
+        self._client = client
+        self._settings = settings
+        self._ledgers = ledgers
+        self._dry_run = dry_run
+        self._groundwork = Groundwork(client, settings.fallback_model_type)
+
+    def publish(self, unit: str, publication: Publication) -> Published:
+        """A publication with no entities retires what there is."""
+        ledger, digest = self._ledgers.get(unit), digest_of(publication, self._settings)
+        if ledger.digest == digest:
+            return Published([], ledger.notes, digest)
+        work = Work(publication, ledger, self._ledgers.store_id, partial(self._save, unit, ledger), self._dry_run)
+        if publication.entities or self._settings.soft_delete:
+            self._apply(unit, work)
+        ledger.digest, ledger.notes = digest, publication.notes
+        if not self._dry_run:
+            work.save()
+        return Published(work.changes, publication.notes, digest)
+
+    def _apply(self, unit: str, work: Work) -> None:
+        publication, lifecycle = work.publication, Lifecycle(self._client, work)
+        wanted = self._look_up_wanted(lifecycle, work)
+        unwanted = {
+            name: record
+            for name, record in work.ledger.entities.items()
+            if all(name != entity.end.fqn for entity in publication.entities)
+            and not (record.end.kind == CHART and publication.all_partial)
+        }
+        # Before anything is written, since any of them may show that the ledger has fallen behind.
+        obsolete = [(one, lifecycle.look_up(one)) for one in unwanted.values() if not one.retirement_arrived]
+        edges = EdgeWriter(self._client, work, partial(self._rivals, unit))
+        entities = EntityWriter(self._client, self._groundwork, work, edges.mappings_of)
+        for entity in publication.entities:
+            name, links = entity.end.fqn, Links(work.written, list(unwanted))
+            stored = wanted[name]
+            if stored is not None and not (stored and self._is_left_alone(entity.end)):
+                stored = entities.write(entity, work.ledger.entities[name], stored, links)
+            work.written[name] = stored
+        edges.write_all()
+        if self._settings.soft_delete:
+            live = [(one, stored) for one, stored in obsolete if stored and not stored.get("deleted")]
+            lifecycle.retire([(one, stored) for one, stored in live if not self._is_left_alone(one.end)])
+        for entity in publication.entities:
+            if publication.runs and work.written[entity.end.fqn] is not None and not self._is_left_alone(entity.end):
+                self._write_runs(entity.end, work)
+
+    def _look_up_wanted(self, lifecycle: Lifecycle, work: Work) -> dict[str, Json | None]:
+        """The dashboard comes first, since its charts are deleted and restored with it."""
+        found: dict[str, Json | None] = {}
+        has_dashboard = True
+        for entity in sorted(work.publication.entities, key=lambda entity: entity.kind != DASHBOARD):
+            is_skipped = entity.kind == CHART and not has_dashboard
+            stored = found[entity.end.fqn] = None if is_skipped else lifecycle.revived(self._record_of(entity, work))
+            if entity.kind == DASHBOARD:
+                has_dashboard = stored is not None
+                lifecycle.adopt_charts(stored or {}, entity.charts)
+        return found
+
+    def _record_of(self, entity: Entity, work: Work) -> EntityRecord:
+        service_id = self._groundwork.service_id(entity, work.about_to)
+        record = work.ledger.entities.get(entity.end.fqn)
+        if record is None or record.service_id != service_id:
+            record = work.ledger.entities[entity.end.fqn] = EntityRecord(entity.end, service_id)
+        return record
+
+    def _is_left_alone(self, end: End) -> bool:
+        return end.kind == PIPELINE and self._settings.lineage_only
+
+    def _write_runs(self, pipeline: End, work: Work) -> None:
+        runs = work.publication.runs
+
+        def differing() -> list[Json]:
+            stored = self._client.runs(pipeline, runs[0]["timestamp"], runs[-1]["timestamp"])
+            return [run for run in runs if not any(is_same_run(run, other) for other in stored)]
+
+        due = differing() if pipeline.fqn in work.found else runs
+        for run in due:
+            if work.about_to(f"set a run of {pipeline.fqn} to {run['executionStatus']}"):
+                self._client.put_run(pipeline, run)
+        if due and not work.dry_run and differing():
+            work.note(f"OpenMetadata did not keep the runs of {pipeline.fqn} as they were sent.")
+
+    @cached_property
+    def _pipelines(self) -> dict[str, Ledger]:
+        return {unit: self._ledgers.get(unit) for unit in self._ledgers.units(Side.DLT)}
+
+    def _rivals(self, unit: str, key: str) -> Rivals:
+        ledgers = self._pipelines if unit.startswith(Side.DLT) else {}
+        rivals = sorted((other, ledger.claims[key]) for other, ledger in ledgers.items() if key in ledger.claims)
+        return Rivals(
+            [claim for other, claim in rivals if other < unit],
+            [claim for other, claim in rivals if other > unit],
+            {record.end.id for ledger in ledgers.values() for record in ledger.entities.values()},
+        )
+
+    def _save(self, unit: str, ledger: Ledger) -> None:
+        self._ledgers.put(unit, ledger)
+        if unit.startswith(Side.DLT):
+            self._pipelines[unit] = ledger

@@ -1,0 +1,32 @@
+"""The state of publishing one project or pipeline."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from hexdlt.exporters.openmetadata.ledger import Ledger
+from hexdlt.exporters.openmetadata.wanted import End, Json, Publication
+
+
+@dataclass(slots=True)
+class Work:
+    publication: Publication
+    ledger: Ledger
+    store_id: str
+    save: Callable[[], None]
+    dry_run: bool
+    changes: list[str] = field(default_factory=list)
+    found: dict[str, End] = field(default_factory=dict)
+    """Our entities that were on the server already, and so may have edges that the ledger does not know."""
+    written: dict[str, Json | None] = field(default_factory=dict)
+    """The wanted entities as they now stand, by full name. What a person deleted is None."""
+
+    def about_to(self, change: str) -> bool:
+        """Records the ledger, and says whether to go ahead."""
+        self.changes.append(change)
+        if not self.dry_run:
+            self.ledger.digest = None
+            self.save()
+        return not self.dry_run
+
+    def note(self, message: str) -> None:
+        self.publication.note(message)

@@ -1,0 +1,72 @@
+"""The last stage, which runs when a server is configured."""
+
+from collections.abc import Iterable, Iterator
+
+from hexdlt.exporters.openmetadata.wanted import Publication
+from hexdlt.model.errors import HexdltError
+from hexdlt.sources.listing import Side
+from hexdlt.store.database import StoreError
+from hexdlt.store.documents import Document, Stage, dump
+from hexdlt.sync.openmetadata.ledgers import Ledgers
+from hexdlt.sync.openmetadata.publications import Publications
+from hexdlt.sync.openmetadata.publisher import Publisher, digest_of
+from hexdlt.sync.outcomes import Done, Outcome, record_failure, split_unit
+from hexdlt.sync.workspace import Workspace
+
+
+def publish(workspace: Workspace, units: Iterable[str], dry_run: bool = False) -> Iterator[Outcome]:
+    """Key by key; one key's failure never skips another. A unit that has no entry any more is retired."""
+    if workspace.openmetadata is None or workspace.directory is None or not (units := list(units)):
+        return
+    store = workspace.store
+    publications = Publications(workspace, workspace.directory)
+    with store.lock("publishing"):
+        publisher = Publisher(
+            workspace.openmetadata, workspace.settings.openmetadata, Ledgers(store.snapshots), dry_run
+        )
+        entries = {side: store.entries(side) for side in Side}
+        for unit in units:
+            side, key = split_unit(unit)
+            try:
+                entry = entries[side].get(key)
+                published = publisher.publish(unit, publications.of(side, entry) if entry else Publication())
+            except Exception as error:  # noqa: BLE001 - reported as this key's failure
+                yield record_failure(store, side, key, Stage.PUBLISHED, error)
+                continue
+            if entry:
+                basis = store.required(side, key, Stage.EDGES).digest
+                store.save(side, key, {Stage.PUBLISHED: Document(basis, dump(published.notes))})
+            if (failure := store.failure(side, key)) and failure.stage is Stage.PUBLISHED:
+                store.save_failure(side, key, None)
+            yield Done(side, key, Stage.PUBLISHED, published.digest, published, requested=entry is not None)
+
+
+def unpublished(workspace: Workspace, side: Side, keys: Iterable[str]) -> list[str]:
+    """Those of the keys whose publication differs from what was last applied. It reads only the store."""
+    if workspace.directory is None:
+        return []
+    publications, ledgers = Publications(workspace, workspace.directory), Ledgers(workspace.store.snapshots)
+    entries = workspace.store.entries(side)
+
+    def differs(key: str) -> bool:
+        applied = ledgers.get(f"{side}/{key}").digest
+        try:
+            return not applied or applied != digest_of(
+                publications.of(side, entries[key]), workspace.settings.openmetadata
+            )
+        except StoreError:
+            raise
+        except HexdltError:
+            # Its own run will meet this again, and report it.
+            return True
+
+    return list(filter(differs, keys))
+
+
+def retirements(workspace: Workspace) -> list[str]:
+    """The units that were published, are gone, and have not been retired on the server yet."""
+    ledgers, done = Ledgers(workspace.store.snapshots), digest_of(Publication(), workspace.settings.openmetadata)
+    listed = {f"{side}/{key}" for side in Side for key in workspace.store.entries(side)}
+    return [
+        unit for side in Side for unit in ledgers.units(side) if unit not in listed and ledgers.get(unit).digest != done
+    ]

@@ -1,1 +1,0 @@
-"""Plain text handling that every reader shares."""

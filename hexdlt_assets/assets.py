@@ -1,0 +1,93 @@
+"""The assets of a source. They share one step, which takes a whole batch of partitions."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import dagster as dg
+from pydantic import Field
+
+from hexdlt.model.summary import plural
+from hexdlt.sources.listing import Side
+from hexdlt.store.documents import Stage
+from hexdlt.sync.batch import Batch
+from hexdlt.sync.outcomes import Failed, Outcome
+from hexdlt.sync.workspace import Opener
+from hexdlt_assets.events import event_for
+from hexdlt_assets.jobs import DiscoveryConfig, discover_and_register
+from hexdlt_assets.naming import Names
+
+BATCH_SIZE = 200
+MAX_SINGLE_RETRIES = 10
+"""Only a run of its own can turn a partition red, and each such run has its cost."""
+
+_DESCRIPTIONS = {
+    Stage.RAW: "What the source gave for one {noun}, with secrets removed.",
+    Stage.PARSED: "The cells and statements of one {noun}, in order, as text.",
+    Stage.TABLES: "The table behind each name that one {noun} reads, or why there is none.",
+    Stage.MODELS: "The output columns and types of everything that one {noun} makes.",
+    Stage.EDGES: "The table and column edges of one {noun}, and its findings.",
+    Stage.PUBLISHED: "The entities and edges of one {noun} in OpenMetadata.",
+}
+
+
+class BatchConfig(dg.Config):
+    keys: list[str] = Field(default=[], description="The partitions to run, in a run that has none of its own.")
+    reread: bool = Field(default=True, description="Read from the source even what has not changed.")
+
+
+def batch_config(names: Names, side: Side, keys: Sequence[str] = ()) -> dict[str, Any]:
+    """The run config for work that is due, which reads from the source only what has changed."""
+    return {"ops": {names.step(side): {"config": {"keys": list(keys), "reread": False}}}}
+
+
+def stage_assets(
+    opener: Opener, side: Side, present: Sequence[Stage], names: Names, observe: Callable[[Outcome], None]
+) -> dg.AssetsDefinition:
+    specs = [
+        dg.AssetSpec(
+            names.asset(side, stage),
+            deps=[names.asset(side, before)] if before else [],
+            description=_DESCRIPTIONS[stage].format(noun=side.noun),
+            group_name=names.of(side),
+            skippable=True,
+        )
+        for before, stage in pairwise([None, *present])
+        if stage
+    ]
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
+
+        @dg.multi_asset(
+            name=names.step(side),
+            specs=specs,
+            can_subset=True,
+            partitions_def=dg.DynamicPartitionsDefinition(name=names.partitions(side)),
+            backfill_policy=dg.BackfillPolicy.multi_run(BATCH_SIZE),
+        )
+        def stages(
+            context: dg.AssetExecutionContext, config: BatchConfig
+        ) -> Iterator[dg.AssetMaterialization | dg.AssetObservation]:
+            selected = [stage for stage in Stage if names.asset(side, stage) in context.selected_asset_keys]
+            # Read once: Dagster loads every key of the definition at each access.
+            keys = (
+                list(context.partition_keys)
+                if context.has_partition_key or context.has_partition_key_range
+                else config.keys
+            )
+            failed: dict[str, str] = {}
+            with opener() as workspace:
+                if not keys or not workspace.store.entries(side).keys() >= set(keys):
+                    listed = discover_and_register(workspace, side, context.instance, names, DiscoveryConfig()).entries
+                    keys = keys or list(listed)
+                for outcome in Batch(workspace, side, selected, config.reread).run(keys):
+                    observe(outcome)
+                    if isinstance(outcome, Failed):
+                        failed.setdefault(outcome.key, outcome.failure.message)
+                    yield event_for(outcome, names)
+            if failed:
+                # Raising last turns red only what was planned and has not been materialized.
+                causes = "\n".join(f"{key}: {message}" for key, message in list(failed.items())[:20])
+                raise dg.Failure(f"{plural(len(failed), side.noun)} failed.\n{causes}", allow_retries=False)
+
+    return stages

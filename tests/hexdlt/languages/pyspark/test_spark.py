@@ -1,0 +1,95 @@
+"""Our reading of PySpark against the inputs that a generator recorded, and against PySpark itself."""
+
+import inspect
+import os
+import re
+import sys
+from contextlib import suppress
+
+import pytest
+
+from hexdlt.languages.pyspark.signatures import NAMES, names_a_column
+from tests.support.cases import load_cases, set_up
+from tests.support.company import Company
+from tests.support.real_pipelines import NeedsDataError, Pipeline
+from tests.support.spark_chains import TABLES, write_pipeline
+
+SEEDS = range(int(os.environ.get("SEEDS", 300)))
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    settings = {"spark.ui.enabled": "false", "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse"))}
+    with SparkSession.builder.master("local[1]").config(map=settings).getOrCreate() as session:
+        yield session
+
+
+def _other(parameter):
+    return 1 if parameter.default is parameter.empty else parameter.default
+
+
+def test_inputs_equal_those_that_the_generator_recorded(company):
+    recorded = write_pipeline(company, SEEDS)
+    lineage = company.trace()
+    assert lineage.findings == []
+    for name, columns in recorded.items():
+        assert list(lineage.columns(f"main.retail.{name}").items()) == list(columns.items()), name
+
+
+@pytest.mark.oracle
+def test_generated_chains_have_the_columns_that_spark_gives(company, spark, monkeypatch):
+    write_pipeline(company, SEEDS)
+    lineage, real = company.trace(), Pipeline(spark, TABLES, {})
+    real.load(company.folder / "pipelines/chains.py", monkeypatch)
+    assert len(real.functions) == len(SEEDS)
+    for name, function in real.functions.items():
+        assert list(lineage.columns(f"main.retail.{name}")) == function().columns, name
+
+
+@pytest.mark.oracle
+def test_the_cases_have_the_columns_that_spark_gives(tmp_path, spark, monkeypatch):
+    compared = 0
+    for case in (one.values[0] for one in load_cases()):
+        paths = [path for path in case.get("files", ()) if path.endswith(".py")]
+        # The others need what a test machine lacks: secrets, a vendor's library, a bundle, rows, or sound syntax.
+        if not paths or "findings" in case or re.search(r"dbutils|sys.path|from delta|Row\(", str(case["files"])):
+            continue
+        set_up(case, company := Company(tmp_path / case["id"]))
+        configuration = case["config"]["databricks"]["defaults"].get("configuration", {})
+        lineage, real = company.trace(), Pipeline(spark, case["tables"], configuration)
+        with suppress(NeedsDataError):
+            for path in paths:
+                real.load(company.folder / "pipelines" / path, monkeypatch)
+        for name, function in real.functions.items():
+            with suppress(NeedsDataError):
+                if "collect" not in function.__code__.co_names:
+                    [node] = [one for one in lineage.names if one in (name, f"main.retail.{name}")]
+                    ours = [re.sub("_2$", "", column) for column in lineage.columns(node)]
+                    assert ours == function().columns, (case["id"], name)
+                    compared += 1
+    assert compared >= 50
+
+
+@pytest.mark.oracle
+def test_which_strings_name_columns(spark):
+    from py4j.protocol import Py4JError
+    from pyspark.errors import PySparkException
+    from pyspark.sql import functions
+
+    real, ours = {}, {}
+    for name in set(NAMES) - {"col", "column", "expr", "udf", "udtf", "pandas_udf", "arrow_udf", "arrow_udtf"}:
+        parameters = inspect.signature(getattr(functions, name)).parameters.values()
+        texts = [re.search("str|ColumnOrName|Any", str(one.annotation)) for one in parameters]
+        arguments = [f"argument{at}" if texts[at] else _other(one) for at, one in enumerate(parameters)]
+        try:
+            tree = str(getattr(functions, name)(*arguments)._jc.node())
+        except (Py4JError, PySparkException, AttributeError, TypeError):
+            # It wants a function, a dict or a column object somewhere.
+            continue
+        real[name] = {int(at) for at in re.findall(r"UnresolvedAttribute\(\w*\(argument(\d)", tree)}
+        ours[name] = {at for at, is_text in enumerate(texts) if is_text and names_a_column(name, at)}
+    assert len(real) >= 350
+    assert {name: places for name, places in real.items() if ours[name] != places} == {}
