@@ -37,6 +37,7 @@ def main(config: str) -> None:
     from hexdlt.clients.folders.hex_folder import HexFolder
     from hexdlt.formats import yaml_loading
     from hexdlt.store.records import Store
+    from hexdlt.sync import batch
     from hexdlt_cli.main import main as hexdlt
 
     timed(DagsterInstance, "handle_new_event", "Dagster's event log")

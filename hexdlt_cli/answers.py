@@ -95,13 +95,13 @@ def heading(entry: Json, above: str | None) -> str:
 
 
 def _tree(root: Json, entries: Sequence[Json], notes: Callable[[Json], Iterator[str]]) -> Iterator[str]:
-    homes = {entry["id"]: entry["made_in"] for entry in (root, *entries)}
+    infos = {entry["id"]: entry["made_in"] for entry in (root, *entries)}
     last_children = {entry["parent"]: entry["id"] for entry in entries}
     stems = {root["id"]: ""}
     for entry in entries:
         stem, is_last = stems[entry["parent"]], last_children[entry["parent"]] == entry["id"]
         stems[entry["id"]] = below = (stem + ("   " if is_last else "│  "))[: 3 * _MAX_INDENT]
-        yield f"{stem}{'└─' if is_last else '├─'} {heading(entry, homes[entry['parent']])}"
+        yield f"{stem}{'└─' if is_last else '├─'} {heading(entry, infos[entry['parent']])}"
         yield from (f"{below}{'│' if entry['id'] in last_children else ' '} {note}" for note in notes(entry))
 
 

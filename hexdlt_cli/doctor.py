@@ -5,7 +5,7 @@ import yaml
 
 from hexdlt.model.errors import SettingsError
 from hexdlt.settings import Settings
-from hexdlt.sync.diagnosis import Check, Checkup, Gap
+from hexdlt.sync.diagnosis import Check, Diagnosis, Gap
 from hexdlt.sync.dry_run import scratch_workspace
 from hexdlt.sync.openmetadata.write_check import check_writes
 from hexdlt.sync.workspace import configured_sides
@@ -19,7 +19,7 @@ _PURPOSES = {
 }
 
 
-def print_checkup(settings: Settings, writes: bool) -> bool:
+def print_diagnosis(settings: Settings, writes: bool) -> bool:
     """Whether everything that hexdlt needs is there."""
     sides = configured_sides(settings)
     if writes and not settings.openmetadata.url:
@@ -34,13 +34,13 @@ def print_checkup(settings: Settings, writes: bool) -> bool:
         click.echo(f"{click.style(f'{word:8}', fg=colour)}{printable(check.title)}: {printable(check.detail)}")
 
     with scratch_workspace(settings) as workspace:
-        checkup = Checkup(workspace)
-        checkup.run()
-        for check in checkup.checks:
+        diagnosis = Diagnosis(workspace)
+        diagnosis.run()
+        for check in diagnosis.checks:
             report(check)
-        if writes and checkup.reaches_openmetadata:
+        if writes and diagnosis.reaches_openmetadata:
             check_writes(settings.openmetadata, sides, report)
-        _print_gaps(list(checkup.gaps()), settings)
+        _print_gaps(list(diagnosis.gaps()), settings)
     return all(check.passed or not check.required for check in checks)
 
 

@@ -93,9 +93,9 @@ def doctor(config: Path | None, writes: bool) -> None:
     Exits 1 if a test fails.
     """
     settings = settings_from(config)
-    from hexdlt_cli.doctor import print_checkup
+    from hexdlt_cli.doctor import print_diagnosis
 
-    sys.exit(0 if print_checkup(settings, writes) else 1)
+    sys.exit(0 if print_diagnosis(settings, writes) else 1)
 
 
 @main.command()

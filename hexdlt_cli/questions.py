@@ -16,13 +16,13 @@ from hexdlt_cli.terminal import printable, write
 
 if TYPE_CHECKING:
     from hexdlt.engine.tracing import Parsed
-    from hexdlt.queries.graph_index import Atlas
+    from hexdlt.queries.graph_index import GraphIndex
     from hexdlt.queries.subjects import Subject
     from hexdlt.store.stored_lineage import StoredLineage
 
 Paths = tuple[Path, ...]
 
-_UNITS_FOR_EXAMPLES = 20
+_SOURCES_FOR_EXAMPLES = 20
 _EMPTY = "The store holds no lineage yet. Run `hexdlt sync` to its end."
 
 
@@ -77,8 +77,8 @@ def report(paths: Paths, config: Path | None, output: Path, form: str) -> None:
     from hexdlt.exporters.page import report_page
     from hexdlt.queries.subjects import result_variables
 
-    atlas, sources = _everything(paths, config, with_sources=True)
-    page = report_page(atlas, excerpts(atlas.graph, sources), result_variables(sources))
+    index, sources = _everything(paths, config, with_sources=True)
+    page = report_page(index, excerpts(index.graph, sources), result_variables(sources))
     if output == Path("-"):
         write(page)
         return
@@ -87,7 +87,7 @@ def report(paths: Paths, config: Path | None, output: Path, form: str) -> None:
         output.write_text(page, encoding="utf-8", newline="\n")
     except OSError as error:
         raise HexdltError(f"{output} cannot be written: {error.strerror}.") from None
-    written = {"file": str(output), "nodes": len(atlas.graph.nodes), "findings": len(atlas.graph.findings)}
+    written = {"file": str(output), "nodes": len(index.graph.nodes), "findings": len(index.graph.findings)}
     _answer(written, form, lambda one: [printable(f"Wrote {one['file']}. Open it in a browser.")])
 
 
@@ -99,13 +99,13 @@ def export(paths: Paths, config: Path | None, form: str) -> None:
     """Print the graph document, or OpenLineage events, one a line."""
     from hexdlt.exporters.graph_document import graph_json
 
-    atlas = _everything(paths, config)[0]
+    index = _everything(paths, config)[0]
     if form == "json":
-        write(graph_json(atlas.graph))
+        write(graph_json(index.graph))
         return
     from hexdlt.exporters.openlineage import openlineage_events
 
-    for event in openlineage_events(atlas, datetime.now(UTC)):
+    for event in openlineage_events(index, datetime.now(UTC)):
         write(event + "\n")
 
 
@@ -113,7 +113,7 @@ def _answer(answer: dict[str, Any], form: str, as_lines: Callable[[dict[str, Any
     write((json.dumps(answer) if form == "json" else "\n".join(as_lines(answer))) + "\n")
 
 
-def _everything(paths: Paths, config: Path | None, with_sources: bool = False) -> tuple["Atlas", list["Parsed"]]:
+def _everything(paths: Paths, config: Path | None, with_sources: bool = False) -> tuple["GraphIndex", list["Parsed"]]:
     settings = settings_from(config, required=False)
     if paths:
         from hexdlt.clients.paths import trace_paths
@@ -125,18 +125,18 @@ def _everything(paths: Paths, config: Path | None, with_sources: bool = False) -
         if not lineage.holds():
             click.echo(_EMPTY, err=True)
         if not with_sources:
-            return lineage.atlas(), []
+            return lineage.index(), []
         from hexdlt.sync.batch import stored_sources
 
-        return lineage.atlas(), list(stored_sources(lineage.store))
+        return lineage.index(), list(stored_sources(lineage.store))
 
 
-def _around(name: str, paths: Paths, config: Path | None, upstream: bool) -> tuple["Subject", "Atlas"]:
+def _around(name: str, paths: Paths, config: Path | None, upstream: bool) -> tuple["Subject", "GraphIndex"]:
     from hexdlt.queries.subjects import candidates, find_subject, result_variables
 
     if paths:
-        atlas, sources = _everything(paths, config)
-        return find_subject(name, atlas, result_variables(sources)), atlas
+        index, sources = _everything(paths, config)
+        return find_subject(name, index, result_variables(sources)), index
     with _collector_paused():
         from hexdlt.store.stored_lineage import reading_store
 
@@ -146,19 +146,19 @@ def _around(name: str, paths: Paths, config: Path | None, upstream: bool) -> tup
                 variables = _variables_like(name, lineage)
                 if not (groups := candidates(name, *lineage.skeleton, variables)):
                     raise _not_stored(name, lineage)
-            atlas = lineage.atlas(lineage.units_around({one.node.id for group in groups for one in group}, upstream))
-        return find_subject(name, atlas, variables), atlas
+            index = lineage.index(lineage.sources_around({one.node.id for group in groups for one in group}, upstream))
+        return find_subject(name, index, variables), index
 
 
 def _variables_like(name: str, lineage: "StoredLineage") -> dict[str, str]:
     from hexdlt.queries.subjects import last_parts, result_variables
     from hexdlt.store.documents import Stage
 
-    if not (units := _mentioning(last_parts(name), Stage.PARSED, lineage)):
+    if not (source_ids := _mentioning(last_parts(name), Stage.PARSED, lineage)):
         return {}
     from hexdlt.sync.batch import stored_sources
 
-    return result_variables(stored_sources(lineage.store, units))
+    return result_variables(stored_sources(lineage.store, source_ids))
 
 
 def _not_stored(name: str, lineage: "StoredLineage") -> HexdltError:
@@ -167,17 +167,17 @@ def _not_stored(name: str, lineage: "StoredLineage") -> HexdltError:
 
     if not lineage.holds():
         return HexdltError(_EMPTY)
-    outlined, homes = lineage.skeleton
-    units = sorted(_mentioning([name.lower()], Stage.EDGES, lineage))[:_UNITS_FOR_EXAMPLES]
-    nodes = {node.id: node for node in outlined} | dict(lineage.atlas(units).graph.nodes)
-    return not_found(name, nodes.values(), homes)
+    outlined, infos = lineage.skeleton
+    source_ids = sorted(_mentioning([name.lower()], Stage.EDGES, lineage))[:_SOURCES_FOR_EXAMPLES]
+    nodes = {node.id: node for node in outlined} | dict(lineage.index(source_ids).graph.nodes)
+    return not_found(name, nodes.values(), infos)
 
 
 def _mentioning(words: Iterable[str], stage: str, lineage: "StoredLineage") -> set[str]:
-    """The units whose document has one of these as a string. Searching the text is far quicker than loading it."""
+    """The sources whose document has one of these as a string. Searching the text is far quicker than loading it."""
     wanted = [json.dumps(word) for word in words]
-    lowered = ((unit, content.lower()) for unit, content in lineage.store.contents(stage))
-    return {unit for unit, content in lowered if any(word in content for word in wanted)}
+    lowered = ((source_id, content.lower()) for source_id, content in lineage.store.contents(stage))
+    return {source_id for source_id, content in lowered if any(word in content for word in wanted)}
 
 
 @contextmanager

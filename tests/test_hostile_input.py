@@ -141,7 +141,7 @@ def test_damaged_sources_give_findings_and_never_a_crash():
         except SourceError:
             continue
         try:
-            assert load(dump(source), type(source)).unit == source.unit
+            assert load(dump(source), type(source)).source_id == source.source_id
             Lineage(graph_document(trace([source], Catalog(parse_catalog({"tables": case["tables"]})))))
         except Exception as error:
             error.add_note(f"seed {seed}, from {case['id']}")

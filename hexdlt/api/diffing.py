@@ -14,13 +14,13 @@ from hexdlt.clients.catalog_loading import build_catalog, listed_tables
 from hexdlt.clients.folders.compared_folders import Versions
 from hexdlt.clients.folders.walking import Folders
 from hexdlt.clients.paths import read_paths
-from hexdlt.engine.tracing import Parsed, analyse, analyse_all, atlas_of
+from hexdlt.engine.tracing import Parsed, analyse, analyse_all, index_of_sources
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, is_unresolved
 from hexdlt.queries.diff.comparison import compare
 from hexdlt.queries.diff.versions import Version
-from hexdlt.queries.graph_index import Home, count_blind_spots
+from hexdlt.queries.graph_index import SourceInfo, count_blind_spots
 from hexdlt.settings import Settings
 from hexdlt.sources.dlt.notebooks import SUFFIXES
 from hexdlt.sources.dlt.pipeline import Pipeline
@@ -34,7 +34,7 @@ from hexdlt.sync.workspace import Workspace
 class _Folder:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.parsed, self.findings = read_paths([folder], settings, base=folder if folder.is_dir() else folder.parent)
-        self.units = {source.unit for source in self.parsed}
+        self.source_ids = {source.source_id for source in self.parsed}
         pipelines = (source for source in self.parsed if isinstance(source, Pipeline))
         self._files = tuple({f"/{one.file}" for pipeline in pipelines for one in pipeline.statements})
 
@@ -51,10 +51,10 @@ class _Stored(Definitions):
         self._fixed = fixed
 
     def producers_of_table(self, table: Table) -> Iterable[str]:
-        return [unit for unit in super().producers_of_table(table) if unit not in self._fixed]
+        return [source_id for source_id in super().producers_of_table(table) if source_id not in self._fixed]
 
     def producers_of_component(self, component_id: str) -> Iterable[str]:
-        return [unit for unit in super().producers_of_component(component_id) if unit not in self._fixed]
+        return [source_id for source_id in super().producers_of_component(component_id) if source_id not in self._fixed]
 
 
 def compare_folders(versions: Versions, paths: Sequence[Path], settings: Settings) -> dict[str, Any]:
@@ -72,7 +72,9 @@ def compare_folders(versions: Versions, paths: Sequence[Path], settings: Setting
         tables = listed_tables(settings)
         sources, findings = read_paths(paths, settings, required=True) if paths else ([], [])
         if paths and versions.location:
-            others = _outside(sources, versions.location, Folders(paths, settings.base), old.units | new.units)
+            others = _outside(
+                sources, versions.location, Folders(paths, settings.base), old.source_ids | new.source_ids
+            )
         else:
             others = _others(sources, old, new, settings)
         result = _compare(old, new, lambda: build_catalog(settings, tables), others, findings, {})
@@ -97,7 +99,7 @@ def _unreadable(version: _Folder) -> list[Finding]:
 
 def _tables(sources: Sequence[Parsed], catalog: Catalog) -> dict[str, Table]:
     """What they define, by id. It is entered in `catalog`, which therefore serves for one call only."""
-    return {table.id: table for one in analyse_all(sources, catalog).values() for table in one.footprint.definitions}
+    return {table.id: table for one in analyse_all(sources, catalog).values() for table in one.dependencies.definitions}
 
 
 def _outside(sources: Iterable[Parsed], location: Path, folders: Folders, compared: Collection[str]) -> list[Parsed]:
@@ -105,7 +107,7 @@ def _outside(sources: Iterable[Parsed], location: Path, folders: Folders, compar
     others: list[Parsed] = []
     for source in sources:
         if isinstance(source, Project):
-            others += [] if source.unit in compared else [source]
+            others += [] if source.source_id in compared else [source]
         elif kept := [one for one in source.statements if not folders.path(one.file).is_relative_to(location)]:
             others.append(_apart(replace(source, statements=tuple(kept))))
     return others
@@ -117,11 +119,11 @@ def _others(sources: Iterable[Parsed], old: _Folder, new: _Folder, settings: Set
     others: list[Parsed] = []
     for source in sources:
         if not isinstance(source, Pipeline):
-            others += [] if source.unit in old.units | new.units else [source]
+            others += [] if source.source_id in old.source_ids | new.source_ids else [source]
             continue
         nodes = analyse(source, build_catalog(settings, [])).fragment.nodes
         if copied := {file for node in nodes if node.id in own for file in (node.file, *dict(node.places))}:
-            if source.spec.file and source.unit in old.units | new.units:
+            if source.spec.file and source.source_id in old.source_ids | new.source_ids:
                 # The same pipeline of a bundle, which lists all of its files.
                 continue
             # A file that makes no table can be known only by its name.
@@ -141,37 +143,39 @@ def _apart(pipeline: Pipeline) -> Pipeline:
 
 def _against_store(old: _Folder, new: _Folder, lineage: StoredLineage, settings: Settings) -> dict[str, Any]:
     workspace = Workspace(settings, lineage.store)
-    footprints = lineage.store.footprints()
+    dependencies_of = lineage.store.dependencies_of()
     before, after = (_tables(one.parsed, workspace.catalog()) for one in (old, new))
     own = {*before, *after}
     # A workspace knows a pipeline by an id that its source does not have, so it is recognised by its tables.
-    replaced = old.units | new.units
+    replaced = old.source_ids | new.source_ids
     replaced |= {
-        unit
-        for unit, footprint in footprints.items()
-        if unit.startswith("dlt/") and not own.isdisjoint(table.id for table in footprint.definitions)
+        source_id
+        for source_id, dependencies in dependencies_of.items()
+        if source_id.startswith("dlt/") and not own.isdisjoint(table.id for table in dependencies.definitions)
     }
     # They may hold more than the folder does.
     rests = _others(stored_sources(lineage.store, replaced), old, new, settings)
     # A table's readers may be stored as reading something else of its name: an unresolved one, or until it is made.
     names = {table.name.table.lower(): (key in before) != (key in after) for key, table in (before | after).items()}
-    nodes, homes = lineage.skeleton
+    nodes, infos = lineage.skeleton
     tables = ((one.id, one.name.rpartition(".")[2].lower()) for one in nodes if one.kind is Kind.TABLE)
     namesakes = {key for key, name in tables if name in names and (names[name] or is_unresolved(key))}
-    readers = lineage.units_around(own | namesakes, upstream=False) - replaced
+    readers = lineage.sources_around(own | namesakes, upstream=False) - replaced
 
     def catalog() -> Catalog:
         made = workspace.catalog()
-        made.definitions = _Stored(fixed := footprints.keys() - replaced - readers)
-        for unit in fixed:
-            footprints[unit].enter(made, unit)
+        made.definitions = _Stored(fixed := dependencies_of.keys() - replaced - readers)
+        for source_id in fixed:
+            dependencies_of[source_id].enter(made, source_id)
         return made
 
     # The stored findings of what is traced again here would count twice.
-    stored = lineage.atlas(readers | replaced)
+    stored = lineage.index(readers | replaced)
     blind_elsewhere = stored.blind_spots - count_blind_spots(Counter(one.code for one in stored.graph.findings))
     sources, findings = [*stored_sources(lineage.store, readers), *rests], lineage.store.findings_outside_analysis()
-    return _compare(old, new, catalog, sources, findings, {one.unit: one for one in homes.values()}, blind_elsewhere)
+    return _compare(
+        old, new, catalog, sources, findings, {one.source_id: one for one in infos.values()}, blind_elsewhere
+    )
 
 
 def _compare(
@@ -180,13 +184,13 @@ def _compare(
     catalog: Callable[[], Catalog],
     readers: Sequence[Parsed],
     findings: Sequence[Finding],
-    homes: Mapping[str, Home],
+    infos: Mapping[str, SourceInfo],
     blind_elsewhere: int = 0,
 ) -> dict[str, Any]:
     """`findings` are of the readers that could not be read."""
 
     def traced(version: _Folder) -> Version:
         sources = [*version.parsed, *readers]
-        return Version(atlas_of(sources, catalog(), [*version.findings, *findings], homes), sources)
+        return Version(index_of_sources(sources, catalog(), [*version.findings, *findings], infos), sources)
 
-    return compare(traced(old), traced(new), old.units | new.units, blind_elsewhere)
+    return compare(traced(old), traced(new), old.source_ids | new.source_ids, blind_elsewhere)

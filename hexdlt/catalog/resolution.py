@@ -94,7 +94,7 @@ class Catalog:
 
     def place(self, name: TableName) -> Table:
         """The table that a definition of this name stands for: the catalog's, else a new one without columns."""
-        name = self._homed(self._with_service(name))
+        name = self._with_defaults(self._with_service(name))
         listed = [
             table
             for table in self._listed_as(name)
@@ -110,7 +110,7 @@ class Catalog:
         placed = table.name._replace(service=table.name.service or name.service, platform=name.platform)
         return table._replace(id=table_id(placed), name=placed)
 
-    def _homed(self, name: TableName) -> TableName:
+    def _with_defaults(self, name: TableName) -> TableName:
         """A table with no service takes the one service that holds its database."""
         holding = self._services_by_database.get((name.database or "").lower(), set())
         services = [service for service in holding if self._runs_on(service, name.platform)]
@@ -128,8 +128,8 @@ class Catalog:
 
     def _index_unity_schema(self, catalog: str, schema: str) -> dict[str, list[Table]]:
         tables = self._unity_catalog(catalog, schema) if self._unity_catalog else ()
-        homes = ((self._homed(self._with_service(table.name)), table) for table in tables)
-        return {home.table.lower(): [table._replace(id=table_id(home), name=home)] for home, table in homes}
+        placed = ((self._with_defaults(self._with_service(table.name)), table) for table in tables)
+        return {name.table.lower(): [table._replace(id=table_id(name), name=name)] for name, table in placed}
 
     def _with_service(self, name: TableName) -> TableName:
         if name.platform == DATABRICKS and not name.service and self._databricks_service:

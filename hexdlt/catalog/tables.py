@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hexdlt.model.graph import Kind, Node, NodeColumn
 from hexdlt.model.names import TableName
-from hexdlt.relational.relation import Opening
+from hexdlt.relational.relation import Wildcard
 
 
 class Table(NamedTuple):
@@ -35,7 +35,7 @@ class Table(NamedTuple):
             table=self.name,
             failed=self.failed,
             columns=tuple(NodeColumn(name, type_) for name, type_ in self.columns),
-            openings=() if self.complete or self.failed else (Opening(),),
+            wildcards=() if self.complete or self.failed else (Wildcard(),),
         )
 
 

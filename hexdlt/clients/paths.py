@@ -7,20 +7,20 @@ from hexdlt.clients.catalog_loading import build_catalog, listed_tables
 from hexdlt.clients.folders.hex_folder import HexFolder
 from hexdlt.clients.folders.pipeline_folder import PipelineFolder
 from hexdlt.clients.folders.walking import Folders
-from hexdlt.engine.tracing import Parsed, atlas_of
+from hexdlt.engine.tracing import Parsed, index_of_sources
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.findings import Finding
-from hexdlt.queries.graph_index import Atlas
+from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.settings import Settings
 from hexdlt.sources.dlt.splitting import parse_pipeline
 from hexdlt.sources.hex.export import parse_export
 from hexdlt.sources.listing import Raw, ReadError, Source
 
 
-def trace_paths(paths: Sequence[Path], settings: Settings) -> tuple[Atlas, list[Parsed]]:
+def trace_paths(paths: Sequence[Path], settings: Settings) -> tuple[GraphIndex, list[Parsed]]:
     catalog = build_catalog(settings, listed_tables(settings))
     parsed, findings = read_paths(paths, settings, required=True)
-    return atlas_of(parsed, catalog, findings, {}), parsed
+    return index_of_sources(parsed, catalog, findings, {}), parsed
 
 
 def read_paths(

@@ -34,14 +34,14 @@ def merge_nodes(writers: Sequence[Node], as_read: Node | None = None) -> Node:
             seen = columns.get(column.name.lower(), column)
             inputs = tuple(sorted({*seen.inputs, *column.inputs}))
             columns[column.name.lower()] = NodeColumn(seen.name, seen.type or column.type, inputs)
-    openings = tuple(dict.fromkeys(opening for node in writers for opening in node.openings))
-    if as_read and not openings:
-        openings = as_read.openings
+    wildcards = tuple(dict.fromkeys(wildcard for node in writers for wildcard in node.wildcards))
+    if as_read and not wildcards:
+        wildcards = as_read.wildcards
     return replace(
         writers[0],
         failed=(as_read is None or as_read.failed) and all(node.failed for node in writers),
         columns=tuple(columns.values()),
-        openings=openings,
+        wildcards=wildcards,
         inputs=tuple(sorted({node_id for node in writers for node_id in node.inputs})),
         uses=tuple(sorted({ref for node in writers for ref in node.uses})),
     )
@@ -74,7 +74,7 @@ def _add_columns_seen_in_use(nodes: dict[str, Node]) -> list[Finding]:
                 respelled[ref] = (node_id, listed)
             continue
         spellings[node_id][name.lower()] = name
-        candidates = holders(node.openings, name)
+        candidates = holders(node.wildcards, name)
         inputs = tuple(sorted(candidates[0].column(name).inputs)) if len(candidates) == 1 else ()
         if len(candidates) > 1:
             message = f"Column {name} is read from here, but could come from several inputs. Name it in place of *."

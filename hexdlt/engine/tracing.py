@@ -11,8 +11,8 @@ from hexdlt.engine.fixpoint import settle
 from hexdlt.model.findings import Finding
 from hexdlt.model.graph import Graph
 from hexdlt.model.placeholders import readable
-from hexdlt.queries.graph_index import Atlas, Home
-from hexdlt.sources.analysis import Analysis, Footprint
+from hexdlt.queries.graph_index import GraphIndex, SourceInfo
+from hexdlt.sources.analysis import Analysis, Dependencies
 from hexdlt.sources.dlt.pipeline import Pipeline
 from hexdlt.sources.dlt.pipeline_analysis import analyse_pipeline
 from hexdlt.sources.hex.project import Project
@@ -44,32 +44,32 @@ def trace(sources: Iterable[Parsed], catalog: Catalog, findings: Iterable[Findin
     return assemble((analyses[key].fragment for key in sorted(analyses)), findings)
 
 
-def atlas_of(
-    sources: Sequence[Parsed], catalog: Catalog, findings: Iterable[Finding], homes: Mapping[str, Home]
-) -> Atlas:
-    """As `trace`. `homes` has, by unit, what a workspace tells beyond the source."""
+def index_of_sources(
+    sources: Sequence[Parsed], catalog: Catalog, findings: Iterable[Finding], infos: Mapping[str, SourceInfo]
+) -> GraphIndex:
+    """As `trace`. `infos` has, by source id, what a workspace tells beyond the source."""
     analyses = analyse_all(sources, catalog)
 
-    def home_of(source: Parsed) -> Home:
+    def info_of(source: Parsed) -> SourceInfo:
         title = source.title or source.id if isinstance(source, Project) else readable(source.spec.name)
-        return homes.get(source.unit) or Home(source.unit, title)
+        return infos.get(source.source_id) or SourceInfo(source.source_id, title)
 
-    return Atlas.of({home_of(source): analyses[source.unit].fragment for source in sources}, findings)
+    return GraphIndex.of({info_of(source): analyses[source.source_id].fragment for source in sources}, findings)
 
 
 def analyse_all(sources: Iterable[Parsed], catalog: Catalog) -> dict[str, Analysis]:
-    by_key = {source.unit: source for source in sources}
+    by_key = {source.source_id: source for source in sources}
     analyses: dict[str, Analysis] = {}
 
-    def keep(key: str) -> Footprint:
+    def keep(key: str) -> Dependencies:
         analyses[key] = analyse(by_key[key], catalog)
-        return analyses[key].footprint
+        return analyses[key].dependencies
 
     # Pipelines and components go first, so that the projects that read them are analysed only once.
     for kind in (Pipeline, Project):
         keys = [key for key, source in by_key.items() if isinstance(source, kind)]
         for key in sorted(keys, key=lambda key: not getattr(by_key[key], "is_component", False)):
             keep(key).enter(catalog, key)
-        if any(analysis.footprint.provides for analysis in analyses.values()):
-            settle(catalog, {key: analysis.footprint for key, analysis in analyses.items()}, keep)
+        if any(analysis.dependencies.provides for analysis in analyses.values()):
+            settle(catalog, {key: analysis.dependencies for key, analysis in analyses.items()}, keep)
     return analyses

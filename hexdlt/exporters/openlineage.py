@@ -20,15 +20,15 @@ from openlineage.client.serde import Serde
 from hexdlt import __version__
 from hexdlt.model.graph import Kind, Node
 from hexdlt.model.summary import display_name, is_derived
-from hexdlt.queries.graph_index import Atlas, Home
+from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.relational.relation import Ref
 
 PRODUCER = f"urn:hexdlt:{__version__}"
 
 
-def openlineage_events(atlas: Atlas, time: datetime) -> Iterator[str]:
+def openlineage_events(index: GraphIndex, time: datetime) -> Iterator[str]:
     """Each is one line of JSON."""
-    nodes = atlas.graph.nodes
+    nodes = index.graph.nodes
 
     def field(reference: Ref, kind: str) -> lineage.InputField:
         return lineage.InputField(*_identity(nodes[reference[0]]), reference[1], [lineage.Transformation(kind)])
@@ -49,11 +49,11 @@ def openlineage_events(atlas: Atlas, time: datetime) -> Iterator[str]:
             eventTime=time.isoformat(),
             producer=PRODUCER,
             run=Run(str(uuid.uuid5(uuid.NAMESPACE_URL, f"{node.id!a} {time.isoformat()}"))),
-            job=Job(f"hexdlt.{atlas.homes[node.id].unit.replace('/', '.')}", name, _job_facets(node, atlas)),
+            job=Job(f"hexdlt.{index.source_of[node.id].source_id.replace('/', '.')}", name, _job_facets(node, index)),
             inputs=[
-                InputDataset(*_identity(nodes[one]), facets=_dataset_facets(nodes[one], atlas)) for one in node.inputs
+                InputDataset(*_identity(nodes[one]), facets=_dataset_facets(nodes[one], index)) for one in node.inputs
             ],
-            outputs=[OutputDataset(namespace, name, facets=_dataset_facets(node, atlas) | {"columnLineage": columns})],
+            outputs=[OutputDataset(namespace, name, facets=_dataset_facets(node, index) | {"columnLineage": columns})],
         )
         yield Serde.to_json(event)
 
@@ -71,32 +71,32 @@ def _identity(node: Node) -> tuple[str, str]:
     return "hex" if node.kind is Kind.CELL else "dlt", node.id.partition(":")[2].replace("/", ".")
 
 
-def _description(node: Node, home: Home) -> str:
+def _description(node: Node, info: SourceInfo) -> str:
     """A cell is named by ids, which outlast a change of title but tell a reader nothing."""
     what = f"{node.cell_type} cell" if node.cell_type else node.kind.value
-    where = "Hex project" if home.kind == "project" else "pipeline"
-    return " ".join(filter(None, (f"{display_name(node)}: {what} in the {where} {home.title}.", home.link)))
+    where = "Hex project" if info.kind == "project" else "pipeline"
+    return " ".join(filter(None, (f"{display_name(node)}: {what} in the {where} {info.title}.", info.link)))
 
 
-def _job_facets(node: Node, atlas: Atlas) -> dict[str, JobFacet]:
-    home = atlas.homes[node.id]
+def _job_facets(node: Node, index: GraphIndex) -> dict[str, JobFacet]:
+    info = index.source_of[node.id]
     facets: dict[str, JobFacet] = {
-        "documentation": documentation_job.DocumentationJobFacet(_description(node, home), producer=PRODUCER)
+        "documentation": documentation_job.DocumentationJobFacet(_description(node, info), producer=PRODUCER)
     }
-    if home.owner:
-        owners = [ownership_job.Owner(f"user:{home.owner}")]
+    if info.owner:
+        owners = [ownership_job.Owner(f"user:{info.owner}")]
         facets["ownership"] = ownership_job.OwnershipJobFacet(owners, producer=PRODUCER)
     return facets
 
 
-def _dataset_facets(node: Node, atlas: Atlas) -> dict[str, DatasetFacet]:
+def _dataset_facets(node: Node, index: GraphIndex) -> dict[str, DatasetFacet]:
     fields = [schema.SchemaDatasetFacetFields(column.name, column.type) for column in node.columns]
     facets: dict[str, DatasetFacet] = {"schema": schema.SchemaDatasetFacet(fields, producer=PRODUCER)}
     # A table may have a description and owners in the catalog already, which these would replace.
-    if node.kind in (Kind.CELL, Kind.TEMPORARY) and (home := atlas.homes.get(node.id)):
-        text = _description(node, home)
+    if node.kind in (Kind.CELL, Kind.TEMPORARY) and (info := index.source_of.get(node.id)):
+        text = _description(node, info)
         facets["documentation"] = documentation_dataset.DocumentationDatasetFacet(text, producer=PRODUCER)
-        if home.owner:
-            owners = [ownership_dataset.Owner(f"user:{home.owner}")]
+        if info.owner:
+            owners = [ownership_dataset.Owner(f"user:{info.owner}")]
             facets["ownership"] = ownership_dataset.OwnershipDatasetFacet(owners, producer=PRODUCER)
     return facets

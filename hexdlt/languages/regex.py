@@ -4,17 +4,17 @@ from typing import Any
 
 import re2
 
-from hexdlt.model.placeholders import has_blank
+from hexdlt.model.placeholders import has_placeholder
 
 
 def compile_pattern(pattern: str) -> Any:
-    """None if the pattern is invalid or holds a blank.
+    """None if the pattern is invalid or holds a placeholder.
 
     It uses RE2, as the databases do. Python's own engine can be made to backtrack for ever.
     """
     options = re2.Options()
     options.log_errors = False
     try:
-        return None if has_blank(pattern) else re2.compile(pattern, options)
+        return None if has_placeholder(pattern) else re2.compile(pattern, options)
     except re2.error:
         return None

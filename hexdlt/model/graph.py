@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from hexdlt.model.findings import Finding
 from hexdlt.model.names import TableName
-from hexdlt.relational.relation import Opening, Ref
+from hexdlt.relational.relation import Ref, Wildcard
 
 Vertex = TypeVar("Vertex")
 
@@ -41,7 +41,7 @@ class Node:
     failed: bool = False
     """Whether it has no columns because its source, or source that it reads, does not parse."""
     columns: tuple[NodeColumn, ...] = ()
-    openings: tuple[Opening, ...] = ()
+    wildcards: tuple[Wildcard, ...] = ()
     """Where the columns that are not listed would come from."""
     inputs: tuple[str, ...] = ()
     uses: tuple[Ref, ...] = ()
@@ -59,7 +59,7 @@ class Node:
 
     @property
     def complete(self) -> bool:
-        return not self.openings and not self.failed
+        return not self.wildcards and not self.failed
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """Stand-ins for text that only a run could fill in.
 
-A blank is a valid SQL word, so the statement around it still parses. It carries its own reason and
+A placeholder is a valid SQL word, so the statement around it still parses. It carries its own reason and
 name, so whoever meets it in a table's name can say what is missing.
 """
 
@@ -11,7 +11,7 @@ from enum import StrEnum
 from hexdlt.model.findings import Code
 
 MARK = "__hexdlt_"
-_BLANK = re.compile(rf"{MARK}([pisdv])((?:[0-9a-f]{{2}})*)__", re.IGNORECASE)
+_PLACEHOLDER = re.compile(rf"{MARK}([pisdv])((?:[0-9a-f]{{2}})*)__", re.IGNORECASE)
 
 
 class Reason(StrEnum):
@@ -35,51 +35,51 @@ _EXPLANATIONS = {
 }
 
 
-def blank(reason: Reason, name: str) -> str:
+def placeholder(reason: Reason, name: str) -> str:
     return f"{MARK}{reason}{name.encode(errors='replace').hex()}__"
 
 
-def has_blank(text: str) -> bool:
-    return MARK in text and _BLANK.search(text) is not None
+def has_placeholder(text: str) -> bool:
+    return MARK in text and _PLACEHOLDER.search(text) is not None
 
 
-def first_blank(text: str) -> tuple[Reason, str] | None:
-    """Why the first blank is one, and its name."""
-    match = _BLANK.search(text) if MARK in text else None
+def first_placeholder(text: str) -> tuple[Reason, str] | None:
+    """Why the first placeholder is one, and its name."""
+    match = _PLACEHOLDER.search(text) if MARK in text else None
     return (Reason(match[1].lower()), _name(match)) if match else None
 
 
 def known_parts(text: str) -> list[str]:
-    """The text before, between and after the blanks."""
-    return _BLANK.split(text)[::3] if MARK in text else [text]
+    """The text before, between and after the placeholders."""
+    return _PLACEHOLDER.split(text)[::3] if MARK in text else [text]
 
 
-def blanks_in(text: str) -> list[str]:
-    return [match[0] for match in _BLANK.finditer(text)]
+def placeholders_in(text: str) -> list[str]:
+    return [match[0] for match in _PLACEHOLDER.finditer(text)]
 
 
-def around_blanks(text: str, change: Callable[[str], str]) -> str:
-    blanks = iter(blanks_in(text))
-    return "".join(change(part) + next(blanks, "") for part in known_parts(text))
+def around_placeholders(text: str, change: Callable[[str], str]) -> str:
+    placeholders = iter(placeholders_in(text))
+    return "".join(change(part) + next(placeholders, "") for part in known_parts(text))
 
 
 def is_bound_value(text: str) -> bool:
-    match = _BLANK.fullmatch(text)
+    match = _PLACEHOLDER.fullmatch(text)
     return match is not None and match[1] == Reason.BOUND
 
 
 def explain(text: str) -> tuple[Code, str]:
-    """The finding for a name that holds a blank."""
-    if (cause := first_blank(text)) is None:
-        raise ValueError(f"no blank in {text!r}")
+    """The finding for a name that holds a placeholder."""
+    if (cause := first_placeholder(text)) is None:
+        raise ValueError(f"no placeholder in {text!r}")
     reason, name = cause
     code = Code.DYNAMIC_CODE if reason is Reason.COMPUTED else Code.UNRESOLVED_PARAMETER
     return code, f"A name depends on {name}, which {_EXPLANATIONS[reason]}"
 
 
 def readable(text: str) -> str:
-    """Shows each blank as `{name}`."""
-    return _BLANK.sub(lambda match: f"{{{_name(match)}}}", text)
+    """Shows each placeholder as `{name}`."""
+    return _PLACEHOLDER.sub(lambda match: f"{{{_name(match)}}}", text)
 
 
 def _name(match: re.Match[str]) -> str:

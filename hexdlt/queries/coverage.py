@@ -8,7 +8,7 @@ from typing import Any
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Node, reachable
 from hexdlt.model.summary import display_name, is_derived
-from hexdlt.queries.graph_index import Atlas, Home
+from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.relational.relation import Ref
 
 _UNLISTED = "*"
@@ -23,16 +23,16 @@ _FIXES = {
 }
 
 
-def coverage(atlas: Atlas) -> dict[str, Any]:
-    feeds = _feeds(atlas.graph.nodes.values())
+def coverage(index: GraphIndex) -> dict[str, Any]:
+    feeds = _feeds(index.graph.nodes.values())
     groups: dict[tuple[Code, str], list[Finding]] = {}
-    for finding in atlas.graph.findings:
+    for finding in index.graph.findings:
         groups.setdefault((finding.code, finding.message), []).append(finding)
     lost: set[Ref] = set()
     causes: list[dict[str, Any]] = []
     for (code, message), findings in groups.items():
-        cost = reachable([ref for finding in findings for ref in _first_lost(finding, atlas)], feeds)
-        cost = {ref for ref in cost if is_derived(atlas.graph.nodes[ref[0]])}
+        cost = reachable([ref for finding in findings for ref in _first_lost(finding, index)], feeds)
+        cost = {ref for ref in cost if is_derived(index.graph.nodes[ref[0]])}
         lost |= cost
         cause, *fix = _SENTENCE_END.split(message, maxsplit=1)
         causes.append(
@@ -41,17 +41,17 @@ def coverage(atlas: Atlas) -> dict[str, Any]:
                 "cause": cause,
                 "fix": fix[0] if fix else _FIXES.get(code, "Write the names out in the source."),
                 "columns": len(cost),
-                "places": [_place(finding, atlas) for finding in findings],
+                "places": [_place(finding, index) for finding in findings],
             }
         )
     causes.sort(key=lambda one: (one["code"] == Code.UPSTREAM_FAILED, -one["columns"], -len(one["places"])))
-    totals: Counter[Home] = Counter(dict.fromkeys(atlas.homes.values(), 0))
-    for node in filter(is_derived, atlas.graph.nodes.values()):
-        totals[atlas.homes[node.id]] += len(node.columns) + ((node.id, _UNLISTED) in lost)
-    missing = Counter(atlas.homes[node_id] for node_id, _ in lost)
+    totals: Counter[SourceInfo] = Counter(dict.fromkeys(index.source_of.values(), 0))
+    for node in filter(is_derived, index.graph.nodes.values()):
+        totals[index.source_of[node.id]] += len(node.columns) + ((node.id, _UNLISTED) in lost)
+    missing = Counter(index.source_of[node_id] for node_id, _ in lost)
     shares = [
-        {"id": home.unit.partition("/")[2], "kind": home.kind, "title": home.title} | _share(total, missing[home])
-        for home, total in totals.items()
+        {"id": info.source_id.partition("/")[2], "kind": info.kind, "title": info.title} | _share(total, missing[info])
+        for info, total in totals.items()
     ]
     shares.sort(key=lambda one: (one["coverage"], one["title"], one["id"]))
     return {"causes": causes, "coverage": shares, "overall": _share(totals.total(), missing.total())}
@@ -61,14 +61,14 @@ def _share(total: int, lost: int) -> dict[str, Any]:
     return {"columns": total, "traced": total - lost, "coverage": (total - lost) / total if total else 1.0}
 
 
-def _place(finding: Finding, atlas: Atlas) -> dict[str, Any]:
-    node = atlas.graph.nodes.get(finding.node or "")
+def _place(finding: Finding, index: GraphIndex) -> dict[str, Any]:
+    node = index.graph.nodes.get(finding.node or "")
     return {"node": finding.node, "title": node and display_name(node), "file": finding.file, "line": finding.line}
 
 
-def _first_lost(finding: Finding, atlas: Atlas) -> list[Ref]:
+def _first_lost(finding: Finding, index: GraphIndex) -> list[Ref]:
     """The columns that a finding bears on directly."""
-    nodes = atlas.graph.nodes
+    nodes = index.graph.nodes
     if (node := nodes.get(finding.node or "")) is None:
         return []
     if finding.code in (Code.UNKNOWN_TABLE, Code.AMBIGUOUS_TABLE):
@@ -77,7 +77,9 @@ def _first_lost(finding: Finding, atlas: Atlas) -> list[Ref]:
             return [(table.id, name) for table in tables for name in (_UNLISTED, *(one.name for one in table.columns))]
     unlisted = [] if node.complete else [(node.id, _UNLISTED)]
     if finding.code is Code.UNKNOWN_CONNECTION or (
-        finding.code is Code.UNKNOWN_COLUMNS and node.openings and all(one.nodes or one.inputs for one in node.openings)
+        finding.code is Code.UNKNOWN_COLUMNS
+        and node.wildcards
+        and all(one.nodes or one.inputs for one in node.wildcards)
     ):
         return unlisted
     # Beside such a finding, a column with no inputs is more likely untraced than a constant.
@@ -90,6 +92,6 @@ def _feeds(nodes: Iterable[Node]) -> dict[Ref, list[Ref]]:
         for column in node.columns:
             for reference in column.inputs:
                 feeds.setdefault(reference, []).append((node.id, column.name))
-        for source in node.inputs if node.failed else {one for opening in node.openings for one in opening.nodes}:
+        for source in node.inputs if node.failed else {one for wildcard in node.wildcards for one in wildcard.nodes}:
             feeds.setdefault((source, _UNLISTED), []).append((node.id, _UNLISTED))
     return feeds

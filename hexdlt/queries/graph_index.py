@@ -21,10 +21,10 @@ _HIDE_TABLES = (
 )
 
 
-class Home(NamedTuple):
+class SourceInfo(NamedTuple):
     """A project or a pipeline."""
 
-    unit: str
+    source_id: str
     title: str
     owner: str | None = None
     link: str | None = None
@@ -32,13 +32,13 @@ class Home(NamedTuple):
 
     @property
     def kind(self) -> str:
-        return "project" if self.unit.startswith("hex/") else "pipeline"
+        return "project" if self.source_id.startswith("hex/") else "pipeline"
 
 
 @dataclass(frozen=True)
-class Atlas:
+class GraphIndex:
     graph: Graph
-    homes: Mapping[str, Home]
+    source_of: Mapping[str, SourceInfo]
     """By node. One that is only read has none."""
     blind_spots: int = 0
     """How many findings, in all that is known, stand for a read or a dataset that has no edge at all."""
@@ -48,17 +48,17 @@ class Atlas:
     @classmethod
     def of(
         cls,
-        fragments: Mapping[Home, Fragment],
+        fragments: Mapping[SourceInfo, Fragment],
         findings: Iterable[Finding] = (),
         codes: Mapping[Code, int] | None = None,
         known: Collection[Node] = (),
-    ) -> "Atlas":
+    ) -> "GraphIndex":
         """If there are more fragments than these, `codes` counts the findings of all, and `known` has their nodes."""
-        ordered = sorted(fragments.items(), key=lambda pair: pair[0].unit)
+        ordered = sorted(fragments.items(), key=lambda pair: pair[0].source_id)
         graph = assemble((fragment for _, fragment in ordered), findings)
-        homes = {node.id: home for home, fragment in reversed(ordered) for node in fragment.nodes}
+        infos = {node.id: info for info, fragment in reversed(ordered) for node in fragment.nodes}
         blind_spots = count_blind_spots(codes or Counter(finding.code for finding in graph.findings))
-        return cls(graph, homes, blind_spots, unresolved_names(known or graph.nodes.values()))
+        return cls(graph, infos, blind_spots, unresolved_names(known or graph.nodes.values()))
 
     @cached_property
     def readers(self) -> dict[str, list[Node]]:
@@ -89,10 +89,10 @@ class Atlas:
 
     def is_shown(self, node: Node) -> bool:
         """Whether people see the cell in a published app."""
-        return node.in_app and self.homes[node.id].published if node.id in self.homes else False
+        return node.in_app and self.source_of[node.id].published if node.id in self.source_of else False
 
     def describe(self, node: Node) -> dict[str, Any]:
-        home = self.homes.get(node.id)
+        info = self.source_of.get(node.id)
         return {
             "id": node.id,
             "kind": node.kind.value,
@@ -100,29 +100,29 @@ class Atlas:
             "title": display_name(node),
             "cell_type": node.cell_type,
             "in_app": self.is_shown(node),
-            "made_in": home and home.title,
-            "owner": home and home.owner,
-            "link": home and home.link,
+            "made_in": info and info.title,
+            "owner": info and info.owner,
+            "link": info and info.link,
             "file": node.file,
             "line": node.line,
         }
 
     def apps(self, nodes: Iterable[Node]) -> list[dict[str, Any]]:
         """The projects that these cells are in, those that show one first."""
-        cells: dict[Home, list[Node]] = {}
+        cells: dict[SourceInfo, list[Node]] = {}
         for node in nodes:
-            if node.kind in (Kind.CELL, Kind.PROJECT) and node.id in self.homes:
-                cells.setdefault(self.homes[node.id], []).append(node)
+            if node.kind in (Kind.CELL, Kind.PROJECT) and node.id in self.source_of:
+                cells.setdefault(self.source_of[node.id], []).append(node)
         apps = [
             {
-                "id": home.unit.partition("/")[2],
-                "title": home.title,
-                "owner": home.owner,
-                "link": home.link,
-                "published": home.published,
+                "id": info.source_id.partition("/")[2],
+                "title": info.title,
+                "owner": info.owner,
+                "link": info.link,
+                "published": info.published,
                 "shown": [display_name(node) for node in own if self.is_shown(node)],
             }
-            for home, own in cells.items()
+            for info, own in cells.items()
         ]
         return sorted(apps, key=lambda app: (not app["shown"], app["title"], app["id"]))
 

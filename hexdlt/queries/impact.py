@@ -7,7 +7,7 @@ from typing import Any
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind, Node
 from hexdlt.model.summary import display_name
-from hexdlt.queries.graph_index import Atlas, in_tree_order
+from hexdlt.queries.graph_index import GraphIndex, in_tree_order
 from hexdlt.queries.subjects import Subject
 from hexdlt.relational.relation import Ref
 
@@ -37,7 +37,7 @@ class _Effect:
         return len(self.columns) + len(self.uses) + len(self.unlisted) + self.rows + self.doubt
 
 
-def impact(subject: Subject, atlas: Atlas) -> dict[str, Any]:
+def impact(subject: Subject, index: GraphIndex) -> dict[str, Any]:
     start, column = subject
     everything = {one.name for one in start.columns}
     effects = {start.id: _Effect({column} if column else everything, rows=column is None)}
@@ -45,64 +45,64 @@ def impact(subject: Subject, atlas: Atlas) -> dict[str, Any]:
     pending = deque([start])
     if start.kind is Kind.PROJECT:
         # A project stands for its cells, and so for the tables that they write.
-        inputs = (atlas.graph.nodes[one] for one in start.inputs)
+        inputs = (index.graph.nodes[one] for one in start.inputs)
         for cell in (node for node in inputs if node.kind is Kind.CELL):
             effects[cell.id], parents[cell.id] = _Effect({one.name for one in cell.columns}, rows=True), start.id
             pending.append(cell)
     while pending:
         source = pending.popleft()
-        for reader in atlas.readers.get(source.id, ()):
+        for reader in index.readers.get(source.id, ()):
             if reader.kind is Kind.PROJECT and source.kind is Kind.CELL:
                 continue
             effect = effects.get(reader.id) or _Effect()
             before = effect.size
-            _spread(source.id, effects[source.id], reader, effect, atlas)
+            _spread(source.id, effects[source.id], reader, effect, index)
             if effect.size > before:
                 effects[reader.id] = effect
                 if reader.id != start.id:
                     parents.setdefault(reader.id, source.id)
                 pending.append(reader)
-    nodes = atlas.graph.nodes
+    nodes = index.graph.nodes
     entries = [
-        atlas.describe(nodes[node_id])
+        index.describe(nodes[node_id])
         | {"parent": parents[node_id], "depth": depth}
-        | _told(nodes[node_id], effects[node_id], atlas)
+        | _told(nodes[node_id], effects[node_id], index)
         for node_id, depth in in_tree_order(start.id, parents)
     ]
     return {
-        "subject": atlas.describe(start) | {"resolved": start.resolved} | subject.told(),
+        "subject": index.describe(start) | {"resolved": start.resolved} | subject.told(),
         "downstream": entries,
-        "apps": atlas.apps(nodes[node_id] for node_id in (start.id, *parents)),
-        "lookalikes": atlas.lookalikes(nodes[node_id] for node_id in (start.id, *parents)),
-        "blind_spots": atlas.blind_spots,
+        "apps": index.apps(nodes[node_id] for node_id in (start.id, *parents)),
+        "lookalikes": index.lookalikes(nodes[node_id] for node_id in (start.id, *parents)),
+        "blind_spots": index.blind_spots,
     }
 
 
-def _spread(source_id: str, cause: _Effect, reader: Node, effect: _Effect, atlas: Atlas) -> None:
+def _spread(input_id: str, cause: _Effect, reader: Node, effect: _Effect, index: GraphIndex) -> None:
     """The report does the same in its model.js."""
-    changed = {(source_id, name) for name in cause.columns}
+    changed = {(input_id, name) for name in cause.columns}
     effect.columns.update(column.name for column in reader.columns if not changed.isdisjoint(column.inputs))
     effect.uses |= changed.intersection(reader.uses)
     effect.rows |= cause.rows or bool(effect.uses)
     names = {name.lower() for name in (*cause.columns, *cause.unlisted)}
-    for opening in reader.openings:
-        if source_id in opening.nodes:
-            effect.unlisted |= names.difference(opening.without, (column.name.lower() for column in reader.columns))
+    for wildcard in reader.wildcards:
+        if input_id in wildcard.nodes:
+            effect.unlisted |= names.difference(wildcard.without, (column.name.lower() for column in reader.columns))
         # Columns that are not listed may be made from a changed one, or from anything.
-        effect.doubt |= not changed.isdisjoint(opening.inputs) or not (opening.nodes or opening.inputs)
-    effect.doubt |= cause.doubt or (bool(names) and is_partly_traced(reader, atlas))
+        effect.doubt |= not changed.isdisjoint(wildcard.inputs) or not (wildcard.nodes or wildcard.inputs)
+    effect.doubt |= cause.doubt or (bool(names) and is_partly_traced(reader, index))
 
 
-def is_partly_traced(node: Node, atlas: Atlas) -> bool:
+def is_partly_traced(node: Node, index: GraphIndex) -> bool:
     if node.failed or node.kind is Kind.PROJECT:
         return True
-    codes = {finding.code for finding in atlas.findings.get(node.id, ())}
-    # A `*` over unknown columns is accounted for by its opening. Any other cause may hide an input.
+    codes = {finding.code for finding in index.findings.get(node.id, ())}
+    # A `*` over unknown columns is accounted for by its wildcard. Any other cause may hide an input.
     return not codes.isdisjoint(_HIDE_COLUMNS) or (Code.UNKNOWN_COLUMNS in codes and node.complete)
 
 
-def _told(node: Node, effect: _Effect, atlas: Atlas) -> dict[str, Any]:
-    nodes = atlas.graph.nodes
+def _told(node: Node, effect: _Effect, index: GraphIndex) -> dict[str, Any]:
+    nodes = index.graph.nodes
     kind = "breaks" if effect.uses else "values" if effect.columns else "rows" if effect.rows else "maybe"
     return {
         "effect": kind,
@@ -111,5 +111,5 @@ def _told(node: Node, effect: _Effect, atlas: Atlas) -> dict[str, Any]:
         "uses": [f"{display_name(nodes[node_id])}.{name}" for node_id, name in sorted(effect.uses)],
         "rows": effect.rows,
         "uncertain": bool(effect.unlisted)
-        or (effect.doubt and (kind == "maybe" or not node.complete or is_partly_traced(node, atlas))),
+        or (effect.doubt and (kind == "maybe" or not node.complete or is_partly_traced(node, index))),
     }

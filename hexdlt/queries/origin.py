@@ -4,15 +4,15 @@ from collections import deque
 from typing import Any
 
 from hexdlt.model.graph import Kind, Node
-from hexdlt.queries.graph_index import Atlas, in_tree_order
+from hexdlt.queries.graph_index import GraphIndex, in_tree_order
 from hexdlt.queries.subjects import Subject
 from hexdlt.relational.relation import holders
 
 
-def origin(subject: Subject, atlas: Atlas) -> dict[str, Any]:
+def origin(subject: Subject, index: GraphIndex) -> dict[str, Any]:
     """Follows values first. What only filters or joins on the way comes after, and is marked as that."""
     start, column = subject
-    nodes = atlas.graph.nodes
+    nodes = index.graph.nodes
     values: dict[str, set[str]] = {start.id: {column} if column else {one.name for one in start.columns}}
     filters: dict[str, set[str]] = {}
     parents: dict[str, str] = {}
@@ -38,12 +38,12 @@ def origin(subject: Subject, atlas: Atlas) -> dict[str, Any]:
 
     def told(node: Node) -> dict[str, Any]:
         feeds = values.get(node.id, set())
-        return atlas.describe(node) | {
+        return index.describe(node) | {
             "columns": [one.name for one in node.columns if one.name in feeds],
             "uses": [one.name for one in node.columns if one.name in filters.get(node.id, set()) - feeds],
             "resolved": node.resolved,
             "is_source": not node.inputs and node.kind is not Kind.CELL,
-            "findings": [f"{finding.code}: {finding.message}" for finding in atlas.findings.get(node.id, ())],
+            "findings": [f"{finding.code}: {finding.message}" for finding in index.findings.get(node.id, ())],
         }
 
     entries = [
@@ -57,6 +57,6 @@ def _inputs(node: Node, names: set[str]) -> list[tuple[str, str]]:
     listed = {column.name: column.inputs for column in node.columns}
     found = [reference for name in listed if name in names for reference in listed[name]]
     for name in sorted(names - listed.keys() - {""}):
-        if len(candidates := holders(node.openings, name)) == 1:
+        if len(candidates := holders(node.wildcards, name)) == 1:
             found += sorted(candidates[0].column(name).inputs)
     return found

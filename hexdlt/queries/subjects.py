@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.graph import Kind, Node, cell_node_id
 from hexdlt.model.summary import display_name
-from hexdlt.queries.graph_index import Atlas, Home
+from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.sources.hex.project import Project
 
 _MAX_LISTED = 8
@@ -44,7 +44,7 @@ def last_parts(name: str) -> tuple[str, ...]:
 
 
 def candidates(
-    name: str, nodes: Collection[Node], homes: Mapping[str, Home], variables: Mapping[str, str] | None = None
+    name: str, nodes: Collection[Node], infos: Mapping[str, SourceInfo], variables: Mapping[str, str] | None = None
 ) -> list[list[Subject]]:
     """What the name could mean: first what it spells in full, then the rest. An empty group is left out."""
     readings, ends, variables = _readings(name), last_parts(name), variables or {}
@@ -60,9 +60,9 @@ def candidates(
     in_full: list[Subject] = []
     in_part: list[Subject] = []
     for node in likely:
-        home = homes.get(node.id)
-        full = [text.lower() for text in _full_names(node, home)]
-        short = [text.lower() for text in _short_names(node, home, variables.get(node.id))]
+        info = infos.get(node.id)
+        full = [text.lower() for text in _full_names(node, info)]
+        short = [text.lower() for text in _short_names(node, info, variables.get(node.id))]
         for head, column in readings:
             if head in full:
                 in_full.append(Subject(node, column))
@@ -71,16 +71,16 @@ def candidates(
     return [group for group in (in_full, in_part) if group]
 
 
-def find_subject(name: str, atlas: Atlas, variables: Mapping[str, str] | None = None) -> Subject:
-    nodes = atlas.graph.nodes.values()
-    groups = candidates(name, nodes, atlas.homes) or candidates(name, nodes, atlas.homes, variables)
+def find_subject(name: str, index: GraphIndex, variables: Mapping[str, str] | None = None) -> Subject:
+    nodes = index.graph.nodes.values()
+    groups = candidates(name, nodes, index.source_of) or candidates(name, nodes, index.source_of, variables)
     if not groups:
-        raise not_found(name, nodes, atlas.homes)
+        raise not_found(name, nodes, index.source_of)
     for group in groups:
         if len(listed := [found for subject in group if (found := _with_listed_column(subject))]) == 1:
             return listed[0]
         if listed:
-            raise _error(f"{name} could be any of these. Give one in full.", *_choices(listed, listed, atlas))
+            raise _error(f"{name} could be any of these. Give one in full.", *_choices(listed, listed, index))
     # The reading that takes most of the name for the node's: `s.t.a` asks for `a` if there is an `s.t`, not for `t.a`.
     column = min((subject.column or "" for group in groups for subject in group), key=len)
     meant = next(fits for group in groups if (fits := [one for one in group if one.column == column]))
@@ -93,23 +93,23 @@ def find_subject(name: str, atlas: Atlas, variables: Mapping[str, str] | None = 
         raise _error(f"{display_name(meant[0].node)} has no column {column}.{hint or f' It has {names}.'}")
     further = ["These may have more columns than they list. Give one in full."] if incomplete else []
     raise _error(
-        f"Nothing of that name lists a column {column}.{hint}", *further, *_choices(incomplete or meant, meant, atlas)
+        f"Nothing of that name lists a column {column}.{hint}", *further, *_choices(incomplete or meant, meant, index)
     )
 
 
-def not_found(name: str, nodes: Collection[Node], homes: Mapping[str, Home]) -> HexdltError:
+def not_found(name: str, nodes: Collection[Node], infos: Mapping[str, SourceInfo]) -> HexdltError:
     """Columns are suggested from those of the nodes that have theirs."""
     if not name.strip(". "):
         return _error("Give the name of a table, a cell or a project, such as orders or orders.amount.")
     if name.endswith("."):
         return _error(f"The name {name} ends in a dot. Put a column after it, or leave it out.")
     key = name.lower()
-    pipelines = {id_ for id_, home in homes.items() if home.kind == "pipeline" and home.title.lower() == key}
+    pipelines = {id_ for id_, info in infos.items() if info.kind == "pipeline" and info.title.lower() == key}
     if made := [Subject(node, None) for node in nodes if node.id in pipelines]:
-        return _error(f"{name} is a pipeline. Give one of its datasets.", *_listing(_spelled(made, homes)))
+        return _error(f"{name} is a pipeline. Give one of its datasets.", *_listing(_spelled(made, infos)))
     if holders := [Subject(node, one.name) for node in nodes for one in node.columns if one.name.lower() == key]:
         return _error(
-            f"{name} is a column. Give it with its dataset, such as:", *_spelled(holders, homes)[:_MAX_LISTED]
+            f"{name} is a column. Give it with its dataset, such as:", *_spelled(holders, infos)[:_MAX_LISTED]
         )
     return _error(
         f"Nothing is called {name}.{_did_you_mean(_similar_names(name, nodes))}",
@@ -125,21 +125,21 @@ def _readings(name: str) -> list[tuple[str, str | None]]:
     return [(head, column) for head, column in readings if head and column != ""]
 
 
-def _full_names(node: Node, home: Home | None) -> Iterator[str]:
+def _full_names(node: Node, info: SourceInfo | None) -> Iterator[str]:
     """The plainest first. A label or a single word is never one: a cell and a table may share it."""
     if node.kind in (Kind.CELL, Kind.TEMPORARY):
-        yield from [f"{home.title}/{display_name(node)}"] if home else ()
+        yield from [f"{info.title}/{display_name(node)}"] if info else ()
     elif node.kind is not Kind.PROJECT:
         yield from (text for text in (display_name(node), node.name) if "." in text or "/" in text)
     yield node.id
 
 
-def _short_names(node: Node, home: Home | None, variable: str | None) -> Iterator[str]:
+def _short_names(node: Node, info: SourceInfo | None, variable: str | None) -> Iterator[str]:
     yield node.name
     for text in filter(None, (display_name(node), variable)):
         yield text
-        if home and node.kind in (Kind.CELL, Kind.TEMPORARY):
-            yield from (f"{home.title}{sign}{text}" for sign in "/.")
+        if info and node.kind in (Kind.CELL, Kind.TEMPORARY):
+            yield from (f"{info.title}{sign}{text}" for sign in "/.")
 
 
 def _with_listed_column(subject: Subject) -> Subject | None:
@@ -149,11 +149,11 @@ def _with_listed_column(subject: Subject) -> Subject | None:
     return subject._replace(column=subject.column if subject.column in names else names[0]) if names else None
 
 
-def _choices(subjects: Sequence[Subject], rivals: Sequence[Subject], atlas: Atlas) -> list[str]:
+def _choices(subjects: Sequence[Subject], rivals: Sequence[Subject], index: GraphIndex) -> list[str]:
     """Each is a name that can be typed, and that means nothing else."""
 
     def spell(node: Node) -> str:
-        return next(_full_names(node, atlas.homes.get(node.id)))
+        return next(_full_names(node, index.source_of.get(node.id)))
 
     taken = [spell(rival.node).lower() for rival in rivals]
     lines = []
@@ -165,10 +165,10 @@ def _choices(subjects: Sequence[Subject], rivals: Sequence[Subject], atlas: Atla
     return _listing(lines, len(subjects))
 
 
-def _spelled(subjects: Iterable[Subject], homes: Mapping[str, Home]) -> list[str]:
+def _spelled(subjects: Iterable[Subject], infos: Mapping[str, SourceInfo]) -> list[str]:
     """Tables first."""
     return [
-        f"  {next(_full_names(node, homes.get(node.id)))}{f'.{column}' if column else ''}"
+        f"  {next(_full_names(node, infos.get(node.id)))}{f'.{column}' if column else ''}"
         for node, column in sorted(subjects, key=lambda one: (one.node.kind is not Kind.TABLE, one.node.id))
     ]
 

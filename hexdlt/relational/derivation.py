@@ -6,7 +6,7 @@ from dataclasses import replace
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Node, NodeColumn
 from hexdlt.model.placeholders import readable
-from hexdlt.relational.relation import Column, Opening, Ref, Relation, numbered
+from hexdlt.relational.relation import Column, Ref, Relation, Wildcard, numbered
 
 # Builds a named tuple from all of its fields, in half the time of its own constructor.
 _record = tuple.__new__
@@ -21,10 +21,10 @@ class Readable:
         """`made_from` is the node's own relation, which knows a little more than the node records."""
         self.node = node
         node_id = node.id
-        opening = Opening(nodes=(node_id,), without=_absent_names(node))
+        wildcard = Wildcard(nodes=(node_id,), without=_absent_names(node))
         if made_from is None or node.failed:
             columns = [Column(name, type_, frozenset([(node_id, name)])) for name, type_, _ in node.columns]
-            self.relation = Relation.unordered(columns, [] if node.complete else [opening])
+            self.relation = Relation.unordered(columns, [] if node.complete else [wildcard])
             return
         columns = [
             _record(Column, (name, type_, frozenset([(node_id, name)]), source.shape, source.engine_name))
@@ -34,13 +34,15 @@ class Readable:
             self.relation = Relation(columns)
         else:
             remaining = iter(columns)
-            self.relation = Relation([next(remaining) if type(slot) is Column else opening for slot in made_from.slots])
+            self.relation = Relation(
+                [next(remaining) if type(slot) is Column else wildcard for slot in made_from.slots]
+            )
 
 
 def _absent_names(node: Node) -> tuple[str, ...]:
-    if not node.openings:
+    if not node.wildcards:
         return ()
-    return tuple(sorted(set.intersection(*(set(opening.without) for opening in node.openings))))
+    return tuple(sorted(set.intersection(*(set(wildcard.without) for wildcard in node.wildcards))))
 
 
 class Derivation:
@@ -103,7 +105,7 @@ class Derivation:
         """Gives `bare` its columns and edges."""
         inputs = tuple(sorted(self.reads))
         if self.failed:
-            return replace(bare, failed=True, columns=(), openings=(), inputs=inputs, file=self.file, line=self.line)
+            return replace(bare, failed=True, columns=(), wildcards=(), inputs=inputs, file=self.file, line=self.line)
         columns = [
             _record(NodeColumn, (name, type_, tuple(sorted(refs) if len(refs) > 1 else refs)))
             for name, type_, refs, _, _ in numbered(relation.columns)
@@ -112,7 +114,7 @@ class Derivation:
         return replace(
             bare,
             columns=tuple(columns),
-            openings=relation.openings,
+            wildcards=relation.wildcards,
             inputs=inputs,
             uses=tuple(sorted(uses)),
             expects=tuple(sorted(self.expects)),

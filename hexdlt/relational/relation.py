@@ -35,7 +35,7 @@ class Column(NamedTuple):
         return Column(name, self.type, self.inputs, self.shape)
 
 
-class Opening(NamedTuple):
+class Wildcard(NamedTuple):
     """Stands for columns that may exist but are not known, such as `*` over a table with no schema."""
 
     nodes: tuple[str, ...] = ()
@@ -46,41 +46,41 @@ class Opening(NamedTuple):
     """Lower-case names that are known not to be here."""
 
     @classmethod
-    def fed_by(cls, inputs: Iterable[Ref]) -> "Opening":
+    def fed_by(cls, inputs: Iterable[Ref]) -> "Wildcard":
         """Unknown columns that all derive from `inputs`."""
         return cls(inputs=tuple(sorted(inputs)))
 
     def column(self, name: str) -> Column:
         return Column(name, None, frozenset([*self.inputs, *((node, name) for node in self.nodes)]))
 
-    def excluding(self, keys: Iterable[str]) -> "Opening":
+    def excluding(self, keys: Iterable[str]) -> "Wildcard":
         return self._replace(without=tuple(sorted({*self.without, *keys})))
 
 
-Slot = Column | Opening
+Slot = Column | Wildcard
 
 
 class Relation:
-    """Ordered columns. An opening among them marks where unknown ones would stand."""
+    """Ordered columns. A wildcard among them marks where unknown ones would stand."""
 
-    __slots__ = ("_index", "columns", "openings", "slots")
+    __slots__ = ("_index", "columns", "slots", "wildcards")
 
     def __init__(self, slots: Sequence[Slot]) -> None:
         self.slots = slots
         self.columns = [slot for slot in slots if type(slot) is Column]
-        self.openings: tuple[Opening, ...] = ()
+        self.wildcards: tuple[Wildcard, ...] = ()
         if len(self.columns) < len(slots):
-            self.openings = tuple(dict.fromkeys(slot for slot in slots if type(slot) is Opening))
+            self.wildcards = tuple(dict.fromkeys(slot for slot in slots if type(slot) is Wildcard))
         self._index: dict[str, Column] | None = None
 
     @classmethod
-    def unordered(cls, columns: Sequence[Column], openings: Sequence[Opening]) -> "Relation":
+    def unordered(cls, columns: Sequence[Column], wildcards: Sequence[Wildcard]) -> "Relation":
         """A relation in which unknown columns may stand anywhere, so no position is certain."""
-        return cls([*openings, *columns, *openings])
+        return cls([*wildcards, *columns, *wildcards])
 
     @property
     def complete(self) -> bool:
-        return not self.openings
+        return not self.wildcards
 
     @property
     def index(self) -> dict[str, Column]:
@@ -99,12 +99,12 @@ class Relation:
             return next((twin for twin in self.columns if twin.name == name), column)
         return column
 
-    def holders(self, name: str) -> list[Opening]:
-        """The openings that could hold a column that is not listed."""
-        return holders(self.openings, name)
+    def holders(self, name: str) -> list[Wildcard]:
+        """The wildcards that could hold a column that is not listed."""
+        return holders(self.wildcards, name)
 
     def get(self, name: str) -> Column | None:
-        """The listed column, else that of the only opening that could hold it."""
+        """The listed column, else that of the only wildcard that could hold it."""
         if (column := self.find(name)) is not None:
             return column
         candidates = self.holders(name)
@@ -114,28 +114,28 @@ class Relation:
         """The columns whose position, counted from the start, is certain."""
         if self.complete:
             return self.columns
-        return self.columns[: self.slots.index(self.openings[0])]
+        return self.columns[: self.slots.index(self.wildcards[0])]
 
     def all_inputs(self) -> Inputs:
         return NO_INPUTS.union(*[slot.inputs for slot in self.slots])
 
 
-OPAQUE = Relation([Opening()])
+OPAQUE = Relation([Wildcard()])
 """A relation of which nothing is known."""
 
 
-def holders(openings: Iterable[Opening], name: str) -> list[Opening]:
+def holders(wildcards: Iterable[Wildcard], name: str) -> list[Wildcard]:
     key = name.lower()
-    return [opening for opening in openings if key not in opening.without]
+    return [wildcard for wildcard in wildcards if key not in wildcard.without]
 
 
 def without_columns(slots: Iterable[Slot], names: Iterable[str]) -> list[Slot]:
-    """Drops the columns of those names, and rules the names out of every opening."""
+    """Drops the columns of those names, and rules the names out of every wildcard."""
     keys = {name.lower() for name in names}
     return [
-        slot.excluding(keys) if isinstance(slot, Opening) else slot
+        slot.excluding(keys) if isinstance(slot, Wildcard) else slot
         for slot in slots
-        if isinstance(slot, Opening) or slot.name.lower() not in keys
+        if isinstance(slot, Wildcard) or slot.name.lower() not in keys
     ]
 
 
@@ -154,26 +154,26 @@ def merge_columns(columns: Sequence[Column]) -> Column:
 
 
 def union_by_name(relations: Sequence[Relation]) -> Relation:
-    """Stacks relations by column name. A column may be missing from some, so openings stay apart."""
+    """Stacks relations by column name. A column may be missing from some, so wildcards stay apart."""
     if len(relations) == 1:
         return relations[0]
     groups: dict[str, list[Column]] = {}
     for relation in relations:
         for column in numbered(relation.columns):
             groups.setdefault(column.name.lower(), []).append(column)
-    openings = list(dict.fromkeys(opening for relation in relations for opening in relation.openings))
-    return Relation.unordered([merge_columns(group) for group in groups.values()], openings)
+    wildcards = list(dict.fromkeys(wildcard for relation in relations for wildcard in relation.wildcards))
+    return Relation.unordered([merge_columns(group) for group in groups.values()], wildcards)
 
 
 def either_of(relations: Sequence[Relation]) -> Relation:
     """The union of the paths that one piece of source can take. Its readers read it on every path."""
     merged = union_by_name(relations)
-    if len(merged.openings) < 2 or any(len(relation.openings) > 1 for relation in relations):
+    if len(merged.wildcards) < 2 or any(len(relation.wildcards) > 1 for relation in relations):
         return merged
-    shared = Opening(
-        nodes=tuple(sorted({node for opening in merged.openings for node in opening.nodes})),
-        inputs=tuple(sorted({ref for opening in merged.openings for ref in opening.inputs})),
-        without=tuple(sorted({key for opening in merged.openings for key in opening.without})),
+    shared = Wildcard(
+        nodes=tuple(sorted({node for wildcard in merged.wildcards for node in wildcard.nodes})),
+        inputs=tuple(sorted({ref for wildcard in merged.wildcards for ref in wildcard.inputs})),
+        without=tuple(sorted({key for wildcard in merged.wildcards for key in wildcard.without})),
     )
     return Relation.unordered(merged.columns, [shared])
 

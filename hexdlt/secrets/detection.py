@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from hexdlt.model.placeholders import Reason, blank, blanks_in, first_blank
+from hexdlt.model.placeholders import Reason, first_placeholder, placeholder, placeholders_in
 from hexdlt.secrets.spans import MASK, Span, masked
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
@@ -147,18 +147,18 @@ def mask_within(text: str) -> str:
     return masked(text, secrets_in(text))
 
 
-def blank_if_masked(text: str) -> str:
+def placeholder_if_masked(text: str) -> str:
     """So that a name which is made from it gets a finding, and no node."""
-    return blank(Reason.SECRET, "a value in the source") if text.rstrip("\n") == MASK else text
+    return placeholder(Reason.SECRET, "a value in the source") if text.rstrip("\n") == MASK else text
 
 
 def without_credentials(address: str) -> str:
     """A path or URL as a node's name, which is the same whether the source was masked or not."""
     if "://" not in address:
-        return blank_if_masked(address)
+        return placeholder_if_masked(address)
     address = re.sub(rf"://[^\s/]*{re.escape(MASK)}[^\s/]*@", "://", mask_within(address))
     place, _, query = address.partition("?")
-    reasons = {cause[0] for cause in map(first_blank, blanks_in(query)) if cause}
+    reasons = {cause[0] for cause in map(first_placeholder, placeholders_in(query)) if cause}
     return place if MASK in query or Reason.SECRET in reasons else address
 
 

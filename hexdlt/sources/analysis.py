@@ -11,12 +11,12 @@ from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Fragment, Kind, Node, unresolved_node_id
 from hexdlt.model.names import TableName
 from hexdlt.relational.derivation import Derivation, Readable
-from hexdlt.relational.relation import NO_INPUTS, Column, Opening, Relation, numbered
+from hexdlt.relational.relation import NO_INPUTS, Column, Relation, Wildcard, numbered
 from hexdlt.secrets.detection import without_credentials
 
 
 @dataclass(frozen=True, slots=True)
-class Footprint:
+class Dependencies:
     """How one project or pipeline depends on the others, and they on it."""
 
     definitions: tuple[Table, ...]
@@ -27,8 +27,8 @@ class Footprint:
     def provides(self) -> bool:
         return bool(self.definitions or self.component)
 
-    def enter(self, catalog: Catalog, unit: str) -> None:
-        catalog.definitions.replace(unit, self.definitions, self.component)
+    def enter(self, catalog: Catalog, source_id: str) -> None:
+        catalog.definitions.replace(source_id, self.definitions, self.component)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Resolution:
 @dataclass(frozen=True, slots=True)
 class Analysis:
     fragment: Fragment
-    footprint: Footprint
+    dependencies: Dependencies
     resolutions: tuple[Resolution, ...]
 
 
@@ -123,12 +123,12 @@ class AnalysisBuilder:
 
     def unresolved(self, name: str, scope: str) -> Readable:
         node_id = unresolved_node_id(scope, name)
-        return self.external(Node(node_id, Kind.TABLE, name, resolved=False, openings=(Opening(),)))
+        return self.external(Node(node_id, Kind.TABLE, name, resolved=False, wildcards=(Wildcard(),)))
 
     def storage(self, kind: Kind, name: str) -> Readable:
         """A topic or a path, whose columns are known only by use."""
         name = without_credentials(name)
-        return self.external(Node(f"{kind}:{name}", kind, name, openings=(Opening(),)))
+        return self.external(Node(f"{kind}:{name}", kind, name, wildcards=(Wildcard(),)))
 
     def external(self, node: Node) -> Readable:
         if node.id not in self._externals:
@@ -147,7 +147,7 @@ class AnalysisBuilder:
             for (name, _), (readable, problem) in self._found.items()
         )
         definitions = tuple(merge_definitions(same) for same in self._definitions.values())
-        return Analysis(fragment, Footprint(definitions, self.lookups.asked, component), tuple(resolutions))
+        return Analysis(fragment, Dependencies(definitions, self.lookups.asked, component), tuple(resolutions))
 
 
 def _in_catalog_shape(relation: Relation, table: Table, derivation: Derivation) -> Relation:

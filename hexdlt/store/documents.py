@@ -31,8 +31,8 @@ class Stage(StrEnum):
 
 
 ANALYSED = (Stage.TABLES, Stage.MODELS, Stage.EDGES)
-"""Three views of one analysis. They are always written together, with the footprint and the outline."""
-FOOTPRINT = "footprint"
+"""Three views of one analysis. They are always written together, with the dependencies and the outline."""
+DEPENDENCIES = "footprint"
 OUTLINE = "outline"
 
 
@@ -83,7 +83,7 @@ def analysis_documents(analysis: Analysis, basis: str) -> dict[str, Document]:
         Stage.TABLES: dump(analysis.resolutions, tuple[Any, ...]),
         Stage.MODELS: dump(models),
         Stage.EDGES: dump(analysis.fragment),
-        FOOTPRINT: dump(analysis.footprint),
+        DEPENDENCIES: dump(analysis.dependencies),
         OUTLINE: outline_of(analysis.fragment),
     }
     return {stage: Document(basis, content) for stage, content in contents.items()}

@@ -9,10 +9,10 @@ import sqlalchemy as sa
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.findings import Finding
 from hexdlt.model.keys import content_hash
-from hexdlt.sources.analysis import Footprint
+from hexdlt.sources.analysis import Dependencies
 from hexdlt.sources.listing import Entry, Side
 from hexdlt.store.database import Database
-from hexdlt.store.documents import FOOTPRINT, Document, Failure, Stage, basis_of, dump, load
+from hexdlt.store.documents import DEPENDENCIES, Document, Failure, Stage, basis_of, dump, load
 from hexdlt.store.pacing import Pacer
 from hexdlt.store.schema import documents, entries, listing_findings
 from hexdlt.store.snapshots import Snapshots
@@ -40,7 +40,7 @@ class Store:
     def __init__(self, database: Database, turns_in: Database | None = None) -> None:
         self._database = database
         self._turns_in = turns_in or database
-        self._footprints: dict[str, tuple[str, Footprint]] = {}
+        self._dependencies_of: dict[str, tuple[str, Dependencies]] = {}
         self.snapshots = Snapshots(database)
 
     def pacer(self, service: str, requests_per_minute: float) -> Pacer:
@@ -138,19 +138,21 @@ class Store:
             raw = (documents.c.side == side) & (documents.c.stage == Stage.RAW)
             connection.execute(documents.update().where(raw), {"basis": "expired"})
 
-    def footprints(self) -> dict[str, Footprint]:
-        """By unit: `side/key`. Every batch needs them all, so only those that have changed are loaded again."""
-        query = sa.select(documents.c.side, documents.c.key, documents.c.digest).where(documents.c.stage == FOOTPRINT)
+    def dependencies_of(self) -> dict[str, Dependencies]:
+        """By source id: `side/key`. Every batch needs them all, so only those that have changed are loaded again."""
+        query = sa.select(documents.c.side, documents.c.key, documents.c.digest).where(
+            documents.c.stage == DEPENDENCIES
+        )
         digests = {f"{side}/{key}": digest for side, key, digest in self._rows(query)}
-        known = {unit: one for unit, one in self._footprints.items() if one[0] == digests.get(unit)}
-        for unit, content in self.contents(FOOTPRINT, digests.keys() - known.keys() if known else None):
-            known[unit] = (content_hash(content), load(content, Footprint))
-        self._footprints = known
-        return {unit: footprint for unit, (_, footprint) in known.items()}
+        known = {source_id: one for source_id, one in self._dependencies_of.items() if one[0] == digests.get(source_id)}
+        for source_id, content in self.contents(DEPENDENCIES, digests.keys() - known.keys() if known else None):
+            known[source_id] = (content_hash(content), load(content, Dependencies))
+        self._dependencies_of = known
+        return {source_id: dependencies for source_id, (_, dependencies) in known.items()}
 
     def questions(self) -> set[str]:
         """All that the stored analyses have looked up."""
-        return {question for footprint in self.footprints().values() for question in footprint.lookups}
+        return {question for dependencies in self.dependencies_of().values() for question in dependencies.lookups}
 
     def findings_outside_analysis(self) -> list[Finding]:
         """Of listings, and of entries that could not be read."""
@@ -158,7 +160,7 @@ class Store:
         failed = (one.finding for side in Side for one in self.failures(side).values() if one.finding)
         return list(dict.fromkeys([*listed, *failed]))
 
-    def units_with(self, stage: str) -> set[str]:
+    def sources_with(self, stage: str) -> set[str]:
         rows = self._rows(sa.select(documents.c.side, documents.c.key).where(documents.c.stage == stage))
         return {f"{side}/{key}" for side, key in rows}
 
@@ -168,16 +170,18 @@ class Store:
         query = sa.select(documents.c.key).where(documents.c.side == side, is_stale).distinct()
         return sorted(key for (key,) in self._rows(query))
 
-    def contents(self, stage: str, units: Collection[str] | None = None) -> Iterator[tuple[str, str]]:
-        """One stage's documents with their units, in no certain order, as they were at one moment."""
+    def contents(self, stage: str, source_ids: Collection[str] | None = None) -> Iterator[tuple[str, str]]:
+        """One stage's documents with their sources, in no certain order, as they were at one moment."""
         query = sa.select(documents.c.side, documents.c.key, documents.c.content).where(documents.c.stage == stage)
-        keys = sorted({unit.partition("/")[2] for unit in units or ()})
+        keys = sorted({source_id.partition("/")[2] for source_id in source_ids or ()})
         chunks = (keys[start : start + _KEYS_A_QUERY] for start in range(0, len(keys), _KEYS_A_QUERY))
         of_sides = query.where(documents.c.side.in_(list(Side)))
         with self._database.reading() as connection:
-            for one in [query] if units is None else (of_sides.where(documents.c.key.in_(chunk)) for chunk in chunks):
+            for one in (
+                [query] if source_ids is None else (of_sides.where(documents.c.key.in_(chunk)) for chunk in chunks)
+            ):
                 for side, key, content in connection.execute(one.execution_options(yield_per=100)):
-                    if units is None or f"{side}/{key}" in units:
+                    if source_ids is None or f"{side}/{key}" in source_ids:
                         yield f"{side}/{key}", content
 
     def _rows(self, query: sa.Executable, **parameters: str) -> Sequence[Any]:

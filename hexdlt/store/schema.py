@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Double, Integer, MetaData, String, Table, Text
 
-VERSION = "0005"
+VERSION = "0006"
 # Every name has a prefix, since the database may be shared with Dagster's own tables.
 VERSION_TABLE = "hexdlt_version"
 

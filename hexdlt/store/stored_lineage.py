@@ -13,7 +13,7 @@ from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind, Node, reachable
 from hexdlt.model.placeholders import readable
 from hexdlt.model.summary import Counts
-from hexdlt.queries.graph_index import Atlas, Home
+from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.settings import Settings
 from hexdlt.sources.listing import Side
 from hexdlt.store.database import Database, StoreError, sqlite_file, store_url
@@ -44,21 +44,31 @@ class StoredLineage:
     def __init__(self, store: Store) -> None:
         self.store = store
 
-    def atlas(self, units: Collection[str] | None = None) -> Atlas:
+    def index(self, source_ids: Collection[str] | None = None) -> GraphIndex:
         """Of everything, or of these projects and pipelines."""
-        fragments = {unit: load_fragment(content) for unit, content in self.store.contents(Stage.EDGES, units)}
-        findings = self.store.findings_outside_analysis()
-        codes = None if units is None else self._outlines.codes + Counter(finding.code for finding in findings)
-        titles = {
-            unit: node.label for unit, one in fragments.items() for node in one.nodes if node.kind is Kind.PROJECT
+        fragments = {
+            source_id: load_fragment(content) for source_id, content in self.store.contents(Stage.EDGES, source_ids)
         }
-        homes = self._homes(titles)
-        known = () if units is None else self._outlines.nodes.values()
-        return Atlas.of({homes[unit]: one for unit, one in fragments.items() if unit in homes}, findings, codes, known)
+        findings = self.store.findings_outside_analysis()
+        codes = None if source_ids is None else self._outlines.codes + Counter(finding.code for finding in findings)
+        titles = {
+            source_id: node.label
+            for source_id, one in fragments.items()
+            for node in one.nodes
+            if node.kind is Kind.PROJECT
+        }
+        infos = self._infos(titles)
+        known = () if source_ids is None else self._outlines.nodes.values()
+        return GraphIndex.of(
+            {infos[source_id]: one for source_id, one in fragments.items() if source_id in infos},
+            findings,
+            codes,
+            known,
+        )
 
     def holds(self, side: Side | None = None) -> bool:
         """Whether any project, or any pipeline, has been traced."""
-        return any(unit.startswith(side or "") for unit in self.store.units_with(Stage.EDGES))
+        return any(source_id.startswith(side or "") for source_id in self.store.sources_with(Stage.EDGES))
 
     def totals(self) -> tuple[Counts, Counter[Code]]:
         """Summed over projects and pipelines, one at a time. The whole graph may not fit in memory."""
@@ -73,14 +83,16 @@ class StoredLineage:
         return counts, codes
 
     @cached_property
-    def skeleton(self) -> tuple[Collection[Node], Mapping[str, Home]]:
-        """Every node without its columns, and their homes. That is enough to look a name up."""
+    def skeleton(self) -> tuple[Collection[Node], Mapping[str, SourceInfo]]:
+        """Every node without its columns, and the source that makes each. That is enough to look a name up."""
         outlines = self._outlines
-        homes = self._homes(outlines.titles)
-        makers = {node_id: homes[units[0]] for node_id, units in outlines.makers.items() if units[0] in homes}
+        infos = self._infos(outlines.titles)
+        makers = {
+            node_id: infos[source_ids[0]] for node_id, source_ids in outlines.makers.items() if source_ids[0] in infos
+        }
         return outlines.nodes.values(), makers
 
-    def units_around(self, node_ids: Collection[str], upstream: bool) -> set[str]:
+    def sources_around(self, node_ids: Collection[str], upstream: bool) -> set[str]:
         """Those that make what is downstream of the nodes, or upstream."""
         outlines = self._outlines
         reached = reachable(node_ids, outlines.inputs if upstream else outlines.readers)
@@ -91,16 +103,16 @@ class StoredLineage:
                 (cell for one in node_ids if one.startswith("project:") for cell in outlines.inputs[one]),
                 outlines.readers,
             )
-        return {unit for node_id in reached for unit in outlines.makers.get(node_id, ())}
+        return {source_id for node_id in reached for source_id in outlines.makers.get(node_id, ())}
 
-    def _homes(self, titles: Mapping[str, str | None]) -> dict[str, Home]:
-        homes = {}
+    def _infos(self, titles: Mapping[str, str | None]) -> dict[str, SourceInfo]:
+        infos = {}
         for side in Side:
             for key, entry in self.store.entries(side).items():
-                unit, details = f"{side}/{key}", Details(**json.loads(entry.details or "{}"))
-                title = titles.get(unit) or (key if side is Side.HEX else readable(entry.title))
-                homes[unit] = Home(unit, title, details.owner, details.link, details.published)
-        return homes
+                source_id, details = f"{side}/{key}", Details(**json.loads(entry.details or "{}"))
+                title = titles.get(source_id) or (key if side is Side.HEX else readable(entry.title))
+                infos[source_id] = SourceInfo(source_id, title, details.owner, details.link, details.published)
+        return infos
 
     @cached_property
     def _outlines(self) -> "_Outlines":
@@ -108,10 +120,11 @@ class StoredLineage:
 
     def _outline_contents(self) -> Iterator[tuple[str, str]]:
         # A store from before there were outlines has none until its next sync.
-        lacking = self.store.units_with(Stage.EDGES) - self.store.units_with(OUTLINE)
+        lacking = self.store.sources_with(Stage.EDGES) - self.store.sources_with(OUTLINE)
         yield from self.store.contents(OUTLINE)
         yield from (
-            (unit, outline_of(load_fragment(edges))) for unit, edges in self.store.contents(Stage.EDGES, lacking)
+            (source_id, outline_of(load_fragment(edges)))
+            for source_id, edges in self.store.contents(Stage.EDGES, lacking)
         )
 
 
@@ -123,16 +136,16 @@ class _Outlines:
         self.readers: dict[str, list[str]] = {}
         self.titles: dict[str, str | None] = {}
         self.codes: Counter[Code] = Counter()
-        for unit, content in sorted(contents.items()):
+        for source_id, content in sorted(contents.items()):
             _, codes, nodes = json.loads(content)
             self.codes.update(codes)
             for node_id, kind, name, label, service, inputs in nodes:
                 if node_id not in self.nodes:
                     self.nodes[node_id] = Node(node_id, Kind(kind), name, label, service)
                 if kind == Kind.PROJECT:
-                    self.titles[unit] = label
+                    self.titles[source_id] = label
                 if inputs is not None:
-                    self.makers.setdefault(node_id, []).append(unit)
+                    self.makers.setdefault(node_id, []).append(source_id)
                     self.inputs.setdefault(node_id, []).extend(inputs)
                     for source in inputs:
                         self.readers.setdefault(source, []).append(node_id)

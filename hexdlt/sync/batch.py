@@ -11,7 +11,7 @@ from hexdlt.engine.fixpoint import settle
 from hexdlt.engine.tracing import Parsed, analyse
 from hexdlt.model.errors import SourceError
 from hexdlt.model.graph import Fragment
-from hexdlt.sources.analysis import Analysis, Footprint, Resolution
+from hexdlt.sources.analysis import Analysis, Dependencies, Resolution
 from hexdlt.sources.dlt.notebooks import masked_source
 from hexdlt.sources.dlt.pipeline import Pipeline, PipelineSource
 from hexdlt.sources.dlt.splitting import parse_pipeline
@@ -29,7 +29,7 @@ from hexdlt.store.documents import (
     load,
 )
 from hexdlt.store.records import Store
-from hexdlt.sync.outcomes import Done, Failed, Outcome, record_failure, split_unit
+from hexdlt.sync.outcomes import Done, Failed, Outcome, record_failure, split_source_id
 from hexdlt.sync.publishing import publish
 from hexdlt.sync.workspace import Workspace
 
@@ -54,9 +54,9 @@ def mask_again(store: Store, side: Side, key: str) -> None:
         store.save(side, key, {Stage.RAW: raw._replace(content=dump(forms.mask(load(raw.content, forms.raw))))})
 
 
-def stored_sources(store: Store, units: Collection[str] | None = None) -> Iterator[Parsed]:
-    for unit, content in store.contents(Stage.PARSED, units):
-        yield _loaded(store, *split_unit(unit), content)
+def stored_sources(store: Store, source_ids: Collection[str] | None = None) -> Iterator[Parsed]:
+    for source_id, content in store.contents(Stage.PARSED, source_ids):
+        yield _loaded(store, *split_source_id(source_id), content)
 
 
 def _loaded(store: Store, side: Side, key: str, parsed: str) -> Parsed:
@@ -84,13 +84,15 @@ class Batch:
         due = dict.fromkeys(f"{self._side}/{key}" for key in keys)
         failed = set()
         for outcome in self._trace(keys):
-            unit = f"{outcome.side}/{outcome.key}"
-            failed.update([unit] if isinstance(outcome, Failed) else [])
-            due[unit] = None
+            source_id = f"{outcome.side}/{outcome.key}"
+            failed.update([source_id] if isinstance(outcome, Failed) else [])
+            due[source_id] = None
             yield outcome
         if Stage.PUBLISHED in self._stages:
             # Only now, when nothing will change any more. What could not be read whole stays as it is published.
-            yield from publish(self._workspace, (unit for unit in due if unit not in failed), self._dry_run)
+            yield from publish(
+                self._workspace, (source_id for source_id in due if source_id not in failed), self._dry_run
+            )
 
     def _trace(self, keys: Sequence[str]) -> Iterator[Outcome]:
         entries = self._store.entries(self._side)
@@ -154,82 +156,87 @@ class Batch:
         return Done(self._side, entry.key, Stage.PARSED, document.digest, parsed)
 
 
-def analyse_and_settle(workspace: Workspace, units: Sequence[str] = ()) -> Iterator[Outcome]:
-    """Analyses `units` from the store, then whatever else has been answered differently since it asked.
+def analyse_and_settle(workspace: Workspace, source_ids: Sequence[str] = ()) -> Iterator[Outcome]:
+    """Analyses `source_ids` from the store, then whatever else has been answered differently since it asked.
 
     All is stored by the time that this returns.
     """
     with workspace.store.lock("analysis"):
-        return _Analyser(workspace).run(units)
+        return _Analyser(workspace).run(source_ids)
 
 
 class _Analyser:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._catalog = workspace.catalog()
-        self._footprints = workspace.store.footprints()
+        self._dependencies_of = workspace.store.dependencies_of()
         self._latest: dict[str, tuple[Analysis, str] | Failed] = {}
         self._changed_readers: dict[str, None] = {}
-        for unit, footprint in self._footprints.items():
-            footprint.enter(self._catalog, unit)
+        for source_id, dependencies in self._dependencies_of.items():
+            dependencies.enter(self._catalog, source_id)
 
-    def trace_if_only_reader(self, unit: str) -> list[Outcome] | None:
+    def trace_if_only_reader(self, source_id: str) -> list[Outcome] | None:
         """What defines nothing affects no other, so it needs no lock. The settling that follows checks it again."""
-        before = self._footprints.get(unit)
-        if (before and before.provides) or self._analyse(unit).provides:
+        before = self._dependencies_of.get(source_id)
+        if (before and before.provides) or self._analyse(source_id).provides:
             return None
-        outcomes = list(self._save(unit, requested=True))
-        del self._latest[unit]
+        outcomes = list(self._save(source_id, requested=True))
+        del self._latest[source_id]
         return outcomes
 
-    def run(self, units: Sequence[str]) -> Iterator[Outcome]:
-        requested = set(units)
-        for unit in units:
-            self._analyse(unit).enter(self._catalog, unit)
+    def run(self, source_ids: Sequence[str]) -> Iterator[Outcome]:
+        requested = set(source_ids)
+        for source_id in source_ids:
+            self._analyse(source_id).enter(self._catalog, source_id)
 
-        def analyse_again(unit: str) -> Footprint:
-            provided = unit in self._footprints and self._footprints[unit].provides
-            footprint = self._analyse(unit)
+        def analyse_again(source_id: str) -> Dependencies:
+            provided = source_id in self._dependencies_of and self._dependencies_of[source_id].provides
+            dependencies = self._analyse(source_id)
             # One change to a table can reach every project, and their analyses would not all fit in memory.
-            if not (provided or footprint.provides or unit in requested or isinstance(self._latest[unit], Failed)):
-                if list(self._save(unit, requested=False)):
-                    self._changed_readers[unit] = None
-                del self._latest[unit]
-            return footprint
+            if not (
+                provided
+                or dependencies.provides
+                or source_id in requested
+                or isinstance(self._latest[source_id], Failed)
+            ):
+                if list(self._save(source_id, requested=False)):
+                    self._changed_readers[source_id] = None
+                del self._latest[source_id]
+            return dependencies
 
-        settle(self._catalog, self._footprints, analyse_again)
+        settle(self._catalog, self._dependencies_of, analyse_again)
         # Of what defines tables only final results are stored, so the store never shows a cycle halfway.
-        outcomes = [outcome for unit in self._latest for outcome in self._save(unit, unit in requested)]
+        outcomes = [outcome for source_id in self._latest for outcome in self._save(source_id, source_id in requested)]
         return chain(outcomes, *map(self._stored_outcomes, self._changed_readers))
 
-    def _stored_outcomes(self, unit: str) -> Iterator[Outcome]:
-        side, key = split_unit(unit)
+    def _stored_outcomes(self, source_id: str) -> Iterator[Outcome]:
+        side, key = split_source_id(source_id)
         documents = [self._workspace.store.document(side, key, stage) for stage in ANALYSED]
         tables, _, edges = documents
         if tables and edges:
             resolutions = tuple(load(tables.content, list[Resolution]))
-            analysis = Analysis(load(edges.content, Fragment), self._footprints[unit], resolutions)
+            analysis = Analysis(load(edges.content, Fragment), self._dependencies_of[source_id], resolutions)
             pairs = zip(ANALYSED, documents, strict=True)
             yield from (Done(side, key, stage, one.digest, analysis, requested=False) for stage, one in pairs if one)
 
-    def _analyse(self, unit: str) -> Footprint:
-        side, key = split_unit(unit)
+    def _analyse(self, source_id: str) -> Dependencies:
+        side, key = split_source_id(source_id)
         try:
             document = self._workspace.store.required(side, key, Stage.PARSED)
             analysis = analyse(_loaded(self._workspace.store, side, key, document.content), self._catalog)
         except Exception as error:  # noqa: BLE001 - reported as this key's failure
-            self._latest[unit] = record_failure(self._workspace.store, side, key, Stage.TABLES, error)
-            return self._footprints.get(unit) or Footprint((), {})
-        self._latest[unit] = (analysis, basis_of(document.digest))
-        self._footprints[unit] = analysis.footprint
-        return analysis.footprint
+            self._latest[source_id] = record_failure(self._workspace.store, side, key, Stage.TABLES, error)
+            return self._dependencies_of.get(source_id) or Dependencies((), {})
+        self._latest[source_id] = (analysis, basis_of(document.digest))
+        self._dependencies_of[source_id] = analysis.dependencies
+        return analysis.dependencies
 
-    def _save(self, unit: str, requested: bool) -> Iterator[Outcome]:
-        latest = self._latest[unit]
+    def _save(self, source_id: str, requested: bool) -> Iterator[Outcome]:
+        latest = self._latest[source_id]
         if isinstance(latest, Failed):
             yield latest
             return
-        side, key = split_unit(unit)
+        side, key = split_source_id(source_id)
         documents = analysis_documents(*latest)
         changed = self._workspace.store.save(side, key, documents)
         failure = self._workspace.store.failure(side, key)

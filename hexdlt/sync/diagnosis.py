@@ -38,7 +38,7 @@ class Gap(NamedTuple):
     missing: list[str]
 
 
-class Checkup:
+class Diagnosis:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._connections: dict[str | None, Connection] = {}

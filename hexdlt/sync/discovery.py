@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from hexdlt.model.findings import Code
 from hexdlt.model.summary import plural
 from hexdlt.sources.listing import Entry, Listing, Problem, ReadError, Side, are_too_many
-from hexdlt.store.documents import FOOTPRINT, Stage, basis_of
+from hexdlt.store.documents import DEPENDENCIES, Stage, basis_of
 from hexdlt.store.records import Store
 from hexdlt.sync.openmetadata.ledgers import Ledgers
 from hexdlt.sync.openmetadata.survey import Survey
@@ -94,7 +94,7 @@ def outdated(store: Store, side: Side, entries: dict[str, Entry], publishes: boo
     failures = store.failures(side)
 
     def is_current(key: str) -> bool:
-        raw, parsed, analysed = (stamps.get((key, stage)) for stage in (Stage.RAW, Stage.PARSED, FOOTPRINT))
+        raw, parsed, analysed = (stamps.get((key, stage)) for stage in (Stage.RAW, Stage.PARSED, DEPENDENCIES))
         failure = failures.get(key)
         if (failure and (publishes or failure.stage is not Stage.PUBLISHED)) or not (raw and parsed and analysed):
             return False

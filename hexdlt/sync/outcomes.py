@@ -38,8 +38,8 @@ class Failed:
 Outcome = Done | Failed
 
 
-def split_unit(unit: str) -> tuple[Side, str]:
-    side, _, key = unit.partition("/")
+def split_source_id(source_id: str) -> tuple[Side, str]:
+    side, _, key = source_id.partition("/")
     return Side(side), key
 
 

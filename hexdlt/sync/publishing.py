@@ -10,13 +10,13 @@ from hexdlt.store.documents import Document, Stage, dump
 from hexdlt.sync.openmetadata.ledgers import Ledgers
 from hexdlt.sync.openmetadata.publications import Publications
 from hexdlt.sync.openmetadata.publisher import Publisher, digest_of
-from hexdlt.sync.outcomes import Done, Outcome, record_failure, split_unit
+from hexdlt.sync.outcomes import Done, Outcome, record_failure, split_source_id
 from hexdlt.sync.workspace import Workspace
 
 
-def publish(workspace: Workspace, units: Iterable[str], dry_run: bool = False) -> Iterator[Outcome]:
-    """Key by key; one key's failure never skips another. A unit that has no entry any more is retired."""
-    if workspace.openmetadata is None or workspace.directory is None or not (units := list(units)):
+def publish(workspace: Workspace, source_ids: Iterable[str], dry_run: bool = False) -> Iterator[Outcome]:
+    """Key by key; one key's failure never skips another. A source that has no entry any more is retired."""
+    if workspace.openmetadata is None or workspace.directory is None or not (source_ids := list(source_ids)):
         return
     store = workspace.store
     publications = Publications(workspace, workspace.directory)
@@ -25,11 +25,11 @@ def publish(workspace: Workspace, units: Iterable[str], dry_run: bool = False) -
             workspace.openmetadata, workspace.settings.openmetadata, Ledgers(store.snapshots), dry_run
         )
         entries = {side: store.entries(side) for side in Side}
-        for unit in units:
-            side, key = split_unit(unit)
+        for source_id in source_ids:
+            side, key = split_source_id(source_id)
             try:
                 entry = entries[side].get(key)
-                published = publisher.publish(unit, publications.of(side, entry) if entry else Publication())
+                published = publisher.publish(source_id, publications.of(side, entry) if entry else Publication())
             except Exception as error:  # noqa: BLE001 - reported as this key's failure
                 yield record_failure(store, side, key, Stage.PUBLISHED, error)
                 continue
@@ -64,9 +64,12 @@ def unpublished(workspace: Workspace, side: Side, keys: Iterable[str]) -> list[s
 
 
 def retirements(workspace: Workspace) -> list[str]:
-    """The units that were published, are gone, and have not been retired on the server yet."""
+    """The sources that were published, are gone, and have not been retired on the server yet."""
     ledgers, done = Ledgers(workspace.store.snapshots), digest_of(Publication(), workspace.settings.openmetadata)
     listed = {f"{side}/{key}" for side in Side for key in workspace.store.entries(side)}
     return [
-        unit for side in Side for unit in ledgers.units(side) if unit not in listed and ledgers.get(unit).digest != done
+        source_id
+        for side in Side
+        for source_id in ledgers.source_ids(side)
+        if source_id not in listed and ledgers.get(source_id).digest != done
     ]

@@ -53,7 +53,7 @@ def test_search_click_follow_a_link_and_share(shop):
         expect(page.locator("#panel h2")).to_have_text("Takings")
         page.go_back()
         expect(page.locator("#panel h2")).to_have_text("net")
-        page.goto("about:blank")
+        page.goto("about:placeholder")
         page.goto(shared)
         expect(page.locator(".column[aria-current] span")).to_have_text("net")
         search(page, "scored")

@@ -27,9 +27,15 @@ class HexStandIn(StandIn):
 
     def edit(self, project_id, *cells, publish=True, **fields):
         now = next(self._clock).isoformat()
-        blank = {"id": project_id, "title": project_id.title(), "type": "PROJECT", "createdAt": now, "categories": []}
+        placeholder = {
+            "id": project_id,
+            "title": project_id.title(),
+            "type": "PROJECT",
+            "createdAt": now,
+            "categories": [],
+        }
         nulls = dict.fromkeys(["description", "status", "lastPublishedAt", "archivedAt", "trashedAt"])
-        project = self.projects.setdefault(project_id, blank | nulls | {"fieldFromTheFuture": {"a": None}})
+        project = self.projects.setdefault(project_id, placeholder | nulls | {"fieldFromTheFuture": {"a": None}})
         project.update(fields, lastEditedAt=now, **({"lastPublishedAt": now} if publish else {}))
         for version in ("draft", "latest") if publish else ("draft",):
             self.versions[project_id, version] = list(cells)

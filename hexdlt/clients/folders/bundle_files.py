@@ -12,7 +12,7 @@ from hexdlt.clients.folders.walking import Folders
 from hexdlt.formats.yaml_loading import load_yaml, scalar, sequence
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code, Finding
-from hexdlt.model.placeholders import explain, has_blank
+from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.sources.dlt.bundle import Library, pipelines_of
 from hexdlt.sources.dlt.notebooks import SUFFIXES
 from hexdlt.sources.dlt.pipeline import Spec
@@ -68,9 +68,11 @@ def load_bundle(file: Path, folders: Folders, target: str | None) -> tuple[list[
 
     selections = []
     for pipeline in pipelines:
-        home = folders.label(folder)
-        root = pipeline.spec.root and posixpath.join(home, pipeline.spec.root)
-        selection = Selection(replace(pipeline.spec, file=label(pipeline.spec.file), root=root, bundle_folder=home))
+        bundle_folder = folders.label(folder)
+        root = pipeline.spec.root and posixpath.join(bundle_folder, pipeline.spec.root)
+        selection = Selection(
+            replace(pipeline.spec, file=label(pipeline.spec.file), root=root, bundle_folder=bundle_folder)
+        )
         for library in pipeline.libraries:
             try:
                 selection.paths += _selected(folder, library, folders)
@@ -81,7 +83,7 @@ def load_bundle(file: Path, folders: Folders, target: str | None) -> tuple[list[
 
 
 def _selected(folder: Path, library: Library, folders: Folders) -> list[Path]:
-    if has_blank(library.path):
+    if has_placeholder(library.path):
         raise SourceError(*explain(library.path))
     paths = _matching(folder, library.path, SUFFIXES, folders)
     if not paths:

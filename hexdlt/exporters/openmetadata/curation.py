@@ -20,7 +20,7 @@ _SET_BY_SERVER = frozenset(
 )
 _SET_BY_US = frozenset("sourceHash sql chartType dataModelType charts dataModels dashboards".split())
 _NOT_CURATION = _SET_BY_SERVER | _SET_BY_US | {*PART_KEYS, *STRUCTURE}
-_BLANK: tuple[object, ...] = (None, "", [], {}, "Unprocessed")
+_PLACEHOLDER: tuple[object, ...] = (None, "", [], {}, "Unprocessed")
 """The last is the `entityStatus` that nobody has set."""
 
 
@@ -75,7 +75,7 @@ def own_items(items: list[Any] | None) -> list[Any]:
 
 def said_of(holder: Json) -> Json:
     said = {key: own_items(value) if isinstance(value, list) else value for key, value in holder.items()}
-    return {key: value for key, value in said.items() if key not in _NOT_CURATION and value not in _BLANK}
+    return {key: value for key, value in said.items() if key not in _NOT_CURATION and value not in _PLACEHOLDER}
 
 
 def curation_of(entity: Json) -> Curation:
@@ -107,7 +107,7 @@ def erased(expected: Curation, stored: Json) -> list[Loss]:
     for (path, key, value), now in _beside(expected, stored):
         if isinstance(value, list):
             losses += [Loss(path, key, [item]) for item in _lacking(value, now or [])]
-        elif now in _BLANK:
+        elif now in _PLACEHOLDER:
             losses.append(Loss(path, key, value))
     return losses
 
@@ -117,7 +117,7 @@ def replaced(expected: Curation, stored: Json) -> list[Loss]:
     return [
         loss
         for loss, now in _beside(expected, stored)
-        if not isinstance(loss.value, list) and now not in _BLANK and _comparable(now) != _comparable(loss.value)
+        if not isinstance(loss.value, list) and now not in _PLACEHOLDER and _comparable(now) != _comparable(loss.value)
     ]
 
 

@@ -11,36 +11,38 @@ from typing import Any
 from hexdlt.model.graph import Node
 from hexdlt.model.summary import display_name
 from hexdlt.queries.coverage import coverage
-from hexdlt.queries.graph_index import Atlas
+from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.queries.impact import is_partly_traced
-from hexdlt.relational.relation import Opening, Ref
+from hexdlt.relational.relation import Ref, Wildcard
 
 # In the order in which they build on each other.
 _SCRIPTS = ("model.js", "layout.js", "canvas.js", "panel.js", "search.js", "main.js")
 
 
-def report_page(atlas: Atlas, sources: Mapping[str, str], variables: Mapping[str, str]) -> str:
+def report_page(index: GraphIndex, sources: Mapping[str, str], variables: Mapping[str, str]) -> str:
     script, style = "\n".join(map(_asset, _SCRIPTS)), _asset("style.css")
     # With no `<` in it, nothing that a user wrote can end the element that holds it.
-    data = json.dumps(_packed(atlas, sources, variables), separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps(_packed(index, sources, variables), separators=(",", ":")).replace("<", "\\u003c")
     policy = f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; img-src data:"
     return Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data=data)
 
 
-def _packed(atlas: Atlas, sources: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, Any]:
+def _packed(index: GraphIndex, sources: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, Any]:
     """Nodes and columns are referred to by position, which keeps a large workspace small. model.js unpacks it."""
-    nodes = list(atlas.graph.nodes.values())
+    nodes = list(index.graph.nodes.values())
     positions = {node.id: position for position, node in enumerate(nodes)}
     columns = {(node.id, one.name): at for node in nodes for at, one in enumerate(node.columns)}
-    homes = {home: position for position, home in enumerate(sorted(set(atlas.homes.values()), key=lambda h: h.unit))}
+    infos = {
+        info: position for position, info in enumerate(sorted(set(index.source_of.values()), key=lambda h: h.source_id))
+    }
     texts = {text: position for position, text in enumerate(dict.fromkeys(sources.values()))}
-    traced = coverage(atlas)
+    traced = coverage(index)
     shares = {(one["kind"], one["id"]): one["coverage"] for one in traced["coverage"]}
 
     def flat(references: tuple[Ref, ...]) -> list[int]:
         return [number for reference in references for number in (positions[reference[0]], columns[reference])]
 
-    def opening(one: Opening) -> list[Any]:
+    def wildcard(one: Wildcard) -> list[Any]:
         inputs = tuple(reference for reference in one.inputs if reference in columns)
         sources = [positions[source] for source in one.nodes if source in positions]
         return [sources, flat(inputs), one.without, not (one.nodes or one.inputs)]
@@ -49,27 +51,27 @@ def _packed(atlas: Atlas, sources: Mapping[str, str], variables: Mapping[str, st
         return [positions.get(one["node"]), ":".join(str(part) for part in (one["file"], one["line"]) if part)]
 
     return {
-        "homes": [[h.title, h.kind, h.owner, h.link, shares[h.kind, h.unit.partition("/")[2]]] for h in homes],
+        "sources": [[h.title, h.kind, h.owner, h.link, shares[h.kind, h.source_id.partition("/")[2]]] for h in infos],
         "nodes": [
             [
                 node.id,
                 node.kind,
                 display_name(node),
                 node.cell_type,
-                homes[atlas.homes[node.id]] if node.id in atlas.homes else None,
-                _flags(node, atlas),
+                infos[index.source_of[node.id]] if node.id in index.source_of else None,
+                _flags(node, index),
                 f"{node.file}:{node.line}" if node.line else node.file,
                 texts.get(sources.get(node.id, "")),
                 [positions[one] for one in node.inputs],
                 flat(node.uses),
                 [[one.name, one.type or "", *flat(one.inputs)] for one in node.columns],
-                [opening(one) for one in node.openings],
+                [wildcard(one) for one in node.wildcards],
                 variables.get(node.id),
             ]
             for node in nodes
         ],
-        "sources": list(texts),
-        "findings": [[positions.get(one.node or ""), one.code, one.message, one.place] for one in atlas.graph.findings],
+        "excerpts": list(texts),
+        "findings": [[positions.get(one.node or ""), one.code, one.message, one.place] for one in index.graph.findings],
         "causes": [
             [one["code"], one["cause"], one["fix"], one["columns"], list(map(place, one["places"]))]
             for one in traced["causes"]
@@ -78,13 +80,13 @@ def _packed(atlas: Atlas, sources: Mapping[str, str], variables: Mapping[str, st
     }
 
 
-def _flags(node: Node, atlas: Atlas) -> str:
+def _flags(node: Node, index: GraphIndex) -> str:
     flags = {
-        "a": atlas.is_shown(node),
+        "a": index.is_shown(node),
         "i": not node.complete,
         "r": not node.resolved,
         "f": node.failed,
-        "p": is_partly_traced(node, atlas),
+        "p": is_partly_traced(node, index),
     }
     return "".join(flag for flag, is_set in flags.items() if is_set)
 

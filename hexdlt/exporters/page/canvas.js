@@ -28,7 +28,7 @@ function card(node, view, hidden) {
     return button;
   };
   const cut = node.kind === "table" ? node.title.lastIndexOf(".") + 1 : 0;
-  const context = node.title.slice(0, Math.max(cut - 1, 0)) || (node.kind !== "project" && node.home?.title);
+  const context = node.title.slice(0, Math.max(cut - 1, 0)) || (node.kind !== "project" && node.madeIn?.title);
   const rows = shown.map(at => {
     const isChosen = node === view.node && at === view.column;
     const attributes = {
@@ -51,7 +51,7 @@ function card(node, view, hidden) {
       context && element("small", {}, context)),
     rows,
     rest > 0 && opener(`columns ${node.index}`, 0, `${counted(rest, shown.length ? "more column" : "column")}`),
-    node.incomplete && node.home && element("p", {}, node.failed ? "not traced" : "may have more columns"),
+    node.incomplete && node.madeIn && element("p", {}, node.failed ? "not traced" : "may have more columns"),
     hidden.filter(one => one.node === node).map(({side, count}) => opener(
       `${side} ${node.index}`, 4 * BRANCHES, side === "inputs" ? `← ${counted(count, "more input")}` : `${counted(count, "more reader")} →`,
     )));

@@ -14,18 +14,18 @@ function route() {
     showOverview(wanted && `This report has nothing with the id ${wanted}. It may have been renamed or removed.`);
     return;
   }
-  const isPipeline = !fields.has("node") && found.home;
+  const isPipeline = !fields.has("node") && found.madeIn;
   const position = found.columns.findIndex(column => column[0] === fields.get("column"));
   const column = position < 0 ? undefined : position;
   currentView = {
     node: isPipeline ? null : found,
-    home: found.home,
+    madeIn: found.madeIn,
     column,
-    starts: isPipeline ? found.home.nodes.slice(0, NODES_A_SIDE) : [found, ...(found.kind === "project" ? found.members.slice(0, NODES_A_SIDE) : [])],
+    starts: isPipeline ? found.madeIn.nodes.slice(0, NODES_A_SIDE) : [found, ...(found.kind === "project" ? found.members.slice(0, NODES_A_SIDE) : [])],
     path: column === undefined ? null : pathThrough(found, column),
     opened: new Map(),
   };
-  document.title = `${isPipeline ? found.home.title : found.title} · hexdlt`;
+  document.title = `${isPipeline ? found.madeIn.title : found.title} · hexdlt`;
   showPanel(currentView);
   draw(currentView, true);
   canvas.querySelector(`[data-node="${found.index}"] ${column === undefined ? ".head" : `[data-column="${column}"]`}`)?.focus({preventScroll: true});

@@ -3,14 +3,14 @@
 
 const packed = JSON.parse(document.getElementById("data").textContent);
 
-const homes = packed.homes.map(([title, kind, owner, link, coverage], index) => (
+const sources = packed.sources.map(([title, kind, owner, link, coverage], index) => (
   {index, title, kind, owner, link, coverage, nodes: []}
 ));
 
-const nodes = packed.nodes.map(([id, kind, title, cellType, home, flags, place, source, inputs, uses, columns, openings, variable], index) => ({
-  index, id, kind, title, cellType, place, inputs, uses, columns, openings, variable,
-  home: homes[home],
-  source: packed.sources[source],
+const nodes = packed.nodes.map(([id, kind, title, cellType, madeIn, flags, place, excerpt, inputs, uses, columns, wildcards, variable], index) => ({
+  index, id, kind, title, cellType, place, inputs, uses, columns, wildcards, variable,
+  madeIn: sources[madeIn],
+  excerpt: packed.excerpts[excerpt],
   inApp: flags.includes("a"),
   incomplete: flags.includes("i"),
   unresolved: flags.includes("r"),
@@ -23,7 +23,7 @@ const nodesById = new Map(nodes.map(node => [node.id, node]));
 
 for (const node of nodes) {
   node.inputs = node.inputs.map(index => nodes[index]);
-  node.home?.nodes.push(node);
+  node.madeIn?.nodes.push(node);
 }
 for (const node of nodes) {
   node.members = node.inputs;
@@ -37,7 +37,7 @@ for (const node of nodes) {
 }
 
 const byTitle = new Intl.Collator("en", {numeric: true}).compare;
-const inOrder = (a, b) => (a.kind === "cell") - (b.kind === "cell") || byTitle(a.home?.title ?? "", b.home?.title ?? "");
+const inOrder = (a, b) => (a.kind === "cell") - (b.kind === "cell") || byTitle(a.madeIn?.title ?? "", b.madeIn?.title ?? "");
 for (const node of nodes) node.readers.sort(inOrder);
 
 for (const [index, code, message, place] of packed.findings) nodes[index]?.findings.push({node: nodes[index], code, message, place});
@@ -113,7 +113,7 @@ function effectsOf(start, column) {
       const before = sizeOf(effect);
       reader.columns.forEach((one, at) => isChanged(one, 2) && effect.columns.add(at));
       effect.rows ||= cause.rows || isChanged(reader.uses);
-      for (const [sources, inputs, without, isOpaque] of reader.openings) {
+      for (const [sources, inputs, without, isOpaque] of reader.wildcards) {
         const isUnlisted = name => !without.includes(name) && !reader.columns.some(one => one[0].toLowerCase() === name);
         for (const name of sources.includes(source.index) ? names.filter(isUnlisted) : []) effect.unlisted.add(name);
         effect.doubt ||= isOpaque || isChanged(inputs);

@@ -34,25 +34,25 @@ const linkTo = (node, column) => () => element("a", {href: addressOf(node, colum
 
 // Many projects have a cell of the same name, so one from elsewhere says where it is.
 const placedLink = here => (node, column, note) => () => element("span", {}, linkTo(node, column)(),
-  node.kind === "cell" && node.home !== here && element("span", {class: "quiet"}, ` in ${node.home.title}`),
+  node.kind === "cell" && node.madeIn !== here && element("span", {class: "quiet"}, ` in ${node.madeIn.title}`),
   note && [" ", element("b", {class: "badge gap"}, note)]);
 
 const findingItem = finding => () => element("div", {class: "finding"},
   element("b", {class: "badge gap"}, finding.code), " ", finding.message, " ",
   element(finding.node ? "a" : "span", {class: "quiet", href: finding.node && addressOf(finding.node)}, finding.place));
 
-const addressOfHome = home => home.kind === "project"
-  ? addressOf(home.nodes.find(node => node.kind === "project"))
-  : "#" + new URLSearchParams({pipeline: home.nodes[0].id});
+const addressOfSource = source => source.kind === "project"
+  ? addressOf(source.nodes.find(node => node.kind === "project"))
+  : "#" + new URLSearchParams({pipeline: source.nodes[0].id});
 
-function facts(home, node) {
-  const isWeb = /^https?:\/\//.test(home?.link ?? "");
+function facts(madeIn, node) {
+  const isWeb = /^https?:\/\//.test(madeIn?.link ?? "");
   const rows = [
-    ["Made in", node && node.kind !== "project" && home && element("a", {href: addressOfHome(home)}, home.title)],
+    ["Made in", node && node.kind !== "project" && madeIn && element("a", {href: addressOfSource(madeIn)}, madeIn.title)],
     ["Variable", node?.variable],
-    ["Owner", home?.owner],
+    ["Owner", madeIn?.owner],
     ["Source", node?.place],
-    ["Link", isWeb && element("a", {href: home.link, target: "_blank", rel: "noopener noreferrer"}, home.kind === "project" ? "Open in Hex" : "Open in Databricks")],
+    ["Link", isWeb && element("a", {href: madeIn.link, target: "_blank", rel: "noopener noreferrer"}, madeIn.kind === "project" ? "Open in Hex" : "Open in Databricks")],
   ];
   return element("dl", {}, rows.filter(([, value]) => value).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
 }
@@ -63,11 +63,11 @@ const howAffected = ({columns, rows}) => columns.size ? "" : rows ? "rows only" 
 const shownInApps = effects => section("Shown in apps",
   affected(effects, one => one.inApp).map(cell => placedLink(null)(cell, undefined, howAffected(effects.get(cell)))));
 
-const sourceOf = node => node.source ? [element("h3", {}, "Source"), element("pre", {tabindex: 0}, node.source)] : [];
+const sourceOf = node => node.excerpt ? [element("h3", {}, "Source"), element("pre", {tabindex: 0}, node.excerpt)] : [];
 
 // In each of these, what can run to thousands of rows comes after the source.
 function columnDetails({node, column, path}) {
-  const link = placedLink(node.home);
+  const link = placedLink(node.madeIn);
   const users = new Set(path.uses.map(use => use[2]));
   const only = how => affected(path.effects, (one, effect) => howAffected(effect) === how && !users.has(one)).map(one => link(one));
   return [
@@ -84,7 +84,7 @@ function columnDetails({node, column, path}) {
 }
 
 function nodeDetails(node) {
-  const link = placedLink(node.home);
+  const link = placedLink(node.madeIn);
   const effects = effectsOf(node);
   effects.delete(node);
   return [
@@ -96,21 +96,21 @@ function nodeDetails(node) {
   ].flat();
 }
 
-const homeDetails = (title, members, findings) => [
+const sourceDetails = (title, members, findings) => [
   section("Findings", [...findings, ...members.flatMap(one => one.findings)].map(findingItem)),
   section(title, members.map(member => linkTo(member)), "ul", 4 * ROWS_LISTED),
 ].flat();
 
 function showPanel(view) {
-  const {node, column, home} = view;
-  const title = !node ? home.title : column === undefined ? node.title : node.columns[column][0];
+  const {node, column, madeIn} = view;
+  const title = !node ? madeIn.title : column === undefined ? node.title : node.columns[column][0];
   const kind = !node ? "pipeline" : column === undefined ? kindOf(node) : ["column of ", linkTo(node)()];
   document.getElementById("panel").replaceChildren(...[
     element("p", {class: "quiet"}, kind),
     element("h2", {}, title),
-    facts(node ? node.home : home, node),
-    !node ? homeDetails("Datasets", home.nodes, [])
-      : node.kind === "project" ? homeDetails("Cells", node.members, node.findings)
+    facts(node ? node.madeIn : madeIn, node),
+    !node ? sourceDetails("Datasets", madeIn.nodes, [])
+      : node.kind === "project" ? sourceDetails("Cells", node.members, node.findings)
         : view.path ? columnDetails(view) : nodeDetails(node),
   ].flat());
 }
@@ -122,14 +122,14 @@ const causeItem = ([code, cause, fix, columns, places]) => () => element("detail
   list(places.map(([index, place]) => () => element("span", {}, nodes[index] && placedLink(null)(nodes[index])(), " ", element("small", {}, place)))));
 
 function showOverview(problem) {
-  const tile = home => () => {
+  const tile = source => () => {
     const bar = element("i", {});
-    bar.style.width = percent(home.coverage);
-    const size = home.kind === "project" ? counted(home.nodes.filter(node => node.kind === "cell").length, "cell") : counted(home.nodes.length, "dataset");
-    return element("a", {class: "tile", href: addressOfHome(home)}, element("strong", {}, home.title),
-      element("small", {}, `${size}, ${percent(home.coverage)} of columns traced`), element("span", {class: "bar"}, bar));
+    bar.style.width = percent(source.coverage);
+    const size = source.kind === "project" ? counted(source.nodes.filter(node => node.kind === "cell").length, "cell") : counted(source.nodes.length, "dataset");
+    return element("a", {class: "tile", href: addressOfSource(source)}, element("strong", {}, source.title),
+      element("small", {}, `${size}, ${percent(source.coverage)} of columns traced`), element("span", {class: "bar"}, bar));
   };
-  const tiles = kind => homes.filter(home => home.kind === kind).sort((a, b) => byTitle(a.title, b.title)).map(tile);
+  const tiles = kind => sources.filter(source => source.kind === kind).sort((a, b) => byTitle(a.title, b.title)).map(tile);
   const figure = (number, words) => element("div", {}, element("strong", {}, number), element("span", {}, words));
   const many = test => nodes.filter(test).length.toLocaleString("en");
   document.getElementById("overview").replaceChildren(...[

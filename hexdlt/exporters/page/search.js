@@ -25,18 +25,18 @@ function matches(query) {
     const rank = ranks[4 * closeness + order] ??= [];
     if (rank.length < MATCHES_LISTED) rank.push(describe());
   };
-  for (const home of words.length ? homes.filter(one => one.kind === "pipeline") : []) {
-    consider([folded(home.title)], [""], "", 0, () => [addressOfHome(home), home.title, "pipeline"]);
+  for (const source of words.length ? sources.filter(one => one.kind === "pipeline") : []) {
+    consider([folded(source.title)], [""], "", 0, () => [addressOfSource(source), source.title, "pipeline"]);
   }
   for (const node of words.length ? nodes : []) {
     const names = node.names ??= [node.title, node.variable].filter(Boolean).map(folded);
-    const home = folded(node.home?.title ?? "");
+    const madeIn = folded(node.madeIn?.title ?? "");
     const isCell = node.kind === "cell";
-    const where = isCell ? ` in ${node.home?.title}` : "";
-    consider(names, [home], "", +isCell, () => [addressOf(node), node.title, kindOf(node) + (node.variable ? ` ${node.variable}` : "") + where]);
+    const where = isCell ? ` in ${node.madeIn?.title}` : "";
+    consider(names, [madeIn], "", +isCell, () => [addressOf(node), node.title, kindOf(node) + (node.variable ? ` ${node.variable}` : "") + where]);
     node.columnNames ??= node.columns.map(column => [folded(column[0])]);
     node.columnNames.forEach((own, at) => (
-      consider(own, names, home, 2 + isCell, () => [addressOf(node, at), node.columns[at][0], `column of ${node.title}${where}`])
+      consider(own, names, madeIn, 2 + isCell, () => [addressOf(node, at), node.columns[at][0], `column of ${node.title}${where}`])
     ));
   }
   return ranks.flat().slice(0, MATCHES_LISTED);

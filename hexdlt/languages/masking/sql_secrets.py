@@ -18,7 +18,7 @@ from hexdlt.model.errors import SourceError
 from hexdlt.secrets.detection import is_random_key, is_secret_name, may_hold_secret, secrets_in
 from hexdlt.secrets.spans import Span, masked, outside, shifted
 
-PLACEHOLDER = re.compile(r"\$\{[^{}\n]*\}|\{\{.{0,2000}?\}\}|\{%.{0,2000}?%\}|\{#.{0,2000}?#\}", re.DOTALL)
+TEMPLATE_TAG = re.compile(r"\$\{[^{}\n]*\}|\{\{.{0,2000}?\}\}|\{%.{0,2000}?%\}|\{#.{0,2000}?#\}", re.DOTALL)
 """A pipeline's parameter or a Jinja tag. It holds no value, and it may be an input of the cell."""
 
 RAW_VARIABLE = re.compile(r"(\w+)\s*\|\s*sqlsafe")
@@ -54,11 +54,11 @@ def mask_sql(source: str, rules: Rules) -> str:
 
 def sql_spans(source: str, rules: Rules, quote: str) -> Iterator[Span]:
     """`quote` is one that may be written into the source, which may itself stand in quotes."""
-    placeholders = list(PLACEHOLDER.finditer(source))
-    plain = PLACEHOLDER.sub(lambda match: re.sub(".", " " if match[0][1] in "%#" else "_", match[0]), source)
-    yield from outside(_Finder(plain, rules, quote).spans(), [match.span() for match in placeholders])
+    tags = list(TEMPLATE_TAG.finditer(source))
+    plain = TEMPLATE_TAG.sub(lambda match: re.sub(".", " " if match[0][1] in "%#" else "_", match[0]), source)
+    yield from outside(_Finder(plain, rules, quote).spans(), [match.span() for match in tags])
     raw = set(RAW_VARIABLE.findall(source)) if "sqlsafe" in source else set()
-    for match in placeholders:
+    for match in tags:
         # With `sqlsafe`, what a Jinja variable holds may be a table's name.
         assigned = _JINJA_TEXT.match(match[0])
         found = secrets_in(match[0], is_code=True) if not raw or (assigned and assigned[1] not in raw) else ()
@@ -182,12 +182,12 @@ class _Finder:
             yield from shifted(secrets_in(match[2], quote=self._quote), match.start(2))
 
     def _in_literal(self, token: Token, is_secret: bool) -> Iterator[Span]:
-        opening = _OPENING_QUOTE.match(self._text, token.start, token.end)
-        if opening is None:
+        opener = _OPENING_QUOTE.match(self._text, token.start, token.end)
+        if opener is None:
             return
         # Without triple quotes in the dialect, `'''a'` begins with an escaped one.
-        quote = opening[1] if self._text.endswith(opening[1], opening.end(), token.end + 1) else opening[1][0]
-        start, end = opening.start(1) + len(quote), token.end + 1 - len(quote)
+        quote = opener[1] if self._text.endswith(opener[1], opener.end(), token.end + 1) else opener[1][0]
+        start, end = opener.start(1) + len(quote), token.end + 1 - len(quote)
         if is_secret:
             yield Span(start, end)
             return

@@ -8,7 +8,7 @@ from hexdlt.languages.pandas.objects import Series, as_table
 from hexdlt.languages.pandas.selecting import Array, as_labels, key_column, named
 from hexdlt.languages.python.values import Call, Value, is_text, required, typical
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Opening, Relation, Slot, merge_columns, union_by_name
+from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, merge_columns, union_by_name
 
 
 def merge(left: Table, call: Call, how: str = "inner") -> Value:
@@ -91,14 +91,14 @@ def concat(call: Call) -> Value:
     stacked = union_by_name([table.relation for table in tables])
     is_inner = call.kwargs.get("join") == "inner"
     columns = [one for one in stacked.columns if not is_inner or all(table.relation.get(one.name) for table in tables)]
-    if columns and stacked.openings:
+    if columns and stacked.wildcards:
         trail.own.report_unknown_columns()
     if call.kwargs.get("sort") is True:
         columns.sort(key=lambda column: column.name)
     if call.kwargs.get("keys") is not None or isinstance(given, dict):
         names = as_labels(run, call.kwargs.get("names"))
         index = [Column(run.text(names[0]) if names else ""), *(index or [Column("")])]
-    slots = list(Relation.unordered(columns, stacked.openings).slots)
+    slots = list(Relation.unordered(columns, stacked.wildcards).slots)
     return trail.table(slots, () if call.kwargs.get("ignore_index") else index)
 
 
@@ -124,13 +124,13 @@ def _side_by_side(ours: Sequence[Slot], theirs: Sequence[Slot], suffixes: Sequen
         # An unknown column may be the twin of a listed one, and a suffixed name is not that of the unknown one.
         suffixed = [(column.name + end).lower() for column in other.columns for end in endings if end]
         for slot in own:
-            if isinstance(slot, Opening):
+            if isinstance(slot, Wildcard):
                 slots.append(slot.excluding(suffixed))
             elif other.find(slot.name):
                 slots.append(slot.renamed(slot.name + ending))
             elif ending and other.holders(slot.name):
                 # With no suffix for the other side, the plain name could be either's.
-                slots.append(slot._replace(engine_name=(slot.name + ending).lower()) if all(endings) else Opening())
+                slots.append(slot._replace(engine_name=(slot.name + ending).lower()) if all(endings) else Wildcard())
             else:
                 slots.append(slot)
     return slots

@@ -25,7 +25,7 @@ from hexdlt.languages.pandas.selecting import as_labels, assigned, named, picked
 from hexdlt.languages.python.values import MORE_KEYWORDS, Call, Native, Value, is_text, is_vague, required, several
 from hexdlt.languages.regex import compile_pattern
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Opening, Relation
+from hexdlt.relational.relation import Column, Relation, Wildcard
 
 Method = Callable[[Table, Call], Value]
 
@@ -158,7 +158,7 @@ def _rename(table: Table, call: Call) -> Value:
         elif relation.holders(old):
             slots.append(renamed(trail, trail.column(table, old), new))
     keys = [old.lower() for old in olds]
-    return trail.table([slot.excluding(keys) if isinstance(slot, Opening) else slot for slot in slots], table.index)
+    return trail.table([slot.excluding(keys) if isinstance(slot, Wildcard) else slot for slot in slots], table.index)
 
 
 def _drop(table: Table, call: Call) -> Table:
@@ -221,7 +221,7 @@ def _filter(table: Table, call: Call) -> Value:
     if pattern is None:
         return NotImplemented
     return trail.table(
-        [one for one in table.slots if isinstance(one, Opening) or pattern.search(one.name)], table.index
+        [one for one in table.slots if isinstance(one, Wildcard) or pattern.search(one.name)], table.index
     )
 
 

@@ -9,7 +9,7 @@ from hexdlt.languages.pandas.selecting import Array, named
 from hexdlt.languages.python import access
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import Call, Library, Model, Native, Value, options, required
-from hexdlt.relational.relation import Column, Opening, Relation
+from hexdlt.relational.relation import Column, Relation, Wildcard
 
 _BY_COLUMN = re.compile(r"\w+Scaler|(Label|Ordinal)Encoder|(Power|Quantile)Transformer|SimpleImputer")
 _MIXING = frozenset({"PCA", "TSNE", "TruncatedSVD"})
@@ -52,7 +52,7 @@ class _Estimator(Model):
         if name in _PREDICTIONS:
             return series
         return (
-            Array(series.trail.table([Opening.fed_by(series.column.inputs)]))
+            Array(series.trail.table([Wildcard.fed_by(series.column.inputs)]))
             if self.name in _MIXING
             else NotImplemented
         )
@@ -85,7 +85,7 @@ class _Prophet(_Estimator):
         trail = future.step(history.table)
         inputs = Relation([*future.slots, *history.table.slots]).all_inputs()
         # Which components follow depends on the data.
-        return DataFrame(trail.table([future.slots[0], Opening.fed_by(inputs).excluding(["ds", "y"])]))
+        return DataFrame(trail.table([future.slots[0], Wildcard.fed_by(inputs).excluding(["ds", "y"])]))
 
     def _columns(self, frame: Value, *names: Value) -> DataFrame:
         table = as_table(self._run, frame)

@@ -8,7 +8,7 @@ from hexdlt.languages.sql.queries import MAX_COLUMNS, too_wide
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import explain
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Opening, Relation, Slot, either_of, merge_columns
+from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, either_of, merge_columns
 
 LEVELS = "\x1f"
 """Joins the parts of a column's name where pandas has a tuple."""
@@ -74,7 +74,7 @@ class Trail:
         self.own.report(
             Code.UNKNOWN_COLUMNS, f"hexdlt does not follow {what}, so the columns that come out of it are not known."
         )
-        return self.table([Opening()], [UNKNOWN_LEVEL])
+        return self.table([Wildcard()], [UNKNOWN_LEVEL])
 
 
 class Table(Model):
@@ -90,7 +90,7 @@ class Table(Model):
 
     def mixed(self, trail: Trail) -> Column:
         """One column that is made of all of these."""
-        if any(opening.nodes or not opening.inputs for opening in self.relation.openings):
+        if any(wildcard.nodes or not wildcard.inputs for wildcard in self.relation.wildcards):
             trail.own.report_unknown_columns()
         return Column("", None, self.relation.all_inputs())
 
@@ -153,7 +153,7 @@ def with_column(slots: Sequence[Slot], column: Column) -> list[Slot]:
     if old is None and level_suffix(relation) and LEVELS not in column.name:
         return with_column(slots, column.renamed(column.name + LEVELS))
     kept = [
-        slot.excluding([column.name.lower()]) if isinstance(slot, Opening) else column if slot is old else slot
+        slot.excluding([column.name.lower()]) if isinstance(slot, Wildcard) else column if slot is old else slot
         for slot in slots
     ]
     return kept if old else [*kept, column]
@@ -163,16 +163,16 @@ def without(slots: Sequence[Slot], columns: Sequence[Column]) -> list[Slot]:
     names = {column.name for column in columns}
     keys = [name.lower() for name in names]
     return [
-        slot.excluding(keys) if isinstance(slot, Opening) else slot
+        slot.excluding(keys) if isinstance(slot, Wildcard) else slot
         for slot in slots
-        if isinstance(slot, Opening) or slot.name not in names
+        if isinstance(slot, Wildcard) or slot.name not in names
     ]
 
 
 def computed(slot: Slot, *others: Column) -> Slot:
     """The same name, for new values."""
     extra = frozenset().union(*(other.inputs for other in others))
-    if isinstance(slot, Opening):
+    if isinstance(slot, Wildcard):
         return slot._replace(inputs=tuple(sorted(extra.union(slot.inputs))))
     return Column(slot.name, None, slot.inputs | extra)
 
@@ -186,7 +186,7 @@ def some_of(table: Table, trail: Trail, what: str) -> Table:
         else slot.nodes * (not slot.inputs)
         for slot in table.slots
     }
-    return trail.table([Opening(nodes=origins.pop() if len(origins) == 1 else ())], table.index)
+    return trail.table([Wildcard(nodes=origins.pop() if len(origins) == 1 else ())], table.index)
 
 
 def label_of(name: str) -> Value:

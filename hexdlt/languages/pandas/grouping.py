@@ -20,7 +20,7 @@ from hexdlt.languages.pandas.selecting import as_labels, key_column, named
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import Call, Model, Native, Unknown, Value, is_text, required, several
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Opening, Relation, Slot, merge_columns
+from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, merge_columns
 
 _BY_ROW = frozenset(
     "bfill cumcount cummax cummin cumprod cumsum diff ffill fillna ngroup pct_change rank shift transform".split()
@@ -139,7 +139,7 @@ class Groups(Model):
 
     def _through(self, function: Value, slot: Slot, trail: Trail) -> Slot:
         """A function of the source's own may reach for other columns than the one that it is given."""
-        if isinstance(slot, Opening) or not is_function(function):
+        if isinstance(slot, Wildcard) or not is_function(function):
             return computed(slot, *labels_given_by(function, self._table.index))
         return computed(slot, as_column(trail, trail.run.call(function, [Series(slot, self._table.index, self.trail)])))
 
@@ -148,8 +148,8 @@ class Groups(Model):
 
         def measure(source: Slot, function: Value, name: str | None) -> Slot:
             # Like COUNT(*), a group's size is not made of any column.
-            if isinstance(source, Opening) or name is None:
-                return Opening()
+            if isinstance(source, Wildcard) or name is None:
+                return Wildcard()
             return Column(
                 name, None, frozenset(() if function == "size" else self._through(function, source, trail).inputs)
             )
@@ -239,7 +239,7 @@ def melt(table: Table, call: Call) -> Value:
     names = [trail.name(call.get(2, "var_name") or "variable"), trail.name(call.get(3, "value_name", "value"))]
     made = [Column(""), value]
     return trail.table(
-        [*ids, *(one.renamed(name) if name else Opening() for one, name in zip(made, names, strict=True))],
+        [*ids, *(one.renamed(name) if name else Wildcard() for one, name in zip(made, names, strict=True))],
         table.index if call.kwargs.get("ignore_index") is False else (),
     )
 
@@ -258,7 +258,7 @@ def pivot(table: Table, call: Call, parameters: Sequence[str]) -> Value:
     ordered = (
         sorted(listed.columns, key=lambda column: column.name) if call.kwargs.get("sort", True) else listed.columns
     )
-    return trail.table(Relation.unordered(ordered, listed.openings).slots, rows)
+    return trail.table(Relation.unordered(ordered, listed.wildcards).slots, rows)
 
 
 def crosstab(call: Call) -> DataFrame:
@@ -283,7 +283,7 @@ def _spread(trail: Trail, values: Sequence[Slot], headings: Sequence[Column], ro
     is_single = len(values) == 1 and isinstance(values[0], Column)
     inputs = Relation([*values, *headings]).all_inputs() if is_single else frozenset()
     trail.use([] if is_single else values)
-    return trail.table([Opening.fed_by(inputs)], rows)
+    return trail.table([Wildcard.fed_by(inputs)], rows)
 
 
 def _keys(table: Table, trail: Trail, given: Sequence[Value]) -> list[Column]:

@@ -5,7 +5,7 @@ from hexdlt.languages.pandas.frame_state import LEVELS, UNKNOWN_LEVEL, Table, le
 from hexdlt.languages.pandas.objects import Series, as_column, as_index, labels, level_of
 from hexdlt.languages.pandas.selecting import as_labels, key_column, named, relabelled, renamed
 from hexdlt.languages.python.values import ABSENT, Call, Value, is_text
-from hexdlt.relational.relation import Column, Opening, Relation, Slot, merge_columns
+from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, merge_columns
 
 
 def _set_index(table: Table, call: Call) -> Table:
@@ -30,7 +30,7 @@ def reset_index(table: Table, call: Call) -> Table:
     moved = [
         renamed(trail, one, name + suffix) for one, name in zip(index, names, strict=True) if one in (chosen or index)
     ]
-    moved = [Opening() if one == UNKNOWN_LEVEL.renamed(LEVELS + suffix) else one for one in moved]
+    moved = [Wildcard() if one == UNKNOWN_LEVEL.renamed(LEVELS + suffix) else one for one in moved]
     rest = [level for level in index if level not in (chosen or index)]
     if call.kwargs.get("drop"):
         return trail.table(table.slots, rest)
@@ -40,7 +40,7 @@ def reset_index(table: Table, call: Call) -> Table:
 
 def _sort_index(table: Table, call: Call) -> Table:
     ordered = sorted(table.relation.columns, key=lambda one: one.name, reverse=call.kwargs.get("ascending") is False)
-    slots = Relation.unordered(ordered, table.relation.openings).slots if is_across(call) else table.slots
+    slots = Relation.unordered(ordered, table.relation.wildcards).slots if is_across(call) else table.slots
     return table.step().table(slots, table.index)
 
 

@@ -23,7 +23,7 @@ from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import Call, Library, Model, Native, Unknown, Value, is_text, unknown_from
 from hexdlt.model.placeholders import explain
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Opening, Relation, merge_columns
+from hexdlt.relational.relation import Column, Relation, Wildcard, merge_columns
 
 ReadPath = Callable[[str, Derivation], Relation]
 
@@ -126,15 +126,15 @@ def _dummies(call: Call) -> Value:
     table = as_table(call.run, data)
     trail = table.step()
     encoded = Relation(named(table, trail, call.kwargs["columns"]))
-    opening = Opening.fed_by(encoded.all_inputs() if len(encoded.slots) == 1 else ())
-    return DataFrame(trail.table([*without(table.slots, encoded.columns), opening], table.index))
+    wildcard = Wildcard.fed_by(encoded.all_inputs() if len(encoded.slots) == 1 else ())
+    return DataFrame(trail.table([*without(table.slots, encoded.columns), wildcard], table.index))
 
 
 def _read(read_path: ReadPath, call: Call) -> Value:
     trail, path = Trail(call.run), call.run.text(call.values[0])
     if not is_text(path := path.partition("?")[0]):
         trail.own.report(*explain(path))
-        return DataFrame(trail.table([Opening()]))
+        return DataFrame(trail.table([Wildcard()]))
     table = trail.table(read_path(path, trail.own).slots)
     names = call.kwargs.get("names") or call.kwargs.get("usecols") or call.kwargs.get("columns")
     if isinstance(names, list) and all(map(is_text, names)):

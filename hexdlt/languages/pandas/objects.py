@@ -25,7 +25,7 @@ from hexdlt.languages.python.values import (
     within,
 )
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Opening, Ref, Relation
+from hexdlt.relational.relation import Column, Ref, Relation, Wildcard
 
 _KEEPS_SERIES = re.compile(r"numpy\.|math\.|pandas\.(to_|q?cut|is|not)|\w+\(\)")
 _STACKS = re.compile(r"numpy\.(array|asarray|column_stack|stack|vstack)")
@@ -438,7 +438,7 @@ def as_index(trail: Trail, value: Value) -> Sequence[Column]:
 
 def _is_one_column(table: Table) -> bool:
     """Or columns that are all made of the same, as those of a pivot are."""
-    return len(table.slots) == 1 and not any(opening.nodes for opening in table.relation.openings)
+    return len(table.slots) == 1 and not any(wildcard.nodes for wildcard in table.relation.wildcards)
 
 
 def as_table(run: Machine, value: Value) -> Table:
@@ -466,7 +466,7 @@ def opaque_frame(run: Machine, result: Unknown) -> DataFrame:
 
 def spread_out(series: Series) -> DataFrame:
     """Columns that the data names, all made from one."""
-    return DataFrame(series.trail.table([Opening.fed_by(series.column.inputs)], series.index))
+    return DataFrame(series.trail.table([Wildcard.fed_by(series.column.inputs)], series.index))
 
 
 def aligned(table: Table, operands: Sequence[Value]) -> Table:
@@ -492,7 +492,7 @@ def elementwise(table: Table, operands: Iterable[Value]) -> Table:
     slots = [
         computed(slot, shared, *namesakes(slot.name))
         if isinstance(slot, Column)
-        else Opening()
+        else Wildcard()
         if frames
         else computed(slot, shared)
         for slot in table.slots

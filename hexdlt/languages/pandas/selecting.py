@@ -43,7 +43,7 @@ from hexdlt.languages.python.values import (
 from hexdlt.languages.regex import compile_pattern
 from hexdlt.model.findings import Code
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Opening, Slot
+from hexdlt.relational.relation import Column, Slot, Wildcard
 
 
 class Labels(Model):
@@ -119,7 +119,7 @@ class Array(DataFrame):
 
     def __init__(self, table: Table) -> None:
         trail, columns = table.step(), [Series(one, (), table.trail) for one in table.relation.columns]
-        rest = [Opening.fed_by(table.relation.all_inputs()) if _is_uniform(table) else Opening()]
+        rest = [Wildcard.fed_by(table.relation.all_inputs()) if _is_uniform(table) else Wildcard()]
         super().__init__(trail.table(spread_parts(trail, columns) if table.relation.complete else rest), doubtful=True)
 
     def attribute(self, run: Machine, name: str) -> Value:
@@ -227,8 +227,8 @@ def _masked(run: Machine, items: Sequence[Value], mask: Labels) -> list[Value] |
 
 def _is_uniform(table: Table) -> bool:
     """Whether its columns, though not known, all derive from the same inputs, as those of a pivot do."""
-    openings = table.relation.openings
-    return not table.relation.columns and len(openings) == 1 and not openings[0].nodes and bool(openings[0].inputs)
+    wildcards = table.relation.wildcards
+    return not table.relation.columns and len(wildcards) == 1 and not wildcards[0].nodes and bool(wildcards[0].inputs)
 
 
 def as_labels(run: Machine, value: Value) -> list[Value]:
@@ -243,9 +243,9 @@ def named(table: Table, trail: Trail, names: Value) -> list[Slot]:
     slots: list[Slot] = []
     for label in as_labels(trail.run, names):
         if is_unlisted(label):
-            slots += table.relation.openings
+            slots += table.relation.wildcards
         else:
-            slots.append(column if (column := trail.column(table, label)).name else Opening())
+            slots.append(column if (column := trail.column(table, label)).name else Wildcard())
     return slots
 
 
@@ -286,7 +286,7 @@ def assigned(table: Table, key: Value, value: Value, rows: Sequence[Value] | Non
             continue
         if (name := trail.name(label)) is None:
             trail.use([source])
-            slots = [*slots, Opening()]
+            slots = [*slots, Wildcard()]
             continue
         if rows is not None:
             source = _partly(table, trail, Column(name, None, source.inputs | as_column(trail, rows).inputs))
@@ -298,7 +298,7 @@ def _partly(table: Table, trail: Trail, new: Column) -> Column:
     """The other rows keep their old values, if there is such a column. Assigning to it does not prove that."""
     if old := table.relation.find(new.name):
         return new._replace(inputs=new.inputs | old.inputs)
-    if not all(opening.column(new.name).inputs <= new.inputs for opening in table.relation.holders(new.name)):
+    if not all(wildcard.column(new.name).inputs <= new.inputs for wildcard in table.relation.holders(new.name)):
         message = f"Some rows of {new.name} are assigned, and it may have had values before. Update the catalog."
         trail.own.report(Code.UNKNOWN_COLUMN, message)
     return new
@@ -306,7 +306,7 @@ def _partly(table: Table, trail: Trail, new: Column) -> Column:
 
 def relabelled(table: Table, names: list[Value]) -> Table:
     trail = table.step()
-    if [isinstance(slot, Opening) for slot in table.slots] == list(map(is_gap, names)):
+    if [isinstance(slot, Wildcard) for slot in table.slots] == list(map(is_gap, names)):
         pairs = zip(table.slots, names, strict=True)
         return trail.table([renamed(trail, slot, typical(name)) for slot, name in pairs], table.index)
     if any(map(is_gap, names)):
@@ -316,19 +316,19 @@ def relabelled(table: Table, names: list[Value]) -> Table:
 
 
 def renamed(trail: Trail, slot: Slot, label: Value) -> Slot:
-    if isinstance(slot, Opening):
-        return slot if is_unlisted(label) else Opening()
-    return slot.renamed(name) if (name := trail.name(label)) is not None else Opening()
+    if isinstance(slot, Wildcard):
+        return slot if is_unlisted(label) else Wildcard()
+    return slot.renamed(name) if (name := trail.name(label)) is not None else Wildcard()
 
 
 def _lined_up(table: Table, count: int, trail: Trail) -> list[Column]:
     """Its first columns by position. Unknown ones that all derive from the same inputs can be placed too."""
-    known, openings = table.relation.leading()[:count], table.relation.openings
-    is_uniform = len(openings) == 1 and not openings[0].nodes and len(known) == len(table.relation.columns)
+    known, wildcards = table.relation.leading()[:count], table.relation.wildcards
+    is_uniform = len(wildcards) == 1 and not wildcards[0].nodes and len(known) == len(table.relation.columns)
     if len(known) < count and not is_uniform:
         message = "Columns are taken by position, but not all that stand there are known. Select them by name first."
         trail.own.report(Code.UNKNOWN_COLUMN, message)
-    rest = Column("", None, frozenset(openings[0].inputs) if is_uniform else frozenset())
+    rest = Column("", None, frozenset(wildcards[0].inputs) if is_uniform else frozenset())
     return [*known, *[rest] * (count - len(known))]
 
 

@@ -23,8 +23,8 @@ from hexdlt.languages.python.values import (
 )
 from hexdlt.languages.sql.type_names import field_shape, shape_of_column
 from hexdlt.model.findings import Code
-from hexdlt.model.placeholders import blanks_in, explain
-from hexdlt.relational.relation import NO_INPUTS, Column, Inputs, Opening, Relation, Shape, Slot, either_of
+from hexdlt.model.placeholders import explain, placeholders_in
+from hexdlt.relational.relation import NO_INPUTS, Column, Inputs, Relation, Shape, Slot, Wildcard, either_of
 
 _METHODS = frozenset(
     "between bitwiseAND bitwiseOR bitwiseXOR contains endswith eqNullSafe ilike isNaN isNotNull isNull isin like "
@@ -53,7 +53,7 @@ class Expression(Model):
         slots = self.slots(reading)
         if len(slots) == 1 and isinstance(slots[0], Column):
             return slots[0]
-        if any(isinstance(slot, Opening) and slot.nodes for slot in slots):
+        if any(isinstance(slot, Wildcard) and slot.nodes for slot in slots):
             message = "Takes all columns of something whose columns are not all known. Name them."
             reading.derivation.report(Code.UNKNOWN_COLUMNS, message)
         return Column("", None, Relation(slots).all_inputs())
@@ -135,7 +135,7 @@ class Expression(Model):
     def _cast(self, data_type: str | None) -> "Expression":
         return self.mapped(lambda column: Column(column.name, data_type, column.inputs, None, column.engine_name))
 
-    def remade(self, reading: Reading) -> list[Opening]:
+    def remade(self, reading: Reading) -> list[Wildcard]:
         """The unknown columns, where each is made from itself and keeps its name."""
         each = reading.of(reading.row)
         each.one_by_one = []
@@ -144,7 +144,7 @@ class Expression(Model):
         reading.derivation.uses |= others
         if others or not each.one_by_one:
             reading.derivation.report(*explain(UNLISTED.text))
-        return list(dict.fromkeys(each.one_by_one)) or [Opening()]
+        return list(dict.fromkeys(each.one_by_one)) or [Wildcard()]
 
     def aliased(self, names: list[str]) -> "Expression":
         def resolve(reading: Reading) -> Sequence[Slot]:
@@ -153,7 +153,7 @@ class Expression(Model):
             outputs = self.slots(reading)
             if vague := next((name for name in names if not is_text(name)), None):
                 reading.derivation.report(*explain(vague))
-                return [Opening()]
+                return [Wildcard()]
             listed = Relation(outputs).columns
             sources = listed if len(listed) == len(names) else [self.column(reading)] * len(names)
             return [column.renamed(name) for column, name in zip(sources, names, strict=True)]
@@ -193,10 +193,10 @@ def by_name(value: Value) -> Expression:
 
 
 def unlisted(reading: Reading, slots: Sequence[Slot]) -> Sequence[Slot]:
-    openings = Relation(slots).openings
+    wildcards = Relation(slots).wildcards
     if reading.one_by_one is None:
-        return openings
-    reading.one_by_one += openings
+        return wildcards
+    reading.one_by_one += wildcards
     return [Column("")]
 
 
@@ -231,15 +231,15 @@ def by_sql(run: Machine, value: Value) -> Expression:
         def resolve(reading: Reading) -> Sequence[Slot]:
             slots = reading.sql(value, {key: one.column(reading).inputs for key, one in formatted.items()})
             # It stands for any number of items.
-            return [Opening.fed_by(Relation(slots).all_inputs())] if UNLISTED.text in value else slots
+            return [Wildcard.fed_by(Relation(slots).all_inputs())] if UNLISTED.text in value else slots
 
         return Expression(resolve, plans_of(formatted.values()))
     return by_name(value)
 
 
 def formatted_into(run: Machine, text: str) -> dict[str, Expression]:
-    """The values from dataframes that a text holds, by blank."""
-    return {one: by_value(data) for one in blanks_in(text) if (data := run.data_in(one)).sources}
+    """The values from dataframes that a text holds, by placeholder."""
+    return {one: by_value(data) for one in placeholders_in(text) if (data := run.data_in(one)).sources}
 
 
 def unknown_column(value: Value) -> Expression:
@@ -248,7 +248,7 @@ def unknown_column(value: Value) -> Expression:
     def resolve(reading: Reading) -> Sequence[Slot]:
         reading.derivation.uses |= known.column(reading).inputs
         reading.derivation.report(*explain(value if isinstance(value, str) else getattr(value, "text", UNLISTED.text)))
-        return [Opening()]
+        return [Wildcard()]
 
     return Expression(resolve, known.plans)
 

@@ -9,7 +9,7 @@ from hexdlt.languages.pyspark.projections import dropped, use
 from hexdlt.languages.pyspark.row_scope import Owner, Row
 from hexdlt.languages.sql.set_operations import union_by_position
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Opening, Ref, Relation, Slot, merge_columns, union_by_name
+from hexdlt.relational.relation import Column, Ref, Relation, Slot, Wildcard, merge_columns, union_by_name
 
 
 def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], how: str) -> Row:
@@ -58,10 +58,10 @@ def stacked_by_name(step: Step, left: Row, right: Row, may_lack: bool) -> Row:
     ]
     if any(side.complete for side in sides):
         return Row.of(slots)
-    if any(len(side.openings) > 1 for side in sides):
-        return Row.of(Relation.unordered(Relation(slots).columns, [Opening()]).slots)
-    ours, theirs = (side.openings[0] for side in sides)
-    shared = Opening(tuple(sorted({*ours.nodes, *theirs.nodes})), tuple(sorted({*ours.inputs, *theirs.inputs})))
+    if any(len(side.wildcards) > 1 for side in sides):
+        return Row.of(Relation.unordered(Relation(slots).columns, [Wildcard()]).slots)
+    ours, theirs = (side.wildcards[0] for side in sides)
+    shared = Wildcard(tuple(sorted({*ours.nodes, *theirs.nodes})), tuple(sorted({*ours.inputs, *theirs.inputs})))
     return Row.of([shared, *slots, shared])
 
 
@@ -73,7 +73,7 @@ def compared(step: Step, left: Row, right: Row, keeps_right: bool) -> Row:
 
 def _shown_to_exist(row: Row, named: set[Ref]) -> list[tuple[Column, Owner]]:
     """Unknown columns that a join's condition names on one side. Had the other side one too, a bare name would fail."""
-    sides = dict.fromkeys((slot, owner) for slot, owner in row.pairs() if isinstance(slot, Opening))
+    sides = dict.fromkeys((slot, owner) for slot, owner in row.pairs() if isinstance(slot, Wildcard))
     found = [
         (side.column(name), owner) for node, name in sorted(named) for side, owner in sides if side.nodes == (node,)
     ]

@@ -22,7 +22,7 @@ from hexdlt.languages.python.values import (
 )
 from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.languages.sql.type_names import parse_nested_type, shape_of_column, shape_of_schema, type_name
-from hexdlt.relational.relation import Column, Opening, Relation, Shape, Slot
+from hexdlt.relational.relation import Column, Relation, Shape, Slot, Wildcard
 
 _PLAIN = {
     "BinaryType": "BINARY",
@@ -219,7 +219,7 @@ def schema_slots(run: Machine, schema: Value) -> list[Slot]:
         members = parsed.expressions if parsed else []
         if members and all(isinstance(member, exp.ColumnDef) and member.kind for member in members):
             return [Column(member.name, type_name(member.kind, DATABRICKS)) for member in members]
-    return list(_slots(run, schema)) if isinstance(schema, Struct | list | tuple) else [Opening()]
+    return list(_slots(run, schema)) if isinstance(schema, Struct | list | tuple) else [Wildcard()]
 
 
 def struct_type_of(run: Machine, relation: Relation, unlisted: Unknown) -> Struct:
@@ -245,7 +245,7 @@ def _slots(run: Machine, schema: Value) -> Iterator[Slot]:
         if isinstance(field, Field) and is_text(field.field_name):
             yield Column(field.field_name, type_text(run, field.kind))
         else:
-            yield Column(field) if is_text(field) else Opening()
+            yield Column(field) if is_text(field) else Wildcard()
 
 
 def _quoted(name: str) -> str:

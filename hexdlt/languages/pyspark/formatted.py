@@ -9,16 +9,16 @@ from sqlglot.tokens import Token, TokenType
 from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.languages.sql.scope import Scope, Source
 from hexdlt.languages.sql.tokens import synthetic
-from hexdlt.model.placeholders import blanks_in
+from hexdlt.model.placeholders import placeholders_in
 from hexdlt.relational.relation import Column, Inputs, Relation
 
 
 def place_values(statement: exp.Expr, scope: Scope, values: Mapping[str, Inputs]) -> None:
-    """`values` are by blank. One in a select list is an input of its item; elsewhere it is a use."""
+    """`values` are by placeholder. One in a select list is an input of its item; elsewhere it is a use."""
     unplaced = dict(values)
     for node in list(statement.find_all(exp.Literal, exp.Column, exp.Placeholder)) if values else ():
         text = scope.context.variables.get(node.name.lower(), "") if type(node) is exp.Placeholder else node.name
-        held = [one for one in blanks_in(text) if one in values]
+        held = [one for one in placeholders_in(text) if one in values]
         if held and _is_selected(node):
             root = scope.root()
             name = f"hexdlt_value_{len(root.sources)}"

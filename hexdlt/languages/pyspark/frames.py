@@ -46,7 +46,7 @@ from hexdlt.languages.python.values import (
 from hexdlt.languages.regex import compile_pattern
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import explain
-from hexdlt.relational.relation import OPAQUE, Column, Opening, Relation, Slot, merge_columns
+from hexdlt.relational.relation import OPAQUE, Column, Relation, Slot, Wildcard, merge_columns
 
 _SAME_ROWS = "cache checkpoint coalesce hint localCheckpoint observe persist unpersist withMetadata".split()
 _FEWER_ROWS = ("limit", "offset", "sample")
@@ -343,7 +343,7 @@ def _matching(frame: Frame, call: Call) -> Value:
     if pattern is None:
         return unknown_column(Unknown("a pattern"))
     return Expression(
-        lambda reading: [s for s in reading.row.slots if isinstance(s, Opening) or pattern.fullmatch(s.name)]
+        lambda reading: [s for s in reading.row.slots if isinstance(s, Wildcard) or pattern.fullmatch(s.name)]
     )
 
 

@@ -9,7 +9,7 @@ from hexdlt.languages.python.values import Value, is_text, is_unlisted, unknown_
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import explain
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Opening, Relation, Slot, merge_columns
+from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, merge_columns
 
 
 def outputs(expressions: Iterable[Expression], reading: Reading, start: int = 0) -> list[Slot]:
@@ -48,11 +48,11 @@ def with_columns(step: Step, row: Row, made: Mapping[Value, Expression]) -> Row:
             new[name.lower()] = reading.scope.aliases[name.lower()] = _one(expression, reading).renamed(name)
         else:
             step.derivation.uses |= expression.column(reading).inputs
-            added = [Opening()]
+            added = [Wildcard()]
     listed = row.relation.index
     added = [*(column for key, column in new.items() if key not in listed), *added]
     kept = row.changed(
-        lambda slot: slot.excluding(new) if isinstance(slot, Opening) else new.get(slot.name.lower(), slot)
+        lambda slot: slot.excluding(new) if isinstance(slot, Wildcard) else new.get(slot.name.lower(), slot)
     )
     return kept._replace(slots=[*kept.slots, *added], owners=[*kept.owners, *[()] * len(added)])
 
@@ -63,9 +63,9 @@ def renamed(step: Step, row: Row, names: Mapping[Value, Value]) -> Row:
         if is_unlisted(old):
             if not is_unlisted(new):
                 is_known_name(step, new)
-                row = row.changed(lambda slot: Opening() if isinstance(slot, Opening) else slot)
+                row = row.changed(lambda slot: Wildcard() if isinstance(slot, Wildcard) else slot)
         elif not is_known_name(step, old):
-            row = Row([*row.slots, Opening()], [*row.owners, ()])
+            row = Row([*row.slots, Wildcard()], [*row.owners, ()])
         else:
             row = _renamed(step, row, old, new if is_known_name(step, new) else None)
     return row
@@ -79,19 +79,19 @@ def dropped(step: Step, row: Row, targets: Sequence[Value]) -> Row:
         elif not is_unlisted(target) and is_known_name(step, target):
             keys.add(target.lower())
     return row.changed(
-        lambda slot: slot.excluding(keys) if isinstance(slot, Opening) else None if _is_called(slot, keys) else slot
+        lambda slot: slot.excluding(keys) if isinstance(slot, Wildcard) else None if _is_called(slot, keys) else slot
     )
 
 
 def relabelled(step: Step, row: Row, names: Sequence[Value]) -> Row:
     """`toDF`, which names columns by position."""
     pairs = list(zip(row.slots, names, strict=False))
-    if len(row.slots) == len(names) and all(is_unlisted(n) if type(s) is Opening else is_text(n) for s, n in pairs):
-        return Row.of([slot if isinstance(slot, Opening) else slot.renamed(name) for slot, name in pairs])
+    if len(row.slots) == len(names) and all(is_unlisted(n) if type(s) is Wildcard else is_text(n) for s, n in pairs):
+        return Row.of([slot if isinstance(slot, Wildcard) else slot.renamed(name) for slot, name in pairs])
     known = row.relation.leading()
     if not all(is_known_name(step, name) for name in names):
         leading = [column.renamed(name) for column, name in zip(known, names, strict=False) if is_text(name)]
-        return Row.of([*(leading if all(map(is_text, names[: len(leading)])) else []), Opening()])
+        return Row.of([*(leading if all(map(is_text, names[: len(leading)])) else []), Wildcard()])
     if len(known) < len(names):
         message = "Columns are named by position, but not all that stand there are known. Select them by name first."
         step.derivation.report(Code.UNKNOWN_COLUMN, message)
@@ -105,7 +105,7 @@ def unpivoted(step: Step, row: Row, ids: Sequence[Expression], values: Sequence[
     if not sources.complete:
         step.derivation.report_unknown_columns()
     if not all(is_known_name(step, name) for name in names):
-        return Row.of([*keys, Opening()])
+        return Row.of([*keys, Wildcard()])
     value = merge_columns(sources.columns).renamed(names[1]) if sources.columns else Column(names[1])
     return Row.of([*keys, Column(names[0]), value])
 
@@ -128,7 +128,7 @@ def aggregated(
         step.derivation.report(Code.UNKNOWN_COLUMNS, "A pivot takes its columns from the data. List its values.")
         # With several measures, a column's name would have to tell which it holds.
         inputs = selector | columns[0].inputs if len(columns) == 1 else frozenset()
-        return Row.of([*slots, Opening.fed_by(inputs)])
+        return Row.of([*slots, Wildcard.fed_by(inputs)])
     for heading in headings:
         for column in columns:
             name = f"{heading}_{column.name or column.engine_name}" if len(columns) > 1 else heading
@@ -158,15 +158,17 @@ def _renamed(step: Step, row: Row, old: str, new: str | None) -> Row:
     listed = any(_is_called(column, keys) for column in relation.columns)
 
     def change(slot: Slot) -> Slot:
-        if isinstance(slot, Opening):
+        if isinstance(slot, Wildcard):
             return slot.excluding(keys)
-        return slot if not _is_called(slot, keys) else slot.renamed(new) if new else Opening()
+        return slot if not _is_called(slot, keys) else slot.renamed(new) if new else Wildcard()
 
     result = row.in_full().changed(change)
     if listed or not relation.holders(old):
         return result
     found = by_name(f"`{old}`").column(step.reading(row))
-    return result._replace(slots=[*result.slots, found.renamed(new) if new else Opening()], owners=[*result.owners, ()])
+    return result._replace(
+        slots=[*result.slots, found.renamed(new) if new else Wildcard()], owners=[*result.owners, ()]
+    )
 
 
 def _without(step: Step, row: Row, target: Expression) -> Row:
@@ -188,7 +190,7 @@ def _without(step: Step, row: Row, target: Expression) -> Row:
     return row.changed(
         lambda slot: (
             slot.excluding([column.name.lower()])
-            if isinstance(slot, Opening) and slot.column(column.name).inputs == column.inputs
+            if isinstance(slot, Wildcard) and slot.column(column.name).inputs == column.inputs
             else slot
         )
     )

@@ -14,7 +14,7 @@ from hexdlt.languages.sql.databricks_syntax import CHANGE_FEED_COLUMNS
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import split_name
-from hexdlt.model.placeholders import explain, has_blank
+from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.relational.relation import OPAQUE, Column, Relation, Slot, either_of
 from hexdlt.secrets.detection import without_credentials
 
@@ -82,7 +82,7 @@ class Reader(Builder):
         run = call.run
         run.doubts += 1
         source = run.text(call.get(1, default=options.get("format", "delta"))) if method == "load" else method
-        if has_blank(source) and not (call.args or "path" in options):
+        if has_placeholder(source) and not (call.args or "path" in options):
             return self._untraced(unknown_from([source], "a format"), *explain(source))
         if source.lower() in _GENERATED:
             return Frame(Plan(self._engine, [], lambda step: Row.of([Column(n) for n in _GENERATED[source.lower()]])))
@@ -112,12 +112,12 @@ class Reader(Builder):
 
     def _stored(self, kind: Kind, names: Sequence[str], declared: Relation | None) -> Frame:
         def make(step: Step) -> Row:
-            for name in filter(has_blank, names):
+            for name in filter(has_placeholder, names):
                 step.derivation.report(*explain(name))
-            read = [step.world.storage(kind, name, step.derivation) for name in names if not has_blank(name)]
-            opening = either_of(read or [OPAQUE]).openings[0]
+            read = [step.world.storage(kind, name, step.derivation) for name in names if not has_placeholder(name)]
+            wildcard = either_of(read or [OPAQUE]).wildcards[0]
             slots: list[Slot] = [
-                opening.column(slot.name)._replace(type=slot.type) if isinstance(slot, Column) else opening
+                wildcard.column(slot.name)._replace(type=slot.type) if isinstance(slot, Column) else wildcard
                 for slot in (declared or OPAQUE).slots
             ]
             return Row.of(slots)

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from hexdlt.languages.pyspark.formatted import place_values
 from hexdlt.languages.sql.dialects import DATABRICKS, Clause
-from hexdlt.languages.sql.parser import parse_statement, report_blanks
+from hexdlt.languages.sql.parser import parse_statement, report_placeholders
 from hexdlt.languages.sql.queries import statement_scope
 from hexdlt.languages.sql.references import resolve_parts
 from hexdlt.languages.sql.scope import Scope, Source, World
@@ -19,7 +19,7 @@ from hexdlt.languages.sql.tokens import tokenize
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Inputs, Opening, Relation, Slot, either_of, merge_columns
+from hexdlt.relational.relation import Column, Inputs, Relation, Slot, Wildcard, either_of, merge_columns
 
 Owner = tuple[str, ...]
 """What a column can be qualified by: an alias, or the name of its table. In lower case."""
@@ -53,12 +53,12 @@ class Row(NamedTuple):
     def projected(self, slots: Sequence[Slot]) -> "Row":
         """Columns that pass through keep their qualifier."""
         owners = dict([*self.hidden, *self.pairs()])
-        open_ones = [(slot, owner) for slot, owner in self.pairs() if type(slot) is Opening and owner]
+        open_ones = [(slot, owner) for slot, owner in self.pairs() if type(slot) is Wildcard and owner]
 
         def owner_of(slot: Slot) -> Owner:
-            if slot in owners or isinstance(slot, Opening):
+            if slot in owners or isinstance(slot, Wildcard):
                 return owners.get(slot, ())
-            return next((owner for opening, owner in open_ones if opening.column(slot.name) == slot), ())
+            return next((owner for wildcard, owner in open_ones if wildcard.column(slot.name) == slot), ())
 
         return Row(slots, [owner_of(slot) for slot in slots], (), self, self.latent)
 
@@ -79,16 +79,16 @@ def either_row(rows: Sequence[Row]) -> Row:
             if isinstance(slot, Column):
                 seen[key := slot.name.lower()] += 1
                 groups.setdefault((key, seen[key]), []).append((slot, owner))
-    open_owners = {slot: owner for row in rows[::-1] for slot, owner in row.pairs() if isinstance(slot, Opening)}
-    openings = either_of([Relation(row.relation.openings) for row in rows]).openings
+    open_owners = {slot: owner for row in rows[::-1] for slot, owner in row.pairs() if isinstance(slot, Wildcard)}
+    wildcards = either_of([Relation(row.relation.wildcards) for row in rows]).wildcards
     shared = next(iter(open_owners.values()), ())
-    edge = [(opening, open_owners.get(opening, shared)) for opening in openings]
+    edge = [(wildcard, open_owners.get(wildcard, shared)) for wildcard in wildcards]
     listed = [(merge_columns([column for column, _ in group]), group[0][1]) for group in groups.values()]
     pairs: list[tuple[Slot, Owner]] = [*edge, *listed, *edge]
     relations = [row.in_full().relation for row in rows]
     latent = [
         (column, merge_columns([column, *filter(None, (relation.get(column.name) for relation in relations))]))
-        for column, _ in (listed if openings else ())
+        for column, _ in (listed if wildcards else ())
     ]
     return Row([slot for slot, _ in pairs], [owner for _, owner in pairs], rows[0].hidden, None, latent)
 
@@ -105,8 +105,8 @@ class Reading:
         look_back: bool = False,
     ) -> None:
         self.answer = answer
-        self.one_by_one: list[Opening] | None = None
-        """While one unknown column stands for each of them, the openings that it has been taken from."""
+        self.one_by_one: list[Wildcard] | None = None
+        """While one unknown column stands for each of them, the wildcards that it has been taken from."""
         self.row = row
         self.derivation = derivation
         self.resolved: dict[object, Sequence[Slot]] = {}
@@ -130,7 +130,7 @@ class Reading:
             qualifiers = dict(zip(("table", "db", "catalog"), identifiers[-2::-1], strict=False))
             if len(identifiers) <= 4:
                 return expand_star(exp.Column(this=exp.Star(), **qualifiers), self.scope)
-            return [Opening.fed_by(resolve_parts(identifiers[:-1], self.scope).inputs)]
+            return [Wildcard.fed_by(resolve_parts(identifiers[:-1], self.scope).inputs)]
         column = resolve_parts(identifiers, self.scope)
         self.derivation.named |= column.inputs
         return [column]
@@ -139,7 +139,7 @@ class Reading:
         """An item of a select list. A column with no name of its own has an empty one."""
         text = f"SELECT {text}"
         tokens = tokenize(text, DATABRICKS)
-        report_blanks(tokens, text, self.derivation, self.scope.context.locate)
+        report_placeholders(tokens, text, self.derivation, self.scope.context.locate)
         select = parse_statement(tokens, text, DATABRICKS)
         if not isinstance(select, exp.Select) or select.args.get("from_"):
             raise SourceError(Code.PARSE_ERROR, "The SQL does not parse: expected an expression.")
@@ -152,7 +152,7 @@ class Reading:
 
 
 def _as_spark_names(slot: Slot, row: Row) -> Slot:
-    if isinstance(slot, Opening) or not slot.name.startswith("_col_") or slot in row.slots:
+    if isinstance(slot, Wildcard) or not slot.name.startswith("_col_") or slot in row.slots:
         return slot
     if slot.engine_name and slot.engine_name.isidentifier():
         # A cast keeps the name of its column.

@@ -37,14 +37,14 @@ from hexdlt.languages.python.values import (
 )
 from hexdlt.languages.sql.databricks_syntax import PARAMETER
 from hexdlt.languages.sql.dialects import DATABRICKS
-from hexdlt.languages.sql.parser import parse_statement, report_blanks
+from hexdlt.languages.sql.parser import parse_statement, report_placeholders
 from hexdlt.languages.sql.queries import resolve_query, statement_scope
 from hexdlt.languages.sql.scope import World
 from hexdlt.languages.sql.tokens import split_statements
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
-from hexdlt.model.placeholders import Reason, blank
+from hexdlt.model.placeholders import Reason, placeholder
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Column, Relation, Slot
 
@@ -157,7 +157,7 @@ class Spark(Model):
                 # The handler gives a default, which counts as a value.
                 call.run.fail()
             call.run.doubts += 1
-            return blank(Reason.UNSET, required(key, str))
+            return placeholder(Reason.UNSET, required(key, str))
         return value
 
     def _set(self, call: Call) -> None:
@@ -219,7 +219,7 @@ class Spark(Model):
             statements = split_statements(text, DATABRICKS)
             if len(statements) != 1:
                 raise SourceError(Code.PARSE_ERROR, "The SQL does not parse: spark.sql takes one statement.")
-            report_blanks(statements[0], text, derivation, lambda line: None)
+            report_placeholders(statements[0], text, derivation, lambda line: None)
             query = parse_statement(
                 numbered_parameters(statements[0]) if variables else statements[0], text, DATABRICKS
             )

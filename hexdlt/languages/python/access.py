@@ -103,7 +103,7 @@ def _item(run: Machine, owner: Value, key: Value, original: Value) -> Value:
 
 
 def _start_of(text: str, key: Value) -> Value:
-    """A slice that ends before the first blank is known."""
+    """A slice that ends before the first placeholder is known."""
     known = known_parts(text)[0]
     fits = isinstance(key, slice) and not key.step and 0 <= (key.start or 0) <= key.stop <= len(known)
     return known[key] if fits else NotImplemented

@@ -52,7 +52,7 @@ class Base(Model):
     def attribute(self, run: Machine, name: str) -> Value:
         """This is how a frozen dataclass sets a field."""
         if name == "__new__":
-            return Native(name, lambda call: required(call.args[0], Class).blank(run))
+            return Native(name, lambda call: required(call.args[0], Class).empty_instance(run))
         if name != "__setattr__":
             return NotImplemented
         return Native(name, lambda call: set_attribute(run, *call.args), path_by_path=False)
@@ -184,7 +184,9 @@ class Class(Model):
             run.call(containers.method(entries := run.new({}), "update"), call.args, call.kwargs)
             return entries
         make = self.bound(run, "__new__", None)
-        instance = run.call(make, [self, *call.args], call.kwargs) if isinstance(make, Function) else self.blank(run)
+        instance = (
+            run.call(make, [self, *call.args], call.kwargs) if isinstance(make, Function) else self.empty_instance(run)
+        )
         if not isinstance(instance, Instance):
             return instance
         if (initialise := self.bound(run, "__init__", instance)) is not NotImplemented:
@@ -195,7 +197,7 @@ class Class(Model):
             instance.special(run, "model_post_init", [None])
         return instance
 
-    def blank(self, run: Machine) -> "Instance":
+    def empty_instance(self, run: Machine) -> "Instance":
         return Instance(self, run.new({}))
 
     def item(self, run: Machine, key: Value) -> Value:
@@ -326,7 +328,7 @@ class Super(Model):
             return self._receiver.kind.bound(run, name, self._receiver, after=self._owner)
         found = self._owner.bound(run, name, None, after=self._owner)
         is_default = found is NotImplemented and name == "__new__"
-        return Native(name, lambda call: required(call.args[0], Class).blank(run)) if is_default else found
+        return Native(name, lambda call: required(call.args[0], Class).empty_instance(run)) if is_default else found
 
 
 def named_tuple(call: Call) -> Value:

@@ -24,7 +24,7 @@ from hexdlt.languages.python.values import (
     typical,
     unknown_from,
 )
-from hexdlt.secrets.detection import blank_if_masked
+from hexdlt.secrets.detection import placeholder_if_masked
 
 SIGNS: dict[type, str] = {
     ast.Add: "+",
@@ -155,7 +155,7 @@ def _keywords(run: Machine, keywords: list[ast.keyword], scope: Scope) -> dict[s
 
 def _constant(run: Machine, node: ast.Constant, scope: Scope) -> Value:
     if isinstance(node.value, str):
-        return blank_if_masked(node.value)
+        return placeholder_if_masked(node.value)
     return Unknown("a constant") if node.value is ... or isinstance(node.value, complex) else node.value
 
 

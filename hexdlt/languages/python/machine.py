@@ -21,7 +21,7 @@ from hexdlt.languages.python.values import (
 )
 from hexdlt.model.defects import explain_defect
 from hexdlt.model.findings import Code, Finding
-from hexdlt.model.placeholders import Reason, blank, blanks_in, first_blank, known_parts
+from hexdlt.model.placeholders import Reason, first_placeholder, known_parts, placeholder, placeholders_in
 from hexdlt.relational.derivation import Derivation
 
 SCALARS = (str, int, float, bytes, type(None))
@@ -175,27 +175,27 @@ class Machine(Paths):
         return yes if no is ABSENT else no if yes is ABSENT else self.now(self.choose(value.decision, yes, no))
 
     def text(self, value: Value) -> str:
-        """What `str` gives, with a blank for what is not known."""
+        """What `str` gives, with a placeholder for what is not known."""
         if isinstance(value, str):
             return value
         if isinstance(value, Model) and (text := value.text(self)) is not None:
             return text
         if is_unlisted(value):
             return str(value.text)
-        return str(value) if self.is_known(value) else self.blank_for([value], getattr(value, "name", "a value"))
+        return str(value) if self.is_known(value) else self.placeholder_for([value], getattr(value, "name", "a value"))
 
-    def blank_for(self, values: Sequence[Value], name: str) -> str:
-        """A blank that was made from data gets a name of its own, by which that data is found again."""
+    def placeholder_for(self, values: Sequence[Value], name: str) -> str:
+        """A placeholder that was made from data gets a name of its own, by which that data is found again."""
         unknown = unknown_from(values, name)
         if not unknown.sources:
             return unknown.text
-        text = blank(unknown.reason, f"{unknown.name} (value {len(self._spelled) + 1} from data)")
+        text = placeholder(unknown.reason, f"{unknown.name} (value {len(self._spelled) + 1} from data)")
         self._spelled[text] = unknown.sources
         return text
 
     def data_in(self, text: str) -> Unknown:
         """The dataframes and columns that were formatted into a text."""
-        sources = (source for one in blanks_in(text) for source in self._spelled.get(one, ()))
+        sources = (source for one in placeholders_in(text) for source in self._spelled.get(one, ()))
         return Unknown("a formatted value", sources=tuple(sources))
 
     def is_known(self, value: Value) -> bool:
@@ -219,7 +219,7 @@ def derivation_at(origin: Origin | None, line: int) -> Derivation:
 
 def identity(value: Value) -> Hashable:
     """What tells one unknown value from another, so that testing it twice gives one answer."""
-    if isinstance(value, str) and (cause := first_blank(value)) and cause[0] is not Reason.COMPUTED:
+    if isinstance(value, str) and (cause := first_placeholder(value)) and cause[0] is not Reason.COMPUTED:
         return value
     if isinstance(value, Model) and value.holds_data:
         return Unknown("a test of data", sources=(value,))

@@ -1,4 +1,4 @@
-"""Formatting, and the methods of strings. Blanks pass through where the result is still certain around them."""
+"""Formatting, and the methods of strings. Placeholders pass through where the result is still certain around them."""
 
 import re
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from hexdlt.languages.python.values import (
     required,
     unknown_from,
 )
-from hexdlt.model.placeholders import around_blanks, known_parts
+from hexdlt.model.placeholders import around_placeholders, known_parts
 
 _METHODS = frozenset(
     "capitalize casefold center count endswith find index isalnum isalpha isdigit isidentifier islower isnumeric "
@@ -45,7 +45,7 @@ def formatted(run: Machine, value: Value, conversion: str | None, spec: str) -> 
     if not spec and conversion in (None, "s"):
         return run.text(value)
     if not (run.is_known(value) and is_text(spec)):
-        text = run.blank_for([value, spec], "a formatted value")
+        text = run.placeholder_for([value, spec], "a formatted value")
         return f"'{value}'" if conversion == "r" and isinstance(value, str) and not spec else text
     _afford_widths(run, spec)
     with as_in_python():
@@ -87,7 +87,7 @@ def _apply(text: str, name: str, call: Call) -> Value:
     if name == "replace" and is_text(call.args[0]):
         old, new, *rest = call.args[0], run.text(call.args[1]), *call.args[2:]
         run.spend((len(text) + (text.count(old) + 1) * len(new)) // 50)
-        return around_blanks(text, lambda piece: piece.replace(old, new, *rest))
+        return around_placeholders(text, lambda piece: piece.replace(old, new, *rest))
     if not run.is_known(call.values):
         return unknown_from([text, *call.values, run.data_in(text)], name)
     if name == "translate":
@@ -99,14 +99,14 @@ def _apply(text: str, name: str, call: Call) -> Value:
     if name in ("startswith", "endswith"):
         return _has_affix(text, name, *call.args)
     if name in _PIECEWISE:
-        return around_blanks(text, lambda piece: getattr(piece, name)(*call.args))
+        return around_placeholders(text, lambda piece: getattr(piece, name)(*call.args))
     if name in _TRIMS and not (call.args and re.search(r"\w", call.args[0])):
         return getattr(text, name)(*call.args)
     return unknown_from([text, run.data_in(text)], name)
 
 
 def _has_affix(text: str, name: str, affixes: str | tuple[str, ...]) -> Value:
-    """The text beside a blank may settle it."""
+    """The text beside a placeholder may settle it."""
     known = known_parts(text)[0 if name == "startswith" else -1]
     if getattr(known, name)(affixes):
         return True

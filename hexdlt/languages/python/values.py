@@ -1,6 +1,6 @@
 """What a Python expression can be worth.
 
-Constants, tuples, lists and dicts stand for themselves. Text that is known only in part holds blanks.
+Constants, tuples, lists and dicts stand for themselves. Text that is known only in part holds placeholders.
 Everything else is a `Model`, an `Unknown`, or a `Choice` between the values of two paths.
 """
 
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from types import UnionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hexdlt.model.placeholders import Reason, blank, first_blank, has_blank
+from hexdlt.model.placeholders import Reason, first_placeholder, has_placeholder, placeholder
 
 if TYPE_CHECKING:
     from hexdlt.languages.python.machine import Machine
@@ -61,11 +61,11 @@ class Unknown:
 
     @property
     def text(self) -> str:
-        return blank(self.reason, self.name)
+        return placeholder(self.reason, self.name)
 
 
 UNLISTED = Unknown("the names in an unknown schema")
-"""Among a dataframe's column names, stands for those that an opening hides."""
+"""Among a dataframe's column names, stands for those that a wildcard hides."""
 RECASED = Unknown(f"{UNLISTED.name}, in another case")
 
 
@@ -236,11 +236,11 @@ def in_any_order(items: Iterable[Value]) -> list[Value]:
 
 def is_text(value: Value) -> bool:
     """Whether it is a string that is wholly known."""
-    return isinstance(value, str) and not has_blank(value)
+    return isinstance(value, str) and not has_placeholder(value)
 
 
 def is_vague(value: Value) -> bool:
-    return type(value) in (Unknown, Choice) or (isinstance(value, str) and has_blank(value))
+    return type(value) in (Unknown, Choice) or (isinstance(value, str) and has_placeholder(value))
 
 
 def is_unlisted(value: Value) -> bool:
@@ -288,7 +288,7 @@ def unknown_from(values: Iterable[Value], name: str) -> Unknown:
             cause = cause or (value.reason, value.name)
             sources.update(dict.fromkeys(value.sources))
         elif isinstance(value, str):
-            cause = cause or first_blank(value)
+            cause = cause or first_placeholder(value)
         elif isinstance(value, Model) and value.holds_data:
             sources[value] = None
     reason, name = cause or (Reason.COMPUTED, name)

@@ -9,7 +9,7 @@ from hexdlt.languages.sql.scope import Scope, Source
 from hexdlt.languages.sql.type_names import type_name
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import MARK
-from hexdlt.relational.relation import Column, Opening, Relation
+from hexdlt.relational.relation import Column, Relation, Wildcard
 
 
 def alias_columns(node: exp.Expr) -> list[exp.Expr]:
@@ -35,7 +35,7 @@ def relabel(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Rela
     if len(names) <= len(leading):
         return Relation([*columns, *relation.slots[len(names) :]])
     unplaced = Relation(relation.slots[len(leading) :])
-    sole = unplaced.openings[0] if len(unplaced.openings) == 1 and not unplaced.columns else None
+    sole = unplaced.wildcards[0] if len(unplaced.wildcards) == 1 and not unplaced.columns else None
     if sole is not None and sole.inputs and not sole.nodes:
         # The fields of one struct have the same inputs, whatever their order.
         return Relation(columns + [declared(name, sole.column(""), scope) for name in names[len(leading) :]])
@@ -43,7 +43,7 @@ def relabel(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Rela
     scope.context.report(Code.UNKNOWN_COLUMN, message, names[0])
     columns += [declared(name, Column(""), scope) for name in names[len(leading) :]]
     whole_list_needed = scope.context.rules.dialect not in ("postgres", "redshift", "duckdb")
-    return Relation(columns if whole_list_needed or relation.complete else [*columns, Opening()])
+    return Relation(columns if whole_list_needed or relation.complete else [*columns, Wildcard()])
 
 
 def as_source(node: exp.Expr, relation: Relation, scope: Scope, path: tuple[str, ...] = ()) -> Source:

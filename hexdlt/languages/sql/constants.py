@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from sqlglot import exp
 
-from hexdlt.model.placeholders import Reason, blank, has_blank
+from hexdlt.model.placeholders import Reason, has_placeholder, placeholder
 
 
 def constant_text(node: exp.Expr, variables: Mapping[str, str]) -> str:
-    """The value of a text expression, with a blank for each part that is not known."""
+    """The value of a text expression, with a placeholder for each part that is not known."""
     pieces = []
     pending = [node]
     while pending:
@@ -41,7 +41,7 @@ def _piece(node: exp.Expr, variables: Mapping[str, str]) -> str:
         return node.name
     name = node.name
     if isinstance(node, exp.Placeholder | exp.Parameter | exp.Column):
-        if has_blank(name):
+        if has_placeholder(name):
             return name
-        return variables.get(name.lower(), blank(Reason.UNSET, name))
-    return blank(Reason.COMPUTED, f"{name}()" if isinstance(node, exp.Anonymous) else "an expression")
+        return variables.get(name.lower(), placeholder(Reason.UNSET, name))
+    return placeholder(Reason.COMPUTED, f"{name}()" if isinstance(node, exp.Anonymous) else "an expression")

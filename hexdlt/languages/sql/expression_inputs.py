@@ -14,7 +14,7 @@ from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.stars import expand_columns, expand_star, is_star
 from hexdlt.model.findings import Code
 from hexdlt.model.names import split_name
-from hexdlt.model.placeholders import has_blank
+from hexdlt.model.placeholders import has_placeholder
 from hexdlt.relational.relation import Column, Inputs, Ref, Relation
 
 Handler = Callable[[Any, Scope, set[Ref]], Iterable[object]]
@@ -59,8 +59,8 @@ def inputs_of(expression: exp.Expr, scope: Scope) -> Inputs:
 def dynamic_column(argument: exp.Expr, scope: Scope) -> Column:
     """The column of `IDENTIFIER('t.a')`."""
     text = constant_text(argument, scope.context.variables)
-    if has_blank(text):
-        scope.context.report_blank(text, argument)
+    if has_placeholder(text):
+        scope.context.report_placeholder(text, argument)
         return Column("")
     parts = [exp.Identifier(this=part, quoted=False) for part in split_name(text)]
     return resolve_parts(parts, scope) if parts else Column("")

@@ -103,7 +103,7 @@ def _add_item(node: exp.Expr, scope: Scope) -> None:
     args = node.args
     start = len(scope.row)
     if args.get("pivots"):
-        inner = scope.faintly().child()
+        inner = scope.as_fallback().child()
         _add_before_pivots(node, inner)
         reshape(args["pivots"], inner)
         _absorb(inner, scope)
@@ -117,7 +117,7 @@ def _add_item(node: exp.Expr, scope: Scope) -> None:
 
 def _add_before_pivots(node: exp.Expr, scope: Scope) -> None:
     if type(node) is exp.Subquery and _is_bracketed_source(node):
-        inner = scope.faintly().child()
+        inner = scope.as_fallback().child()
         _add_item(node.this, inner)
         if node.args.get("alias"):
             inner.replace_sources(as_source(node, Relation(inner.row), scope))
@@ -149,7 +149,7 @@ def _sources(node: exp.Expr, scope: Scope) -> list[Source]:
     if kind is exp.Subquery:
         return [as_source(node, context.query(node.this, scope.enclosing()), scope)]
     if kind is exp.Values:
-        return [as_source(node, values_relation(node, scope.faintly()), scope)]
+        return [as_source(node, values_relation(node, scope.as_fallback()), scope)]
     if kind is exp.Unnest:
         mistaken = _table_taken_for_array(node, scope)
         return [mistaken] if mistaken else unnest(node, node, scope)

@@ -10,7 +10,7 @@ from hexdlt.languages.sql.expression_columns import struct_members, value_of
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.stars import fields_of
 from hexdlt.languages.sql.type_names import SCALAR, shape_of_column
-from hexdlt.relational.relation import Column, Opening, Relation, Slot, merge_columns
+from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, merge_columns
 
 _FIXED_COLUMNS = {
     "split_to_table": "seq index value",
@@ -80,7 +80,7 @@ def _explode(arguments: list[Column]) -> list[Slot]:
         return [Column("key", None, collection.inputs), element_of(collection, "value")]
     if shape is None:
         # An array gives `col`, a map `key` and `value`. Either way they come from the one argument.
-        return [element_of(collection, "col"), Opening.fed_by(collection.inputs)]
+        return [element_of(collection, "col"), Wildcard.fed_by(collection.inputs)]
     return [element_of(collection, "col")]
 
 
@@ -110,7 +110,7 @@ def _stack(arguments: list[Column]) -> list[Slot]:
     count, *values = arguments
     rows = count.engine_name or ""
     if not rows.isdecimal() or int(rows) < 1:
-        return [Opening()]
+        return [Wildcard()]
     width = -(-len(values) // int(rows))
     return [merge_columns(values[number::width]).renamed(f"col{number}") for number in range(width)]
 

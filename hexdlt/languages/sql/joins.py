@@ -5,7 +5,7 @@ from sqlglot import exp
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Opening, Relation, Slot, merge_columns, without_columns
+from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, merge_columns, without_columns
 
 
 def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope) -> list[Slot]:
@@ -15,7 +15,7 @@ def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope)
         names = [spelling(key.this if type(key) is exp.Column else key) for key in using]
     else:
         names = [column.name for column in left.columns if right.find(column.name)]
-        if left.openings or right.openings:
+        if left.wildcards or right.wildcards:
             message = "A NATURAL JOIN's keys depend on columns that are not known. Add its tables to the catalog."
             context.report(Code.UNKNOWN_COLUMNS, message, join)
     side = join.text("side").upper()
@@ -39,8 +39,8 @@ def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope)
     unlisted = [column for key, column in keys.items() if key not in left.index]
     if unlisted:
         # The keys stand somewhere among the left side's unknown columns.
-        in_place = [*left.openings, *unlisted, *in_place]
-    return [slot.excluding(keys) if type(slot) is Opening else slot for slot in in_place] + rest
+        in_place = [*left.wildcards, *unlisted, *in_place]
+    return [slot.excluding(keys) if type(slot) is Wildcard else slot for slot in in_place] + rest
 
 
 def _key(name: str, side: Relation, join: exp.Expr, scope: Scope) -> Column:

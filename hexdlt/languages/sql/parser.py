@@ -16,7 +16,7 @@ from hexdlt.languages.sql.rewriting import rewrite_misread_syntax, rewrite_unpar
 from hexdlt.languages.sql.tokens import STRINGS, dialect_of, retyped, synthetic
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
-from hexdlt.model.placeholders import MARK, explain, has_blank, is_bound_value, readable
+from hexdlt.model.placeholders import MARK, explain, has_placeholder, is_bound_value, readable
 from hexdlt.relational.derivation import Derivation
 
 _FILLERS = ("", "0", "+", "'x'")
@@ -49,18 +49,20 @@ def parse_statement(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
     with suppress(_RejectedError):
         # A little syntax, such as Redshift's APPROXIMATE COUNT, needs the calls that sqlglot builds.
         return _parse([retyped(token, token.token_type) for token in tokens], text, rules, plain_calls=False)
-    if (repaired := _parse_around_blanks(tokens, text, rules, rejection.position)) is not None:
+    if (repaired := _parse_around_placeholders(tokens, text, rules, rejection.position)) is not None:
         return repaired
     culprit = tokens[rejection.position]
     near = "a string" if culprit.token_type is TokenType.STRING else f'"{readable(culprit.text)[:40]}"'
     raise SourceError(Code.PARSE_ERROR, f"The SQL does not parse at {near}: {rejection.cause}.", culprit.line)
 
 
-def report_blanks(tokens: list[Token], text: str, derivation: Derivation, locate: Callable[[int], int | None]) -> None:
+def report_placeholders(
+    tokens: list[Token], text: str, derivation: Derivation, locate: Callable[[int], int | None]
+) -> None:
     """Raw text outside a string may name anything, even where the statement parses without it."""
     if MARK in text:
         for token in tokens:
-            if token.token_type not in STRINGS and has_blank(token.text) and not is_bound_value(token.text):
+            if token.token_type not in STRINGS and has_placeholder(token.text) and not is_bound_value(token.text):
                 derivation.report(*explain(token.text), locate(token.line))
 
 
@@ -98,10 +100,12 @@ def _rejection(error: ParseError, tokens: list[Token]) -> Exception:
     return _RejectedError(readable(cause[:1].lower() + cause[1:]), position)
 
 
-def _parse_around_blanks(tokens: list[Token], text: str, rules: Rules, stuck: int) -> exp.Expr | None:
-    """A blank reads as a name. Where it stands for a clause, a number or an operator, tries those instead."""
+def _parse_around_placeholders(tokens: list[Token], text: str, rules: Rules, stuck: int) -> exp.Expr | None:
+    """A placeholder reads as a name. Where it stands for a clause, a number or an operator, tries those instead."""
     for _ in range(_MAX_REPAIRS):
-        nearby = [at for at in range(min(stuck + 1, len(tokens) - 1), max(stuck - 3, -1), -1) if _is_blank(tokens[at])]
+        nearby = [
+            at for at in range(min(stuck + 1, len(tokens) - 1), max(stuck - 3, -1), -1) if _is_placeholder(tokens[at])
+        ]
         attempts = [
             [*tokens[:at], *synthetic(filler, rules, tokens[at]), *tokens[at + 1 :]]
             for at in nearby
@@ -120,5 +124,5 @@ def _parse_around_blanks(tokens: list[Token], text: str, rules: Rules, stuck: in
     return None
 
 
-def _is_blank(token: Token) -> bool:
-    return token.token_type is TokenType.VAR and has_blank(token.text)
+def _is_placeholder(token: Token) -> bool:
+    return token.token_type is TokenType.VAR and has_placeholder(token.text)

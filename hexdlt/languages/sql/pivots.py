@@ -10,8 +10,8 @@ from hexdlt.languages.sql.expression_columns import engine_name, value_of
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.stars import expand_columns, expand_star, is_star
-from hexdlt.model.placeholders import has_blank
-from hexdlt.relational.relation import NO_INPUTS, Column, Opening, Relation, Slot, merge_columns, without_columns
+from hexdlt.model.placeholders import has_placeholder
+from hexdlt.relational.relation import NO_INPUTS, Column, Relation, Slot, Wildcard, merge_columns, without_columns
 
 _MAX_PIVOT_COLUMNS = 10_000
 
@@ -41,7 +41,7 @@ def _pivot(pivot: exp.Expr, scope: Scope) -> Relation:
     context.derivation.uses |= Relation(kept).all_inputs()
     headings = _headings(fields, scope)
     if headings is None:
-        return Relation([*kept, Opening.fed_by(measures[0] if len(measures) == 1 else ())])
+        return Relation([*kept, Wildcard.fed_by(measures[0] if len(measures) == 1 else ())])
     if not fields:
         names = (
             spelling(a.args["alias"]) if type(a) is exp.Alias else f"_col_{at}"
@@ -89,7 +89,7 @@ def _heading(value: exp.Expr, rules: Rules) -> str | None:
     text = (
         spelling(value.this) if type(value) is exp.Column else (value.name if value.is_string else value.sql()).lower()
     )
-    if has_blank(text):
+    if has_placeholder(text):
         return None
     if value.is_string and rules is SNOWFLAKE:
         return f"'{text}'"
@@ -128,7 +128,7 @@ def _unpivot(pivot: exp.Expr, scope: Scope) -> Relation:
         entries, name_column, value_columns = field.expressions, _names([field.this])[0], _names(pivot.expressions)
     rows = [row for entry in entries for row in _unpivoted_rows(entry, scope)]
     stacked = [slot for row in rows for slot in row if type(slot) is Column]
-    if any(type(slot) is Opening for row in rows for slot in row):
+    if any(type(slot) is Wildcard for row in rows for slot in row):
         scope.context.report_unmodelled(pivot, "an UNPIVOT of columns that are not all known")
     written = (
         column.name

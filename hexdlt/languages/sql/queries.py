@@ -20,7 +20,7 @@ from hexdlt.languages.sql.set_operations import combine, left_spine
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import OPAQUE, Column, Opening, Relation
+from hexdlt.relational.relation import OPAQUE, Column, Relation, Wildcard
 
 MAX_COLUMNS = 50_000
 
@@ -75,7 +75,7 @@ def with_ctes(clause: exp.Expr, outer: Scope) -> Scope:
             scope.ctes[key] = relabel(resolve_query(cte.this, scope), alias_columns(cte), scope)
         if clause.args.get("search") or clause.args.get("cycle"):
             scope.context.report_unmodelled(cte, "the columns of SEARCH and CYCLE")
-            scope.ctes[key] = Relation([*scope.ctes[key].slots, Opening()])
+            scope.ctes[key] = Relation([*scope.ctes[key].slots, Wildcard()])
     return scope
 
 

@@ -9,8 +9,8 @@ from hexdlt.languages.sql.known_functions import is_aggregate
 from hexdlt.languages.sql.scope import Scope, Source
 from hexdlt.languages.sql.type_names import field_shape, is_struct, shape_of_column, struct_of
 from hexdlt.model.findings import Code
-from hexdlt.model.placeholders import MARK, has_blank, is_bound_value
-from hexdlt.relational.relation import Column, Opening, Relation
+from hexdlt.model.placeholders import MARK, has_placeholder, is_bound_value
+from hexdlt.relational.relation import Column, Relation, Wildcard
 
 _QUALIFIERS = ("catalog", "db", "table")
 
@@ -61,8 +61,8 @@ def resolve_parts(parts: Sequence[exp.Expr], scope: Scope, *, field_access: bool
     keys = [part.name.lower() for part in parts]
     context = scope.context
     dotted = ".".join(keys)
-    if MARK in dotted and has_blank(dotted):
-        context.report_blank(dotted, parts[0])
+    if MARK in dotted and has_placeholder(dotted):
+        context.report_placeholder(dotted, parts[0])
         return Column(keys[-1])
     if keys[0] in scope.bound:
         return Column(keys[-1])
@@ -104,15 +104,15 @@ def by_position(node: exp.Expr, scope: Scope, relation: Relation | None) -> Colu
     columns = relation.leading()
     if 0 < int(number) <= len(columns):
         return columns[int(number) - 1]
-    if len(relation.openings) == 1 and all(n.startswith("path:") for n in relation.openings[0].nodes) and not columns:
+    if len(relation.wildcards) == 1 and all(n.startswith("path:") for n in relation.wildcards[0].nodes) and not columns:
         # A staged file has no names for its columns but these.
-        return relation.openings[0].column(f"${number}")
+        return relation.wildcards[0].column(f"${number}")
     _report_missing(f"No column is known to stand at position {number}", node, scope)
     return Column(f"${number}")
 
 
 def whole_row(name: str, relation: Relation, scope: Scope, node: exp.Expr) -> Column:
-    if any(not opening.inputs for opening in relation.openings):
+    if any(not wildcard.inputs for wildcard in relation.wildcards):
         message = "Takes all columns of something whose columns are not all known. Name them, or add it to the catalog."
         scope.context.report(Code.UNKNOWN_COLUMNS, message, node)
     return Column(name, None, relation.all_inputs(), struct_of(relation.columns) if relation.complete else None)
@@ -123,12 +123,12 @@ def _unqualified(identifier: exp.Expr, scope: Scope, required: bool) -> Column |
     key = name.lower()
     rules = scope.context.rules
     # Relations passed on the way out that might hold the name without our knowing.
-    maybe: list[Opening] = []
+    maybe: list[Wildcard] = []
     level: Scope | None = scope
     while level is not None:
         if key in level.bound:
             return Column(name)
-        if level.faint and maybe:
+        if level.is_fallback and maybe:
             level = level.parent
             continue
         found = _alias(key, level, scope) if level.aliases_win else None
@@ -154,7 +154,7 @@ def _unqualified(identifier: exp.Expr, scope: Scope, required: bool) -> Column |
             is_variable = level.parent is None
             return _ambiguous(identifier, scope, required) if maybe and not is_variable else found
         if open_sources := [source for source in level.sources if source.relation.holders(key)]:
-            for source in [source for source in open_sources if not source.reticent] or open_sources:
+            for source in [source for source in open_sources if not source.needs_qualifier] or open_sources:
                 maybe += source.relation.holders(key)
         is_own = maybe and level.parent is not None and _is_own_output(identifier, scope)
         level = scope.root() if is_own else level.parent
@@ -194,11 +194,11 @@ def _alias(key: str, level: Scope, scope: Scope) -> Column | None:
     return level.aliases.get(key)
 
 
-def _unlisted(identifier: exp.Expr, maybe: list[Opening], scope: Scope) -> Column | None:
+def _unlisted(identifier: exp.Expr, maybe: list[Wildcard], scope: Scope) -> Column | None:
     name = spelling(identifier)
-    if MARK in name and has_blank(name):
+    if MARK in name and has_placeholder(name):
         if not is_bound_value(name):
-            scope.context.report_blank(name, identifier)
+            scope.context.report_placeholder(name, identifier)
         return None
     if name.lower() in scope.context.rules.pseudo_columns and (
         name.startswith(("$", "_")) or not identifier.args.get("quoted")
@@ -249,7 +249,7 @@ def _in_sources(parts: Sequence[exp.Expr], sources: list[Source], scope: Scope) 
     if not found and len(parts) > 1 and (nested := _dotted_column(parts, sources)) is not None:
         return nested
     if not found:
-        maybe = list(dict.fromkeys(opening for source in sources for opening in source.relation.holders(name)))
+        maybe = list(dict.fromkeys(wildcard for source in sources for wildcard in source.relation.holders(name)))
         if maybe or name.lower() in scope.context.rules.pseudo_columns:
             pseudo = name.lower() in scope.context.rules.pseudo_columns and name.startswith(("_", "$"))
             certain = len(maybe) == 1 and not pseudo

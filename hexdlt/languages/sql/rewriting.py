@@ -8,7 +8,7 @@ from sqlglot.tokens import Token, TokenType
 
 from hexdlt.languages.sql.dialects import BIGQUERY, DATABRICKS, DUCKDB, SQLSERVER, Rules
 from hexdlt.languages.sql.tokens import CLOSERS, OPENERS, closing, cut_at, retyped, synthetic, top_level, word
-from hexdlt.model.placeholders import MARK, has_blank
+from hexdlt.model.placeholders import MARK, has_placeholder
 
 Edit = tuple[int, int, list[Token]]
 """Replaces the tokens from one position up to another."""
@@ -44,11 +44,13 @@ def rewrite_misread_syntax(tokens: list[Token], text: str, rules: Rules) -> list
         elif token.token_type is TokenType.WINDOW and word(following) in ("(", ".", ","):
             # Spark's function, and the struct that it gives, rather than the WINDOW clause.
             result[position] = retyped(token, TokenType.VAR)
-        elif token.token_type is TokenType.INTERVAL and has_blank(following.text):
-            # The parser would find a number and a unit in the blank's own spelling.
+        elif token.token_type is TokenType.INTERVAL and has_placeholder(following.text):
+            # The parser would find a number and a unit in the placeholder's own spelling.
             result[position + 1] = synthetic("'0'", rules, following)[0]
         elif (
-            token.token_type in _BEFORE_LITERAL and following.token_type is TokenType.VAR and has_blank(following.text)
+            token.token_type in _BEFORE_LITERAL
+            and following.token_type is TokenType.VAR
+            and has_placeholder(following.text)
         ):
             result[position + 1] = retyped(following, TokenType.STRING)
     return result
@@ -197,8 +199,8 @@ def _ordered_pivot(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
     end = next((p for p in top_level(tokens, at) if word(tokens[p]) in ("ORDER BY", "LIMIT")), None)
     if end is None:
         return None if word(verb[0]) == word(tokens[at]) else (at, at + 1, verb)
-    opening, close = (synthetic(text, rules, tokens[at]) for text in ("SELECT * FROM (", ")"))
-    return at, end, [*opening, *verb, *tokens[at + 1 : end], *close]
+    opener, close = (synthetic(text, rules, tokens[at]) for text in ("SELECT * FROM (", ")"))
+    return at, end, [*opener, *verb, *tokens[at + 1 : end], *close]
 
 
 def _fallback_clause(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
@@ -256,8 +258,8 @@ def _except_after_replace(tokens: list[Token], at: int, rules: Rules) -> Edit | 
     return at, end, [*tokens[middle:end], *tokens[at:middle]]
 
 
-def _arguments(tokens: list[Token], opening: int) -> list[list[Token]]:
-    inside = tokens[opening + 1 : closing(tokens, opening)]
+def _arguments(tokens: list[Token], opener: int) -> list[list[Token]]:
+    inside = tokens[opener + 1 : closing(tokens, opener)]
     return cut_at(inside, [p for p in top_level(inside) if inside[p].token_type is TokenType.COMMA])
 
 

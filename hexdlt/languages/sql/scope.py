@@ -50,7 +50,7 @@ class Context:
     def report(self, code: Code, message: str, node: exp.Expr | None) -> None:
         self.derivation.report(code, message, self.line(node))
 
-    def report_blank(self, text: str, node: exp.Expr | None) -> None:
+    def report_placeholder(self, text: str, node: exp.Expr | None) -> None:
         self.report(*explain(text), node)
 
     def report_unmodelled(self, node: exp.Expr, what: str | None = None) -> None:
@@ -61,7 +61,7 @@ class Context:
 class Source:
     """One item of a FROM clause."""
 
-    __slots__ = ("aliased", "index", "name", "path", "relation", "reticent", "value")
+    __slots__ = ("aliased", "index", "name", "needs_qualifier", "path", "relation", "value")
 
     def __init__(
         self, relation: Relation, path: tuple[str, ...] = (), aliased: bool = True, value: Column | None = None
@@ -72,7 +72,7 @@ class Source:
         """The lower-case parts that qualify its columns: its alias, or its name as written."""
         self.name = path[-1] if path else None
         self.aliased = aliased
-        self.reticent = False
+        self.needs_qualifier = False
         """Its unknown columns are reached through its name, so a bare name is another source's first."""
         self.value = value
         """What its name alone stands for when its rows are values, as the elements of an array are."""
@@ -88,8 +88,8 @@ class Scope:
         "context",
         "ctes",
         "expansion",
-        "faint",
         "inferred",
+        "is_fallback",
         "parent",
         "projecting",
         "row",
@@ -117,7 +117,7 @@ class Scope:
         """Names already taken to be columns of a source with no known schema."""
         self.bound: frozenset[str] = frozenset()
         """The parameters of the lambdas around the expression in hand."""
-        self.faint = False
+        self.is_fallback = False
         """Its sources count only when nothing nearer could hold the name."""
         self.projecting: exp.Expr | None = None
         """The item of the select list that is in hand."""
@@ -135,12 +135,12 @@ class Scope:
     def enclosing(self) -> "Scope":
         """The scope of a subquery in FROM, which as a rule cannot see the tables beside it."""
         if self.context.rules.implicit_lateral:
-            return self.faintly()
+            return self.as_fallback()
         return self.parent or Scope(self.context)
 
-    def faintly(self) -> "Scope":
+    def as_fallback(self) -> "Scope":
         view = Scope(self.context, self.parent)
-        view.sources, view.shared, view.faint = self.sources, self.shared, True
+        view.sources, view.shared, view.is_fallback = self.sources, self.shared, True
         return view
 
     def add(self, source: Source) -> None:

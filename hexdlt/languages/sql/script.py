@@ -11,7 +11,7 @@ from hexdlt.languages.sql.constants import constant_text, identifier_argument
 from hexdlt.languages.sql.dialects import BIGQUERY, SNOWFLAKE, SQLSERVER, Rules
 from hexdlt.languages.sql.from_clause import table_parts
 from hexdlt.languages.sql.guard import contained
-from hexdlt.languages.sql.parser import parse_statement, report_blanks
+from hexdlt.languages.sql.parser import parse_statement, report_placeholders
 from hexdlt.languages.sql.queries import resolve_query, statement_scope
 from hexdlt.languages.sql.scope import Scope, World
 from hexdlt.languages.sql.tokens import split_statements, word
@@ -19,7 +19,7 @@ from hexdlt.languages.sql.writes import Mode, Write, select_into, write_of
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import split_name
-from hexdlt.model.placeholders import has_blank, readable
+from hexdlt.model.placeholders import has_placeholder, readable
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Column, Relation, union_by_name
 
@@ -57,7 +57,7 @@ class Session:
         with contained(self._derivation, self._locate):
             statements = split_statements(text, self._rules)
             for tokens, statement in [(tokens, self._parse(tokens, text)) for tokens in statements]:
-                report_blanks(tokens, text, self._derivation, self._locate)
+                report_placeholders(tokens, text, self._derivation, self._locate)
                 if statement is None:
                     self._run_unparsed(tokens, text)
                 elif (result := self._execute(statement, tokens)) is not None:
@@ -127,7 +127,7 @@ class Session:
             before, makers = self._temporary[key]
             merged = union_by_name([before, write.relation])
             typed = [c._replace(type=old.type) if (old := before.find(c.name)) else c for c in merged.columns]
-            self._temporary[key] = (Relation.unordered(typed, before.openings), [*makers, derivation])
+            self._temporary[key] = (Relation.unordered(typed, before.wildcards), [*makers, derivation])
             return False
         temporary = write.temporary or parts[-1].startswith(("#", "@"))
         if not temporary and self._warehouse.write(parts, derivation, write.relation, write.mode):
@@ -151,8 +151,8 @@ class Session:
             scope.context.report_unmodelled(table, "this kind of target")
             return None
         parts = _parts_of(table, scope)
-        if has_blank(dotted := ".".join(parts)):
-            scope.context.report_blank(dotted, table)
+        if has_placeholder(dotted := ".".join(parts)):
+            scope.context.report_placeholder(dotted, table)
             return None
         return parts or None
 
@@ -180,7 +180,7 @@ class Session:
             return OPAQUE
         elif isinstance(statement, exp.Condition | exp.Alias):
             message = f'The SQL does not parse: no statement begins with "{tokens[0].text[:40]}".'
-            if has_blank(tokens[0].text):
+            if has_placeholder(tokens[0].text):
                 return OPAQUE
             scope.context.derivation.fail(Code.PARSE_ERROR, message)
         elif _may_move_data(statement, tokens):

@@ -24,8 +24,8 @@ from hexdlt.languages.sql.stars import (
     is_star,
 )
 from hexdlt.languages.sql.type_names import is_struct, shape_of_column
-from hexdlt.model.placeholders import MARK, has_blank, is_bound_value
-from hexdlt.relational.relation import Column, Opening, Relation, Slot
+from hexdlt.model.placeholders import MARK, has_placeholder, is_bound_value
+from hexdlt.relational.relation import Column, Relation, Slot, Wildcard
 
 _GROUP_REFERENCE = re.compile(r"\\(\d)")
 
@@ -82,10 +82,10 @@ def _outputs(item: exp.Expr, scope: Scope, position: int) -> Sequence[Slot]:
     node, alias = _split_alias(item, scope)
     kind = type(node)
     if kind is exp.Column and type(node.args["this"]) is not exp.Star:
-        if alias is None and MARK in node.name and has_blank(node.name) and not is_bound_value(node.name):
+        if alias is None and MARK in node.name and has_placeholder(node.name) and not is_bound_value(node.name):
             # Raw text here may be any number of columns.
             value_of(node, scope)
-            return [Opening()]
+            return [Wildcard()]
     elif kind not in OPERATORS and (several := _several(node, alias, scope, position)) is not None:
         return several
     if rules is DUCKDB and kind is not exp.Column:
@@ -103,8 +103,8 @@ def _outputs(item: exp.Expr, scope: Scope, position: int) -> Sequence[Slot]:
     if alias is None:
         return [column] if column.name else [_unnamed(column, position, engine_name(node, scope, position))]
     name = spelling(alias)
-    if MARK in name and has_blank(name):
-        scope.context.report_blank(name, alias)
+    if MARK in name and has_placeholder(name):
+        scope.context.report_placeholder(name, alias)
         return [_unnamed(column, position, None)]
     scope.aliases[name.lower()] = column = Column(name, column.type, column.inputs, column.shape)
     return [column]
@@ -182,8 +182,8 @@ def _repeated(node: exp.Expr, alias: exp.Expr | None, expansion: Expansion, scop
     outputs: list[Slot] = []
     bare = type(node) is exp.Columns
     for slot in expansion.matched.slots if expansion.matched else ():
-        if isinstance(slot, Opening):
-            outputs.append(slot if alias is None else Opening())
+        if isinstance(slot, Wildcard):
+            outputs.append(slot if alias is None else Wildcard())
             continue
         expansion.current = slot
         name = slot.name if alias is None else _fill_groups(spelling(alias), slot.name, expansion.pattern)
@@ -208,6 +208,6 @@ def _applied(node: exp.Expr, scope: Scope, position: int) -> list[Slot]:
             Column("", None, slot.inputs), position + offset, f"{function}({slot.engine_name or slot.name.lower()})"
         )
         if isinstance(slot, Column)
-        else Opening()
+        else Wildcard()
         for offset, slot in enumerate(slots)
     ]

@@ -12,8 +12,8 @@ from hexdlt.languages.sql.references import find_sources, name_parts, resolve_pa
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.type_names import is_struct, shape_of_column
 from hexdlt.model.findings import Code
-from hexdlt.model.placeholders import has_blank
-from hexdlt.relational.relation import Column, Opening, Relation, Slot, holders, without_columns
+from hexdlt.model.placeholders import has_placeholder
+from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, holders, without_columns
 
 NameTest = Callable[[str], object]
 
@@ -73,7 +73,7 @@ def fields_of(struct: Column) -> list[Slot]:
     """Every field traces to the struct as a whole."""
     shape = shape_of_column(struct)
     if shape is None or shape.kind != "struct":
-        return [Opening.fed_by(struct.inputs)]
+        return [Wildcard.fed_by(struct.inputs)]
     return [Column(name, None, struct.inputs, field) for name, field in shape.fields]
 
 
@@ -123,7 +123,7 @@ def _modified(slots: Sequence[Slot], star: exp.Expr, scope: Scope) -> Sequence[S
 
 
 def _changed(slots: Sequence[Slot], target: exp.Expr, scope: Scope, change: Callable[[Column], Column]) -> list[Slot]:
-    """Changes a column where it stands. One that was hidden in an opening is listed from then on."""
+    """Changes a column where it stands. One that was hidden in a wildcard is listed from then on."""
     old = _named(slots, target.this if type(target) is exp.Column else target, scope)
     result = list(slots)
     if old is None:
@@ -133,7 +133,7 @@ def _changed(slots: Sequence[Slot], target: exp.Expr, scope: Scope, change: Call
         result[position] = change(old)
         return result
     result = _closed_to(result, old.name.lower())
-    position = next(at for at, slot in enumerate(result) if type(slot) is Opening)
+    position = next(at for at, slot in enumerate(result) if type(slot) is Wildcard)
     return [*result[: position + 1], change(old), *result[position:]]
 
 
@@ -141,15 +141,15 @@ def _named(slots: Sequence[Slot], identifier: exp.Expr, scope: Scope) -> Column 
     """The column that a modifier names. It must exist, or the query breaks."""
     name = spelling(identifier)
     context = scope.context
-    if has_blank(name):
-        context.report_blank(name, identifier)
+    if has_placeholder(name):
+        context.report_placeholder(name, identifier)
         return None
     relation = Relation(slots)
     column = relation.get(name)
     if column is not None:
         context.derivation.named |= column.inputs
         return column
-    if holders(relation.openings, name):
+    if holders(relation.wildcards, name):
         message = f"Column {name} could come from several inputs. Add their tables to the catalog."
         context.report(Code.UNKNOWN_COLUMN, message, identifier)
         return Column(name)
@@ -168,7 +168,7 @@ def _without_qualified(slots: list[Slot], parts: list[exp.Expr], scope: Scope) -
         return slots
     own = sources[0].relation
     if own.find(column.name) is None:
-        return [s.excluding([column.name.lower()]) if type(s) is Opening and s in own.openings else s for s in slots]
+        return [s.excluding([column.name.lower()]) if type(s) is Wildcard and s in own.wildcards else s for s in slots]
     positions = [at for at, slot in enumerate(slots) if slot is column]
     # In a self-join both sides hold the very same column.
     earlier = sum(source.relation is own for source in scope.sources[: scope.sources.index(sources[0])])
@@ -178,14 +178,14 @@ def _without_qualified(slots: list[Slot], parts: list[exp.Expr], scope: Scope) -
 
 
 def _closed_to(slots: Sequence[Slot], key: str) -> list[Slot]:
-    return [slot.excluding([key]) if type(slot) is Opening else slot for slot in slots]
+    return [slot.excluding([key]) if type(slot) is Wildcard else slot for slot in slots]
 
 
 def _matching(slots: Sequence[Slot], test: NameTest | None, node: exp.Expr, scope: Scope) -> Sequence[Slot]:
     if test is None:
         scope.context.report_unmodelled(node, "this way of picking columns")
-        return [Opening()]
-    return [slot for slot in slots if isinstance(slot, Opening) or test(slot.name)]
+        return [Wildcard()]
+    return [slot for slot in slots if isinstance(slot, Wildcard) or test(slot.name)]
 
 
 def _name_test(node: exp.Expr) -> NameTest | None:
@@ -240,7 +240,9 @@ def _negated(test: NameTest | None) -> NameTest | None:
 def _like(pattern: str, ignore_case: bool = False) -> NameTest | None:
     wildcards = {"%": ".*", "_": "."}
     pieces = (wildcards.get(piece) or re2.escape(piece[-1]) for piece in re.findall(r"\\.|.", pattern, re.DOTALL))
-    return None if has_blank(pattern) else _regex(("(?is)" if ignore_case else "(?s)") + "".join(pieces), whole=True)
+    return (
+        None if has_placeholder(pattern) else _regex(("(?is)" if ignore_case else "(?s)") + "".join(pieces), whole=True)
+    )
 
 
 def _regex(pattern: str, whole: bool = False) -> NameTest | None:

@@ -11,8 +11,8 @@ from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.type_names import shape_of_schema
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
-from hexdlt.model.placeholders import has_blank
-from hexdlt.relational.relation import OPAQUE, Column, Opening, Relation, either_of
+from hexdlt.model.placeholders import has_placeholder
+from hexdlt.relational.relation import OPAQUE, Column, Relation, Wildcard, either_of
 from hexdlt.secrets.detection import without_credentials
 
 _FILE_READERS = frozenset(
@@ -34,7 +34,7 @@ def file_named(parts: list[str], quoted: bool, scope: Scope) -> str | None:
     """The path, if what stands in a table's place is a file."""
     rules = scope.context.rules
     if rules is DATABRICKS and len(parts) == 2 and parts[0].lower() in _SPARK_FORMATS:
-        return parts[1] if "/" in parts[1] or (quoted and has_blank(parts[1])) else None
+        return parts[1] if "/" in parts[1] or (quoted and has_placeholder(parts[1])) else None
     if rules is DUCKDB and len(parts) == 1 and quoted and _FILE_NAME.fullmatch(parts[0]):
         return parts[0]
     if rules is DUCKDB and len(parts) == 2 and parts[1].lower() in ("csv", "tsv", "parquet", "jsonl", "xlsx"):
@@ -46,8 +46,8 @@ def read_storage(kind: Kind, names: list[str], node: exp.Expr, scope: Scope) -> 
     context = scope.context
     relations = []
     for name in map(without_credentials, names):
-        if has_blank(name):
-            context.report_blank(name, node)
+        if has_placeholder(name):
+            context.report_placeholder(name, node)
         else:
             relations.append(context.world.storage(kind, name, context.derivation))
     return either_of(relations) if relations else OPAQUE
@@ -68,16 +68,16 @@ def read_by_function(name: str, arguments: list[exp.Expr], node: exp.Expr, scope
     if shape is None:
         return files
     # Partition columns and rescued data may follow the columns that the schema lists.
-    opening: Opening = files.openings[0]
+    wildcard: Wildcard = files.wildcards[0]
     return Relation(
-        [*(Column(field, None, opening.column(field).inputs, nested) for field, nested in shape.fields), opening]
+        [*(Column(field, None, wildcard.column(field).inputs, nested) for field, nested in shape.fields), wildcard]
     )
 
 
 def _topics(function: str, options: dict[str, exp.Expr], node: exp.Expr, scope: Scope) -> list[str]:
     option = next((key for key in _TOPIC_OPTIONS[function] if key in options), None)
     text = constant_text(options[option], scope.context.variables) if option else ""
-    if option == "assign" and not has_blank(text):
+    if option == "assign" and not has_placeholder(text):
         try:
             assignment = json.loads(text)
         except ValueError:

@@ -13,8 +13,8 @@ from hexdlt.languages.sql.storage import read_by_function, read_storage
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import split_name
-from hexdlt.model.placeholders import has_blank
-from hexdlt.relational.relation import NO_INPUTS, OPAQUE, Column, Inputs, Opening, Relation
+from hexdlt.model.placeholders import has_placeholder
+from hexdlt.relational.relation import NO_INPUTS, OPAQUE, Column, Inputs, Relation, Wildcard
 
 _FROM_ARGUMENTS_ALONE = frozenset(
     "json_to_record json_to_recordset jsonb_to_record jsonb_to_recordset json_populate_record "
@@ -33,8 +33,8 @@ def read_table(parts: list[str], node: exp.Expr, scope: Scope) -> Relation:
     # DuckDB calls all the rows so far of a recursive CTE `recurring.name`.
     if parts[:-1] in ([], ["recurring"]) and (cte := scope.cte(parts[-1])) is not None:
         return cte
-    if has_blank(dotted := ".".join(parts)):
-        context.report_blank(dotted, node)
+    if has_placeholder(dotted := ".".join(parts)):
+        context.report_placeholder(dotted, node)
         return OPAQUE
     return context.world.table(parts, context.derivation, context.line(node))
 
@@ -50,7 +50,7 @@ def function_source(call: exp.Expr, named_by: exp.Expr, scope: Scope) -> Source:
         relation = Relation([relation.columns[0].renamed(spelling(alias.this))])
     if named_by.args.get("ordinality"):
         relation = Relation([*relation.slots, Column("ordinality", None, relation.all_inputs())])
-    if names and not relation.complete and all(opening.inputs for opening in relation.openings):
+    if names and not relation.complete and all(wildcard.inputs for wildcard in relation.wildcards):
         # The list says how many columns there are, which the function alone did not.
         known = relation.leading()[: len(names)]
         relation = Relation([*known, *[Column("", None, relation.all_inputs())] * (len(names) - len(known))])
@@ -93,7 +93,7 @@ def _opaque_rows(name: str, call: exp.Expr, named_by: exp.Expr, scope: Scope) ->
         inputs = NO_INPUTS
     if names := alias_columns(named_by):
         return Relation([Column("", None, inputs)] * (len(names) - bool(named_by.args.get("ordinality"))))
-    return Relation([Opening.fed_by(inputs)])
+    return Relation([Wildcard.fed_by(inputs)])
 
 
 def _declared_in_call(function: exp.Expr, scope: Scope) -> Relation:

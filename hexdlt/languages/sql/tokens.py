@@ -86,15 +86,15 @@ def top_level(tokens: Sequence[Token], start: int = 0) -> Iterator[int]:
             depth += 1
 
 
-def closing(tokens: Sequence[Token], opening: int) -> int:
-    """The position of the bracket that closes the one at `opening`."""
+def closing(tokens: Sequence[Token], opener: int) -> int:
+    """The position of the bracket that closes the one at `opener`."""
     depth = 0
-    for position in range(opening, len(tokens)):
+    for position in range(opener, len(tokens)):
         kind = tokens[position].token_type
         depth += (kind in OPENERS) - (kind in CLOSERS)
         if depth == 0:
             return position
-    raise SourceError(Code.PARSE_ERROR, "The SQL does not parse: a bracket is never closed.", tokens[opening].line)
+    raise SourceError(Code.PARSE_ERROR, "The SQL does not parse: a bracket is never closed.", tokens[opener].line)
 
 
 def cut_at(tokens: list[Token], separators: Sequence[int]) -> list[list[Token]]:

@@ -11,7 +11,7 @@ from hexdlt.languages.sql.scope import Scope, Source
 from hexdlt.languages.sql.stars import fields_of
 from hexdlt.languages.sql.type_names import SCALAR, shape_of_column
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import NO_INPUTS, Column, Opening, Relation, Slot
+from hexdlt.relational.relation import NO_INPUTS, Column, Relation, Slot, Wildcard
 
 
 def unnest(node: exp.Expr, named_by: exp.Expr, scope: Scope) -> list[Source]:
@@ -49,7 +49,7 @@ def element_source(array: Column, alias: exp.Expr | None, scope: Scope, written:
     else:
         slots = fields_of(element) if shape.kind == "struct" else [element]
     source = Source(Relation(slots), (name.lower(),) if name else (), value=element)
-    source.reticent = alias is not None and not source.relation.complete and _is_read_by_name(alias)
+    source.needs_qualifier = alias is not None and not source.relation.complete and _is_read_by_name(alias)
     return source
 
 
@@ -83,7 +83,7 @@ def _zipped(node: exp.Expr, arrays: list[Column], names: int, named_by: exp.Expr
         elif names:
             slots += [Column(default, None, array.inputs)] * (spare // len(unknown))
         else:
-            slots.append(Opening.fed_by(array.inputs))
+            slots.append(Wildcard.fed_by(array.inputs))
     return slots
 
 

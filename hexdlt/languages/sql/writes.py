@@ -145,7 +145,7 @@ def _merge_action(action: exp.Expr, incoming: Relation, table: Relation, scope: 
         # UPDATE SET *, INSERT * and INSERT ROW.
         return incoming
     # A row that is not matched has no counterpart in the target, so bare names are the source's.
-    source_only = scope.faintly()
+    source_only = scope.as_fallback()
     source_only.sources = scope.sources[:-1]
     values = Relation([value_of(value, source_only) for value in action.expression.expressions])
     return _into_columns(values, action.this.expressions if action.this else [], table, action, scope)

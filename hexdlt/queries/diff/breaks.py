@@ -8,7 +8,7 @@ from hexdlt.model.graph import Kind, Node
 from hexdlt.model.summary import display_name
 from hexdlt.queries.diff.contradictions import contradictions
 from hexdlt.queries.diff.versions import Version, surely_lacks
-from hexdlt.queries.graph_index import Atlas
+from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.relational.relation import Ref
 
 
@@ -31,7 +31,7 @@ def first_breaks(
             gone[name]
             for name in gone
             for one in inputs
-            if f".{name}".endswith(f".{one.name.lower()}") and one.id not in new.atlas.homes
+            if f".{name}".endswith(f".{one.name.lower()}") and one.id not in new.index.source_of
         )
         reasons += (f"Reads {display_name(table)}, which is removed." for table in lost_tables)
         missing = [finding.message for finding in findings if finding.code is Code.UNKNOWN_COLUMN]
@@ -52,13 +52,13 @@ def first_breaks(
             yield node.id, " ".join(dict.fromkeys(reasons))
 
 
-def with_readers(causes: dict[str, str], atlas: Atlas) -> dict[str, str]:
+def with_readers(causes: dict[str, str], index: GraphIndex) -> dict[str, str]:
     """What reads something that fails, fails too."""
     broken, order = dict(causes), list(causes)
     for node_id in order:
-        for reader in atlas.readers.get(node_id, ()):
+        for reader in index.readers.get(node_id, ()):
             if reader.id not in broken and reader.kind is not Kind.PROJECT:
-                broken[reader.id] = f"Reads {display_name(atlas.graph.nodes[node_id])}, which breaks."
+                broken[reader.id] = f"Reads {display_name(index.graph.nodes[node_id])}, which breaks."
                 order.append(reader.id)
     return broken
 

@@ -16,11 +16,11 @@ _OF_LINEAGE = ("rederived", "refiltered", "repointed")
 
 
 def changes(
-    old: Version, new: Version, units: Collection[str], unseen: Collection[str], failing: Collection[str]
+    old: Version, new: Version, source_ids: Collection[str], unseen: Collection[str], failing: Collection[str]
 ) -> Iterator[Change]:
     """`unseen` are the datasets whose names can no longer be traced, and `failing` those that break."""
-    before, after = old.made_in(units), new.made_in(units)
-    was, now = Upstream(old.atlas.graph), Upstream(new.atlas.graph)
+    before, after = old.made_in(source_ids), new.made_in(source_ids)
+    was, now = Upstream(old.index.graph), Upstream(new.index.graph)
     for node_id, node in sorted((before | after).items()):
         if node.kind not in _PUBLISHED:
             continue

@@ -29,7 +29,7 @@ _HIDE_COLUMNS = (
 
 
 def doubts(old: Version, new: Version, unseen: Collection[str], broken: Collection[str]) -> Iterator[Doubt]:
-    for finding in new.atlas.findings.get(None, ()):
+    for finding in new.index.findings.get(None, ()):
         if finding.code in (Code.UNREADABLE_FILE, Code.INTERNAL_ERROR):
             yield _doubt(finding.file, None, finding.file, finding.line, finding.message)
     for node_id in sorted(unseen):
@@ -42,14 +42,16 @@ def doubts(old: Version, new: Version, unseen: Collection[str], broken: Collecti
         if node.id not in told and (why := _why_unsure(node, losses, old, new)):
             told.add(node.id)
             yield _about(node, new, why)
-    gone = [node for node in old.nodes.values() if node.id in old.atlas.homes and node.id not in new.atlas.homes]
+    gone = [
+        node for node in old.nodes.values() if node.id in old.index.source_of and node.id not in new.index.source_of
+    ]
     changed = [node for node in (*gone, *(new.nodes[node_id] for node_id in losses)) if node.kind in _DATASETS]
     yield from _through_unresolved(changed, new, losses, told)
     yield from _beyond_cells(changed, old, unseen)
     yield from _edited_in_the_dark(old, new)
-    homes = new.atlas.homes
-    for unit in sorted({homes[node_id].unit for node_id in losses if node_id in homes}):
-        if isinstance(source := new.by_unit[unit], Project):
+    infos = new.index.source_of
+    for source_id in sorted({infos[node_id].source_id for node_id in losses if node_id in infos}):
+        if isinstance(source := new.by_id[source_id], Project):
             yield from _in_python(source, losses, told, new)
 
 
@@ -58,7 +60,7 @@ def _why_unsure(node: Node, losses: Losses, old: Version, new: Version) -> str |
     if not sources or node.kind is Kind.PROJECT:
         return None
     names = ", ".join(f"{display_name(source)}.{name}" for source in sources for name in losses[source.id])
-    if not node.complete or any(one.code in _HIDE_COLUMNS for one in new.atlas.findings.get(node.id, ())):
+    if not node.complete or any(one.code in _HIDE_COLUMNS for one in new.index.findings.get(node.id, ())):
         return f"It is only partly traced, and may need what is gone: {names}."
     if moved(node, lost_inputs(node, old, new, ()), old, new):
         return f"It now takes the name from a table whose columns are not known, in place of: {names}."
@@ -71,7 +73,7 @@ def _through_unresolved(changed: Sequence[Node], new: Version, losses: Losses, t
         for dataset in (node for node in changed if may_be_the_same(node.name, unknown.name)):
             lost = ", ".join(losses.get(dataset.id, ()))
             reason = f"It reads {unknown.name}, which does not resolve. That may be {display_name(dataset)}, which "
-            for reader in new.atlas.readers.get(unknown.id, ()):
+            for reader in new.index.readers.get(unknown.id, ()):
                 # No cell can see a pipeline's temporary datasets.
                 if reader.id not in told and (dataset.kind is Kind.TABLE or reader.kind in _DATASETS):
                     told.add(reader.id)
@@ -82,21 +84,21 @@ def _beyond_cells(changed: Sequence[Node], old: Version, unseen: Collection[str]
     for table in (node for node in changed if node.kind is Kind.TABLE and node.id not in unseen):
         if table.table is None:
             yield _about(table, old, "It has no schema, so its readers cannot be found. Set databricks.defaults.")
-        for reader in old.atlas.readers.get(table.id, ()):
+        for reader in old.index.readers.get(table.id, ()):
             if reader.kind is Kind.PROJECT:
                 yield _about(reader, old, f"By its query history it reads {display_name(table)}, in an unknown way.")
 
 
 def _edited_in_the_dark(old: Version, new: Version) -> Iterator[Doubt]:
     """A dataset whose name is not known is in neither graph, so an edit to it would pass for no change."""
-    for unit, source in new.by_unit.items():
-        before = old.by_unit.get(unit)
+    for source_id, source in new.by_id.items():
+        before = old.by_id.get(source_id)
         if isinstance(source, Pipeline) and isinstance(before, Pipeline) and source != before:
             texts = {(one.file, one.text) for one in before.statements}
             edited = {one.file for one in source.statements if (one.file, one.text) not in texts}
-            lasting = new.nameless(unit) & old.nameless(unit)
+            lasting = new.nameless(source_id) & old.nameless(source_id)
             findings = (
-                one for one in new.atlas.findings.get(None, ()) if one.file in edited and one.message in lasting
+                one for one in new.index.findings.get(None, ()) if one.file in edited and one.message in lasting
             )
             for file, finding in {one.file: one for one in findings}.items():
                 yield _doubt(file, None, file, finding.line, f"It is edited, and is not all traced. {finding.message}")
@@ -119,7 +121,7 @@ def _in_python(project: Project, losses: Losses, told: Collection[str], new: Ver
         ]
         if names:
             reason = f"Its code is only partly traced, and may need what is gone: {', '.join(names)}."
-            yield _doubt(cell.label or cell.id, new.atlas.homes[nodes[0].id].title, project.file, cell.line, reason)
+            yield _doubt(cell.label or cell.id, new.index.source_of[nodes[0].id].title, project.file, cell.line, reason)
 
 
 def _spells(code: str, name: str) -> bool:
@@ -127,7 +129,7 @@ def _spells(code: str, name: str) -> bool:
 
 
 def _about(node: Node, version: Version, reason: str) -> Doubt:
-    return _doubt(display_name(node), version.atlas.homes[node.id].title, node.file, node.line, reason)
+    return _doubt(display_name(node), version.index.source_of[node.id].title, node.file, node.line, reason)
 
 
 def _doubt(title: str | None, made_in: str | None, file: str | None, line: int | None, reason: str) -> Doubt:

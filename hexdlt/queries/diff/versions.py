@@ -7,7 +7,7 @@ from functools import cached_property
 
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind, Node, is_left_by
-from hexdlt.queries.graph_index import Atlas
+from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.sources.dlt.pipeline import Pipeline, Statement
 from hexdlt.sources.hex.project import Project
 
@@ -16,29 +16,31 @@ _HIDE_NAMES = (Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER, Code.TOO_LARGE, Cod
 
 @dataclass(frozen=True)
 class Version:
-    atlas: Atlas
+    index: GraphIndex
     sources: Sequence[Project | Pipeline]
 
     @property
     def nodes(self) -> dict[str, Node]:
-        return self.atlas.graph.nodes
+        return self.index.graph.nodes
 
     @cached_property
-    def by_unit(self) -> dict[str, Project | Pipeline]:
-        return {source.unit: source for source in self.sources}
+    def by_id(self) -> dict[str, Project | Pipeline]:
+        return {source.source_id: source for source in self.sources}
 
-    def made_in(self, units: Collection[str]) -> dict[str, Node]:
-        return {key: self.nodes[key] for key, home in sorted(self.atlas.homes.items()) if home.unit in units}
+    def made_in(self, source_ids: Collection[str]) -> dict[str, Node]:
+        return {
+            key: self.nodes[key] for key, info in sorted(self.index.source_of.items()) if info.source_id in source_ids
+        }
 
     def statements(self, node: Node) -> list[Statement]:
         """The SQL statements that make a dataset. Those that share a line cannot be told apart, and are left out."""
-        home = self.atlas.homes.get(node.id)
-        found = (self._statements.get((home.unit, *place), []) for place in node.places) if home else ()
+        info = self.index.source_of.get(node.id)
+        found = (self._statements.get((info.source_id, *place), []) for place in node.places) if info else ()
         return [at_place[0] for at_place in found if len(at_place) == 1]
 
     def text(self, node: Node) -> str:
         """The SQL that makes a node, or all the source around it if that cannot be singled out."""
-        source = self.by_unit[self.atlas.homes[node.id].unit]
+        source = self.by_id[self.index.source_of[node.id].source_id]
         if isinstance(source, Project):
             own = [cell for cell in source.cells if is_left_by(node.id, source.id, cell.id)]
             return "\n".join(cell.source for cell in own or source.cells)
@@ -48,13 +50,13 @@ class Version:
             statements = [one for one in (*source.statements, *source.modules) if one.file in files]
         return "\n".join(statement.text for statement in statements)
 
-    def nameless(self, unit: str) -> Counter[str]:
+    def nameless(self, source_id: str) -> Counter[str]:
         """The findings of a pipeline that may stand for a dataset whose name is not known, by message."""
-        source = self.by_unit.get(unit)
+        source = self.by_id.get(source_id)
         if not isinstance(source, Pipeline):
             return Counter()
         files = {source.spec.file, *(one.file for one in (*source.statements, *source.modules))}
-        findings = self.atlas.findings.get(None, ())
+        findings = self.index.findings.get(None, ())
         return Counter(one.message for one in findings if one.code in _HIDE_NAMES and one.file in files)
 
     @cached_property
@@ -63,14 +65,14 @@ class Version:
         for source in self.sources:
             for statement in source.statements if isinstance(source, Pipeline) else ():
                 if statement.language == "sql":
-                    found.setdefault((source.unit, *statement.place), []).append(statement)
+                    found.setdefault((source.source_id, *statement.place), []).append(statement)
         return found
 
 
 def surely_lacks(node: Node, name: str) -> bool:
     key = name.lower()
     is_listed = any(column.name.lower() == key for column in node.columns)
-    return not (node.failed or is_listed) and all(key in opening.without for opening in node.openings)
+    return not (node.failed or is_listed) and all(key in wildcard.without for wildcard in node.wildcards)
 
 
 def lost_columns(earlier: Node, node: Node) -> list[str]:
@@ -79,12 +81,14 @@ def lost_columns(earlier: Node, node: Node) -> list[str]:
 
 def out_of_sight(old: Version, new: Version, missing: Collection[Node]) -> set[str]:
     """Which of the missing datasets may still be made, under a name that only a run can tell."""
-    units = [unit for unit in new.by_unit if new.nameless(unit) - old.nameless(unit)] if missing else []
+    source_ids = (
+        [source_id for source_id in new.by_id if new.nameless(source_id) - old.nameless(source_id)] if missing else []
+    )
     # A pipeline that is renamed as well is known by its files.
-    pipelines = (source for unit in units if isinstance(source := new.by_unit[unit], Pipeline))
-    files = {one.file for source in pipelines if source.unit not in old.by_unit for one in source.statements}
+    pipelines = (source for source_id in source_ids if isinstance(source := new.by_id[source_id], Pipeline))
+    files = {one.file for source in pipelines if source.source_id not in old.by_id for one in source.statements}
     return {
         node.id
         for node in missing
-        if node.kind is not Kind.CELL and (old.atlas.homes[node.id].unit in units or node.file in files)
+        if node.kind is not Kind.CELL and (old.index.source_of[node.id].source_id in source_ids or node.file in files)
     }

@@ -10,7 +10,7 @@ from hexdlt.formats.yaml_loading import mapping, scalar, sequence
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.model.keys import safe_key
-from hexdlt.model.placeholders import Reason, blank
+from hexdlt.model.placeholders import Reason, placeholder
 from hexdlt.secrets.detection import is_secret
 from hexdlt.sources.dlt.pipeline import DEPLOYED, Spec
 from hexdlt.sources.dlt.specs import library_paths, read_spec
@@ -27,7 +27,7 @@ _MAX_TEXT = 100_000
 
 class Library(NamedTuple):
     path: str
-    """Relative to the bundle's folder. It may hold wildcards, or a blank."""
+    """Relative to the bundle's folder. It may hold wildcards, or a placeholder."""
     declared_in: str
 
 
@@ -97,7 +97,7 @@ def _merged(base: Any, override: Any) -> Any:
 
 
 class _Resolver:
-    """Replaces `${...}`. A reference with no value offline, or to a secret, becomes a blank."""
+    """Replaces `${...}`. A reference with no value offline, or to a secret, becomes a placeholder."""
 
     def __init__(self, config: dict[str, Any]) -> None:
         self._config = config
@@ -120,11 +120,11 @@ class _Resolver:
     def _replacement(self, match: re.Match[str], depth: int) -> str:
         path = match[1]
         if path not in self._texts:
-            # Entered first, so that a variable that refers to itself ends as a blank.
-            self._texts[path] = blank(Reason.UNSET, path)
+            # Entered first, so that a variable that refers to itself ends as a placeholder.
+            self._texts[path] = placeholder(Reason.UNSET, path)
             text = self.text(self._at(path, depth), depth + 1) if depth < _MAX_DEPTH else None
             if text is not None and len(text) < _MAX_TEXT:
-                self._texts[path] = blank(Reason.SECRET, path) if is_secret(path, text) else text
+                self._texts[path] = placeholder(Reason.SECRET, path) if is_secret(path, text) else text
         return self._texts[path]
 
     def _at(self, path: str, depth: int) -> Any:

@@ -7,7 +7,7 @@ from sqlglot.tokens import Token, TokenType
 
 from hexdlt.languages.sql.tokens import cut_at, top_level, word
 from hexdlt.model.findings import Code
-from hexdlt.model.placeholders import has_blank
+from hexdlt.model.placeholders import has_placeholder
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Column, Inputs, Relation, numbered
 from hexdlt.sources.dlt.cursor import Cursor
@@ -38,7 +38,7 @@ def read_column_list(tokens: list[Token], text: str) -> list[DeclaredColumn]:
         cursor.until(("GENERATED", "DEFAULT"))
         automatic = not cursor.done
         formula = cursor.bracketed() if cursor.take("GENERATED ALWAYS AS") and cursor.word() == "(" else None
-        data_type = None if has_blank(data_type or "") else data_type
+        data_type = None if has_placeholder(data_type or "") else data_type
         is_simple = data_type is not None and "<" not in data_type
         columns.append(
             DeclaredColumn(name, data_type.upper() if data_type and is_simple else data_type, automatic, formula)

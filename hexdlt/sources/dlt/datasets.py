@@ -61,7 +61,7 @@ class Dataset:
 
 class Datasets:
     def __init__(self, spec: Spec) -> None:
-        self._home = Place.of(spec).writes
+        self._default_place = Place.of(spec).writes
         self._publishes = spec.publishes
         self._temporary: dict[str, Dataset] = {}
         self._published: dict[str, Dataset] = {}
@@ -90,7 +90,7 @@ class Datasets:
         found = self._temporary.get(".".join(short).lower())
         found = found or self._published.get(place.writes.complete(short).dotted.lower())
         if found is None and len(short) < len(parts):
-            return self._published.get(self._home.complete(short).dotted.lower())
+            return self._published.get(self._default_place.complete(short).dotted.lower())
         return found
 
 

@@ -5,7 +5,7 @@ from hexdlt.languages.sql.databricks_syntax import HISTORY_COLUMNS
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import DATABRICKS, TableName
-from hexdlt.model.placeholders import explain, has_blank
+from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Column, Relation, Slot, without_columns
 from hexdlt.sources.analysis import AnalysisBuilder
@@ -15,7 +15,7 @@ from hexdlt.sources.dlt.pipeline import Ingestion, Spec
 def trace_ingestion(ingestion: Ingestion, spec: Spec, builder: AnalysisBuilder) -> None:
     names = ".".join(filter(None, (*ingestion.source, *ingestion.destination)))
     database, schema, name = ingestion.destination
-    if has_blank(names):
+    if has_placeholder(names):
         builder.findings.append(Finding(*explain(names), file=spec.file))
         return
     if not (name and schema and (ingestion.source[2] or ingestion.report)):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from hexdlt.languages.python.parsing import parse
 from hexdlt.languages.python.standard_library.file_paths import ROOT
-from hexdlt.model.placeholders import has_blank
+from hexdlt.model.placeholders import has_placeholder
 from hexdlt.sources.dlt.pipeline import DEPLOYED, Spec, Statement
 
 _WORKSPACE = "/Workspace/"
@@ -44,7 +44,7 @@ class PipelineModules:
             entry = posixpath.join(self._spec.bundle_folder, entry.removeprefix(DEPLOYED).lstrip("/"))
         else:
             entry = posixpath.join(posixpath.dirname(importer), entry)
-        if has_blank(entry):
+        if has_placeholder(entry):
             return None
         return "/" + entry.removeprefix(_WORKSPACE) if entry.startswith(_WORKSPACE) else entry
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from hexdlt.languages.sql.databricks_syntax import PARAMETER
-from hexdlt.model.placeholders import Reason, blank
+from hexdlt.model.placeholders import Reason, placeholder
 from hexdlt.secrets.spans import MASK
 from hexdlt.sources.dlt.pipeline import Spec
 
@@ -31,12 +31,12 @@ class Parameters:
             name, value = match[1].strip("`'\""), match[2].strip()
             value = value if _QUOTED.fullmatch(value) else _TRAILING_COMMENT.sub("", value)
             if MASK in value or len(value) > _MAX_VALUE:
-                value = blank(Reason.SECRET if MASK in value else Reason.UNSET, name)
+                value = placeholder(Reason.SECRET if MASK in value else Reason.UNSET, name)
             self._values[name] = value
         return filled[:3].upper() == "SET" and not filled[3:4].isalnum()
 
     def _replacement(self, match: re.Match[str]) -> str:
-        value = self._values.get(match[1], blank(Reason.UNSET, match[1]))
+        value = self._values.get(match[1], placeholder(Reason.UNSET, match[1]))
         neighbours = (
             match.string[max(match.start() - 1, 0) : match.start()] + match.string[match.end() : match.end() + 1]
         )

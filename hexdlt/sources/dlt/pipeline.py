@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from hexdlt.model.findings import Finding
-from hexdlt.model.placeholders import Reason, blank
+from hexdlt.model.placeholders import Reason, placeholder
 from hexdlt.secrets.detection import is_secret
 
-DEPLOYED = blank(Reason.UNSET, "workspace.file_path")
+DEPLOYED = placeholder(Reason.UNSET, "workspace.file_path")
 """In a bundle's settings, the folder that it is deployed to."""
 
 
@@ -25,7 +25,7 @@ class Ingestion:
 
 @dataclass(frozen=True, slots=True)
 class Spec:
-    """The settings of a pipeline that bear on its names. What cannot be known offline is a blank."""
+    """The settings of a pipeline that bear on its names. What cannot be known offline is a placeholder."""
 
     key: str
     name: str
@@ -100,11 +100,13 @@ class Pipeline:
     """The cells of the files that its Python imports."""
 
     @property
-    def unit(self) -> str:
+    def source_id(self) -> str:
         """Its key among all projects and pipelines."""
         return f"dlt/{self.spec.key}"
 
 
 def without_secrets(settings: Mapping[str, str]) -> dict[str, str]:
     """A secret-looking setting keeps its name, and counts as unset."""
-    return {name: blank(Reason.SECRET, name) if is_secret(name, value) else value for name, value in settings.items()}
+    return {
+        name: placeholder(Reason.SECRET, name) if is_secret(name, value) else value for name, value in settings.items()
+    }

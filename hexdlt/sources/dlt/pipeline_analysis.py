@@ -15,9 +15,9 @@ from hexdlt.languages.sql.queries import resolve_query, statement_scope
 from hexdlt.languages.sql.scope import Scope, Source
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node
-from hexdlt.model.placeholders import explain, has_blank
+from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.relational.derivation import Derivation, Readable
-from hexdlt.relational.relation import NO_INPUTS, OPAQUE, Inputs, Opening, Relation, union_by_name
+from hexdlt.relational.relation import NO_INPUTS, OPAQUE, Inputs, Relation, Wildcard, union_by_name
 from hexdlt.sources.analysis import Analysis, AnalysisBuilder
 from hexdlt.sources.dlt.column_lists import bind, in_declared_order
 from hexdlt.sources.dlt.datasets import Dataset, Datasets, Flow, Place, without_live
@@ -70,7 +70,7 @@ class _Pipeline:
         short = without_live(parts)
         defaults = place.writes if len(short) < len(parts) else place.reads
         name = dataset.name if dataset else defaults.complete(short)
-        if has_blank(name.dotted):
+        if has_placeholder(name.dotted):
             derivation.report(*explain(name.dotted), line)
             return OPAQUE
         if dataset is None:
@@ -80,7 +80,7 @@ class _Pipeline:
         if dataset not in self._waiting:
             self._needed.append(dataset)
         # In a cycle nothing better is to be had: the columns that are named are taken to be there.
-        return derivation.read(Readable(replace(self._bare_node(dataset)[0], columns=(), openings=(Opening(),))))
+        return derivation.read(Readable(replace(self._bare_node(dataset)[0], columns=(), wildcards=(Wildcard(),))))
 
     def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
         return derivation.read(self._builder.storage(kind, name))
@@ -99,7 +99,7 @@ class _Pipeline:
 
     def _trace(self, dataset: Dataset) -> None:
         statement = dataset.statement
-        if has_blank(dataset.name.dotted):
+        if has_placeholder(dataset.name.dotted):
             self._builder.findings.append(Finding(*explain(dataset.name.dotted), None, statement.file, statement.line))
             self._builder.findings += [finding for flow in dataset.flows for finding in flow.problems.findings]
             return
@@ -116,7 +116,7 @@ class _Pipeline:
             self._results[dataset] = self._builder.add(node, derivation, relation)
         else:
             if table.complete and not dataset.declared:
-                relation = Relation([*relation.slots, *([Opening()] if relation.complete else [])])
+                relation = Relation([*relation.slots, *([Wildcard()] if relation.complete else [])])
             self._results[dataset] = self._builder.define(table, derivation, relation)
 
     def _merge_flows(self, dataset: Dataset, derivation: Derivation) -> Relation:

@@ -30,9 +30,9 @@ from hexdlt.sources.dlt.python_api import Declaration, Pipelines
 class PythonFiles:
     def __init__(self, spec: Spec, modules: PipelineModules, world_at: Callable[[Place], World]) -> None:
         self._world_at = world_at
-        self._home = self._place = Place.of(spec)
+        self._default_place = self._place = Place.of(spec)
         self._run = Machine()
-        self._engine = Engine(self._run, world_at(self._home))
+        self._engine = Engine(self._run, world_at(self._default_place))
         self._spark = Spark(self._engine, spec.configuration, lambda *to: self._move(self._place.using(*to)))
         self._api = api = Pipelines(self._engine, self._spark, lambda: self._place)
         libraries = self._spark.libraries() | dict.fromkeys(("dlt", "pyspark.pipelines", "databricks.pipelines"), api)
@@ -50,7 +50,7 @@ class PythonFiles:
 
     def run(self, cells: Iterable[Statement]) -> None:
         """Each file has variables of its own. Dataset functions run later, when all files have."""
-        self._move(self._home)
+        self._move(self._default_place)
         self._run.on_escape = self._check_for_datasets
         scope = None
         for cell in cells:

@@ -46,7 +46,7 @@ def source_folder(fields: dict[str, Any]) -> str | None:
     return scalar(configuration.get("source_path") or configuration.get("source") or development.get("source_path"))
 
 
-def _ingestions(definition: dict[str, Any], home: tuple[str | None, str | None], text: Text) -> Iterator[Ingestion]:
+def _ingestions(definition: dict[str, Any], defaults: tuple[str | None, str | None], text: Text) -> Iterator[Ingestion]:
     for item in map(mapping, sequence(definition.get("objects"))):
         fields = mapping(item.get("table") or item.get("schema") or item.get("report"))
         options = mapping(definition.get("table_configuration")) | mapping(fields.get("table_configuration"))
@@ -58,7 +58,7 @@ def _ingestions(definition: dict[str, Any], home: tuple[str | None, str | None],
         if fields:
             yield Ingestion(
                 source=(source[0], source[1], source[2]),
-                destination=(destination[0] or home[0], destination[1] or home[1], destination[2] or source[2]),
+                destination=(destination[0] or defaults[0], destination[1] or defaults[1], destination[2] or source[2]),
                 report=url and without_credentials(url.partition("?")[0]),
                 include=tuple(map(str, sequence(options.get("include_columns")))),
                 exclude=tuple(map(str, sequence(options.get("exclude_columns")))),

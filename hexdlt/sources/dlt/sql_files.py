@@ -8,12 +8,12 @@ from sqlglot.tokens import Token
 from hexdlt.languages.sql.constants import constant_text
 from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.languages.sql.guard import contained
-from hexdlt.languages.sql.parser import parse_statement, report_blanks
+from hexdlt.languages.sql.parser import parse_statement, report_placeholders
 from hexdlt.languages.sql.tokens import UnclosedTextError, synthetic, tokenize, word
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.model.names import split_name
-from hexdlt.model.placeholders import explain, has_blank
+from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.relational.derivation import Derivation
 from hexdlt.sources.dlt.cursor import Cursor
 from hexdlt.sources.dlt.datasets import Flow, Place
@@ -67,12 +67,12 @@ def _read_statement(text: str, header: Header, flow: Flow, spec: Spec) -> Place:
     if verbs[:1] in (["INSERT"], ["MERGE"], ["CREATE"]) and "SELECT" in verbs and "FUNCTION" not in verbs:
         message = "A pipeline does not run this statement, so it is not traced. Declare a dataset or a flow instead."
         flow.problems.report(Code.NO_DATASETS, message)
-    for column in [column for column in header.columns if has_blank(column.name)]:
+    for column in [column for column in header.columns if has_placeholder(column.name)]:
         flow.problems.report(*explain(column.name))
         header.columns.remove(column)
     flow.by_name = header.is_flow
     if header.query is not None:
-        report_blanks(header.query, text, flow.problems, flow.statement.locate)
+        report_placeholders(header.query, text, flow.problems, flow.statement.locate)
         flow.query = parse_statement(header.query, text, DATABRICKS)
         if not isinstance(flow.query, exp.Query | exp.Values):
             raise SourceError(Code.PARSE_ERROR, "The statement does not parse: expected a query.", header.query[0].line)
@@ -82,8 +82,8 @@ def _read_statement(text: str, header: Header, flow: Flow, spec: Spec) -> Place:
 
 
 def parse_expression(tokens: list[Token], text: str = "") -> exp.Expr:
-    opening, closing = (synthetic(bracket, DATABRICKS, tokens[0]) for bracket in "()")
-    return parse_statement([*opening, *tokens, *closing], text, DATABRICKS)
+    opener, closing = (synthetic(bracket, DATABRICKS, tokens[0]) for bracket in "()")
+    return parse_statement([*opener, *tokens, *closing], text, DATABRICKS)
 
 
 def _identifier(tokens: list[Token], text: str, spec: Spec) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import reachable
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Opening, Relation, Slot
+from hexdlt.relational.relation import Column, Relation, Slot, Wildcard
 from hexdlt.sources.hex.no_code import jinja_tags
 from hexdlt.sources.hex.project import Formula, Read
 
@@ -37,7 +37,7 @@ def shown_by(
         derivation.uses.update(*(_column(source, name, derivation).inputs for name in read.used))
         if read.problem:
             derivation.report(Code.UNKNOWN_COLUMNS, read.problem)
-            slots["unread"] = Opening()
+            slots["unread"] = Wildcard()
         if read.fills_options:
             derivation.uses |= source.all_inputs()
         if read.headings:
@@ -45,7 +45,7 @@ def shown_by(
                 Code.UNKNOWN_COLUMNS, "A pivot takes its headings from the data, so they cannot be listed."
             )
             inputs = Relation([_column(source, name, derivation) for name in read.headings + read.values]).all_inputs()
-            slots["headings"] = Opening.fed_by(inputs if len(read.values) < 2 else ())
+            slots["headings"] = Wildcard.fed_by(inputs if len(read.values) < 2 else ())
     return Relation(list(slots.values()))
 
 

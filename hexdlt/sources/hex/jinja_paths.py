@@ -10,7 +10,7 @@ from jinja2 import Environment, TemplateSyntaxError, nodes
 
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
-from hexdlt.model.placeholders import Reason, blank
+from hexdlt.model.placeholders import Reason, placeholder
 from hexdlt.sources.hex.jinja_values import MAX_TEXT, Evaluator, Names, Value
 
 EXHAUSTIVE_PATHS = 64
@@ -130,14 +130,14 @@ class _Walk:
                 case nodes.ExprStmt():
                     self._forget_changed(node, names)
                 case _:
-                    self._emit(blank(Reason.COMPUTED, f"a Jinja {type(node).__name__.lower()} tag"), node)
+                    self._emit(placeholder(Reason.COMPUTED, f"a Jinja {type(node).__name__.lower()} tag"), node)
 
     def _text(self, node: nodes.Node, names: ChainMap[str, Value]) -> str:
         value = self._evaluator.value(node, names)
         if value.raw:
             return str(value.content)
         named = node if isinstance(node, nodes.Name | nodes.Const) else node.find(nodes.Name)
-        return blank(Reason.BOUND, named.name if isinstance(named, nodes.Name) else "a Jinja expression")
+        return placeholder(Reason.BOUND, named.name if isinstance(named, nodes.Name) else "a Jinja expression")
 
     def _emit(self, text: str, node: nodes.Node) -> None:
         self._step()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import nodes
 
-from hexdlt.model.placeholders import Reason, blank
+from hexdlt.model.placeholders import Reason, placeholder
 
 MAX_ITEMS = 10_000
 MAX_TEXT = 2_000_000
@@ -14,7 +14,7 @@ MAX_TEXT = 2_000_000
 
 class Value(NamedTuple):
     content: Any
-    """A plain value. Where that is not known, the blank that stands for it as text."""
+    """A plain value. Where that is not known, the placeholder that stands for it as text."""
     known: bool = True
     fixed: bool = True
     """False for an input's default, which fills in names but never decides a branch."""
@@ -23,7 +23,7 @@ class Value(NamedTuple):
 
     @classmethod
     def unknown(cls, reason: Reason, name: str) -> "Value":
-        return cls(blank(reason, name), known=False, fixed=False)
+        return cls(placeholder(reason, name), known=False, fixed=False)
 
 
 Names = Mapping[str, Value]
@@ -124,10 +124,10 @@ class Evaluator:
                 return self.value(subject, names)._replace(raw=True)
             case nodes.Filter(name="default" | "d", node=nodes.Node() as subject, args=[fallback, *_]):
                 given = self.value(subject, names)
-                unset = not given.known and given.content.startswith(blank(Reason.NO_DEFAULT, "")[:-2])
+                unset = not given.known and given.content.startswith(placeholder(Reason.NO_DEFAULT, "")[:-2])
                 return self.value(fallback, names)._replace(fixed=False) if unset else given
             case nodes.Concat():
-                # The known pieces still parse around a blank.
+                # The known pieces still parse around a placeholder.
                 pieces = [self.value(piece, names) for piece in node.nodes]
                 text = "".join(str(piece.content) for piece in pieces)[:MAX_TEXT]
                 return Value(text, all(p.known for p in pieces), all(p.fixed for p in pieces))

@@ -127,6 +127,6 @@ class Project:
         return set(filter(None, [*direct, *(cell.connection_id for cell in self.cells if not cell.dataframe_sql)]))
 
     @property
-    def unit(self) -> str:
+    def source_id(self) -> str:
         """Its key among all projects and pipelines."""
         return f"hex/{safe_key(self.id)}"

@@ -13,7 +13,7 @@ from hexdlt.languages.sql.writes import Mode
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node, cell_node_id, project_node_id
 from hexdlt.model.names import Connection
-from hexdlt.model.placeholders import Reason, blank, explain, has_blank
+from hexdlt.model.placeholders import Reason, explain, has_placeholder, placeholder
 from hexdlt.relational.derivation import Derivation, Readable
 from hexdlt.relational.relation import OPAQUE, Column, Relation
 from hexdlt.sources.analysis import Analysis, AnalysisBuilder
@@ -188,7 +188,7 @@ class _Notebook:
         while self._python.writes:
             write = self._python.writes.pop(0)
             relation = self._python.written(write, write.place)
-            if has_blank(write.connection):
+            if has_placeholder(write.connection):
                 self._report(*explain(write.connection), write.place.line)
             else:
                 self._write(
@@ -248,7 +248,9 @@ class _Notebook:
         if target.named_by_variable:
             variable = self._variables.exactly(table)
             table = (
-                variable.constant if variable and isinstance(variable.constant, str) else blank(Reason.COMPUTED, table)
+                variable.constant
+                if variable and isinstance(variable.constant, str)
+                else placeholder(Reason.COMPUTED, table)
             )
         derivation = Derivation(result.node.id, self._project.file, cell.line)
         parts = [target.database or "", target.schema or "", table]
@@ -258,7 +260,7 @@ class _Notebook:
         self, connection: Connection, parts: Sequence[str], derivation: Derivation, relation: Relation, overwrites: bool
     ) -> None:
         tables = self._tables(connection)
-        if has_blank(".".join(parts)):
+        if has_placeholder(".".join(parts)):
             self._report(*explain(".".join(parts)), derivation.line)
         elif parts[-1] and tables.write(
             parts, derivation, relation, Mode.CREATE if overwrites else Mode.CREATE_IF_MISSING

@@ -11,7 +11,7 @@ import yaml
 from hexdlt.formats.yaml_loading import mapping, scalar
 from hexdlt.languages.masking.python_flow import looks_like_name
 from hexdlt.languages.masking.python_secrets import mask_python
-from hexdlt.languages.masking.sql_secrets import PLACEHOLDER, RAW_VARIABLE, mask_sql
+from hexdlt.languages.masking.sql_secrets import RAW_VARIABLE, TEMPLATE_TAG, mask_sql
 from hexdlt.languages.sql.dialects import BY_PLATFORM, DUCKDB, GENERIC
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
@@ -75,7 +75,7 @@ def mask_scalars(
 def _masked_prose(text: str) -> str:
     """A Markdown cell's Jinja reads dataframes, and so stays."""
     spans = list(secrets_in(text))
-    return masked(text, outside(spans, [match.span() for match in PLACEHOLDER.finditer(text)])) if spans else text
+    return masked(text, outside(spans, [match.span() for match in TEMPLATE_TAG.finditer(text)])) if spans else text
 
 
 def _texts(document: object) -> set[str]:

@@ -8,7 +8,7 @@ from hexdlt.catalog.components import SharedVariable
 from hexdlt.languages.pandas.frame_state import Table
 from hexdlt.model.placeholders import Reason
 from hexdlt.relational.derivation import Readable
-from hexdlt.relational.relation import Column, Opening, Relation
+from hexdlt.relational.relation import Column, Relation, Wildcard
 from hexdlt.sources.hex.jinja_values import Value
 from hexdlt.sources.hex.project import Cell
 
@@ -54,9 +54,9 @@ class Variable:
         cell, node = self.cell, self.result.node if self.result else None
         if node is not None:
             columns = tuple(column._replace(inputs=()) for column in node.columns)
-            openings = (Opening(),) if node.openings else ()
+            wildcards = (Wildcard(),) if node.wildcards else ()
             node = replace(
-                node, columns=columns, openings=openings, inputs=(), uses=(), file=None, line=None, places=()
+                node, columns=columns, wildcards=wildcards, inputs=(), uses=(), file=None, line=None, places=()
             )
         return SharedVariable(
             self.name,

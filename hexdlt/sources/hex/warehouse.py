@@ -9,7 +9,7 @@ from hexdlt.languages.sql.writes import Mode
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import Connection, TableName
-from hexdlt.model.placeholders import explain, has_blank
+from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Column, Relation
 from hexdlt.sources.analysis import AnalysisBuilder
@@ -82,7 +82,7 @@ class ConnectedTables(_ReadsStorage):
         if variable is not None and (chained := variable.query_on(self._connection.id)) is not None:
             return derivation.read(chained, line)
         name = self._namespace.complete(parts)
-        if has_blank(name.dotted):
+        if has_placeholder(name.dotted):
             derivation.report(*explain(name.dotted), line)
             return OPAQUE
         return derivation.read(self._builder.table(name, derivation, line, self._origin, self._is_reachable), line)
@@ -98,7 +98,7 @@ class ConnectedTables(_ReadsStorage):
 
     def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, mode: Mode) -> bool:
         name = self._namespace.complete(parts)
-        if not name.schema or has_blank(name.dotted):
+        if not name.schema or has_placeholder(name.dotted):
             # Nothing else could be sure to mean this table, so it is followed within the cell alone.
             return False
         self._writes.append(_Write(name, derivation, relation, mode))

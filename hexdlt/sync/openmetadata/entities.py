@@ -19,7 +19,7 @@ from hexdlt.exporters.openmetadata.marks import written_by_another
 from hexdlt.exporters.openmetadata.ownership import foreign_parts, mark_for
 from hexdlt.exporters.openmetadata.texts import OWNER, Text, owner_of, texts_of
 from hexdlt.exporters.openmetadata.wanted import DASHBOARD, PIPELINE, End, Entity, Json
-from hexdlt.sync.openmetadata.prerequisites import Groundwork
+from hexdlt.sync.openmetadata.prerequisites import Prerequisites
 from hexdlt.sync.openmetadata.safeguard import Safeguard
 from hexdlt.sync.openmetadata.work import Work
 
@@ -35,16 +35,18 @@ def rival_advice(kind: str, service: str) -> str:
 
 
 class EntityWriter:
-    def __init__(self, client: OpenMetadataClient, groundwork: Groundwork, work: Work, mappings_of: MappingsOf) -> None:
+    def __init__(
+        self, client: OpenMetadataClient, prerequisites: Prerequisites, work: Work, mappings_of: MappingsOf
+    ) -> None:
         self._client = client
-        self._groundwork = groundwork
+        self._prerequisites = prerequisites
         self._work = work
         self._mappings_of = mappings_of
         self._safeguard = Safeguard(client, work)
 
     def write(self, entity: Entity, record: EntityRecord, stored: Json, links: Links) -> Json:
         """`stored` is empty if there is no such entity yet. Returns the entity as it then stands."""
-        work, owner_id = self._work, self._groundwork.owner_id(entity)
+        work, owner_id = self._work, self._prerequisites.owner_id(entity)
         if written_by_another(stored):
             work.note(rival_advice(entity.kind, entity.service))
         plan = EntityPlan(entity, stored, record, work.publication, links, owner_id)
@@ -69,7 +71,7 @@ class EntityWriter:
 
     def _write_structure(self, entity: Entity, record: EntityRecord, stored: Json, plan: EntityPlan) -> Json:
         work, name = self._work, entity.end.fqn
-        self._groundwork.prepare_tags(entity, work.about_to)
+        self._prerequisites.prepare_tags(entity, work.about_to)
         state = stored | plan.changes
         source_hash = mark_for(state, record, work.store_id, plan.revision).source_hash
         pending = Pending(source_hash, curation_of(state) | plan.parts.inherited)
@@ -82,7 +84,7 @@ class EntityWriter:
             operations = [*without_dead_links(stored), *plan.operations(), set_field("sourceHash", source_hash)]
             send: Callable[[], object] = partial(self._client.patch, record.end, operations)
         else:
-            send = partial(self._groundwork.put, entity.kind, plan.put_body(source_hash))
+            send = partial(self._prerequisites.put, entity.kind, plan.put_body(source_hash))
         change = f"{'update' if stored else 'create'} {entity.kind} {name}"
         written = self._safeguard.write(record, change, stored, pending, send)
         for path, said in plan.parts.removed.items():

@@ -21,16 +21,16 @@ class Ledgers:
         """A store is given it when it is created, so its backups have the same."""
         return str(self._snapshots.get("store_id", str))
 
-    def units(self, side: Side) -> list[str]:
+    def source_ids(self, side: Side) -> list[str]:
         return [name.removeprefix(_PREFIX) for name in self._snapshots.names(f"{_PREFIX}{side}/")]
 
-    def get(self, unit: str) -> Ledger:
-        return self._snapshots.get(_PREFIX + unit, Ledger) or Ledger()
+    def get(self, source_id: str) -> Ledger:
+        return self._snapshots.get(_PREFIX + source_id, Ledger) or Ledger()
 
-    def put(self, unit: str, ledger: Ledger) -> None:
-        self._snapshots.put(_PREFIX + unit, ledger, Ledger)
+    def put(self, source_id: str, ledger: Ledger) -> None:
+        self._snapshots.put(_PREFIX + source_id, ledger, Ledger)
 
     def expire(self, side: Side) -> None:
         """Has each compared with the server again, which repairs what has drifted there."""
-        for unit in self.units(side):
-            self.put(unit, replace(self.get(unit), digest=None))
+        for source_id in self.source_ids(side):
+            self.put(source_id, replace(self.get(source_id), digest=None))

@@ -13,7 +13,7 @@ AboutTo = Callable[[str], bool]
 """Is told of a write, and says whether to go ahead."""
 
 
-class Groundwork:
+class Prerequisites:
     def __init__(self, client: OpenMetadataClient, fallback_model_type: str) -> None:
         self._client = client
         # No release knows HexDataModel yet, and Hex is a type of service from 1.10.2.

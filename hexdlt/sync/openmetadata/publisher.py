@@ -16,7 +16,7 @@ from hexdlt.sync.openmetadata.edges import EdgeWriter
 from hexdlt.sync.openmetadata.entities import EntityWriter
 from hexdlt.sync.openmetadata.ledgers import Ledgers
 from hexdlt.sync.openmetadata.lifecycle import Lifecycle
-from hexdlt.sync.openmetadata.prerequisites import Groundwork
+from hexdlt.sync.openmetadata.prerequisites import Prerequisites
 from hexdlt.sync.openmetadata.work import Work
 
 
@@ -40,22 +40,22 @@ class Publisher:
         self._settings = settings
         self._ledgers = ledgers
         self._dry_run = dry_run
-        self._groundwork = Groundwork(client, settings.fallback_model_type)
+        self._prerequisites = Prerequisites(client, settings.fallback_model_type)
 
-    def publish(self, unit: str, publication: Publication) -> Published:
+    def publish(self, source_id: str, publication: Publication) -> Published:
         """A publication with no entities retires what there is."""
-        ledger, digest = self._ledgers.get(unit), digest_of(publication, self._settings)
+        ledger, digest = self._ledgers.get(source_id), digest_of(publication, self._settings)
         if ledger.digest == digest:
             return Published([], ledger.notes, digest)
-        work = Work(publication, ledger, self._ledgers.store_id, partial(self._save, unit, ledger), self._dry_run)
+        work = Work(publication, ledger, self._ledgers.store_id, partial(self._save, source_id, ledger), self._dry_run)
         if publication.entities or self._settings.soft_delete:
-            self._apply(unit, work)
+            self._apply(source_id, work)
         ledger.digest, ledger.notes = digest, publication.notes
         if not self._dry_run:
             work.save()
         return Published(work.changes, publication.notes, digest)
 
-    def _apply(self, unit: str, work: Work) -> None:
+    def _apply(self, source_id: str, work: Work) -> None:
         publication, lifecycle = work.publication, Lifecycle(self._client, work)
         wanted = self._look_up_wanted(lifecycle, work)
         unwanted = {
@@ -66,8 +66,8 @@ class Publisher:
         }
         # Before anything is written, since any of them may show that the ledger has fallen behind.
         obsolete = [(one, lifecycle.look_up(one)) for one in unwanted.values() if not one.retirement_arrived]
-        edges = EdgeWriter(self._client, work, partial(self._rivals, unit))
-        entities = EntityWriter(self._client, self._groundwork, work, edges.mappings_of)
+        edges = EdgeWriter(self._client, work, partial(self._rivals, source_id))
+        entities = EntityWriter(self._client, self._prerequisites, work, edges.mappings_of)
         for entity in publication.entities:
             name, links = entity.end.fqn, Links(work.written, list(unwanted))
             stored = wanted[name]
@@ -95,7 +95,7 @@ class Publisher:
         return found
 
     def _record_of(self, entity: Entity, work: Work) -> EntityRecord:
-        service_id = self._groundwork.service_id(entity, work.about_to)
+        service_id = self._prerequisites.service_id(entity, work.about_to)
         record = work.ledger.entities.get(entity.end.fqn)
         if record is None or record.service_id != service_id:
             record = work.ledger.entities[entity.end.fqn] = EntityRecord(entity.end, service_id)
@@ -120,18 +120,18 @@ class Publisher:
 
     @cached_property
     def _pipelines(self) -> dict[str, Ledger]:
-        return {unit: self._ledgers.get(unit) for unit in self._ledgers.units(Side.DLT)}
+        return {source_id: self._ledgers.get(source_id) for source_id in self._ledgers.source_ids(Side.DLT)}
 
-    def _rivals(self, unit: str, key: str) -> Rivals:
-        ledgers = self._pipelines if unit.startswith(Side.DLT) else {}
+    def _rivals(self, source_id: str, key: str) -> Rivals:
+        ledgers = self._pipelines if source_id.startswith(Side.DLT) else {}
         rivals = sorted((other, ledger.claims[key]) for other, ledger in ledgers.items() if key in ledger.claims)
         return Rivals(
-            [claim for other, claim in rivals if other < unit],
-            [claim for other, claim in rivals if other > unit],
+            [claim for other, claim in rivals if other < source_id],
+            [claim for other, claim in rivals if other > source_id],
             {record.end.id for ledger in ledgers.values() for record in ledger.entities.values()},
         )
 
-    def _save(self, unit: str, ledger: Ledger) -> None:
-        self._ledgers.put(unit, ledger)
-        if unit.startswith(Side.DLT):
-            self._pipelines[unit] = ledger
+    def _save(self, source_id: str, ledger: Ledger) -> None:
+        self._ledgers.put(source_id, ledger)
+        if source_id.startswith(Side.DLT):
+            self._pipelines[source_id] = ledger

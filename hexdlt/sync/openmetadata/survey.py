@@ -29,7 +29,7 @@ class Survey:
     def run(self, client: OpenMetadataClient, settings: OpenMetadataSettings, ledgers: Ledgers) -> list[str]:
         """Has whatever differs compared again, enters what is ours, and returns notes on what only looks it."""
         live = self._live(client, settings)
-        by_key = {unit.partition("/")[2]: ledgers.get(unit) for unit in ledgers.units(self.side)}
+        by_key = {source_id.partition("/")[2]: ledgers.get(source_id) for source_id in ledgers.source_ids(self.side)}
         due = {key for key, ledger in by_key.items() if ledger.digest and _has_drifted(ledger, live)}
         known = {record.end._replace(id=None) for ledger in by_key.values() for record in ledger.entities.values()}
         keys = {*self.listed, *by_key, *(safe_key(one["name"]) for end, one in live.items() if end.kind != CHART)}

@@ -23,7 +23,7 @@ from hexdlt.store.database import Database
 from hexdlt.store.records import Store
 from hexdlt.sync.diagnosis import Check
 from hexdlt.sync.openmetadata.ledgers import Ledgers
-from hexdlt.sync.openmetadata.prerequisites import Groundwork
+from hexdlt.sync.openmetadata.prerequisites import Prerequisites
 from hexdlt.sync.openmetadata.publisher import Published, Publisher
 from hexdlt.sync.openmetadata.scratch import Scratch
 
@@ -53,7 +53,7 @@ class _WriteCheck:
         self._settings = settings.model_copy(update={"soft_delete": True, "lineage_only": False})
         self._scratch, self._ledgers, self._report = scratch, ledgers, report
         self._client = OpenMetadataClient(settings)
-        self._groundwork = Groundwork(self._client, settings.fallback_model_type)
+        self._prerequisites = Prerequisites(self._client, settings.fallback_model_type)
         self._services = {DASHBOARD: settings.dashboard_service, PIPELINE: settings.pipeline_service}
         self._tables: list[End] = []
         self._tags: list[Json] = []
@@ -114,7 +114,7 @@ class _WriteCheck:
     def _create_service(self, kind: str) -> str:
         name = self._scratch.name
         self._scratch.expect(f"/services/{kind}Services", name)
-        self._groundwork.service_id(Entity(kind, name, name, name), lambda _: True)
+        self._prerequisites.service_id(Entity(kind, name, name, name), lambda _: True)
         self._services[kind] = name
         return "allowed"
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.operators import operate
 from hexdlt.languages.python.values import Call, Library, Model, Native, Value, is_text, unknown_from
-from hexdlt.model.placeholders import Reason, blank, first_blank
+from hexdlt.model.placeholders import Reason, first_placeholder, placeholder
 
-ROOT = blank(Reason.COMPUTED, "where the source is deployed")
+ROOT = placeholder(Reason.COMPUTED, "where the source is deployed")
 """What `__file__` begins with. After it comes the file's path as hexdlt knows it."""
 
 
@@ -22,7 +22,7 @@ def working_folder(run: Machine) -> str:
 
 
 def absolute(run: Machine, path: str) -> str:
-    is_rooted = path.startswith("/") or ((cause := first_blank(path)) and path.startswith(blank(*cause)))
+    is_rooted = path.startswith("/") or ((cause := first_placeholder(path)) and path.startswith(placeholder(*cause)))
     return posixpath.normpath(path if is_rooted else posixpath.join(working_folder(run), path))
 
 
@@ -34,7 +34,7 @@ def _joined(call: Call) -> str:
 
 
 def _cut(path: str, cut: Callable[[str], Value]) -> Value:
-    """A blank may hold slashes, so only a last part that is known can be cut off."""
+    """A placeholder may hold slashes, so only a last part that is known can be cut off."""
     return cut(path) if is_text(posixpath.basename(path)) else unknown_from([path], "a path")
 
 

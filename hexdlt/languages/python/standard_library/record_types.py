@@ -25,7 +25,7 @@ from hexdlt.languages.python.values import (
     Value,
     required,
 )
-from hexdlt.secrets.detection import blank_if_masked
+from hexdlt.secrets.detection import placeholder_if_masked
 
 _ABSTRACT = dict.fromkeys(("Dict", "Mapping", "MutableMapping"), BUILTINS["dict"]) | {"List": BUILTINS["list"]}
 
@@ -66,7 +66,7 @@ def copied(run: Machine, value: Value) -> Value:
         return run.new(type(value)({key: copied(run, held) for key, held in value.items()}))
     if type(value) is str:
         # It may come from a document in a string, where a secret is masked in place.
-        return blank_if_masked(value)
+        return placeholder_if_masked(value)
     return run.new([copied(run, item) for item in value]) if isinstance(value, list) else value
 
 
