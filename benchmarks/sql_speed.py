@@ -18,9 +18,9 @@ from benchmarks.workloads import Workload
 from hexdlt.catalog.catalog_file import parse_catalog
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.engine.tracing import trace
+from hexdlt.model.columns import Ref
 from hexdlt.model.graph import Graph, Kind
 from hexdlt.model.names import Connection
-from hexdlt.relational.relation import Ref
 from hexdlt.sources.hex.project import Cell, Project
 
 DIALECT = "snowflake"

@@ -7,10 +7,10 @@ from itertools import groupby
 
 from click import style
 
+from hexdlt.model.columns import Ref
 from hexdlt.model.findings import Finding
 from hexdlt.model.graph import Graph, Kind, Node
 from hexdlt.model.summary import count, display_name, is_derived, plural
-from hexdlt.relational.relation import Ref
 from hexdlt_cli.terminal import printable
 
 _MAX_NAME_WIDTH = 32

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from hexdlt.model.columns import Wildcard
 from hexdlt.model.graph import Kind, Node, NodeColumn
 from hexdlt.model.names import TableName
-from hexdlt.relational.relation import Wildcard
 
 
 class Table(NamedTuple):

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from hexdlt.model.columns import Ref
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Fragment, Graph, Kind, Node, NodeColumn
-from hexdlt.relational.relation import Ref, holders
+from hexdlt.relational.relation import holders
 
 
 def assemble(fragments: Iterable[Fragment], findings: Iterable[Finding] = ()) -> Graph:

@@ -3,8 +3,9 @@
 The outcome depends only on the sources, never on the order in which they were first analysed.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
+from graphlib import CycleError, TopologicalSorter
 
 from hexdlt.catalog.components import Component
 from hexdlt.catalog.lookups import current_answer, producers_asked_about
@@ -53,7 +54,7 @@ class _Settling:
             if dependencies.provides
         }
 
-    def _settle_cycle(self, keys: list[str]) -> None:
+    def _settle_cycle(self, keys: tuple[str, ...]) -> None:
         # In a cycle a column, or a failure, can keep itself alive. So start from nothing, every time.
         for key in keys:
             last = self._dependencies_of[key]
@@ -76,26 +77,15 @@ class _Settling:
         self._dependencies_of[key].enter(self._catalog, key)
 
 
-def _groups_upstream_first(upstream_of: Mapping[str, list[str]]) -> Iterator[list[str]]:
-    """Strongly connected components, each after those it depends on (Tarjan's algorithm, without recursion)."""
-    position: dict[str, int] = {}
-    lowest: dict[str, int] = {}
-    unplaced: list[str] = []
-    placed: set[str] = set()
-    for root in upstream_of:
-        path = [] if root in position else [(root, iter(upstream_of[root]))]
-        while path:
-            key, upstream = path[-1]
-            if key not in position:
-                position[key] = lowest[key] = len(unplaced)
-                unplaced.append(key)
-            if (unvisited := next((other for other in upstream if other not in position), None)) is not None:
-                path.append((unvisited, iter(upstream_of[unvisited])))
-                continue
-            path.pop()
-            lowest[key] = min(lowest[other] for other in (key, *upstream_of[key]) if other not in placed)
-            if lowest[key] == position[key]:
-                group = unplaced[position[key] :]
-                del unplaced[position[key] :]
-                placed.update(group)
-                yield sorted(group)
+def _groups_upstream_first(upstream_of: Mapping[str, list[str]]) -> list[tuple[str, ...]]:
+    """Each source after those that it reads. The sources of a cycle form one group."""
+    group_of: dict[str, tuple[str, ...]] = {key: (key,) for key in upstream_of}
+    while True:
+        sorter: TopologicalSorter[tuple[str, ...]] = TopologicalSorter()
+        for key, group in group_of.items():
+            sorter.add(group, *(group_of[other] for other in upstream_of[key] if group_of[other] is not group))
+        try:
+            return list(sorter.static_order())
+        except CycleError as error:
+            cycle = tuple(sorted({key for group in error.args[1] for key in group}))
+            group_of |= dict.fromkeys(cycle, cycle)

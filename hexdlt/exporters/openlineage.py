@@ -18,10 +18,10 @@ from openlineage.client.facet_v2 import schema_dataset as schema
 from openlineage.client.serde import Serde
 
 from hexdlt import __version__
+from hexdlt.model.columns import Ref
 from hexdlt.model.graph import Kind, Node
 from hexdlt.model.summary import display_name, is_derived
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
-from hexdlt.relational.relation import Ref
 
 PRODUCER = f"urn:hexdlt:{__version__}"
 

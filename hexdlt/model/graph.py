@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, TypeVar
 
+from hexdlt.model.columns import Ref, Wildcard
 from hexdlt.model.findings import Finding
 from hexdlt.model.names import TableName
-from hexdlt.relational.relation import Ref, Wildcard
 
 Vertex = TypeVar("Vertex")
 

@@ -4,12 +4,12 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
 
+from hexdlt.model.columns import Ref
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind, Node
 from hexdlt.model.summary import display_name
 from hexdlt.queries.graph_index import GraphIndex, in_tree_order
 from hexdlt.queries.subjects import Subject
-from hexdlt.relational.relation import Ref
 
 _HIDE_COLUMNS = (
     Code.UNKNOWN_COLUMN,

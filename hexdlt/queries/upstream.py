@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from hexdlt.model.columns import Ref
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Graph, Kind, Node, NodeColumn
-from hexdlt.relational.relation import Ref
 
 _PASSED_THROUGH = (Kind.CELL, Kind.TEMPORARY)
 _LOSES_LINEAGE = (Code.PARSE_ERROR, Code.UPSTREAM_FAILED, Code.TOO_LARGE, Code.INTERNAL_ERROR, Code.UNREADABLE_FILE)

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from hexdlt.model.columns import Column, Ref, Wildcard
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Node, NodeColumn
 from hexdlt.model.placeholders import readable
-from hexdlt.relational.relation import Column, Ref, Relation, Wildcard, numbered
+from hexdlt.relational.relation import Relation, numbered
 
 # Builds a named tuple from all of its fields, in half the time of its own constructor.
 _record = tuple.__new__

@@ -5,59 +5,8 @@ subquery) has been folded in already, so nothing is ever analysed twice.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
 
-Ref = tuple[str, str]
-"""A node's id and the name of one of its columns."""
-
-Inputs = frozenset[Ref]
-NO_INPUTS: Inputs = frozenset()
-
-
-class Shape(NamedTuple):
-    """How a value nests. A star over a struct, and the unnesting of an array, need to know."""
-
-    kind: Literal["scalar", "struct", "array", "map"]
-    fields: tuple[tuple[str, "Shape | None"], ...] = ()
-    element: "Shape | None" = None
-
-
-class Column(NamedTuple):
-    name: str
-    type: str | None = None
-    inputs: Inputs = NO_INPUTS
-    shape: Shape | None = None
-    """Set for a value that is built in a query, and so has no declared type to tell it."""
-    engine_name: str | None = None
-    """What the database calls an unnamed expression, such as `count`. Later queries may use it."""
-
-    def renamed(self, name: str) -> "Column":
-        return Column(name, self.type, self.inputs, self.shape)
-
-
-class Wildcard(NamedTuple):
-    """Stands for columns that may exist but are not known, such as `*` over a table with no schema."""
-
-    nodes: tuple[str, ...] = ()
-    """A column found here is the column of the same name in each of these nodes..."""
-    inputs: tuple[Ref, ...] = ()
-    """...and derives from these, as the fields of a struct derive from the struct."""
-    without: tuple[str, ...] = ()
-    """Lower-case names that are known not to be here."""
-
-    @classmethod
-    def fed_by(cls, inputs: Iterable[Ref]) -> "Wildcard":
-        """Unknown columns that all derive from `inputs`."""
-        return cls(inputs=tuple(sorted(inputs)))
-
-    def column(self, name: str) -> Column:
-        return Column(name, None, frozenset([*self.inputs, *((node, name) for node in self.nodes)]))
-
-    def excluding(self, keys: Iterable[str]) -> "Wildcard":
-        return self._replace(without=tuple(sorted({*self.without, *keys})))
-
-
-Slot = Column | Wildcard
+from hexdlt.model.columns import NO_INPUTS, Column, Inputs, Slot, Wildcard
 
 
 class Relation:
@@ -151,31 +100,6 @@ def merge_columns(columns: Sequence[Column]) -> Column:
         first.shape,
         first.engine_name,
     )
-
-
-def union_by_name(relations: Sequence[Relation]) -> Relation:
-    """Stacks relations by column name. A column may be missing from some, so wildcards stay apart."""
-    if len(relations) == 1:
-        return relations[0]
-    groups: dict[str, list[Column]] = {}
-    for relation in relations:
-        for column in numbered(relation.columns):
-            groups.setdefault(column.name.lower(), []).append(column)
-    wildcards = list(dict.fromkeys(wildcard for relation in relations for wildcard in relation.wildcards))
-    return Relation.unordered([merge_columns(group) for group in groups.values()], wildcards)
-
-
-def either_of(relations: Sequence[Relation]) -> Relation:
-    """The union of the paths that one piece of source can take. Its readers read it on every path."""
-    merged = union_by_name(relations)
-    if len(merged.wildcards) < 2 or any(len(relation.wildcards) > 1 for relation in relations):
-        return merged
-    shared = Wildcard(
-        nodes=tuple(sorted({node for wildcard in merged.wildcards for node in wildcard.nodes})),
-        inputs=tuple(sorted({ref for wildcard in merged.wildcards for ref in wildcard.inputs})),
-        without=tuple(sorted({key for wildcard in merged.wildcards for key in wildcard.without})),
-    )
-    return Relation.unordered(merged.columns, [shared])
 
 
 def numbered(columns: list[Column]) -> list[Column]:

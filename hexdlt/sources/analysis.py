@@ -7,11 +7,12 @@ from hexdlt.catalog.components import Component
 from hexdlt.catalog.lookups import Lookups
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.catalog.tables import Table, merge_definitions
+from hexdlt.model.columns import NO_INPUTS, Column, Wildcard
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Fragment, Kind, Node, unresolved_node_id
 from hexdlt.model.names import TableName
 from hexdlt.relational.derivation import Derivation, Readable
-from hexdlt.relational.relation import NO_INPUTS, Column, Relation, Wildcard, numbered
+from hexdlt.relational.relation import Relation, numbered
 from hexdlt.secrets.detection import without_credentials
 
 

@@ -173,7 +173,7 @@ cases:
         store_id: [erp.sales.orders.store_id]
         paid: [erp.sales.orders.amount, erp.sales.orders.status]
         open: [erp.sales.orders.amount, erp.sales.orders.status]
-      uses: [erp.sales.orders.store_id]
+      uses: [erp.sales.orders.status, erp.sales.orders.store_id]
     main.retail.hourly: {columns: {start: [erp.sales.orders.ordered_at], count: []}, uses: [erp.sales.orders.ordered_at]}
     main.retail.everything: {columns: {amount: [erp.sales.orders.amount, web.sales.orders.amount]}}
 

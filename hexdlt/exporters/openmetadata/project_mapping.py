@@ -19,8 +19,8 @@ from hexdlt.exporters.openmetadata.wanted import (
     Publication,
 )
 from hexdlt.languages.sql.dialects import Rules
+from hexdlt.model.columns import Ref
 from hexdlt.model.graph import Graph, Kind, Node, NodeColumn, cell_node_id, project_node_id
-from hexdlt.relational.relation import Ref
 from hexdlt.sources.hex.project import Project
 
 _PROJECT_ITSELF = ""

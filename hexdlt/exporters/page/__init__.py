@@ -8,12 +8,12 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+from hexdlt.model.columns import Ref, Wildcard
 from hexdlt.model.graph import Node
 from hexdlt.model.summary import display_name
 from hexdlt.queries.coverage import coverage
 from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.queries.impact import is_partly_traced
-from hexdlt.relational.relation import Ref, Wildcard
 
 # In the order in which they build on each other.
 _SCRIPTS = ("model.js", "layout.js", "canvas.js", "panel.js", "search.js", "main.js")

@@ -7,8 +7,10 @@ from hexdlt.languages.pandas.frame_state import Table, Trail, lined_up_index, wi
 from hexdlt.languages.pandas.objects import Series, as_table
 from hexdlt.languages.pandas.selecting import Array, as_labels, key_column, named
 from hexdlt.languages.python.values import Call, Value, is_text, required, typical
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, merge_columns, union_by_name
+from hexdlt.relational.operators import Preserved, join_key, union_by_name
+from hexdlt.relational.relation import Relation
 
 
 def merge(left: Table, call: Call, how: str = "inner") -> Value:
@@ -30,7 +32,7 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
     trail.use([*sides[0], *sides[1]])
     pairs = zip(sides[0], sides[1], strict=False) if not any(by_index) else ()
     shared = [(ours, theirs) for ours, theirs in pairs if ours.name.lower() == theirs.name.lower()]
-    keyed = {ours.name: _key(how, ours, theirs) for ours, theirs in shared}
+    keyed = {ours.name: _key(trail, how, ours, theirs) for ours, theirs in shared}
     # A key that is a level of both indexes stays one.
     levels = [keyed[ours.name] for ours, theirs in shared if ours in left.index and theirs in right.index]
     if by_index == [False, True]:
@@ -38,7 +40,7 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
     elif by_index == [True, False]:
         right = _filled(right, trail, sides[1], sides[0], {"left": "right", "outer": "outer"}.get(how, "left"))
     elif all(by_index):
-        levels = [_key(how, *pair) for pair in zip(*sides, strict=False)] or [*left.index, *right.index]
+        levels = [_key(trail, how, *pair) for pair in zip(*sides, strict=False)] or [*left.index, *right.index]
     unlisted = [key for name, key in keyed.items() if not left.relation.find(name) and key not in levels]
     ours = [
         *unlisted,
@@ -61,7 +63,7 @@ def join(left: Table, call: Call) -> Value:
         trail.use([*(keys or table.index), *right.index])
         table = _filled(table, trail, keys, right.index, how)
         slots = _side_by_side(table.slots, right.slots, [call.get(3, "lsuffix", ""), call.get(4, "rsuffix", "")], trail)
-        levels = [] if keys else [_key(how, *pair) for pair in zip(table.index, right.index, strict=False)]
+        levels = [] if keys else [_key(trail, how, *pair) for pair in zip(table.index, right.index, strict=False)]
         table = trail.table(slots, levels or table.index)
     return table
 
@@ -102,17 +104,17 @@ def concat(call: Call) -> Value:
     return trail.table(slots, () if call.kwargs.get("ignore_index") else index)
 
 
-def _key(how: Value, ours: Column, theirs: Column) -> Column:
-    if how == "outer" or not is_text(how):
-        return merge_columns([ours, theirs])
-    return theirs.renamed(ours.name) if how in ("right", "right_anti") else ours
+def _key(trail: Trail, how: Value, ours: Column, theirs: Column) -> Column:
+    """It keeps the left side's name. If only a run can tell the kind of join, it may come from either side."""
+    key = join_key(trail.own, ours, theirs, Preserved.by(how) if is_text(how) else Preserved.BOTH)
+    return key.renamed(ours.name) if key is theirs and key is not ours else key
 
 
 def _filled(table: Table, trail: Trail, keys: Sequence[Column], levels: Sequence[Column], how: Value) -> Table:
     """A key column that meets the other side's index takes values from it, as a shared key does."""
     slots = table.slots
     for key, level in zip(keys, levels, strict=False):
-        if (filled := _key(how, key, level)) is not key and table.relation.get(key.name):
+        if (filled := _key(trail, how, key, level)) is not key and table.relation.get(key.name):
             slots = with_column(slots, filled)
     return trail.table(slots, table.index)
 

@@ -24,8 +24,9 @@ from hexdlt.languages.pandas.row_records import expanded, is_series_record, with
 from hexdlt.languages.pandas.selecting import as_labels, assigned, named, picked, relabelled, renamed
 from hexdlt.languages.python.values import MORE_KEYWORDS, Call, Native, Value, is_text, is_vague, required, several
 from hexdlt.languages.regex import compile_pattern
+from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Relation, Wildcard
+from hexdlt.relational.relation import Relation
 
 Method = Callable[[Table, Call], Value]
 

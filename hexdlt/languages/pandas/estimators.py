@@ -9,7 +9,8 @@ from hexdlt.languages.pandas.selecting import Array, named
 from hexdlt.languages.python import access
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import Call, Library, Model, Native, Value, options, required
-from hexdlt.relational.relation import Column, Relation, Wildcard
+from hexdlt.model.columns import Column, Wildcard
+from hexdlt.relational.relation import Relation
 
 _BY_COLUMN = re.compile(r"\w+Scaler|(Label|Ordinal)Encoder|(Power|Quantile)Transformer|SimpleImputer")
 _MIXING = frozenset({"PCA", "TSNE", "TruncatedSVD"})

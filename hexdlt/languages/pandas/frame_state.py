@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import Model, Value, is_text, unknown_from
 from hexdlt.languages.sql.queries import MAX_COLUMNS, too_wide
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import explain
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, either_of, merge_columns
+from hexdlt.relational.operators import either_of
+from hexdlt.relational.relation import Relation, merge_columns
 
 LEVELS = "\x1f"
 """Joins the parts of a column's name where pandas has a tuple."""

@@ -19,8 +19,10 @@ from hexdlt.languages.pandas.row_objects import Row
 from hexdlt.languages.pandas.selecting import as_labels, key_column, named
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import Call, Model, Native, Unknown, Value, is_text, required, several
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, merge_columns
+from hexdlt.relational import operators
+from hexdlt.relational.relation import Relation
 
 _BY_ROW = frozenset(
     "bfill cumcount cummax cummin cumprod cumsum diff ffill fillna ngroup pct_change rank shift transform".split()
@@ -233,9 +235,7 @@ def melt(table: Table, call: Call) -> Value:
     values = Relation(
         named(table, trail, _listed(call.get(1, "value_vars"))) or without(table.slots, Relation(ids).columns)
     )
-    value = (
-        merge_columns(values.columns) if values.complete and values.columns else trail.table(values.slots).mixed(trail)
-    )
+    value = operators.unpivot(values.columns, "") if values.complete else trail.table(values.slots).mixed(trail)
     names = [trail.name(call.get(2, "var_name") or "variable"), trail.name(call.get(3, "value_name", "value"))]
     made = [Column(""), value]
     return trail.table(
@@ -279,11 +279,9 @@ def unstack(table: Table, call: Call) -> Value:
 
 def _spread(trail: Trail, values: Sequence[Slot], headings: Sequence[Column], rows: Sequence[Column]) -> Table:
     trail.own.report(Code.UNKNOWN_COLUMNS, "A pivot takes its columns from the data, so they cannot be listed.")
-    # With several values, a column's name would have to tell which it holds.
-    is_single = len(values) == 1 and isinstance(values[0], Column)
-    inputs = Relation([*values, *headings]).all_inputs() if is_single else frozenset()
-    trail.use([] if is_single else values)
-    return trail.table([Wildcard.fed_by(inputs)], rows)
+    # A wildcard among the values stands for any number of them.
+    measures = [frozenset(one.inputs) for one in values for _ in range(1 if isinstance(one, Column) else 2)]
+    return trail.table(operators.pivot(trail.own, Relation(headings).all_inputs(), measures, None), rows)
 
 
 def _keys(table: Table, trail: Trail, given: Sequence[Value]) -> list[Column]:
@@ -293,7 +291,7 @@ def _keys(table: Table, trail: Trail, given: Sequence[Value]) -> list[Column]:
             keys += table.index
         else:
             keys.append(key if isinstance(key, Column) else key_column(table, trail, key))
-    trail.use(keys)
+    operators.group_by(trail.own, keys)
     return keys
 
 

@@ -5,7 +5,8 @@ from hexdlt.languages.pandas.frame_state import LEVELS, UNKNOWN_LEVEL, Table, le
 from hexdlt.languages.pandas.objects import Series, as_column, as_index, labels, level_of
 from hexdlt.languages.pandas.selecting import as_labels, key_column, named, relabelled, renamed
 from hexdlt.languages.python.values import ABSENT, Call, Value, is_text
-from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, merge_columns
+from hexdlt.model.columns import Column, Slot, Wildcard
+from hexdlt.relational.relation import Relation, merge_columns
 
 
 def _set_index(table: Table, call: Call) -> Table:

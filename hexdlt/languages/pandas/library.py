@@ -6,6 +6,7 @@ from functools import partial
 from hexdlt.languages.pandas import combining, editing, grouping, levels, selecting
 from hexdlt.languages.pandas.frame_state import Table, Trail, lined_up_index, without
 from hexdlt.languages.pandas.objects import (
+    FRAME_METHODS,
     DataFrame,
     Index,
     Series,
@@ -18,12 +19,13 @@ from hexdlt.languages.pandas.objects import (
 from hexdlt.languages.pandas.row_objects import Row
 from hexdlt.languages.pandas.row_records import expanded
 from hexdlt.languages.pandas.selecting import Array, named, relabelled
-from hexdlt.languages.pandas.series_methods import FRAME_METHODS
+from hexdlt.languages.pandas.series_methods import METHODS
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import Call, Library, Model, Native, Unknown, Value, is_text, unknown_from
+from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.placeholders import explain
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Relation, Wildcard, merge_columns
+from hexdlt.relational.relation import Relation, merge_columns
 
 ReadPath = Callable[[str, Derivation], Relation]
 
@@ -156,6 +158,6 @@ def pandas_module(read_path: ReadPath) -> Library:
         melt=_as_function(grouping.melt, "frame"),
         merge=_as_function(combining.merge, "left"),
         merge_asof=_as_function(partial(combining.merge, how="left"), "left"),
-        pivot=_as_function(FRAME_METHODS["pivot"], "data"),
-        pivot_table=_as_function(FRAME_METHODS["pivot_table"], "data"),
+        pivot=_as_function(METHODS[FRAME_METHODS]["pivot"], "data"),
+        pivot_table=_as_function(METHODS[FRAME_METHODS]["pivot_table"], "data"),
     )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
-from typing import ClassVar
 
 from hexdlt.languages.pandas.frame_state import Table, Trail, computed, label_of, renamed_levels, widened
 from hexdlt.languages.python.machine import Machine
@@ -24,8 +23,9 @@ from hexdlt.languages.python.values import (
     unknown_from,
     within,
 )
+from hexdlt.model.columns import Column, Ref, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Ref, Relation, Wildcard
+from hexdlt.relational.relation import Relation
 
 _KEEPS_SERIES = re.compile(r"numpy\.|math\.|pandas\.(to_|q?cut|is|not)|\w+\(\)")
 _STACKS = re.compile(r"numpy\.(array|asarray|column_stack|stack|vstack)")
@@ -34,13 +34,17 @@ REDUCTIONS = "all any count first idxmax idxmin last max mean median min nunique
 ACROSS = frozenset([*REDUCTIONS, "rename_axis", "reset_index", "to_frame"])
 """The methods that put the values of a row into one column."""
 
+SERIES_METHODS = "Series"
+FRAME_METHODS = "DataFrame"
+"""One that returns a `Table` gives a new dataframe, or with `inplace=True` changes this one."""
+FRAME_HOOKS = "DataFrame's subscripts, and attributes that are no methods"
+
 
 class Series(Model):
     """One column, or one value that was computed from columns."""
 
     name = "Series"
     holds_data = True
-    methods: ClassVar[dict[str, Callable[["Series", Call], Value]]] = {}
 
     def __init__(self, column: Column, index: Sequence[Column], trail: Trail) -> None:
         self.column = column
@@ -67,8 +71,8 @@ class Series(Model):
         return Table([self.column.renamed(name or self.column.name or "0")], self.index, self.trail)
 
     def attribute(self, run: Machine, name: str) -> Value:
-        if name in self.methods:
-            return Native(name, partial(self._invoke, self.methods[name]), self)
+        if method := run.methods[SERIES_METHODS].get(name):
+            return Native(name, partial(self._invoke, method), self)
         if name in ("index", "keys"):
             return Index(self.table(), lambda levels: setattr(self, "index", levels))
         if name in ("shape", "size"):
@@ -225,10 +229,6 @@ class HasTable(Model):
 
 class DataFrame(HasTable):
     name = "DataFrame"
-    methods: ClassVar[dict[str, Callable[[Table, Call], Value]]] = {}
-    """One that returns a `Table` gives a new dataframe, or with `inplace=True` changes this one."""
-    hooks: ClassVar[dict[str, Callable[..., Value]]] = {}
-    """Subscripts, and the attributes that are no methods."""
 
     def __init__(self, table: Table, doubtful: bool = False) -> None:
         self.run = table.trail.run
@@ -255,10 +255,10 @@ class DataFrame(HasTable):
         return self.table
 
     def attribute(self, run: Machine, name: str) -> Value:
-        if name in self.methods and not (self.doubtful and name in _ANYONES):
-            return Native(name, partial(self._method, self.methods[name]), self)
-        if name in self.hooks:
-            return self.hooks[name](self)
+        if (modelled := run.methods[FRAME_METHODS].get(name)) and not (self.doubtful and name in _ANYONES):
+            return Native(name, partial(self._method, modelled), self)
+        if hook := run.methods[FRAME_HOOKS].get(name):
+            return hook(self)
         relation, method = self.table.relation, _Unmodelled(self, name)
         if name in PANDAS_NAMES or not (relation.find(name) or (relation.holders(name) and not self.doubtful)):
             return method
@@ -266,13 +266,13 @@ class DataFrame(HasTable):
         return column if relation.find(name) or not isinstance(column, Series) else Unlisted(column, method)
 
     def set_attribute(self, run: Machine, name: str, value: Value) -> None:
-        run.spread([value], lambda one: self.hooks["set attribute"](self, name, one[0]))
+        run.spread([value], lambda one: run.methods[FRAME_HOOKS]["set attribute"](self, name, one[0]))
 
     def item(self, run: Machine, key: Value) -> Value:
-        return self.hooks["get item"](self, key)
+        return run.methods[FRAME_HOOKS]["get item"](self, key)
 
     def set_item(self, run: Machine, key: Value, value: Value) -> None:
-        self.hooks["set item"](self, key, value)
+        run.methods[FRAME_HOOKS]["set item"](self, key, value)
 
     def call(self, call: Call) -> Value:
         return call.run.opaque(Unknown("a call"), [self, *call.values])

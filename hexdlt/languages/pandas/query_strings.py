@@ -9,7 +9,8 @@ from hexdlt.languages.pandas.objects import Series, as_column
 from hexdlt.languages.pandas.selecting import named
 from hexdlt.languages.python.parsing import Unparsed, parse
 from hexdlt.languages.python.values import Call, Value, required
-from hexdlt.relational.relation import Column, Relation
+from hexdlt.model.columns import Column
+from hexdlt.relational.relation import Relation
 
 _ASSIGNS = re.compile(r"^\s*\w+\s*=[^=]", re.MULTILINE)
 _VARIABLE = "variable_at_"

@@ -25,7 +25,7 @@ from hexdlt.languages.python.values import (
     Value,
     in_any_order,
 )
-from hexdlt.relational.relation import Column
+from hexdlt.model.columns import Column
 
 _MOVES_VALUES = frozenset("dropna head nlargest nsmallest sort_index sort_values".split())
 _KEEPS_ROW = _MOVES_VALUES.union("abs astype copy div fillna isna isnull mul notna notnull round".split())

@@ -19,7 +19,7 @@ from hexdlt.languages.python.values import (
     several,
     typical,
 )
-from hexdlt.relational.relation import Column
+from hexdlt.model.columns import Column
 
 
 def fields_of(run: Machine, records: Sequence[Value]) -> dict[Value, list[Value]]:

@@ -41,9 +41,9 @@ from hexdlt.languages.python.values import (
     unknown_from,
 )
 from hexdlt.languages.regex import compile_pattern
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Slot, Wildcard
 
 
 class Labels(Model):

@@ -1,4 +1,4 @@
-"""The methods of Series. Importing this gives Series and DataFrame all of theirs."""
+"""The methods of Series, and `METHODS`: the tables in which a series or a dataframe looks its own up."""
 
 import re
 from collections.abc import Callable
@@ -8,7 +8,10 @@ from functools import partial
 from hexdlt.languages.pandas import combining, editing, grouping, levels, query_strings, selecting
 from hexdlt.languages.pandas.frame_state import GIVE_A_LABEL, Trail, labels_given_by, widened
 from hexdlt.languages.pandas.objects import (
+    FRAME_HOOKS,
+    FRAME_METHODS,
     REDUCTIONS,
+    SERIES_METHODS,
     DataFrame,
     Series,
     Windows,
@@ -19,8 +22,10 @@ from hexdlt.languages.pandas.objects import (
     spread_out,
 )
 from hexdlt.languages.pandas.row_records import expanded, is_series_record, with_fields
+from hexdlt.languages.python.machine import MethodTables
 from hexdlt.languages.python.values import Call, Model, Native, Unknown, Value, several, unknown_from
-from hexdlt.relational.relation import Column, Relation
+from hexdlt.model.columns import Column
+from hexdlt.relational.relation import Relation
 
 
 def _on_table(method: editing.Method) -> Callable[[Series, Call], Value]:
@@ -132,7 +137,7 @@ def _pipe(subject: Model, call: Call) -> Value:
     return call.run.call(call.args[0], [subject, *call.args[1:]], call.kwargs)
 
 
-FRAME_METHODS: dict[str, editing.Method] = {
+_FRAME_METHODS: dict[str, editing.Method] = {
     **editing.METHODS,
     **query_strings.METHODS,
     **levels.METHODS,
@@ -146,12 +151,11 @@ FRAME_METHODS: dict[str, editing.Method] = {
     "unstack": grouping.unstack,
     "value_counts": grouping.count_values,
 }
-DataFrame.methods |= FRAME_METHODS
-DataFrame.hooks |= selecting.HOOKS | {
+_FRAME_HOOKS = selecting.HOOKS | {
     **{method.__name__: _changes(method) for method in (editing.insert, editing.pop, editing.update)},
     "pipe": lambda frame: Native("pipe", partial(_pipe, frame), frame),
 }
-Series.methods |= {
+_SERIES_METHODS: dict[str, Callable[[Series, Call], Value]] = {
     **dict.fromkeys(
         "copy drop_duplicates dropna head nlargest nsmallest sort_index sort_values tail".split(), _some_rows
     ),
@@ -191,3 +195,4 @@ Series.methods |= {
     "update": lambda series, call: series.become(series.through(call)),
     "value_counts": lambda series, call: grouping.count_values(series.table(), call._replace(args=())),
 }
+METHODS: MethodTables = {SERIES_METHODS: _SERIES_METHODS, FRAME_METHODS: _FRAME_METHODS, FRAME_HOOKS: _FRAME_HOOKS}

@@ -22,9 +22,11 @@ from hexdlt.languages.python.values import (
     within,
 )
 from hexdlt.languages.sql.type_names import field_shape, shape_of_column
+from hexdlt.model.columns import NO_INPUTS, Column, Inputs, Shape, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import explain, placeholders_in
-from hexdlt.relational.relation import NO_INPUTS, Column, Inputs, Relation, Shape, Slot, Wildcard, either_of
+from hexdlt.relational.operators import either_of
+from hexdlt.relational.relation import Relation
 
 _METHODS = frozenset(
     "between bitwiseAND bitwiseOR bitwiseXOR contains endswith eqNullSafe ilike isNaN isNotNull isNull isin like "

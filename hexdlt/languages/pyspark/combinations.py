@@ -7,9 +7,10 @@ from hexdlt.languages.pyspark.column_expressions import Expression, by_name
 from hexdlt.languages.pyspark.plans import Step
 from hexdlt.languages.pyspark.projections import dropped, use
 from hexdlt.languages.pyspark.row_scope import Owner, Row
-from hexdlt.languages.sql.set_operations import union_by_position
+from hexdlt.model.columns import Column, Ref, Slot, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Ref, Relation, Slot, Wildcard, merge_columns, union_by_name
+from hexdlt.relational.operators import Preserved, join_key, union_by_name, union_by_position
+from hexdlt.relational.relation import Relation, merge_columns
 
 
 def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], how: str) -> Row:
@@ -21,11 +22,9 @@ def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], ho
     hidden = [*both.hidden, *_shown_to_exist(both, step.derivation.named)]
     for name in names:
         ours, theirs = (_key(step, side, name) for side in (left, right))
-        step.derivation.uses |= ours[0].inputs | theirs[0].inputs
-        if how in ("full", "outer", "fullouter"):
-            keys.append((merge_columns([ours[0], theirs[0]]), ()))
-        else:
-            keys.append(theirs if how in ("right", "rightouter") else ours)
+        preserved = Preserved.by(how)
+        owners = {Preserved.LEFT: ours[1], Preserved.RIGHT: theirs[1]}
+        keys.append((join_key(step.derivation, ours[0], theirs[0], preserved), owners.get(preserved, ())))
         hidden += [side for side in (ours, theirs) if side != keys[-1]]
     sides = [left] if how.endswith(("semi", "anti")) else [left, right]
     pairs = [*keys, *(pair for side in sides for pair in dropped(step, side, names).pairs())]

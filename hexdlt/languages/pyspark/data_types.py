@@ -22,7 +22,8 @@ from hexdlt.languages.python.values import (
 )
 from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.languages.sql.type_names import parse_nested_type, shape_of_column, shape_of_schema, type_name
-from hexdlt.relational.relation import Column, Relation, Shape, Slot, Wildcard
+from hexdlt.model.columns import Column, Shape, Slot, Wildcard
+from hexdlt.relational.relation import Relation
 
 _PLAIN = {
     "BinaryType": "BINARY",

@@ -9,8 +9,9 @@ from sqlglot.tokens import Token, TokenType
 from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.languages.sql.scope import Scope, Source
 from hexdlt.languages.sql.tokens import synthetic
+from hexdlt.model.columns import Column, Inputs
 from hexdlt.model.placeholders import placeholders_in
-from hexdlt.relational.relation import Column, Inputs, Relation
+from hexdlt.relational.relation import Relation
 
 
 def place_values(statement: exp.Expr, scope: Scope, values: Mapping[str, Inputs]) -> None:

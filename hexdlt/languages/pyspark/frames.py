@@ -44,9 +44,10 @@ from hexdlt.languages.python.values import (
     unknown_from,
 )
 from hexdlt.languages.regex import compile_pattern
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import explain
-from hexdlt.relational.relation import OPAQUE, Column, Relation, Slot, Wildcard, merge_columns
+from hexdlt.relational.relation import OPAQUE, Relation, merge_columns
 
 _SAME_ROWS = "cache checkpoint coalesce hint localCheckpoint observe persist unpersist withMetadata".split()
 _FEWER_ROWS = ("limit", "offset", "sample")

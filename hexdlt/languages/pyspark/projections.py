@@ -6,10 +6,12 @@ from hexdlt.languages.pyspark.column_expressions import Expression, by_name, inp
 from hexdlt.languages.pyspark.plans import Step
 from hexdlt.languages.pyspark.row_scope import Reading, Row
 from hexdlt.languages.python.values import Value, is_text, is_unlisted, unknown_from
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import explain
+from hexdlt.relational import operators
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, merge_columns
+from hexdlt.relational.relation import Relation
 
 
 def outputs(expressions: Iterable[Expression], reading: Reading, start: int = 0) -> list[Slot]:
@@ -106,8 +108,7 @@ def unpivoted(step: Step, row: Row, ids: Sequence[Expression], values: Sequence[
         step.derivation.report_unknown_columns()
     if not all(is_known_name(step, name) for name in names):
         return Row.of([*keys, Wildcard()])
-    value = merge_columns(sources.columns).renamed(names[1]) if sources.columns else Column(names[1])
-    return Row.of([*keys, Column(names[0]), value])
+    return Row.of([*keys, Column(names[0]), operators.unpivot(sources.columns, names[1])])
 
 
 def aggregated(
@@ -119,21 +120,16 @@ def aggregated(
 ) -> Row:
     reading = step.reading(row)
     slots = outputs(keys, reading)
-    step.derivation.uses |= Relation(slots).all_inputs()
+    operators.group_by(step.derivation, slots)
     if pivot is None:
         return row.projected([*slots, *outputs(measures, reading, len(slots))])._replace(earlier=None)
     selector, headings = inputs_of([pivot[0]], reading), pivot[1]
     columns = [measure.column(reading) for measure in measures]
     if headings is None:
         step.derivation.report(Code.UNKNOWN_COLUMNS, "A pivot takes its columns from the data. List its values.")
-        # With several measures, a column's name would have to tell which it holds.
-        inputs = selector | columns[0].inputs if len(columns) == 1 else frozenset()
-        return Row.of([*slots, Wildcard.fed_by(inputs)])
-    for heading in headings:
-        for column in columns:
-            name = f"{heading}_{column.name or column.engine_name}" if len(columns) > 1 else heading
-            slots.append(Column(name, None, column.inputs | selector))
-    return Row.of(slots)
+    suffixes = [f"_{column.name or column.engine_name}" * (len(columns) > 1) for column in columns]
+    names = None if headings is None else [[heading + suffix for suffix in suffixes] for heading in headings]
+    return Row.of([*slots, *operators.pivot(step.derivation, selector, [one.inputs for one in columns], names)])
 
 
 def is_known_name(step: Step, name: Value) -> bool:

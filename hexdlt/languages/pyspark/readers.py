@@ -11,11 +11,13 @@ from hexdlt.languages.pyspark.row_scope import Row
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import MORE_KEYWORDS, Call, Model, Native, Unknown, Value, is_text, unknown_from
 from hexdlt.languages.sql.databricks_syntax import CHANGE_FEED_COLUMNS
+from hexdlt.model.columns import Column, Slot
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import explain, has_placeholder
-from hexdlt.relational.relation import OPAQUE, Column, Relation, Slot, either_of
+from hexdlt.relational.operators import either_of
+from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.secrets.detection import without_credentials
 
 FILE_METHODS = frozenset({"csv", "json", "orc", "parquet", "text", "xml", "excel"})

@@ -16,10 +16,12 @@ from hexdlt.languages.sql.scope import Scope, Source, World
 from hexdlt.languages.sql.select_list import project
 from hexdlt.languages.sql.stars import expand_star
 from hexdlt.languages.sql.tokens import tokenize
+from hexdlt.model.columns import Column, Inputs, Slot, Wildcard
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Inputs, Relation, Slot, Wildcard, either_of, merge_columns
+from hexdlt.relational.operators import either_of
+from hexdlt.relational.relation import Relation, merge_columns
 
 Owner = tuple[str, ...]
 """What a column can be qualified by: an alias, or the name of its table. In lower case."""

@@ -41,12 +41,13 @@ from hexdlt.languages.sql.parser import parse_statement, report_placeholders
 from hexdlt.languages.sql.queries import resolve_query, statement_scope
 from hexdlt.languages.sql.scope import World
 from hexdlt.languages.sql.tokens import split_statements
+from hexdlt.model.columns import Column, Slot
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.model.placeholders import Reason, placeholder
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import OPAQUE, Column, Relation, Slot
+from hexdlt.relational.relation import OPAQUE, Relation
 
 _USE = re.compile(r"\s*USE\s+(?:(CATALOG)\s+|(?:SCHEMA|DATABASE|NAMESPACE)\s+)?([^\s;]+)[\s;]*", re.IGNORECASE)
 _TEMPORARY_VIEW = re.compile(

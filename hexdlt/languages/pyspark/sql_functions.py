@@ -25,7 +25,8 @@ from hexdlt.languages.sql.databricks_syntax import TIME_WINDOW_TYPE, TIME_WINDOW
 from hexdlt.languages.sql.expression_columns import shape_of_call
 from hexdlt.languages.sql.generators import GENERATORS
 from hexdlt.languages.sql.type_names import SCALAR, shape_of_column, struct_of
-from hexdlt.relational.relation import Column, Relation, Shape, Slot
+from hexdlt.model.columns import Column, Shape, Slot
+from hexdlt.relational.relation import Relation
 
 _SHOWN_AS = {"mean": "avg", "countDistinct": "count", "count_distinct": "count"}
 

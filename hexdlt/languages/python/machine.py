@@ -26,6 +26,9 @@ from hexdlt.relational.derivation import Derivation
 
 SCALARS = (str, int, float, bytes, type(None))
 
+MethodTables = Mapping[str, Mapping[str, Callable[..., Value]]]
+"""The methods of a library's types. They build such objects themselves, so the types cannot import them."""
+
 _MAX_NESTED_TESTS = 4
 
 
@@ -39,8 +42,9 @@ class Origin(Protocol):
 
 
 class Machine(Paths):
-    def __init__(self) -> None:
+    def __init__(self, methods: MethodTables | None = None) -> None:
         super().__init__()
+        self.methods = methods or {}
         self.origin: Origin | None = None
         self.line = 1
         self.calls: list[tuple[Model, int]] = []

@@ -7,9 +7,10 @@ from sqlglot import exp
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import Scope, Source
 from hexdlt.languages.sql.type_names import type_name
+from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import MARK
-from hexdlt.relational.relation import Column, Relation, Wildcard
+from hexdlt.relational.relation import Relation
 
 
 def alias_columns(node: exp.Expr) -> list[exp.Expr]:

@@ -7,8 +7,9 @@ from sqlglot import exp
 from hexdlt.languages.sql.dialects import Clause
 from hexdlt.languages.sql.references import find_listed
 from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Relation
+from hexdlt.relational.relation import Relation
 
 _ORDERINGS = ("order", "sort", "cluster", "distribute")
 _GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren)

@@ -19,8 +19,8 @@ from hexdlt.languages.sql.type_names import (
     struct_of,
     type_name,
 )
+from hexdlt.model.columns import Column, Shape
 from hexdlt.model.placeholders import MARK
-from hexdlt.relational.relation import Column, Shape
 
 OPERATORS = frozenset({exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Case, exp.And, exp.Or})
 """Common expressions that give one column with no name, type or shape."""

@@ -12,10 +12,11 @@ from hexdlt.languages.sql.known_functions import TAKE_DATE_PARTS, is_aggregate, 
 from hexdlt.languages.sql.references import by_position, find_listed, name_parts, resolve, resolve_parts, whole_row
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.stars import expand_columns, expand_star, is_star
+from hexdlt.model.columns import Column, Inputs, Ref
 from hexdlt.model.findings import Code
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import has_placeholder
-from hexdlt.relational.relation import Column, Inputs, Ref, Relation
+from hexdlt.relational.relation import Relation
 
 Handler = Callable[[Any, Scope, set[Ref]], Iterable[object]]
 """Adds what it finds to the set, and returns the parts that are left to walk."""

@@ -16,9 +16,10 @@ from hexdlt.languages.sql.scope import Scope, Source
 from hexdlt.languages.sql.storage import file_named, read_storage
 from hexdlt.languages.sql.table_functions import function_source, read_named, read_table
 from hexdlt.languages.sql.unnesting import element_source, unnest
+from hexdlt.model.columns import Column
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import split_name
-from hexdlt.relational.relation import OPAQUE, Column, Relation, merge_columns
+from hexdlt.relational.relation import OPAQUE, Relation, merge_columns
 
 
 def add_from(first: exp.Expr, joins: Sequence[exp.Expr], scope: Scope) -> None:

@@ -10,7 +10,8 @@ from hexdlt.languages.sql.expression_columns import struct_members, value_of
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.stars import fields_of
 from hexdlt.languages.sql.type_names import SCALAR, shape_of_column
-from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, merge_columns
+from hexdlt.model.columns import Column, Slot, Wildcard
+from hexdlt.relational.relation import Relation, merge_columns
 
 _FIXED_COLUMNS = {
     "split_to_table": "seq index value",

@@ -4,8 +4,10 @@ from sqlglot import exp
 
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import Scope
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, merge_columns, without_columns
+from hexdlt.relational.operators import Preserved, join_key
+from hexdlt.relational.relation import Relation, without_columns
 
 
 def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope) -> list[Slot]:
@@ -22,8 +24,7 @@ def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope)
     keys: dict[str, Column] = {}
     for name in names:
         ours, theirs = _key(name, left, join, scope), _key(name, right, join, scope)
-        context.derivation.uses |= ours.inputs | theirs.inputs
-        keys[name.lower()] = merge_columns([ours, theirs]) if side == "FULL" else theirs if side == "RIGHT" else ours
+        keys[name.lower()] = join_key(context.derivation, ours, theirs, Preserved.by(side))
     scope.shared.update(keys)
     rest = without_columns(right.slots, keys)
     if context.rules.join_keys_first:

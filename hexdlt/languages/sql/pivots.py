@@ -10,8 +10,10 @@ from hexdlt.languages.sql.expression_columns import engine_name, value_of
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.stars import expand_columns, expand_star, is_star
+from hexdlt.model.columns import NO_INPUTS, Column, Slot, Wildcard
 from hexdlt.model.placeholders import has_placeholder
-from hexdlt.relational.relation import NO_INPUTS, Column, Relation, Slot, Wildcard, merge_columns, without_columns
+from hexdlt.relational import operators
+from hexdlt.relational.relation import Relation, without_columns
 
 _MAX_PIVOT_COLUMNS = 10_000
 
@@ -28,35 +30,24 @@ def _pivot(pivot: exp.Expr, scope: Scope) -> Relation:
     else:
         fields, aggregates = pivot.args.get("fields") or [], pivot.expressions
     selectors = [field.this if type(field) is exp.In else field for field in fields]
-    # Each output is an aggregate filtered on the selectors, so they are inputs as well as uses.
     selected_by = NO_INPUTS.union(*(context.inputs(selector, scope) for selector in selectors))
-    context.derivation.uses |= selected_by
-    measures = [selected_by | context.inputs(aggregate, scope) for aggregate in aggregates] or [selected_by]
+    measures = [context.inputs(aggregate, scope) for aggregate in aggregates] or [NO_INPUTS]
     kept: list[Slot]
     if group := pivot.args.get("group"):
         kept = [value_of(key, scope) for key in group.expressions]
     else:
         named = (column for part in (*selectors, *aggregates) for column in part.find_all(exp.Column))
         kept = without_columns(scope.row, (column.name for column in named))
-    context.derivation.uses |= Relation(kept).all_inputs()
+    operators.group_by(context.derivation, kept)
     headings = _headings(fields, scope)
-    if headings is None:
-        return Relation([*kept, Wildcard.fed_by(measures[0] if len(measures) == 1 else ())])
+    names = None
     if not fields:
-        names = (
-            spelling(a.args["alias"]) if type(a) is exp.Alias else f"_col_{at}"
-            for at, a in enumerate(aggregates, len(kept))
-        )
-        return Relation([*kept, *(Column(name, None, inputs) for name, inputs in zip(names, measures, strict=False))])
-    labels = [_label(aggregate, len(aggregates), scope) for aggregate in aggregates] or [""]
-    return Relation(
-        kept
-        + [
-            Column(_column_name(heading, label, context.rules), None, inputs)
-            for heading in headings
-            for label, inputs in zip(labels, measures, strict=True)
-        ]
-    )
+        aliases = (spelling(one.args["alias"]) if type(one) is exp.Alias else "" for one in aggregates)
+        names = [[alias or f"_col_{at}" for at, alias in enumerate(aliases, len(kept))]] if aggregates else []
+    elif headings is not None:
+        labels = [_label(aggregate, len(aggregates), scope) for aggregate in aggregates] or [""]
+        names = [[_column_name(heading, label, context.rules) for label in labels] for heading in headings]
+    return Relation([*kept, *operators.pivot(context.derivation, selected_by, measures, names)])
 
 
 def _headings(fields: Sequence[exp.Expr], scope: Scope) -> list[str] | None:
@@ -140,7 +131,7 @@ def _unpivot(pivot: exp.Expr, scope: Scope) -> Relation:
     values = []
     for position, name in enumerate(value_columns):
         feeding = [slot for row in rows for slot in row[position : position + 1] if type(slot) is Column]
-        values.append(merge_columns(feeding or [Column(name)]).renamed(name))
+        values.append(operators.unpivot(feeding, name))
     # Rows whose values are null are dropped, so these columns decide which rows there are.
     scope.context.derivation.named.update(*[column.inputs for column in stacked])
     values_first = scope.context.rules in (BIGQUERY, SQLSERVER)

@@ -17,10 +17,11 @@ from hexdlt.languages.sql.row_patterns import match_rows
 from hexdlt.languages.sql.scope import Context, Scope, Source, World
 from hexdlt.languages.sql.select_list import declare_aliases, project
 from hexdlt.languages.sql.set_operations import combine, left_spine
+from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import OPAQUE, Column, Relation, Wildcard
+from hexdlt.relational.relation import OPAQUE, Relation
 
 MAX_COLUMNS = 50_000
 

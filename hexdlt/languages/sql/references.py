@@ -8,9 +8,10 @@ from sqlglot import exp
 from hexdlt.languages.sql.known_functions import is_aggregate
 from hexdlt.languages.sql.scope import Scope, Source
 from hexdlt.languages.sql.type_names import field_shape, is_struct, shape_of_column, struct_of
+from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import MARK, has_placeholder, is_bound_value
-from hexdlt.relational.relation import Column, Relation, Wildcard
+from hexdlt.relational.relation import Relation
 
 _QUALIFIERS = ("catalog", "db", "table")
 

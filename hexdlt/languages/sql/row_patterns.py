@@ -7,7 +7,8 @@ from sqlglot import exp
 from hexdlt.languages.sql.expression_columns import value_of
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import Scope, Source
-from hexdlt.relational.relation import Relation, Slot
+from hexdlt.model.columns import Slot
+from hexdlt.relational.relation import Relation
 
 
 def match_rows(match: exp.Expr, scope: Scope) -> Relation:

@@ -7,11 +7,12 @@ from typing import Protocol
 from sqlglot import exp
 
 from hexdlt.languages.sql.dialects import Clause, Rules
+from hexdlt.model.columns import Column, Inputs, Slot
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.model.placeholders import explain
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Inputs, Relation, Slot
+from hexdlt.relational.relation import Relation
 
 
 class World(Protocol):

@@ -16,12 +16,14 @@ from hexdlt.languages.sql.queries import resolve_query, statement_scope
 from hexdlt.languages.sql.scope import Scope, World
 from hexdlt.languages.sql.tokens import split_statements, word
 from hexdlt.languages.sql.writes import Mode, Write, select_into, write_of
+from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import has_placeholder, readable
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import OPAQUE, Column, Relation, union_by_name
+from hexdlt.relational.operators import union_by_name
+from hexdlt.relational.relation import OPAQUE, Relation
 
 _WITHOUT_LINEAGE = frozenset("BEGIN START COMMIT ROLLBACK END GRANT REVOKE ANALYZE VACUUM OPTIMIZE COMMENT GO".split())
 _SEARCH_PATH = re.compile(r"SET\s+(?:SESSION\s+|LOCAL\s+)?search_path\s*(?:TO|=)\s*(.*)", re.IGNORECASE | re.DOTALL)

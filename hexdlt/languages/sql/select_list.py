@@ -24,8 +24,9 @@ from hexdlt.languages.sql.stars import (
     is_star,
 )
 from hexdlt.languages.sql.type_names import is_struct, shape_of_column
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.placeholders import MARK, has_placeholder, is_bound_value
-from hexdlt.relational.relation import Column, Relation, Slot, Wildcard
+from hexdlt.relational.relation import Relation
 
 _GROUP_REFERENCE = re.compile(r"\\(\d)")
 

@@ -1,12 +1,13 @@
 """UNION, INTERSECT and EXCEPT."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from sqlglot import exp
 
 from hexdlt.languages.sql.scope import Scope
-from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Column, Relation, merge_columns, union_by_name
+from hexdlt.model.columns import Column
+from hexdlt.relational.operators import union_by_name, union_by_position
+from hexdlt.relational.relation import Relation
 
 
 def left_spine(node: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:
@@ -51,38 +52,6 @@ def _merged(branches: Sequence[Relation], by_name: bool, node: exp.Expr, scope: 
 
 def _picks_columns(operation: exp.Expr) -> bool:
     return any(operation.args.get(key) for key in ("on", "side", "kind"))
-
-
-def union_by_position(branches: Sequence[Relation], report: Callable[[Code, str], None]) -> Relation:
-    first = branches[0]
-    if len(branches) == 1:
-        return first
-    groups: list[list[Column]] = [[column] for column in first.columns]
-    head, tail = len(first.leading()), len(_trailing(first))
-    unplaced = False
-    for branch in branches[1:]:
-        if first.complete and branch.complete:
-            pairs = list(zip(groups, branch.columns, strict=False))
-            if len(branch.columns) != len(groups):
-                message = "The branches of this set operation differ in width. Check them, or update the catalog."
-                report(Code.UNKNOWN_COLUMN, message)
-        else:
-            # Unknown columns shift those after them, but the two ends of the rows still line up.
-            pairs = list(zip(groups[:head], branch.leading(), strict=False))
-            pairs += zip(groups[::-1][: min(tail, len(groups) - len(pairs))], _trailing(branch), strict=False)
-            unplaced = True
-        for group, column in pairs:
-            group.append(column)
-    if unplaced:
-        message = "Some columns of this set operation cannot be lined up, since a * covers unknown ones. Name them."
-        report(Code.UNKNOWN_COLUMNS, message)
-    merged = (merge_columns(group) for group in groups)
-    return Relation([next(merged) if type(slot) is Column else slot for slot in first.slots])
-
-
-def _trailing(relation: Relation) -> list[Column]:
-    """The columns whose position, counted from the end, is certain; last first."""
-    return Relation(relation.slots[::-1]).leading()
 
 
 def _picked(left: Relation, right: Relation, operation: exp.Expr) -> Relation:

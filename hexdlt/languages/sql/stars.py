@@ -11,9 +11,10 @@ from hexdlt.languages.sql.constants import call_name
 from hexdlt.languages.sql.references import find_sources, name_parts, resolve_parts, spelling
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.type_names import is_struct, shape_of_column
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import has_placeholder
-from hexdlt.relational.relation import Column, Relation, Slot, Wildcard, holders, without_columns
+from hexdlt.relational.relation import Relation, holders, without_columns
 
 NameTest = Callable[[str], object]
 

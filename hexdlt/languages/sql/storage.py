@@ -9,10 +9,12 @@ from hexdlt.languages.sql.constants import constant_text
 from hexdlt.languages.sql.dialects import DATABRICKS, DUCKDB
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.type_names import shape_of_schema
+from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.model.placeholders import has_placeholder
-from hexdlt.relational.relation import OPAQUE, Column, Relation, Wildcard, either_of
+from hexdlt.relational.operators import either_of
+from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.secrets.detection import without_credentials
 
 _FILE_READERS = frozenset(

@@ -10,11 +10,12 @@ from hexdlt.languages.sql.generators import NAMED_BY_ALIAS, fixed_columns, gener
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import Scope, Source
 from hexdlt.languages.sql.storage import read_by_function, read_storage
+from hexdlt.model.columns import NO_INPUTS, Column, Inputs, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import has_placeholder
-from hexdlt.relational.relation import NO_INPUTS, OPAQUE, Column, Inputs, Relation, Wildcard
+from hexdlt.relational.relation import OPAQUE, Relation
 
 _FROM_ARGUMENTS_ALONE = frozenset(
     "json_to_record json_to_recordset jsonb_to_record jsonb_to_recordset json_populate_record "

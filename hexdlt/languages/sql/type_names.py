@@ -9,7 +9,7 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 
 from hexdlt.languages.sql.dialects import Rules
 from hexdlt.languages.sql.tokens import dialect_of
-from hexdlt.relational.relation import Column, Shape
+from hexdlt.model.columns import Column, Shape
 
 SCALAR = Shape("scalar")
 

@@ -10,8 +10,9 @@ from hexdlt.languages.sql.references import name_parts, spelling
 from hexdlt.languages.sql.scope import Scope, Source
 from hexdlt.languages.sql.stars import fields_of
 from hexdlt.languages.sql.type_names import SCALAR, shape_of_column
+from hexdlt.model.columns import NO_INPUTS, Column, Slot, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import NO_INPUTS, Column, Relation, Slot, Wildcard
+from hexdlt.relational.relation import Relation
 
 
 def unnest(node: exp.Expr, named_by: exp.Expr, scope: Scope) -> list[Source]:

@@ -12,8 +12,10 @@ from hexdlt.languages.sql.from_clause import add_from
 from hexdlt.languages.sql.queries import resolve_query, with_ctes
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import OPAQUE, Column, Relation, union_by_name
+from hexdlt.relational.operators import union_by_name
+from hexdlt.relational.relation import OPAQUE, Relation
 
 Existing = Callable[[exp.Expr], Relation]
 """Gives a target's present columns, without counting that as a read."""

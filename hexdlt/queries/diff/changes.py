@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+from hexdlt.model.columns import Ref
 from hexdlt.model.graph import Kind, Node
 from hexdlt.model.summary import display_name
 from hexdlt.queries.diff.versions import Version, surely_lacks
 from hexdlt.queries.upstream import Upstream
-from hexdlt.relational.relation import Ref
 
 Change = dict[str, Any]
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from sqlglot.tokens import Token, TokenType
 
 from hexdlt.languages.sql.tokens import cut_at, top_level, word
+from hexdlt.model.columns import Column, Inputs
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import has_placeholder
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Inputs, Relation, numbered
+from hexdlt.relational.relation import Relation, numbered
 from hexdlt.sources.dlt.cursor import Cursor
 
 _CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "EXPECT (", "CHECK (", "UNIQUE (")

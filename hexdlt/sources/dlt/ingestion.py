@@ -2,12 +2,13 @@
 
 from hexdlt.catalog.tables import Table
 from hexdlt.languages.sql.databricks_syntax import HISTORY_COLUMNS
+from hexdlt.model.columns import Column, Slot
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import DATABRICKS, TableName
 from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Relation, Slot, without_columns
+from hexdlt.relational.relation import Relation, without_columns
 from hexdlt.sources.analysis import AnalysisBuilder
 from hexdlt.sources.dlt.pipeline import Ingestion, Spec
 

@@ -13,11 +13,13 @@ from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.languages.sql.guard import contained
 from hexdlt.languages.sql.queries import resolve_query, statement_scope
 from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.model.columns import NO_INPUTS, Inputs, Wildcard
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node
 from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.relational.derivation import Derivation, Readable
-from hexdlt.relational.relation import NO_INPUTS, OPAQUE, Inputs, Relation, Wildcard, union_by_name
+from hexdlt.relational.operators import union_by_name
+from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.analysis import Analysis, AnalysisBuilder
 from hexdlt.sources.dlt.column_lists import bind, in_declared_order
 from hexdlt.sources.dlt.datasets import Dataset, Datasets, Flow, Place, without_live

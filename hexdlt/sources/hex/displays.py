@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import reachable
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Column, Relation, Slot, Wildcard
+from hexdlt.relational.relation import Relation
 from hexdlt.sources.hex.no_code import jinja_tags
 from hexdlt.sources.hex.project import Formula, Read
 

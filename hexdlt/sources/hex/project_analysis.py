@@ -10,12 +10,13 @@ from hexdlt.catalog.lookups import Lookups
 from hexdlt.languages.python.parsing import assigned_names
 from hexdlt.languages.sql.guard import contained
 from hexdlt.languages.sql.writes import Mode
+from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node, cell_node_id, project_node_id
 from hexdlt.model.names import Connection
 from hexdlt.model.placeholders import Reason, explain, has_placeholder, placeholder
 from hexdlt.relational.derivation import Derivation, Readable
-from hexdlt.relational.relation import OPAQUE, Column, Relation
+from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.analysis import Analysis, AnalysisBuilder
 from hexdlt.sources.hex.component_imports import Imports
 from hexdlt.sources.hex.displays import shown_by, use_in_jinja, with_formulas

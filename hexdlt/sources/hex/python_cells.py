@@ -12,16 +12,18 @@ from hexdlt.languages.pandas.frame_state import LEVELS, UNKNOWN_LEVEL, Table, Tr
 from hexdlt.languages.pandas.library import ReadPath, pandas_module
 from hexdlt.languages.pandas.objects import DataFrame, Series, as_column, as_table, trail_of
 from hexdlt.languages.pandas.row_records import ZIP
+from hexdlt.languages.pandas.series_methods import METHODS
 from hexdlt.languages.python.classes import Class
 from hexdlt.languages.python.evaluator import Evaluator
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.parsing import Unparsed
 from hexdlt.languages.python.user_functions import Function
 from hexdlt.languages.python.values import Library, Unknown, Value, sources_of
+from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.placeholders import Reason
 from hexdlt.relational.derivation import Derivation, Readable
-from hexdlt.relational.relation import OPAQUE, Column, Relation
+from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.hex.project import Cell, Read
 from hexdlt.sources.hex.toolkit import Queries, Write, toolkit_module
 from hexdlt.sources.hex.variables import UNFOLLOWED, VALUE, Variable
@@ -50,7 +52,7 @@ class PythonCells:
     ) -> None:
         self._file = file
         self._result_of = result_of
-        self._run = Machine()
+        self._run = Machine(METHODS)
         self.writes: list[Write] = []
         self.definitions: list[str] = []
         """The source of imports, functions and classes, which a component offers."""

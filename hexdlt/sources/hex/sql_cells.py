@@ -8,7 +8,8 @@ from hexdlt.languages.sql.script import Session
 from hexdlt.model.findings import Code
 from hexdlt.model.names import Connection
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import OPAQUE, Relation, either_of
+from hexdlt.relational.operators import either_of
+from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.hex.jinja_paths import Path
 from hexdlt.sources.hex.warehouse import ConnectedTables, Dataframes
 

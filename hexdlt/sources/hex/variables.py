@@ -6,9 +6,10 @@ from typing import Any
 
 from hexdlt.catalog.components import SharedVariable
 from hexdlt.languages.pandas.frame_state import Table
+from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.placeholders import Reason
 from hexdlt.relational.derivation import Readable
-from hexdlt.relational.relation import Column, Relation, Wildcard
+from hexdlt.relational.relation import Relation
 from hexdlt.sources.hex.jinja_values import Value
 from hexdlt.sources.hex.project import Cell
 

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from hexdlt.catalog.tables import Table
 from hexdlt.languages.sql.writes import Mode
+from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import Connection, TableName
 from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import OPAQUE, Column, Relation
+from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.analysis import AnalysisBuilder
 from hexdlt.sources.hex.variables import Variables
 
