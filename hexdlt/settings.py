@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from hexdlt.clients.folders.walking import read_text
+from hexdlt.files import read_text
 from hexdlt.formats.yaml_loading import load_yaml, scalar
 from hexdlt.model.errors import SettingsError, SourceError
 from hexdlt.model.names import split_name
@@ -259,3 +259,12 @@ def _explain(problem: Any) -> str:
         "path_type": "expected a path",
     }
     return f"{'.'.join(place) or 'the top level'}: {cause or expected.get(problem['type'], problem['msg'])}"
+
+
+def find_settings(file: Path | None, required: bool = True) -> Settings:
+    """From `file`, else from the current folder's, else, unless they are `required`, the defaults."""
+    if file is None and not DEFAULT_FILE.exists():
+        if required:
+            raise SettingsError(f"There is no {DEFAULT_FILE} here. Name one with --config.")
+        return Settings()
+    return load_settings(file or DEFAULT_FILE)

@@ -9,14 +9,13 @@ import dagster as dg
 from pydantic import Field
 
 from hexdlt.model.summary import plural
-from hexdlt.sources.listing import Side
+from hexdlt.sources.kind import SourceKind
 from hexdlt.store.documents import Stage
 from hexdlt.sync.batch import Batch
 from hexdlt.sync.outcomes import Failed, Outcome
-from hexdlt.sync.workspace import Opener
 from hexdlt_assets.events import event_for
-from hexdlt_assets.jobs import DiscoveryConfig, discover_and_register
 from hexdlt_assets.naming import Names
+from hexdlt_assets.partitions import PartitionedSync
 
 BATCH_SIZE = 200
 MAX_SINGLE_RETRIES = 10
@@ -37,20 +36,24 @@ class BatchConfig(dg.Config):
     reread: bool = Field(default=True, description="Read from the source even what has not changed.")
 
 
-def batch_config(names: Names, side: Side, keys: Sequence[str] = ()) -> dict[str, Any]:
+def batch_config(names: Names, kind: SourceKind, keys: Sequence[str] = ()) -> dict[str, Any]:
     """The run config for work that is due, which reads from the source only what has changed."""
-    return {"ops": {names.step(side): {"config": {"keys": list(keys), "reread": False}}}}
+    return {"ops": {names.step(kind): {"config": {"keys": list(keys), "reread": False}}}}
 
 
 def stage_assets(
-    opener: Opener, side: Side, present: Sequence[Stage], names: Names, observe: Callable[[Outcome], None]
+    workspace: dg.ResourceDefinition,
+    kind: SourceKind,
+    present: Sequence[Stage],
+    names: Names,
+    observe: Callable[[Outcome], None],
 ) -> dg.AssetsDefinition:
     specs = [
         dg.AssetSpec(
-            names.asset(side, stage),
-            deps=[names.asset(side, before)] if before else [],
-            description=_DESCRIPTIONS[stage].format(noun=side.noun),
-            group_name=names.of(side),
+            names.asset(kind, stage),
+            deps=[names.asset(kind, before)] if before else [],
+            description=_DESCRIPTIONS[stage].format(noun=kind.noun),
+            group_name=names.of(kind.name),
             skippable=True,
         )
         for before, stage in pairwise([None, *present])
@@ -59,16 +62,17 @@ def stage_assets(
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
 
         @dg.multi_asset(
-            name=names.step(side),
+            name=names.step(kind),
             specs=specs,
             can_subset=True,
-            partitions_def=dg.DynamicPartitionsDefinition(name=names.partitions(side)),
+            resource_defs={names.workspace: workspace},
+            partitions_def=dg.DynamicPartitionsDefinition(name=names.partitions(kind)),
             backfill_policy=dg.BackfillPolicy.multi_run(BATCH_SIZE),
         )
         def stages(
             context: dg.AssetExecutionContext, config: BatchConfig
         ) -> Iterator[dg.AssetMaterialization | dg.AssetObservation]:
-            selected = [stage for stage in Stage if names.asset(side, stage) in context.selected_asset_keys]
+            selected = [stage for stage in Stage if names.asset(kind, stage) in context.selected_asset_keys]
             # Read once: Dagster loads every key of the definition at each access.
             keys = (
                 list(context.partition_keys)
@@ -76,18 +80,18 @@ def stage_assets(
                 else config.keys
             )
             failed: dict[str, str] = {}
-            with opener() as workspace:
-                if not keys or not workspace.store.entries(side).keys() >= set(keys):
-                    listed = discover_and_register(workspace, side, context.instance, names, DiscoveryConfig()).entries
-                    keys = keys or list(listed)
-                for outcome in Batch(workspace, side, selected, config.reread).run(keys):
-                    observe(outcome)
-                    if isinstance(outcome, Failed):
-                        failed.setdefault(outcome.key, outcome.failure.message)
-                    yield event_for(outcome, names)
+            opened = getattr(context.resources, names.workspace)
+            if not keys or not opened.store.entries(kind).keys() >= set(keys):
+                PartitionedSync(opened, context.instance, names).discover(kind)
+                keys = keys or list(opened.store.entries(kind))
+            for outcome in Batch(opened, kind, selected, config.reread).run(keys):
+                observe(outcome)
+                if isinstance(outcome, Failed):
+                    failed.setdefault(outcome.key, outcome.failure.message)
+                yield event_for(outcome, names)
             if failed:
                 # Raising last turns red only what was planned and has not been materialized.
                 causes = "\n".join(f"{key}: {message}" for key, message in list(failed.items())[:20])
-                raise dg.Failure(f"{plural(len(failed), side.noun)} failed.\n{causes}", allow_retries=False)
+                raise dg.Failure(f"{plural(len(failed), kind.noun)} failed.\n{causes}", allow_retries=False)
 
     return stages

@@ -1,18 +1,19 @@
 """Gathers the assets and jobs. It reads no source and opens no store."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 import dagster as dg
 
 from hexdlt.settings import Settings, load_settings
 from hexdlt.sync.outcomes import Outcome
-from hexdlt.sync.workspace import Opener, configured_sides, configured_stages, open_workspace
+from hexdlt.sync.workspace import configured_kinds, configured_stages
 from hexdlt_assets.assets import stage_assets
 from hexdlt_assets.jobs import discovery_job
 from hexdlt_assets.naming import Names
-from hexdlt_assets.sensors import batch_sensor, schedules
+from hexdlt_assets.schedules import schedules
+from hexdlt_assets.sensors import batch_sensor
+from hexdlt_resources.workspace_resource import workspace_resource
 
 
 def build_definitions(
@@ -29,36 +30,36 @@ def build_definitions(
     """
     loaded = settings if isinstance(settings, Settings) else load_settings(settings)
     return observed_definitions(
-        loaded, Names.under(key_prefix), partial(open_workspace, loaded), lambda outcome: None, executor
+        loaded, Names.under(key_prefix), workspace_resource(loaded), lambda outcome: None, executor
     )
 
 
 def observed_definitions(
     settings: Settings,
     names: Names,
-    opener: Opener,
+    workspace: dg.ResourceDefinition,
     observe: Callable[[Outcome], None],
     executor: dg.ExecutorDefinition | None = None,
 ) -> dg.Definitions:
-    """`opener` gives each step its workspace. `observe` is told of each outcome, in the process that runs the step."""
+    """`observe` is told of each outcome, in the process that runs the step."""
     assets = {
-        side: stage_assets(opener, side, configured_stages(settings), names, observe)
-        for side in configured_sides(settings)
+        kind: stage_assets(workspace, kind, configured_stages(settings), names, observe)
+        for kind in configured_kinds(settings)
     }
     jobs = [
         # A process for each step would cost a second, and there is only one step.
         dg.define_asset_job(
-            names.job(side),
+            names.job(kind),
             [stages],
-            description=f"Reads and traces {side.noun}s.",
+            description=f"Reads and traces {kind.noun}s.",
             executor_def=executor or dg.in_process_executor,
         )
-        for side, stages in assets.items()
+        for kind, stages in assets.items()
     ]
-    discovery = discovery_job(opener, names)
+    discovery = discovery_job(workspace, names)
     return dg.Definitions(
         assets=list(assets.values()),
         jobs=[discovery, *jobs],
         schedules=schedules(settings.schedules, discovery, names),
-        sensors=[batch_sensor(settings, dict(zip(assets, jobs, strict=True)), names)],
+        sensors=[batch_sensor(settings, dict(zip(assets, jobs, strict=True)), discovery, names)],
     )

@@ -1,6 +1,5 @@
 """Turns an outcome into the Dagster event that shows it."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
@@ -9,11 +8,9 @@ import dagster as dg
 
 from hexdlt.engine.assembly import assemble
 from hexdlt.model.graph import Graph, Kind
-from hexdlt.model.placeholders import readable
 from hexdlt.model.summary import count, display_name, is_derived
 from hexdlt.sources.analysis import Analysis
-from hexdlt.sources.dlt.pipeline import Pipeline, PipelineSource
-from hexdlt.sources.hex.project import Export, Project
+from hexdlt.sources.kind import Rows
 from hexdlt.store.documents import Stage
 from hexdlt.sync.openmetadata.publisher import Published
 from hexdlt.sync.outcomes import Done, Failed, Outcome
@@ -27,10 +24,10 @@ Metadata = dict[str, dg.MetadataValue[Any] | str | int]
 
 def event_for(outcome: Outcome, names: Names) -> dg.AssetMaterialization | dg.AssetObservation:
     if isinstance(outcome, Failed):
-        asset = names.asset(outcome.side, outcome.failure.stage)
+        asset = names.asset(outcome.kind, outcome.failure.stage)
         return dg.AssetObservation(asset, partition=outcome.key, metadata={"error": outcome.failure.message})
     return dg.AssetMaterialization(
-        names.asset(outcome.side, outcome.stage),
+        names.asset(outcome.kind, outcome.stage),
         description=None if outcome.requested else "Done because something that it depends on has changed.",
         partition=outcome.key,
         metadata=_metadata(outcome),
@@ -40,28 +37,13 @@ def event_for(outcome: Outcome, names: Names) -> dg.AssetMaterialization | dg.As
 
 def _metadata(done: Done) -> Metadata:
     match done.result:
-        case Export(file=file, content=content, from_cells_api=from_cells):
-            return {
-                "file": file,
-                "read through": "the cells API" if from_cells else "an export",
-                "characters": len(content),
-            }
-        case PipelineSource(spec=spec, files=files):
-            rows = ((file.path, file.text.count("\n")) for file in files)
-            return {"pipeline": readable(spec.name), "file count": len(files), "files": _table(("file", "lines"), rows)}
-        case Project(title=title, cells=cells):
-            described = ((cell.label or "", cell.type, ", ".join(cell.variables), cell.line) for cell in cells)
-            table = _table(("label", "type", "defines", "line"), described)
-            return {"project": title or "", "cell count": len(cells), "cells": table}
-        case Pipeline(spec=spec, statements=statements):
-            starts = ((f"{s.file}:{s.line}", re.split(r"[\n('\"=]", s.text.strip()[:100])[0]) for s in statements)
-            table = _table(("place", "begins"), starts)
-            return {"pipeline": readable(spec.name), "statement count": len(statements), "statements": table}
         case Published(changes=changes, notes=notes):
             said = [*(("write", change) for change in changes), *(("note", note) for note in notes)]
             return {"writes": len(changes), "notes": len(notes), "details": _table(("kind", "what"), said)}
         case Analysis() as analysis:
             return _of_analysis(analysis, done.stage)
+    summary = done.kind.summary(done.result)
+    return {label: _table(*fact) if isinstance(fact, Rows) else fact for label, fact in summary.items()}
 
 
 def _of_analysis(analysis: Analysis, stage: Stage) -> Metadata:

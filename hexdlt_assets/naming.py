@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from hexdlt.sources.listing import Side
+from hexdlt.sources.kind import SourceKind
 from hexdlt.store.documents import Stage
 
 
@@ -22,17 +22,22 @@ class Names:
     def of(self, *words: str) -> str:
         return re.sub(r"\W", "_", "_".join([*(self.prefix or ["hexdlt"]), *words]), flags=re.ASCII)
 
-    def asset(self, side: Side, stage: Stage) -> dg.AssetKey:
-        return dg.AssetKey([*self.prefix, side.value, stage.value])
+    def asset(self, kind: SourceKind, stage: Stage) -> dg.AssetKey:
+        return dg.AssetKey([*self.prefix, kind.name, stage.value])
 
-    def partitions(self, side: Side) -> str:
-        return self.of(side, f"{side.noun}s")
+    def partitions(self, kind: SourceKind) -> str:
+        return self.of(kind.name, f"{kind.noun}s")
 
-    def step(self, side: Side) -> str:
-        return self.of(side, "stages")
+    def step(self, kind: SourceKind) -> str:
+        return self.of(kind.name, "stages")
 
-    def job(self, side: Side) -> str:
-        return self.of(side, "lineage")
+    def job(self, kind: SourceKind) -> str:
+        return self.of(kind.name, "lineage")
+
+    @property
+    def workspace(self) -> str:
+        """The key of the resource."""
+        return self.of("workspace")
 
     @property
     def discovery_step(self) -> str:

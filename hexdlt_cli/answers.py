@@ -1,49 +1,62 @@
 """The answers to questions, as text for a terminal."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TypeVar
 
 from click import style
 
 from hexdlt.model.summary import place_text, plural
 from hexdlt.queries.graph_index import blind_spot_warning
+from hexdlt.queries.results import (
+    App,
+    Downstream,
+    Findings,
+    Impact,
+    ImpactSubject,
+    NodeInfo,
+    Origin,
+    OriginSubject,
+    SourceCoverage,
+    Upstream,
+)
 from hexdlt_cli.terminal import printable
 
-Json = dict[str, Any]
+Entry = TypeVar("Entry", Downstream, Upstream)
 
 _MAX_INDENT = 30
 _MAX_PLACES = 3
 _CELL_NAMES = {"SQL": "SQL", "CODE": "Python", "CHARTV2": "chart", "TABLE_DISPLAY": "table"}
 
 
-def impact_lines(answer: Json) -> Iterator[str]:
-    entries = answer["downstream"]
-    yield from _subject(answer["subject"])
-    yield from _tree(answer["subject"], entries, _effects)
-    yield from app_lines(answer["apps"])
-    cells = [entry for entry in entries if entry["kind"] == "cell"]
-    datasets = sum(entry["kind"] not in ("cell", "project") for entry in entries)
-    shown = f"{sum(cell['in_app'] for cell in cells):,} shown in a published app"
+def impact_lines(answer: Impact) -> Iterator[str]:
+    entries = answer.downstream
+    yield from _subject(answer.subject)
+    yield from _tree(answer.subject, entries, _effects)
+    yield from app_lines(answer.apps)
+    cells = [entry for entry in entries if entry.kind == "cell"]
+    datasets = sum(entry.kind not in ("cell", "project") for entry in entries)
+    shown = f"{sum(cell.in_app for cell in cells):,} shown in a published app"
     yield ""
     yield (
         f"{plural(datasets, 'dataset')} and {plural(len(cells), 'cell')}, {shown}."
         if entries
         else "Nothing that is traced depends on it."
-        if answer["subject"]["listed"]
+        if answer.subject.listed
         else "No source that is traced names that column. Check its spelling."
     )
-    if answer["lookalikes"]:
-        warning = f"Readers of {_names(answer['lookalikes'])} are left out, since the names do not resolve."
+    if answer.lookalikes:
+        warning = f"Readers of {_names(answer.lookalikes)} are left out, since the names do not resolve."
         yield style(f"{warning} They may mean a table above. See: hexdlt findings", fg="yellow")
-    if answer["blind_spots"]:
-        yield style(blind_spot_warning(answer["blind_spots"]), fg="yellow")
+    if answer.blind_spots:
+        yield style(blind_spot_warning(answer.blind_spots), fg="yellow")
 
 
-def origin_lines(answer: Json) -> Iterator[str]:
-    yield from _subject(answer["subject"])
-    yield from (style(f"! {printable(finding)}", fg="yellow") for finding in answer["subject"]["findings"])
-    yield from _tree(answer["subject"], answer["upstream"], _contributions)
-    sources = [f"{one['title']}.{name}" for one in answer["upstream"] if one["is_source"] for name in one["columns"]]
+def origin_lines(answer: Origin) -> Iterator[str]:
+    yield from _subject(answer.subject)
+    yield from (style(f"! {printable(finding)}", fg="yellow") for finding in answer.subject.findings)
+    yield from _tree(answer.subject, answer.upstream, _contributions)
+    sources = [f"{one.title}.{name}" for one in answer.upstream if one.is_source for name in one.columns]
     yield ""
     yield (
         printable(f"Its values start at {', '.join(sources)}.")
@@ -52,86 +65,80 @@ def origin_lines(answer: Json) -> Iterator[str]:
     )
 
 
-def coverage_lines(answer: Json) -> Iterator[str]:
-    for cause in answer["causes"]:
-        cost = f"costs {plural(cause['columns'], 'column')}"
-        yield f"{style(cause['code'], fg='yellow', bold=True)}  {style(cost, bold=True)}"
-        yield f"  {printable(cause['cause'])}"
-        yield f"  {style('Fix:', fg='green')} {printable(cause['fix'])}"
-        for place in cause["places"][:_MAX_PLACES]:
-            where = "  ".join(filter(None, (place_text(place), place["title"] and f"in {place['title']}")))
+def coverage_lines(answer: Findings) -> Iterator[str]:
+    for cause in answer.causes:
+        cost = f"costs {plural(cause.columns, 'column')}"
+        yield f"{style(cause.code, fg='yellow', bold=True)}  {style(cost, bold=True)}"
+        yield f"  {printable(cause.cause)}"
+        yield f"  {style('Fix:', fg='green')} {printable(cause.fix)}"
+        for place in cause.places[:_MAX_PLACES]:
+            where = "  ".join(filter(None, (place_text(place.file, place.line), place.title and f"in {place.title}")))
             yield style(f"  {printable(where)}", dim=True)
-        if len(cause["places"]) > _MAX_PLACES:
-            yield style(f"  ...and {len(cause['places']) - _MAX_PLACES:,} more", dim=True)
+        if len(cause.places) > _MAX_PLACES:
+            yield style(f"  ...and {len(cause.places) - _MAX_PLACES:,} more", dim=True)
         yield ""
-    yield from () if answer["causes"] else ("No findings.", "")
+    yield from () if answer.causes else ("No findings.", "")
     yield style("Coverage", bold=True, underline=True)
-    for one in (*answer["coverage"], answer["overall"] | {"title": "All", "kind": ""}):
-        share = f"{int(one['coverage'] * 100):3}%  {one['traced']:>6,} of {one['columns']:<6,}"
-        yield f"  {share} {printable(one['title'])}  {style(one['kind'], dim=True)}".rstrip()
+    for one in (*answer.coverage, SourceCoverage("", "", "All", **vars(answer.overall))):
+        share = f"{int(one.coverage * 100):3}%  {one.traced:>6,} of {one.columns:<6,}"
+        yield f"  {share} {printable(one.title)}  {style(one.kind, dim=True)}".rstrip()
 
 
-def _subject(subject: Json) -> Iterator[str]:
-    yield heading(subject | {"title": ".".join(filter(None, (subject["title"], subject["column"])))}, None)
-    if not subject["listed"]:
-        hint = f" Did you mean {' or '.join(subject['similar'])}?" if subject["similar"] else ""
-        warning = f"! The column {subject['column']} is not listed. Not all columns here are known, so it may exist."
+def _subject(subject: ImpactSubject | OriginSubject) -> Iterator[str]:
+    yield heading(replace(subject, title=".".join(filter(None, (subject.title, subject.column)))), None)
+    if not subject.listed:
+        hint = f" Did you mean {' or '.join(subject.similar)}?" if subject.similar else ""
+        warning = f"! The column {subject.column} is not listed. Not all columns here are known, so it may exist."
         yield style(printable(warning + hint), fg="yellow")
 
 
-def heading(entry: Json, above: str | None) -> str:
+def heading(entry: NodeInfo, above: str | None) -> str:
     """Says where a node is made only when that differs from the node above it."""
-    kind = (
-        f"{_CELL_NAMES.get(entry['cell_type'], entry['cell_type'].lower())} cell"
-        if entry["cell_type"]
-        else entry["kind"]
-    )
-    kind = kind if entry.get("resolved", True) else "unknown table"
-    where = f" in {entry['made_in']}" if entry["made_in"] not in (None, above) and entry["kind"] != "project" else ""
-    badge = style("  [in app]", fg="green", bold=True) if entry["in_app"] else ""
-    return (
-        f"{style(printable(entry['title']), fg='cyan', bold=True)}  {style(printable(kind + where), dim=True)}{badge}"
-    )
+    kind = f"{_CELL_NAMES.get(entry.cell_type, entry.cell_type.lower())} cell" if entry.cell_type else entry.kind
+    kind = kind if getattr(entry, "resolved", True) else "unknown table"
+    where = f" in {entry.made_in}" if entry.made_in not in (None, above) and entry.kind != "project" else ""
+    badge = style("  [in app]", fg="green", bold=True) if entry.in_app else ""
+    return f"{style(printable(entry.title), fg='cyan', bold=True)}  {style(printable(kind + where), dim=True)}{badge}"
 
 
-def _tree(root: Json, entries: Sequence[Json], notes: Callable[[Json], Iterator[str]]) -> Iterator[str]:
-    infos = {entry["id"]: entry["made_in"] for entry in (root, *entries)}
-    last_children = {entry["parent"]: entry["id"] for entry in entries}
-    stems = {root["id"]: ""}
+def _tree(root: NodeInfo, entries: Sequence[Entry], notes: Callable[[Entry], Iterator[str]]) -> Iterator[str]:
+    made_in = {root.id: root.made_in} | {entry.id: entry.made_in for entry in entries}
+    last_children = {entry.parent: entry.id for entry in entries}
+    stems = {root.id: ""}
     for entry in entries:
-        stem, is_last = stems[entry["parent"]], last_children[entry["parent"]] == entry["id"]
-        stems[entry["id"]] = below = (stem + ("   " if is_last else "│  "))[: 3 * _MAX_INDENT]
-        yield f"{stem}{'└─' if is_last else '├─'} {heading(entry, infos[entry['parent']])}"
-        yield from (f"{below}{'│' if entry['id'] in last_children else ' '} {note}" for note in notes(entry))
+        stem, is_last = stems[entry.parent], last_children[entry.parent] == entry.id
+        stems[entry.id] = below = (stem + ("   " if is_last else "│  "))[: 3 * _MAX_INDENT]
+        yield f"{stem}{'└─' if is_last else '├─'} {heading(entry, made_in[entry.parent])}"
+        yield from (f"{below}{'│' if entry.id in last_children else ' '} {note}" for note in notes(entry))
 
 
-def _effects(entry: Json) -> Iterator[str]:
-    if entry["columns"]:
-        yield f"values change: {_names(entry['columns'])}"
-    if entry["uses"]:
-        yield style(f"filter or join breaks: {_names(entry['uses'])}", fg="red")
-    if entry["effect"] == "rows":
+def _effects(entry: Downstream) -> Iterator[str]:
+    if entry.columns:
+        yield f"values change: {_names(entry.columns)}"
+    if entry.uses:
+        yield style(f"filter or join breaks: {_names(entry.uses)}", fg="red")
+    if entry.effect == "rows":
         yield "its rows depend on what is above"
-    if entry["uncertain"]:
+    if entry.uncertain:
         yield style("may depend on it in ways that are not traced: something here or above is incomplete", fg="yellow")
 
 
-def _contributions(entry: Json) -> Iterator[str]:
-    if entry["columns"]:
-        yield f"values: {_names(entry['columns'])}"
-    if entry["uses"]:
-        yield style(f"filters or joins: {_names(entry['uses'])}", dim=True)
-    yield from (style(f"! {printable(finding)}", fg="yellow") for finding in entry["findings"])
+def _contributions(entry: Upstream) -> Iterator[str]:
+    if entry.columns:
+        yield f"values: {_names(entry.columns)}"
+    if entry.uses:
+        yield style(f"filters or joins: {_names(entry.uses)}", dim=True)
+    yield from (style(f"! {printable(finding)}", fg="yellow") for finding in entry.findings)
 
 
-def app_lines(apps: Sequence[Json]) -> Iterator[str]:
+def app_lines(apps: Sequence[App]) -> Iterator[str]:
     yield from ("", style("Projects", bold=True, underline=True)) if apps else ()
     for app in apps:
-        about = "  ".join(filter(None, (app["owner"], app["link"])))
-        yield f"  {style(printable(app['title']), bold=True)}  {printable(about)}".rstrip()
+        about = "  ".join(filter(None, (app.owner, app.link)))
+        yield f"  {style(printable(app.title), bold=True)}  {printable(about)}".rstrip()
         # It may be a component, which has no app.
-        unseen = "nothing that is traced and affected is shown in an app" if app["published"] else "not published"
-        yield f"    its app shows {_names(app['shown'])}" if app["shown"] else style(f"    {unseen}", dim=True)
+        unseen = "nothing that is traced and affected is shown in an app" if app.published else "not published"
+        yield f"    its app shows {_names(app.shown)}" if app.shown else style(f"    {unseen}", dim=True)
 
 
 def _names(names: Sequence[str]) -> str:

@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 from hexdlt.settings import Settings
-from hexdlt.sync.workspace import configured_sides
+from hexdlt.sync.workspace import configured_kinds
 from hexdlt_assets.home import dagster_home
 
 
 def run_dev(settings: Settings, file: Path, port: int) -> None:
-    configured_sides(settings)
+    configured_kinds(settings)
     with dagster_home(settings) as home:
         environment = os.environ | {"DAGSTER_HOME": str(home), "HEXDLT_CONFIG": str(file.absolute())}
     # From the home folder, so that Dagster does not warn of a dagster.yaml that it finds here and ignores.

@@ -1,18 +1,20 @@
 """The command that compares two versions, and its answer as text for a terminal."""
 
-import json
 import sys
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 from click import style
 
 from hexdlt.model.errors import HexdltError
-from hexdlt_cli.options import config_option, format_option, paths_argument, settings_from
+from hexdlt_cli.options import config_option, format_option, paths_argument
 from hexdlt_cli.terminal import printable, write
+
+if TYPE_CHECKING:
+    from hexdlt import Comparison
 
 _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "untraced": ("?", "yellow")}
 
@@ -52,46 +54,42 @@ def _print_comparison(
     old: str, new: str, paths: tuple[Path, ...], config: Path | None, form: str, folder: Path
 ) -> bool:
     """Returns whether anything breaks."""
-    from hexdlt.api.diffing import compare_folders
-    from hexdlt.clients.folders.compared_folders import versions_of
+    from hexdlt import Lineage
     from hexdlt.exporters.markdown import comparison_markdown
 
-    settings = settings_from(config, required=False)
-    synced = [settings.path(settings.databricks.folder)] if settings.databricks.folder else []
-    with versions_of(old, new, folder, paths or synced) as versions:
-        comparison = compare_folders(versions, paths, settings)
+    comparison = Lineage.diff(old, new, *paths, config=config, folder=folder)
     if form == "markdown":
         write(comparison_markdown(comparison))
     else:
-        write((json.dumps(comparison) if form == "json" else "\n".join(comparison_lines(comparison))) + "\n")
-    return bool(comparison["breaks"])
+        write((comparison.to_json() if form == "json" else "\n".join(comparison_lines(comparison))) + "\n")
+    return bool(comparison.breaks)
 
 
-def comparison_lines(answer: dict[str, Any]) -> Iterator[str]:
+def comparison_lines(answer: "Comparison") -> Iterator[str]:
     from hexdlt.exporters.markdown import NO_CHANGES, change_text, verdict
     from hexdlt.model.summary import place_text
     from hexdlt_cli.answers import app_lines, heading
 
-    yield style("Changes", bold=True, underline=True) if answer["changes"] else NO_CHANGES
-    for change in answer["changes"]:
-        sign, colour = _SIGNS.get(change["change"], ("~", "yellow"))
-        name = ".".join(filter(None, (change["dataset"], change["column"])))
-        details = f"{style(change['change'], fg=colour)}  {printable(change_text(change))}"
+    yield style("Changes", bold=True, underline=True) if answer.changes else NO_CHANGES
+    for change in answer.changes:
+        sign, colour = _SIGNS.get(change.change, ("~", "yellow"))
+        name = ".".join(filter(None, (change.dataset, change.column)))
+        details = f"{style(change.change, fg=colour)}  {printable(change_text(change))}"
         yield f"  {style(sign, fg=colour)} {printable(name)}  {details}".rstrip()
-    yield from ("", style("Breaks", bold=True, underline=True)) if answer["breaks"] else ()
-    for one in answer["breaks"]:
-        yield f"  {heading(one, None)}  {style(printable(place_text(one)), dim=True)}"
-        yield f"    {style(printable(one['reason']), fg='red' if one['direct'] else None)}"
-    yield from app_lines(answer["apps"])
-    yield from ("", style("Could not be checked", bold=True, underline=True)) if answer["unchecked"] else ()
-    for one in answer["unchecked"]:
-        where = "  ".join(filter(None, (one["made_in"] and f"in {one['made_in']}", place_text(one))))
-        yield f"  {style(printable(one['title']), fg='cyan', bold=True)}  {style(printable(where), dim=True)}"
-        yield f"    {style(printable(one['reason']), fg='yellow')}"
-    yield from ("", style("Newly not traced", bold=True, underline=True)) if answer["new_findings"] else ()
-    for finding in answer["new_findings"]:
-        place = printable(place_text(finding))
-        yield f"  {style(finding['code'], fg='yellow')}  {place}  {printable(finding['message'])}"
+    yield from ("", style("Breaks", bold=True, underline=True)) if answer.breaks else ()
+    for one in answer.breaks:
+        yield f"  {heading(one, None)}  {style(printable(place_text(one.file, one.line)), dim=True)}"
+        yield f"    {style(printable(one.reason), fg='red' if one.direct else None)}"
+    yield from app_lines(answer.apps)
+    yield from ("", style("Could not be checked", bold=True, underline=True)) if answer.unchecked else ()
+    for doubt in answer.unchecked:
+        where = "  ".join(filter(None, (doubt.made_in and f"in {doubt.made_in}", place_text(doubt.file, doubt.line))))
+        yield f"  {style(printable(doubt.title), fg='cyan', bold=True)}  {style(printable(where), dim=True)}"
+        yield f"    {style(printable(doubt.reason), fg='yellow')}"
+    yield from ("", style("Newly not traced", bold=True, underline=True)) if answer.new_findings else ()
+    for finding in answer.new_findings:
+        place = printable(place_text(finding.file, finding.line))
+        yield f"  {style(finding.code, fg='yellow')}  {place}  {printable(finding.message)}"
     yield ""
-    yield from (style(printable(note), fg="yellow") for note in answer["notes"])
+    yield from (style(printable(note), fg="yellow") for note in answer.notes)
     yield style(verdict(answer), bold=True)

@@ -5,10 +5,11 @@ import yaml
 
 from hexdlt.model.errors import SettingsError
 from hexdlt.settings import Settings
-from hexdlt.sync.diagnosis import Check, Diagnosis, Gap
+from hexdlt.sync.checks import Check
+from hexdlt.sync.diagnosis import Diagnosis, Gap
 from hexdlt.sync.dry_run import scratch_workspace
 from hexdlt.sync.openmetadata.write_check import check_writes
-from hexdlt.sync.workspace import configured_sides
+from hexdlt.sync.workspace import configured_kinds
 from hexdlt_cli.terminal import printable
 
 _PURPOSES = {
@@ -21,7 +22,7 @@ _PURPOSES = {
 
 def print_diagnosis(settings: Settings, writes: bool) -> bool:
     """Whether everything that hexdlt needs is there."""
-    sides = configured_sides(settings)
+    kinds = configured_kinds(settings)
     if writes and not settings.openmetadata.url:
         raise SettingsError("--write tests publishing, and the settings name no server. Set openmetadata.url.")
     checks: list[Check] = []
@@ -39,7 +40,7 @@ def print_diagnosis(settings: Settings, writes: bool) -> bool:
         for check in diagnosis.checks:
             report(check)
         if writes and diagnosis.reaches_openmetadata:
-            check_writes(settings.openmetadata, sides, report)
+            check_writes(settings.openmetadata, kinds, report)
         _print_gaps(list(diagnosis.gaps()), settings)
     return all(check.passed or not check.required for check in checks)
 

@@ -39,11 +39,12 @@ def trace(paths: tuple[Path, ...], config: Path | None, form: str, strict: bool)
 
     A PATH is a Hex export, a DLT source file, or a folder that is searched for both.
     """
-    from hexdlt.clients.paths import trace_paths
+    from hexdlt.api.loading import TracedPaths
     from hexdlt.exporters.graph_document import graph_json
+    from hexdlt.settings import find_settings
     from hexdlt_cli.graph_text import graph_lines
 
-    graph = trace_paths(paths, settings_from(config, required=False))[0].graph
+    graph = TracedPaths(paths, find_settings(config, required=False)).index().graph
     write(graph_json(graph) if form == "json" else "\n".join(graph_lines(graph)) + "\n")
     sys.exit(1 if strict and graph.findings else 0)
 

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hexdlt.model.errors import SettingsError
-
 if TYPE_CHECKING:
     from hexdlt.settings import Settings
 
@@ -25,11 +23,7 @@ def format_option(*forms: str) -> Callable[[Callable[..., Any]], Callable[..., A
     return click.option("--format", "form", type=click.Choice(forms), default=forms[0], show_default=True)
 
 
-def settings_from(file: Path | None, required: bool = True) -> "Settings":
-    from hexdlt.settings import DEFAULT_FILE, Settings, load_settings
+def settings_from(file: Path | None) -> "Settings":
+    from hexdlt.settings import find_settings
 
-    if file is None and not DEFAULT_FILE.exists():
-        if required:
-            raise SettingsError(f"There is no {DEFAULT_FILE} here. Name one with --config.")
-        return Settings()
-    return load_settings(file or DEFAULT_FILE)
+    return find_settings(file)

@@ -10,10 +10,11 @@ from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextC
 from hexdlt.model.findings import Code
 from hexdlt.model.summary import Counts, plural
 from hexdlt.settings import Settings
-from hexdlt.sources.listing import Side
+from hexdlt.sources.kind import SourceKind
 from hexdlt.store.stored_lineage import reading_store
-from hexdlt.sync.dry_run import plan_sync
-from hexdlt.sync.workspace import configured_sides
+from hexdlt.sync.dry_run import dry_run
+from hexdlt.sync.planner import Report
+from hexdlt.sync.workspace import configured_kinds
 from hexdlt_cli.terminal import printable
 
 _MAX_SHOWN = 20
@@ -22,14 +23,14 @@ _MAX_SHOWN = 20
 class _Bars:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
-        self._tasks: dict[Side, TaskID] = {}
+        self._tasks: dict[SourceKind, TaskID] = {}
 
-    def start(self, side: Side, keys: int, total: int) -> None:
-        self._tasks[side] = self._progress.add_task(plural(keys, side.noun), total=total)
+    def start(self, kind: SourceKind, keys: int, total: int) -> None:
+        self._tasks[kind] = self._progress.add_task(plural(keys, kind.noun), total=total)
 
-    def reached(self, side: Side, stage_count: int) -> None:
-        if side in self._tasks:
-            self._progress.update(self._tasks[side], completed=stage_count)
+    def reached(self, kind: SourceKind, stage_count: int) -> None:
+        if kind in self._tasks:
+            self._progress.update(self._tasks[kind], completed=stage_count)
 
 
 def run_sync(settings: Settings, full: bool, allow_empty: bool) -> bool:
@@ -43,49 +44,54 @@ def run_sync(settings: Settings, full: bool, allow_empty: bool) -> bool:
     columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
         reports = sync(settings, _Bars(progress), full, allow_empty)
-    errors = []
-    for side, report in reports.items():
+    for kind, report in reports.items():
         traced = len(report.traced - report.failed.keys())
-        # What failed to retire is not in the total.
-        unchanged = max(0, report.total - traced - len(report.failed))
+        # What failed to retire is not among the entries.
+        unchanged = max(0, len(report.entries) - traced - len(report.failed))
         counts = {
             "traced": traced,
             "left as stored" if report.errors else "unchanged": unchanged,
             "failed": len(report.failed),
-            "retired": report.retired,
+            "retired": len(report.retired),
         }
         details = ", ".join(f"{number:,} {state}" for state, number in counts.items() if number)
-        _row(f"{side.noun.capitalize()}s", report.total, details)
-        errors += [*report.errors, *(f"{side.noun} {key}: {message}" for key, message in report.failed.items())]
+        _row(f"{kind.noun.capitalize()}s", len(report.entries), details)
     with reading_store(settings) as lineage:
         _graph_rows(*lineage.totals())
     if settings.openmetadata.url:
-        _row("OpenMetadata", sum(report.writes for report in reports.values()), "written")
+        _row("OpenMetadata", sum(len(report.writes) for report in reports.values()), "written")
     _print_some("Note:", "yellow", sorted({note for report in reports.values() for note in report.notes}))
-    _print_some("Failed:", "red", errors)
+    _print_some("Failed:", "red", errors := _errors(reports))
     return not errors
 
 
 def print_plan(settings: Settings, full: bool, allow_empty: bool) -> bool:
-    configured_sides(settings)
-    plan = plan_sync(settings, full, allow_empty)
-    for side, discovery in plan.discoveries.items():
-        due = [discovery.entries[key] for key in sorted(plan.due[side])]
-        _row(
-            f"{side.noun.capitalize()}s",
-            len(discovery.entries),
-            f"{len(due):,} to trace, {len(discovery.retired):,} to retire",
-        )
-        for verb, entries in (("trace", due), ("retire", discovery.retired)):
+    configured_kinds(settings)
+    reports = dry_run(settings, full, allow_empty)
+    for kind, report in reports.items():
+        due = [report.entries[key] for key in sorted(report.traced)]
+        details = f"{len(due):,} to trace, {len(report.retired):,} to retire"
+        _row(f"{kind.noun.capitalize()}s", len(report.entries), details)
+        for verb, entries in (("trace", due), ("retire", report.retired)):
             for entry in entries:
                 click.echo(printable(f"  {verb:6} {entry.key}  {entry.title}"))
     if settings.openmetadata.url:
-        _row("OpenMetadata", len(plan.changes), "to write")
-        for change in plan.changes:
-            click.echo(printable(f"  {change}"))
-    _print_some("Note:", "yellow", plan.notes, limit=None)
-    _print_some("Failed:", "red", plan.errors, limit=None)
-    return not plan.errors
+        writes = dict.fromkeys(write for report in reports.values() for write in report.writes)
+        _row("OpenMetadata", len(writes), "to write")
+        for write in writes:
+            click.echo(printable(f"  {write}"))
+    notes = dict.fromkeys(note for report in reports.values() for note in report.notes)
+    _print_some("Note:", "yellow", list(notes), limit=None)
+    _print_some("Failed:", "red", errors := _errors(reports), limit=None)
+    return not errors
+
+
+def _errors(reports: dict[SourceKind, Report]) -> list[str]:
+    return [
+        error
+        for kind, report in reports.items()
+        for error in (*report.errors, *(f"{kind.noun} {key}: {message}" for key, message in report.failed.items()))
+    ]
 
 
 def _graph_rows(counts: Counts, codes: Counter[Code]) -> None:

@@ -53,12 +53,12 @@ def ingest(curator, lineage):
 
 def sync_and_read_back(company, server):
     """Returns the graph, the server's names for its nodes, and what the client reads."""
-    names = ingest(Curator(server.url, PERSON), company.sync())
+    names = ingest(Curator(server.url, PERSON), company.dagster_sync())
     settings = yaml.safe_load(company.config.read_text()) | {"openmetadata": {"url": server.url}}
     company.config.write_text(yaml.safe_dump(settings))
-    lineage = company.sync()
+    lineage = company.dagster_sync()
     server.requests.clear()
-    company.sync("--full")
+    company.dagster_sync("--full")
     assert server.writes() == []
     command = [ROOT / ".venv-models/bin/python", "-P", ROOT / "tests/support/openmetadata/read_lineage.py", server.url]
     result = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -64,7 +64,7 @@ def test_a_store_gives_the_same_answers_before_and_after_its_next_sync(release, 
         for question, answer in zip(QUESTIONS, then, strict=True):
             assert holds(json.loads(example.run(*question).stdout), answer), question
         assert "Revenue against plan" in example.run("report", "-o", "-").stdout
-        example.sync()
+        example.dagster_sync()
 
 
 def test_a_dry_run_leaves_the_store_to_the_release(release, example):
@@ -81,7 +81,7 @@ def test_partitions_and_their_history_stay(release, example):
 
     release.run("sync", "--config", example.config)
     then = partitions()
-    example.sync("--full")
+    example.dagster_sync("--full")
     assert len(then) > 10
     assert partitions() == then
 
@@ -130,4 +130,4 @@ def test_what_a_release_masked_by_mistake_is_read_again(release, company):
     company.project("p", load, python("py", 'out = load.rename(columns={"token": "session"})'))
     release.run("sync", "--config", company.config)
     assert "session" not in company.stored().columns("py/out")
-    assert company.sync().columns("py/out") == {"session": {"erp.s.t.token"}}
+    assert company.dagster_sync().columns("py/out") == {"session": {"erp.s.t.token"}}

@@ -3,31 +3,28 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from hexdlt.api.loading import STALE
 from hexdlt.catalog.defined import Definitions
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.catalog.tables import Table
 from hexdlt.clients.catalog_loading import build_catalog, listed_tables
-from hexdlt.clients.folders.compared_folders import Versions
+from hexdlt.clients.folders.compared_folders import Versions, versions_of
 from hexdlt.clients.folders.walking import Folders
 from hexdlt.clients.paths import read_paths
-from hexdlt.engine.tracing import Parsed, analyse, analyse_all, index_of_sources
+from hexdlt.engine.tracing import analyse, analyse_all
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, is_unresolved
 from hexdlt.queries.diff.comparison import compare
 from hexdlt.queries.diff.versions import Version
-from hexdlt.queries.graph_index import SourceInfo, count_blind_spots
+from hexdlt.queries.graph_index import GraphIndex, SourceInfo, count_blind_spots
+from hexdlt.queries.results import Comparison
 from hexdlt.settings import Settings
-from hexdlt.sources.dlt.notebooks import SUFFIXES
-from hexdlt.sources.dlt.pipeline import Pipeline
-from hexdlt.sources.hex.project import Project
-from hexdlt.sources.listing import Side
+from hexdlt.sources.kind import Source
+from hexdlt.sources.registry import kind_of
 from hexdlt.store.stored_lineage import StoredLineage, has_store, reading_store
-from hexdlt.sync.batch import stored_sources
 from hexdlt.sync.workspace import Workspace
 
 
@@ -35,12 +32,12 @@ class _Folder:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.parsed, self.findings = read_paths([folder], settings, base=folder if folder.is_dir() else folder.parent)
         self.source_ids = {source.source_id for source in self.parsed}
-        pipelines = (source for source in self.parsed if isinstance(source, Pipeline))
-        self._files = tuple({f"/{one.file}" for pipeline in pipelines for one in pipeline.statements})
+        files = {f"/{one.file}" for source in self.parsed for one in source.own_statements()}
+        self._files = (*files, *(file.rpartition(".")[0] or file for file in files))
 
     def has_file(self, path: str) -> bool:
         """`path` starts further up. In a workspace, a notebook's has no extension."""
-        return any(f"/{path}{suffix}".endswith(self._files) for suffix in ("", *SUFFIXES))
+        return f"/{path}".endswith(self._files)
 
 
 class _Stored(Definitions):
@@ -57,7 +54,14 @@ class _Stored(Definitions):
         return [source_id for source_id in super().producers_of_component(component_id) if source_id not in self._fixed]
 
 
-def compare_folders(versions: Versions, paths: Sequence[Path], settings: Settings) -> dict[str, Any]:
+def compare_versions(old: str, new: str, folder: Path, paths: Sequence[Path], settings: Settings) -> Comparison:
+    """See `Lineage.diff`."""
+    synced = [settings.path(settings.databricks.folder)] if settings.databricks.folder else []
+    with versions_of(old, new, folder, paths or synced) as versions:
+        return _compare_folders(versions, paths, settings)
+
+
+def _compare_folders(versions: Versions, paths: Sequence[Path], settings: Settings) -> Comparison:
     old, new = _Folder(versions.old, settings), _Folder(versions.new, settings)
     if not (old.parsed or new.parsed):
         causes = "".join(f"\n  {finding.place}: {finding.message}" for finding in new.findings)
@@ -67,7 +71,8 @@ def compare_folders(versions: Versions, paths: Sequence[Path], settings: Setting
         raise HexdltError(f"The new version cannot be compared. {unreadable[0].place}: {unreadable[0].message}")
     if not paths and has_store(settings):
         with reading_store(settings) as lineage:
-            result, has_projects = _against_store(old, new, lineage, settings), lineage.holds(Side.HEX)
+            result, kinds = _against_store(old, new, lineage, settings), lineage.kinds()
+            result.notes.extend([STALE] if lineage.is_stale() else [])
     else:
         tables = listed_tables(settings)
         sources, findings = read_paths(paths, settings, required=True) if paths else ([], [])
@@ -78,70 +83,66 @@ def compare_folders(versions: Versions, paths: Sequence[Path], settings: Setting
         else:
             others = _others(sources, old, new, settings)
         result = _compare(old, new, lambda: build_catalog(settings, tables), others, findings, {})
-        has_projects = any(isinstance(source, Project) for source in others)
-    if not (has_projects or any(isinstance(source, Project) for source in new.parsed)):
-        result["notes"].append("No Hex project was checked. Name a folder of exports, or sync first.")
+        kinds = {kind_of(source.source_id) for source in others}
+    if not any(kind.has_apps for kind in (*kinds, *map(kind_of, new.source_ids))):
+        result.notes.append("No Hex project was checked. Name a folder of exports, or sync first.")
     if versions.widened_to:
         whole = os.path.relpath(versions.widened_to)
-        result["notes"].append(f"The folder is part of a pipeline, so all of {whole} is compared.")
+        result.notes.append(f"The folder is part of a pipeline, so all of {whole} is compared.")
     if not old.parsed:
-        result["notes"].append("The old version is empty. If the source was moved, compare a folder that holds both.")
+        result.notes.append("The old version is empty. If the source was moved, compare a folder that holds both.")
     return result
 
 
 def _unreadable(version: _Folder) -> list[Finding]:
     """What cannot be read would look as if it had been removed."""
-    within = (finding for source in version.parsed if isinstance(source, Pipeline) for finding in source.findings)
+    within = (finding for source in version.parsed for finding in source.read_findings())
     return [
         one for one in (*version.findings, *within) if one.code is Code.UNREADABLE_FILE and "empty" not in one.message
     ]
 
 
-def _tables(sources: Sequence[Parsed], catalog: Catalog) -> dict[str, Table]:
+def _tables(sources: Sequence[Source], catalog: Catalog) -> dict[str, Table]:
     """What they define, by id. It is entered in `catalog`, which therefore serves for one call only."""
     return {table.id: table for one in analyse_all(sources, catalog).values() for table in one.dependencies.definitions}
 
 
-def _outside(sources: Iterable[Parsed], location: Path, folders: Folders, compared: Collection[str]) -> list[Parsed]:
+def _outside(sources: Iterable[Source], location: Path, folders: Folders, compared: Collection[str]) -> list[Source]:
     """Leaves out the work tree's copy of what is compared."""
-    others: list[Parsed] = []
+    others: list[Source] = []
     for source in sources:
-        if isinstance(source, Project):
+        if kind_of(source.source_id).has_apps:
             others += [] if source.source_id in compared else [source]
-        elif kept := [one for one in source.statements if not folders.path(one.file).is_relative_to(location)]:
-            others.append(_apart(replace(source, statements=tuple(kept))))
+        elif kept := [one for one in source.own_statements() if not folders.path(one.file).is_relative_to(location)]:
+            others.append(source.remainder(kept))
     return others
 
 
-def _others(sources: Iterable[Parsed], old: _Folder, new: _Folder, settings: Settings) -> list[Parsed]:
+def _others(sources: Iterable[Source], old: _Folder, new: _Folder, settings: Settings) -> list[Source]:
     """Leaves out a copy of what is compared, known by its tables. The other files of its pipeline are readers."""
     own = {table for one in (old, new) for table in _tables(one.parsed, build_catalog(settings, []))}
-    others: list[Parsed] = []
+    others: list[Source] = []
     for source in sources:
-        if not isinstance(source, Pipeline):
+        if kind_of(source.source_id).has_apps:
             others += [] if source.source_id in old.source_ids | new.source_ids else [source]
             continue
         nodes = analyse(source, build_catalog(settings, [])).fragment.nodes
         if copied := {file for node in nodes if node.id in own for file in (node.file, *dict(node.places))}:
-            if source.spec.file and source.source_id in old.source_ids | new.source_ids:
+            if source.declared_in and source.source_id in old.source_ids | new.source_ids:
                 # The same pipeline of a bundle, which lists all of its files.
                 continue
             # A file that makes no table can be known only by its name.
             makers = {file for node in nodes if node.kind is Kind.TABLE for file in (node.file, *dict(node.places))}
-            nameless = {one.file for one in source.statements} - makers
+            nameless = {one.file for one in source.own_statements()} - makers
             copied.update(file for file in nameless if old.has_file(file) or new.has_file(file))
-            kept = tuple(one for one in source.statements if one.file not in copied)
-            others += [_apart(replace(source, statements=kept, findings=()))] if kept else []
+            kept = tuple(one for one in source.own_statements() if one.file not in copied)
+            others += [source.remainder(kept, keeps_findings=False)] if kept else []
         else:
-            others.append(_apart(source))
+            others.append(source.remainder(source.own_statements()))
     return others
 
 
-def _apart(pipeline: Pipeline) -> Pipeline:
-    return replace(pipeline, spec=replace(pipeline.spec, key=f"other-{pipeline.spec.key}"))
-
-
-def _against_store(old: _Folder, new: _Folder, lineage: StoredLineage, settings: Settings) -> dict[str, Any]:
+def _against_store(old: _Folder, new: _Folder, lineage: StoredLineage, settings: Settings) -> Comparison:
     workspace = Workspace(settings, lineage.store)
     dependencies_of = lineage.store.dependencies_of()
     before, after = (_tables(one.parsed, workspace.catalog()) for one in (old, new))
@@ -151,10 +152,10 @@ def _against_store(old: _Folder, new: _Folder, lineage: StoredLineage, settings:
     replaced |= {
         source_id
         for source_id, dependencies in dependencies_of.items()
-        if source_id.startswith("dlt/") and not own.isdisjoint(table.id for table in dependencies.definitions)
+        if not kind_of(source_id).has_apps and not own.isdisjoint(table.id for table in dependencies.definitions)
     }
     # They may hold more than the folder does.
-    rests = _others(stored_sources(lineage.store, replaced), old, new, settings)
+    rests = _others(lineage.store.sources(replaced), old, new, settings)
     # A table's readers may be stored as reading something else of its name: an unresolved one, or until it is made.
     names = {table.name.table.lower(): (key in before) != (key in after) for key, table in (before | after).items()}
     nodes, infos = lineage.skeleton
@@ -172,7 +173,7 @@ def _against_store(old: _Folder, new: _Folder, lineage: StoredLineage, settings:
     # The stored findings of what is traced again here would count twice.
     stored = lineage.index(readers | replaced)
     blind_elsewhere = stored.blind_spots - count_blind_spots(Counter(one.code for one in stored.graph.findings))
-    sources, findings = [*stored_sources(lineage.store, readers), *rests], lineage.store.findings_outside_analysis()
+    sources, findings = [*lineage.store.sources(readers), *rests], lineage.store.findings_outside_analysis()
     return _compare(
         old, new, catalog, sources, findings, {one.source_id: one for one in infos.values()}, blind_elsewhere
     )
@@ -182,15 +183,15 @@ def _compare(
     old: _Folder,
     new: _Folder,
     catalog: Callable[[], Catalog],
-    readers: Sequence[Parsed],
+    readers: Sequence[Source],
     findings: Sequence[Finding],
     infos: Mapping[str, SourceInfo],
     blind_elsewhere: int = 0,
-) -> dict[str, Any]:
+) -> Comparison:
     """`findings` are of the readers that could not be read."""
 
     def traced(version: _Folder) -> Version:
         sources = [*version.parsed, *readers]
-        return Version(index_of_sources(sources, catalog(), [*version.findings, *findings], infos), sources)
+        return Version(GraphIndex.traced(sources, catalog(), [*version.findings, *findings], infos), sources)
 
     return compare(traced(old), traced(new), old.source_ids | new.source_ids, blind_elsewhere)

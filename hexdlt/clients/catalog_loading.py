@@ -6,7 +6,7 @@ from typing import Any
 from hexdlt.catalog.catalog_file import parse_catalog
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.catalog.tables import Table
-from hexdlt.clients.folders.walking import read_text
+from hexdlt.files import read_text
 from hexdlt.model.errors import SettingsError, SourceError
 from hexdlt.model.names import Connection, Prefix, split_name
 from hexdlt.settings import Settings, load_document

@@ -9,11 +9,11 @@ import requests
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from hexdlt import __version__
 from hexdlt.clients.retrying import ApiError, Retrier
 from hexdlt.secrets.detection import fits_header
 from hexdlt.secrets.spans import MASK
 from hexdlt.sources.listing import ReadError
+from hexdlt.version import __version__
 
 REDIRECT_REFUSED = "a redirect, which is not followed; check the URL in the settings"
 _TIMEOUTS = (10, 60)

@@ -1,7 +1,7 @@
 """From parsed projects and pipelines to the graph."""
 
 import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from hexdlt.catalog.lookups import Lookups
@@ -10,21 +10,15 @@ from hexdlt.engine.assembly import assemble
 from hexdlt.engine.fixpoint import settle
 from hexdlt.model.findings import Finding
 from hexdlt.model.graph import Graph
-from hexdlt.model.placeholders import readable
-from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.sources.analysis import Analysis, Dependencies
-from hexdlt.sources.dlt.pipeline import Pipeline
-from hexdlt.sources.dlt.pipeline_analysis import analyse_pipeline
-from hexdlt.sources.hex.project import Project
-from hexdlt.sources.hex.project_analysis import analyse_project
-
-Parsed = Project | Pipeline
+from hexdlt.sources.kind import Source
+from hexdlt.sources.registry import KINDS, kind_of
 
 
-def analyse(parsed: Parsed, catalog: Catalog) -> Analysis:
-    lookups = Lookups(catalog)
+def analyse(source: Source, catalog: Catalog) -> Analysis:
+    """Traces one source against the catalog as it stands."""
     with _fewer_collections():
-        return analyse_project(parsed, lookups) if isinstance(parsed, Project) else analyse_pipeline(parsed, lookups)
+        return kind_of(source.source_id).analyse(source, Lookups(catalog))
 
 
 @contextmanager
@@ -38,26 +32,14 @@ def _fewer_collections() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def trace(sources: Iterable[Parsed], catalog: Catalog, findings: Iterable[Finding] = ()) -> Graph:
+def trace(sources: Iterable[Source], catalog: Catalog, findings: Iterable[Finding] = ()) -> Graph:
     """Analyses everything in memory. What the sources define is added to `catalog`."""
     analyses = analyse_all(sources, catalog)
     return assemble((analyses[key].fragment for key in sorted(analyses)), findings)
 
 
-def index_of_sources(
-    sources: Sequence[Parsed], catalog: Catalog, findings: Iterable[Finding], infos: Mapping[str, SourceInfo]
-) -> GraphIndex:
-    """As `trace`. `infos` has, by source id, what a workspace tells beyond the source."""
-    analyses = analyse_all(sources, catalog)
-
-    def info_of(source: Parsed) -> SourceInfo:
-        title = source.title or source.id if isinstance(source, Project) else readable(source.spec.name)
-        return infos.get(source.source_id) or SourceInfo(source.source_id, title)
-
-    return GraphIndex.of({info_of(source): analyses[source.source_id].fragment for source in sources}, findings)
-
-
-def analyse_all(sources: Iterable[Parsed], catalog: Catalog) -> dict[str, Analysis]:
+def analyse_all(sources: Iterable[Source], catalog: Catalog) -> dict[str, Analysis]:
+    """By source id. Each has seen the final form of what the others define."""
     by_key = {source.source_id: source for source in sources}
     analyses: dict[str, Analysis] = {}
 
@@ -65,10 +47,10 @@ def analyse_all(sources: Iterable[Parsed], catalog: Catalog) -> dict[str, Analys
         analyses[key] = analyse(by_key[key], catalog)
         return analyses[key].dependencies
 
-    # Pipelines and components go first, so that the projects that read them are analysed only once.
-    for kind in (Pipeline, Project):
-        keys = [key for key, source in by_key.items() if isinstance(source, kind)]
-        for key in sorted(keys, key=lambda key: not getattr(by_key[key], "is_component", False)):
+    # What others read goes first, so that those are analysed only once.
+    for kind in KINDS:
+        keys = [key for key in by_key if kind_of(key) is kind]
+        for key in sorted(keys, key=lambda key: not by_key[key].is_imported):
             keep(key).enter(catalog, key)
         if any(analysis.dependencies.provides for analysis in analyses.values()):
             settle(catalog, {key: analysis.dependencies for key, analysis in analyses.items()}, keep)

@@ -3,23 +3,21 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from hexdlt.model.graph import Graph, Kind, cell_node_id
-from hexdlt.sources.dlt.pipeline import Pipeline, Statement
-from hexdlt.sources.hex.project import Project
+from hexdlt.model.graph import Graph, Kind
+from hexdlt.sources.code import Statement
+from hexdlt.sources.kind import Source
 
 _MAX_CHARACTERS = 20_000
 _CONTINUES = re.compile(r"\s*(?:$|[@#)\]}]|def\b)")
 
 
-def excerpts(graph: Graph, parsed: Iterable[Project | Pipeline]) -> dict[str, str]:
+def excerpts(graph: Graph, parsed: Iterable[Source]) -> dict[str, str]:
     cells: dict[str, str] = {}
     statements: dict[str, list[Statement]] = {}
     for source in parsed:
-        if isinstance(source, Project):
-            cells |= {cell_node_id(source.id, cell.id): cell.source for cell in source.cells}
-        else:
-            for statement in (*source.statements, *source.modules):
-                statements.setdefault(statement.file, []).append(statement)
+        cells |= source.cell_texts()
+        for statement in source.all_statements():
+            statements.setdefault(statement.file, []).append(statement)
     found = {}
     for node in graph.nodes.values():
         if node.kind is Kind.CELL:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
 from urllib.parse import quote
 
 from hexdlt.exporters.controls import CONTROL
 from hexdlt.model.summary import place_text, plural
+from hexdlt.queries.results import Break, Change, Comparison, Unchecked
 
 NO_CHANGES = "No dataset, column or lineage changed."
 
@@ -15,65 +15,62 @@ _MAX_ROWS = 40
 _MAX_TEXT = 160
 
 
-def verdict(comparison: dict[str, Any]) -> str:
-    breaks = comparison["breaks"]
-    cells = sum(one["kind"] == "cell" for one in breaks)
-    counts = {"dataset": len(breaks) - cells, "cell": cells, "project": len(comparison["apps"])}
+def verdict(comparison: Comparison) -> str:
+    breaks = comparison.breaks
+    cells = sum(one.kind == "cell" for one in breaks)
+    counts = {"dataset": len(breaks) - cells, "cell": cells, "project": len(comparison.apps)}
     parts = ", ".join(plural(number, noun) for noun, number in counts.items() if number)
     known = f"This change breaks {parts}." if breaks else "This change breaks nothing that is traced."
-    unchecked = len(comparison["unchecked"])
+    unchecked = len(comparison.unchecked)
     return f"{known} {plural(unchecked, 'place')} could not be checked." if unchecked else known
 
 
-def change_text(change: dict[str, Any]) -> str:
-    return f"{change['old']} -> {change['new']}" if change["old"] else ""
+def change_text(change: Change) -> str:
+    return f"{change.old} -> {change.new}" if change.old else ""
 
 
-def comparison_markdown(comparison: dict[str, Any]) -> str:
+def comparison_markdown(comparison: Comparison) -> str:
     sections = [
         f"### hexdlt: {verdict(comparison)}",
-        *(_code(note) for note in comparison["notes"]),
+        *(_code(note) for note in comparison.notes),
         _table(
             "Projects that break",
             ("Project", "Owner", "Shown in the app"),
-            (
-                (_linked(app["title"], app["link"]), _code(app["owner"]), _code(", ".join(app["shown"])))
-                for app in comparison["apps"]
-            ),
+            ((_linked(app.title, app.link), _code(app.owner), _code(", ".join(app.shown))) for app in comparison.apps),
         ),
         _table(
             "What breaks",
             ("Dataset or cell", "In", "Why"),
-            map(_reasoned, comparison["breaks"]),
+            map(_reasoned, comparison.breaks),
         ),
         _table(
             "Could not be checked",
             ("Dataset, cell or file", "In", "Why"),
-            map(_reasoned, comparison["unchecked"]),
+            map(_reasoned, comparison.unchecked),
         ),
         _table(
             "What changed",
             ("Change", "Dataset", "Column", "Details"),
             (
-                (one["change"], _code(one["dataset"]), _code(one["column"]), _code(change_text(one)))
-                for one in comparison["changes"]
+                (one.change, _code(one.dataset), _code(one.column), _code(change_text(one)))
+                for one in comparison.changes
             ),
         )
         or NO_CHANGES,
         _table(
             "Newly not traced",
             ("Finding", "File", "Details"),
-            ((one["code"], _code(one["file"]), _code(one["message"])) for one in comparison["new_findings"]),
+            ((one.code, _code(one.file), _code(one.message)) for one in comparison.new_findings),
         ),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
-def _reasoned(entry: dict[str, Any]) -> tuple[str, str, str]:
+def _reasoned(entry: Break | Unchecked) -> tuple[str, str, str]:
     return (
-        _code(entry["title"]),
-        _code(", ".join(filter(None, (entry["made_in"], place_text(entry))))),
-        _code(entry["reason"]),
+        _code(entry.title),
+        _code(", ".join(filter(None, (entry.made_in, place_text(entry.file, entry.line))))),
+        _code(entry.reason),
     )
 
 

@@ -17,11 +17,11 @@ from openlineage.client.facet_v2 import column_lineage_dataset as lineage
 from openlineage.client.facet_v2 import schema_dataset as schema
 from openlineage.client.serde import Serde
 
-from hexdlt import __version__
 from hexdlt.model.columns import Ref
 from hexdlt.model.graph import Kind, Node
 from hexdlt.model.summary import display_name, is_derived
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
+from hexdlt.version import __version__
 
 PRODUCER = f"urn:hexdlt:{__version__}"
 
@@ -74,8 +74,9 @@ def _identity(node: Node) -> tuple[str, str]:
 def _description(node: Node, info: SourceInfo) -> str:
     """A cell is named by ids, which outlast a change of title but tell a reader nothing."""
     what = f"{node.cell_type} cell" if node.cell_type else node.kind.value
-    where = "Hex project" if info.kind == "project" else "pipeline"
-    return " ".join(filter(None, (f"{display_name(node)}: {what} in the {where} {info.title}.", info.link)))
+    return " ".join(
+        filter(None, (f"{display_name(node)}: {what} in the {info.kind.long_noun} {info.title}.", info.link))
+    )
 
 
 def _job_facets(node: Node, index: GraphIndex) -> dict[str, JobFacet]:

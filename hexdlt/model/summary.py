@@ -1,7 +1,7 @@
 """Counts that say how much of a graph is traced."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hexdlt.model.graph import Kind, Node
 
@@ -45,5 +45,5 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def place_text(entry: dict[str, Any]) -> str:
-    return ":".join(str(part) for part in (entry["file"], entry["line"]) if part)
+def place_text(file: str | None, line: int | None) -> str:
+    return ":".join(str(part) for part in (file, line) if part)

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 from hexdlt.model.columns import Ref
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Node, reachable
 from hexdlt.model.summary import display_name, is_derived
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
+from hexdlt.queries.results import Cause, Coverage, Findings, Place, SourceCoverage
 
 _UNLISTED = "*"
 """All the columns that a node has but does not list count as one."""
@@ -23,47 +23,41 @@ _FIXES = {
 }
 
 
-def coverage(index: GraphIndex) -> dict[str, Any]:
+def coverage(index: GraphIndex) -> Findings:
+    """Groups the findings by their message. A cause costs the columns that it hides, and all that derive from those."""
     feeds = _feeds(index.graph.nodes.values())
     groups: dict[tuple[Code, str], list[Finding]] = {}
     for finding in index.graph.findings:
         groups.setdefault((finding.code, finding.message), []).append(finding)
     lost: set[Ref] = set()
-    causes: list[dict[str, Any]] = []
+    causes: list[Cause] = []
     for (code, message), findings in groups.items():
         cost = reachable([ref for finding in findings for ref in _first_lost(finding, index)], feeds)
         cost = {ref for ref in cost if is_derived(index.graph.nodes[ref[0]])}
         lost |= cost
         cause, *fix = _SENTENCE_END.split(message, maxsplit=1)
-        causes.append(
-            {
-                "code": code.value,
-                "cause": cause,
-                "fix": fix[0] if fix else _FIXES.get(code, "Write the names out in the source."),
-                "columns": len(cost),
-                "places": [_place(finding, index) for finding in findings],
-            }
-        )
-    causes.sort(key=lambda one: (one["code"] == Code.UPSTREAM_FAILED, -one["columns"], -len(one["places"])))
+        advice = fix[0] if fix else _FIXES.get(code, "Write the names out in the source.")
+        causes.append(Cause(code.value, cause, advice, len(cost), [_place(finding, index) for finding in findings]))
+    causes.sort(key=lambda one: (one.code == Code.UPSTREAM_FAILED, -one.columns, -len(one.places)))
     totals: Counter[SourceInfo] = Counter(dict.fromkeys(index.source_of.values(), 0))
     for node in filter(is_derived, index.graph.nodes.values()):
         totals[index.source_of[node.id]] += len(node.columns) + ((node.id, _UNLISTED) in lost)
     missing = Counter(index.source_of[node_id] for node_id, _ in lost)
     shares = [
-        {"id": info.source_id.partition("/")[2], "kind": info.kind, "title": info.title} | _share(total, missing[info])
+        SourceCoverage(info.key, info.kind.noun, info.title, **vars(_share(total, missing[info])))
         for info, total in totals.items()
     ]
-    shares.sort(key=lambda one: (one["coverage"], one["title"], one["id"]))
-    return {"causes": causes, "coverage": shares, "overall": _share(totals.total(), missing.total())}
+    shares.sort(key=lambda one: (one.coverage, one.title, one.id))
+    return Findings(causes, shares, _share(totals.total(), missing.total()))
 
 
-def _share(total: int, lost: int) -> dict[str, Any]:
-    return {"columns": total, "traced": total - lost, "coverage": (total - lost) / total if total else 1.0}
+def _share(total: int, lost: int) -> Coverage:
+    return Coverage(total, total - lost, (total - lost) / total if total else 1.0)
 
 
-def _place(finding: Finding, index: GraphIndex) -> dict[str, Any]:
+def _place(finding: Finding, index: GraphIndex) -> Place:
     node = index.graph.nodes.get(finding.node or "")
-    return {"node": finding.node, "title": node and display_name(node), "file": finding.file, "line": finding.line}
+    return Place(finding.node, display_name(node) if node else None, finding.file, finding.line)
 
 
 def _first_lost(finding: Finding, index: GraphIndex) -> list[Ref]:

@@ -6,10 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from hexdlt.catalog.resolution import Catalog
 from hexdlt.engine.assembly import assemble
+from hexdlt.engine.tracing import analyse_all
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Fragment, Graph, Kind, Node, is_unresolved, may_be_the_same
 from hexdlt.model.summary import display_name, plural
+from hexdlt.queries.results import App, NodeInfo
+from hexdlt.sources.kind import Source, SourceKind
+from hexdlt.sources.registry import kind_of
 
 _HIDE_TABLES = (
     Code.DYNAMIC_CODE,
@@ -22,7 +27,7 @@ _HIDE_TABLES = (
 
 
 class SourceInfo(NamedTuple):
-    """A project or a pipeline."""
+    """What answers say of a project, a pipeline or another source."""
 
     source_id: str
     title: str
@@ -31,8 +36,12 @@ class SourceInfo(NamedTuple):
     published: bool = True
 
     @property
-    def kind(self) -> str:
-        return "project" if self.source_id.startswith("hex/") else "pipeline"
+    def kind(self) -> SourceKind:
+        return kind_of(self.source_id)
+
+    @property
+    def key(self) -> str:
+        return self.source_id.partition("/")[2]
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,27 @@ class GraphIndex:
         infos = {node.id: info for info, fragment in reversed(ordered) for node in fragment.nodes}
         blind_spots = count_blind_spots(codes or Counter(finding.code for finding in graph.findings))
         return cls(graph, infos, blind_spots, unresolved_names(known or graph.nodes.values()))
+
+    @classmethod
+    def traced(
+        cls,
+        sources: Collection[Source],
+        catalog: Catalog,
+        findings: Iterable[Finding] = (),
+        infos: Mapping[str, SourceInfo] | None = None,
+    ) -> "GraphIndex":
+        """Analyses the sources in memory.
+
+        Args:
+            sources: What they define is entered in `catalog`.
+            catalog: The tables that they are resolved against.
+            findings: Of files that could not be read.
+            infos: By source id, what a workspace tells beyond the source, such as its owner.
+        """
+        analyses = analyse_all(sources, catalog)
+        known = {one.source_id: SourceInfo(one.source_id, one.display_title) for one in sources}
+        known |= {key: info for key, info in (infos or {}).items() if key in known}
+        return cls.of({info: analyses[key].fragment for key, info in known.items()}, findings)
 
     @cached_property
     def readers(self) -> dict[str, list[Node]]:
@@ -92,39 +122,31 @@ class GraphIndex:
         return node.in_app and self.source_of[node.id].published if node.id in self.source_of else False
 
     def describe(self, node: Node) -> dict[str, Any]:
+        """The fields of `NodeInfo`, for any result that extends it."""
         info = self.source_of.get(node.id)
-        return {
-            "id": node.id,
-            "kind": node.kind.value,
-            "name": node.name,
-            "title": display_name(node),
-            "cell_type": node.cell_type,
-            "in_app": self.is_shown(node),
-            "made_in": info and info.title,
-            "owner": info and info.owner,
-            "link": info and info.link,
-            "file": node.file,
-            "line": node.line,
-        }
+        described = NodeInfo(
+            id=node.id,
+            kind=node.kind.value,
+            name=node.name,
+            title=display_name(node),
+            cell_type=node.cell_type,
+            in_app=self.is_shown(node),
+            made_in=info.title if info else None,
+            owner=info.owner if info else None,
+            link=info.link if info else None,
+            file=node.file,
+            line=node.line,
+        )
+        return vars(described)
 
-    def apps(self, nodes: Iterable[Node]) -> list[dict[str, Any]]:
+    def apps(self, nodes: Iterable[Node]) -> list[App]:
         """The projects that these cells are in, those that show one first."""
-        cells: dict[SourceInfo, list[Node]] = {}
+        shown: dict[SourceInfo, list[str]] = {}
         for node in nodes:
             if node.kind in (Kind.CELL, Kind.PROJECT) and node.id in self.source_of:
-                cells.setdefault(self.source_of[node.id], []).append(node)
-        apps = [
-            {
-                "id": info.source_id.partition("/")[2],
-                "title": info.title,
-                "owner": info.owner,
-                "link": info.link,
-                "published": info.published,
-                "shown": [display_name(node) for node in own if self.is_shown(node)],
-            }
-            for info, own in cells.items()
-        ]
-        return sorted(apps, key=lambda app: (not app["shown"], app["title"], app["id"]))
+                shown.setdefault(self.source_of[node.id], []).extend([display_name(node)] * self.is_shown(node))
+        apps = (App(one.key, one.title, one.owner, one.link, one.published, titles) for one, titles in shown.items())
+        return sorted(apps, key=lambda app: (not app.shown, app.title, app.id))
 
 
 def unresolved_names(nodes: Iterable[Node]) -> set[str]:

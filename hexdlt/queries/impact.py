@@ -2,13 +2,13 @@
 
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Any
 
 from hexdlt.model.columns import Ref
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind, Node
 from hexdlt.model.summary import display_name
 from hexdlt.queries.graph_index import GraphIndex, in_tree_order
+from hexdlt.queries.results import Downstream, Impact, ImpactSubject
 from hexdlt.queries.subjects import Subject
 
 _HIDE_COLUMNS = (
@@ -37,7 +37,8 @@ class _Effect:
         return len(self.columns) + len(self.uses) + len(self.unlisted) + self.rows + self.doubt
 
 
-def impact(subject: Subject, index: GraphIndex) -> dict[str, Any]:
+def impact(subject: Subject, index: GraphIndex) -> Impact:
+    """Follows the subject's columns down to everything that takes its values or its rows from them."""
     start, column = subject
     everything = {one.name for one in start.columns}
     effects = {start.id: _Effect({column} if column else everything, rows=column is None)}
@@ -63,19 +64,23 @@ def impact(subject: Subject, index: GraphIndex) -> dict[str, Any]:
                     parents.setdefault(reader.id, source.id)
                 pending.append(reader)
     nodes = index.graph.nodes
-    entries = [
-        index.describe(nodes[node_id])
-        | {"parent": parents[node_id], "depth": depth}
-        | _told(nodes[node_id], effects[node_id], index)
-        for node_id, depth in in_tree_order(start.id, parents)
-    ]
-    return {
-        "subject": index.describe(start) | {"resolved": start.resolved} | subject.told(),
-        "downstream": entries,
-        "apps": index.apps(nodes[node_id] for node_id in (start.id, *parents)),
-        "lookalikes": index.lookalikes(nodes[node_id] for node_id in (start.id, *parents)),
-        "blind_spots": index.blind_spots,
-    }
+    reached = [nodes[node_id] for node_id in (start.id, *parents)]
+    return Impact(
+        ImpactSubject(
+            **index.describe(start),
+            resolved=start.resolved,
+            column=column,
+            listed=subject.is_listed,
+            similar=subject.similar_columns,
+        ),
+        [
+            _downstream(nodes[node_id], effects[node_id], parents[node_id], depth, index)
+            for node_id, depth in in_tree_order(start.id, parents)
+        ],
+        index.apps(reached),
+        index.lookalikes(reached),
+        index.blind_spots,
+    )
 
 
 def _spread(input_id: str, cause: _Effect, reader: Node, effect: _Effect, index: GraphIndex) -> None:
@@ -101,15 +106,17 @@ def is_partly_traced(node: Node, index: GraphIndex) -> bool:
     return not codes.isdisjoint(_HIDE_COLUMNS) or (Code.UNKNOWN_COLUMNS in codes and node.complete)
 
 
-def _told(node: Node, effect: _Effect, index: GraphIndex) -> dict[str, Any]:
-    nodes = index.graph.nodes
-    kind = "breaks" if effect.uses else "values" if effect.columns else "rows" if effect.rows else "maybe"
-    return {
-        "effect": kind,
-        "resolved": node.resolved,
-        "columns": [column.name for column in node.columns if column.name in effect.columns],
-        "uses": [f"{display_name(nodes[node_id])}.{name}" for node_id, name in sorted(effect.uses)],
-        "rows": effect.rows,
-        "uncertain": bool(effect.unlisted)
-        or (effect.doubt and (kind == "maybe" or not node.complete or is_partly_traced(node, index))),
-    }
+def _downstream(node: Node, effect: _Effect, parent: str, depth: int, index: GraphIndex) -> Downstream:
+    is_traced = bool(effect.uses or effect.columns or effect.rows)
+    may_be_more = effect.doubt and not (is_traced and node.complete and not is_partly_traced(node, index))
+    return Downstream(
+        **index.describe(node),
+        parent=parent,
+        depth=depth,
+        effect="breaks" if effect.uses else "values" if effect.columns else "rows" if effect.rows else "maybe",
+        resolved=node.resolved,
+        columns=[column.name for column in node.columns if column.name in effect.columns],
+        uses=[f"{display_name(index.graph.nodes[node_id])}.{name}" for node_id, name in sorted(effect.uses)],
+        rows=effect.rows,
+        uncertain=bool(effect.unlisted) or may_be_more,
+    )

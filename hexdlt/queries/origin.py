@@ -5,11 +5,12 @@ from typing import Any
 
 from hexdlt.model.graph import Kind, Node
 from hexdlt.queries.graph_index import GraphIndex, in_tree_order
+from hexdlt.queries.results import Contribution, Origin, OriginSubject, Upstream
 from hexdlt.queries.subjects import Subject
 from hexdlt.relational.relation import holders
 
 
-def origin(subject: Subject, index: GraphIndex) -> dict[str, Any]:
+def origin(subject: Subject, index: GraphIndex) -> Origin:
     """Follows values first. What only filters or joins on the way comes after, and is marked as that."""
     start, column = subject
     nodes = index.graph.nodes
@@ -36,21 +37,25 @@ def origin(subject: Subject, index: GraphIndex) -> dict[str, Any]:
                     if source != start.id:
                         parents.setdefault(source, node.id)
 
-    def told(node: Node) -> dict[str, Any]:
+    def contribution(node: Node) -> dict[str, Any]:
         feeds = values.get(node.id, set())
-        return index.describe(node) | {
-            "columns": [one.name for one in node.columns if one.name in feeds],
-            "uses": [one.name for one in node.columns if one.name in filters.get(node.id, set()) - feeds],
-            "resolved": node.resolved,
-            "is_source": not node.inputs and node.kind is not Kind.CELL,
-            "findings": [f"{finding.code}: {finding.message}" for finding in index.findings.get(node.id, ())],
-        }
+        made = Contribution(
+            **index.describe(node),
+            columns=[one.name for one in node.columns if one.name in feeds],
+            uses=[one.name for one in node.columns if one.name in filters.get(node.id, set()) - feeds],
+            resolved=node.resolved,
+            is_source=not node.inputs and node.kind is not Kind.CELL,
+            findings=[f"{finding.code}: {finding.message}" for finding in index.findings.get(node.id, ())],
+        )
+        return vars(made)
 
-    entries = [
-        told(nodes[node_id]) | {"parent": parents[node_id], "depth": depth}
-        for node_id, depth in in_tree_order(start.id, parents)
-    ]
-    return {"subject": told(start) | subject.told(), "upstream": entries}
+    return Origin(
+        OriginSubject(**contribution(start), column=column, listed=subject.is_listed, similar=subject.similar_columns),
+        [
+            Upstream(**contribution(nodes[node_id]), parent=parents[node_id], depth=depth)
+            for node_id, depth in in_tree_order(start.id, parents)
+        ],
+    )
 
 
 def _inputs(node: Node, names: set[str]) -> list[tuple[str, str]]:

@@ -3,13 +3,13 @@
 import difflib
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hexdlt.model.errors import HexdltError
-from hexdlt.model.graph import Kind, Node, cell_node_id
+from hexdlt.model.graph import Kind, Node
 from hexdlt.model.summary import display_name
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
-from hexdlt.sources.hex.project import Project
+from hexdlt.sources.kind import Source
 
 _MAX_LISTED = 8
 _MAX_SUGGESTED = 4
@@ -20,22 +20,19 @@ class Subject(NamedTuple):
     node: Node
     column: str | None
 
-    def told(self) -> dict[str, Any]:
+    @property
+    def is_listed(self) -> bool:
         """A node that is incomplete may be asked about any column, so the answer says whether it lists this one."""
-        is_listed = _with_listed_column(self) is not None
-        similar = [] if is_listed else _similar_columns([self])
-        return {"column": self.column, "listed": is_listed, "similar": similar}
+        return _with_listed_column(self) is not None
+
+    @property
+    def similar_columns(self) -> list[str]:
+        return [] if self.is_listed else _similar_columns([self])
 
 
-def result_variables(sources: Iterable[object]) -> dict[str, str]:
+def result_variables(sources: Iterable[Source]) -> dict[str, str]:
     """By node. The graph calls a cell by its label if it has one, so only the source knows these."""
-    return {
-        cell_node_id(source.id, cell.id): cell.variables[0]
-        for source in sources
-        if isinstance(source, Project)
-        for cell in source.cells
-        if cell.label and len(cell.variables) == 1
-    }
+    return {node_id: name for source in sources for node_id, name in source.result_variables().items()}
 
 
 def last_parts(name: str) -> tuple[str, ...]:
@@ -104,9 +101,10 @@ def not_found(name: str, nodes: Collection[Node], infos: Mapping[str, SourceInfo
     if name.endswith("."):
         return _error(f"The name {name} ends in a dot. Put a column after it, or leave it out.")
     key = name.lower()
-    pipelines = {id_ for id_, info in infos.items() if info.kind == "pipeline" and info.title.lower() == key}
-    if made := [Subject(node, None) for node in nodes if node.id in pipelines]:
-        return _error(f"{name} is a pipeline. Give one of its datasets.", *_listing(_spelled(made, infos)))
+    titled = {id_: info for id_, info in infos.items() if not info.kind.has_apps and info.title.lower() == key}
+    if made := [Subject(node, None) for node in nodes if node.id in titled]:
+        noun = titled[made[0].node.id].kind.noun
+        return _error(f"{name} is a {noun}. Give one of its datasets.", *_listing(_spelled(made, infos)))
     if holders := [Subject(node, one.name) for node in nodes for one in node.columns if one.name.lower() == key]:
         return _error(
             f"{name} is a column. Give it with its dataset, such as:", *_spelled(holders, infos)[:_MAX_LISTED]

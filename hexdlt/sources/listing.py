@@ -1,24 +1,12 @@
-"""What every source of projects or pipelines offers, be it a folder or a workspace."""
+"""How sources are listed and read, be they in a folder or a workspace."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.findings import Finding
 
 Raw = TypeVar("Raw")
-
-
-class Side(StrEnum):
-    """Pipelines come first: projects read their tables."""
-
-    DLT = "dlt"
-    HEX = "hex"
-
-    @property
-    def noun(self) -> str:
-        return "project" if self is Side.HEX else "pipeline"
 
 
 class ReadError(HexdltError):
@@ -74,7 +62,9 @@ class Fetched(Generic[Raw]):
     """Set when part of it could not be read, and what was stored stands in for that part."""
 
 
-class Source(Protocol[Raw]):
+class Reader(Protocol[Raw]):
+    """Lists and reads the sources of one kind, in a folder or a workspace."""
+
     def list(self) -> Listing:
         """Everything there is. Raises `ReadError` rather than return a part."""
 

@@ -5,12 +5,15 @@ from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from pydantic import ValidationError
 
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.findings import Finding
 from hexdlt.model.keys import content_hash
 from hexdlt.sources.analysis import Dependencies
-from hexdlt.sources.listing import Entry, Side
+from hexdlt.sources.kind import Source, SourceKind
+from hexdlt.sources.listing import Entry
+from hexdlt.sources.registry import KINDS, split_source_id
 from hexdlt.store.database import Database
 from hexdlt.store.documents import DEPENDENCIES, Document, Failure, Stage, basis_of, dump, load
 from hexdlt.store.pacing import Pacer
@@ -49,65 +52,79 @@ class Store:
     def lock(self, name: str) -> AbstractContextManager[None]:
         return self._database.lock(name)
 
-    def entries(self, side: Side) -> dict[str, Entry]:
-        query = sa.select(*(entries.c[name] for name in Entry._fields)).where(entries.c.side == side)
+    def entries(self, kind: SourceKind) -> dict[str, Entry]:
+        query = sa.select(*(entries.c[name] for name in Entry._fields)).where(entries.c.side == kind.name)
         return {row.key: Entry(*row) for row in sorted(self._rows(query))}
 
-    def failures(self, side: Side) -> dict[str, Failure]:
+    def failures(self, kind: SourceKind) -> dict[str, Failure]:
         query = sa.select(entries.c.key, entries.c.failure).where(
-            entries.c.side == side, entries.c.failure.is_not(None)
+            entries.c.side == kind.name, entries.c.failure.is_not(None)
         )
         return {key: load(failure, Failure) for key, failure in sorted(self._rows(query))}
 
-    def failure(self, side: Side, key: str) -> Failure | None:
-        rows = self._rows(_FAILURE, s=side, k=key)
+    def failure(self, kind: SourceKind, key: str) -> Failure | None:
+        rows = self._rows(_FAILURE, s=kind.name, k=key)
         return load(rows[0].failure, Failure) if rows else None
 
     def save_listing(
-        self, side: Side, listed: Sequence[Entry], retired: Collection[str], findings: Sequence[Finding]
+        self, kind: SourceKind, listed: Sequence[Entry], retired: Collection[str], findings: Sequence[Finding]
     ) -> None:
         """`listed` are the entries that are new or changed."""
         with self._database.writing() as connection:
-            known = set(connection.scalars(sa.select(entries.c.key).where(entries.c.side == side)))
-            if new := [{"side": side, **entry._asdict()} for entry in listed if entry.key not in known]:
+            known = set(connection.scalars(sa.select(entries.c.key).where(entries.c.side == kind.name)))
+            if new := [{"side": kind.name, **entry._asdict()} for entry in listed if entry.key not in known]:
                 connection.execute(entries.insert(), new)
             for entry in listed:
                 if entry.key in known:
-                    connection.execute(entries.update().where(_is(entries, side, entry.key)), entry._asdict())
+                    connection.execute(entries.update().where(_is(entries, kind, entry.key)), entry._asdict())
             for key in retired:
-                connection.execute(entries.delete().where(_is(entries, side, key)))
-                connection.execute(documents.delete().where(_is(documents, side, key)))
-            of_side = listing_findings.c.side == side
+                connection.execute(entries.delete().where(_is(entries, kind, key)))
+                connection.execute(documents.delete().where(_is(documents, kind, key)))
+            of_kind = listing_findings.c.side == kind.name
             contents = [dump(finding) for finding in findings]
-            if sorted(contents) != sorted(connection.scalars(sa.select(listing_findings.c.content).where(of_side))):
-                connection.execute(listing_findings.delete().where(of_side))
+            if sorted(contents) != sorted(connection.scalars(sa.select(listing_findings.c.content).where(of_kind))):
+                connection.execute(listing_findings.delete().where(of_kind))
                 for position, content in enumerate(contents):
                     connection.execute(
-                        listing_findings.insert(), {"side": side, "position": position, "content": content}
+                        listing_findings.insert(), {"side": kind.name, "position": position, "content": content}
                     )
 
-    def save_failure(self, side: Side, key: str, failure: Failure | None) -> None:
+    def save_failure(self, kind: SourceKind, key: str, failure: Failure | None) -> None:
         with self._database.writing() as connection:
-            connection.execute(entries.update().where(_is(entries, side, key)), {"failure": failure and dump(failure)})
+            connection.execute(entries.update().where(_is(entries, kind, key)), {"failure": failure and dump(failure)})
 
-    def document(self, side: Side, key: str, stage: str) -> Document | None:
-        return next((Document(*row) for row in self._rows(_DOCUMENT, s=side, k=key, t=stage)), None)
+    def document(self, kind: SourceKind, key: str, stage: str) -> Document | None:
+        return next((Document(*row) for row in self._rows(_DOCUMENT, s=kind.name, k=key, t=stage)), None)
 
-    def required(self, side: Side, key: str, stage: Stage) -> Document:
-        document = self.document(side, key, stage)
+    def required(self, kind: SourceKind, key: str, stage: Stage) -> Document:
+        document = self.document(kind, key, stage)
         if document is None:
             raise HexdltError(f"The store has no {stage} for {key}. Materialize that stage first.")
         return document
 
-    def stamps(self, side: Side) -> dict[tuple[str, str], Stamp]:
+    def sources(self, source_ids: Collection[str] | None = None) -> Iterator[Source]:
+        """The parsed sources: all, or these."""
+        for source_id, content in self.contents(Stage.PARSED, source_ids):
+            yield self.parsed(*split_source_id(source_id), content)
+
+    def parsed(self, kind: SourceKind, key: str, content: str) -> Source:
+        """`content` is the key's parsed document."""
+        try:
+            source: Source = load(content, kind.parsed_type)
+        except ValidationError:
+            # Another version wrote it, and no sync has run since. What the reader gave keeps its form.
+            source = kind.parse(load(self.required(kind, key, Stage.RAW).content, kind.raw_type))
+        return source
+
+    def stamps(self, kind: SourceKind) -> dict[tuple[str, str], Stamp]:
         """By key and stage."""
         columns = (documents.c.key, documents.c.stage, documents.c.basis, documents.c.digest)
-        rows = self._rows(sa.select(*columns).where(documents.c.side == side))
+        rows = self._rows(sa.select(*columns).where(documents.c.side == kind.name))
         return {(key, stage): Stamp(basis, digest) for key, stage, basis, digest in rows}
 
-    def save(self, side: Side, key: str, stages: Mapping[str, Document]) -> bool:
+    def save(self, kind: SourceKind, key: str, stages: Mapping[str, Document]) -> bool:
         """Writes all of the documents or none, and says whether any differed from what was there."""
-        own = {"s": side, "k": key}
+        own = {"s": kind.name, "k": key}
         with self._database.writing() as connection:
             # Locking the entry keeps a run that is under way from bringing back one that was just retired.
             if connection.scalar(_LOCK_ENTRY, own) is None:
@@ -116,7 +133,7 @@ class Store:
             stored = {stage: Stamp(basis, digest) for stage, basis, digest in rows}
             changed = [
                 {
-                    "side": side,
+                    "side": kind.name,
                     "key": key,
                     "stage": stage,
                     "basis": document.basis,
@@ -132,18 +149,18 @@ class Store:
                 connection.execute(_INSERT, changed)
         return bool(changed)
 
-    def expire(self, side: Side) -> None:
+    def expire(self, kind: SourceKind) -> None:
         """Has every entry read from its source again. What is stored stays until then."""
         with self._database.writing() as connection:
-            raw = (documents.c.side == side) & (documents.c.stage == Stage.RAW)
+            raw = (documents.c.side == kind.name) & (documents.c.stage == Stage.RAW)
             connection.execute(documents.update().where(raw), {"basis": "expired"})
 
     def dependencies_of(self) -> dict[str, Dependencies]:
-        """By source id: `side/key`. Every batch needs them all, so only those that have changed are loaded again."""
+        """By source id: `kind/key`. Every batch needs them all, so only those that have changed are loaded again."""
         query = sa.select(documents.c.side, documents.c.key, documents.c.digest).where(
             documents.c.stage == DEPENDENCIES
         )
-        digests = {f"{side}/{key}": digest for side, key, digest in self._rows(query)}
+        digests = {f"{kind}/{key}": digest for kind, key, digest in self._rows(query)}
         known = {source_id: one for source_id, one in self._dependencies_of.items() if one[0] == digests.get(source_id)}
         for source_id, content in self.contents(DEPENDENCIES, digests.keys() - known.keys() if known else None):
             known[source_id] = (content_hash(content), load(content, Dependencies))
@@ -157,17 +174,17 @@ class Store:
     def findings_outside_analysis(self) -> list[Finding]:
         """Of listings, and of entries that could not be read."""
         listed = (load(content, Finding) for (content,) in self._rows(sa.select(listing_findings.c.content)))
-        failed = (one.finding for side in Side for one in self.failures(side).values() if one.finding)
+        failed = (one.finding for kind in KINDS for one in self.failures(kind).values() if one.finding)
         return list(dict.fromkeys([*listed, *failed]))
 
     def sources_with(self, stage: str) -> set[str]:
         rows = self._rows(sa.select(documents.c.side, documents.c.key).where(documents.c.stage == stage))
-        return {f"{side}/{key}" for side, key in rows}
+        return {f"{kind}/{key}" for kind, key in rows}
 
-    def traced_by_another_build(self, side: Side) -> list[str]:
+    def traced_by_another_build(self, kind: SourceKind) -> list[str]:
         """The keys whose lineage may differ from what this hexdlt would find."""
         is_stale = documents.c.stage.in_([Stage.PARSED, Stage.EDGES]) & ~documents.c.basis.startswith(basis_of(""))
-        query = sa.select(documents.c.key).where(documents.c.side == side, is_stale).distinct()
+        query = sa.select(documents.c.key).where(documents.c.side == kind.name, is_stale).distinct()
         return sorted(key for (key,) in self._rows(query))
 
     def contents(self, stage: str, source_ids: Collection[str] | None = None) -> Iterator[tuple[str, str]]:
@@ -175,19 +192,19 @@ class Store:
         query = sa.select(documents.c.side, documents.c.key, documents.c.content).where(documents.c.stage == stage)
         keys = sorted({source_id.partition("/")[2] for source_id in source_ids or ()})
         chunks = (keys[start : start + _KEYS_A_QUERY] for start in range(0, len(keys), _KEYS_A_QUERY))
-        of_sides = query.where(documents.c.side.in_(list(Side)))
+        of_kinds = query.where(documents.c.side.in_([kind.name for kind in KINDS]))
         with self._database.reading() as connection:
             for one in (
-                [query] if source_ids is None else (of_sides.where(documents.c.key.in_(chunk)) for chunk in chunks)
+                [query] if source_ids is None else (of_kinds.where(documents.c.key.in_(chunk)) for chunk in chunks)
             ):
-                for side, key, content in connection.execute(one.execution_options(yield_per=100)):
-                    if source_ids is None or f"{side}/{key}" in source_ids:
-                        yield f"{side}/{key}", content
+                for kind, key, content in connection.execute(one.execution_options(yield_per=100)):
+                    if source_ids is None or f"{kind}/{key}" in source_ids:
+                        yield f"{kind}/{key}", content
 
     def _rows(self, query: sa.Executable, **parameters: str) -> Sequence[Any]:
         with self._database.reading() as connection:
             return connection.execute(query, parameters).all()
 
 
-def _is(table: sa.Table, side: Side, key: str) -> sa.ColumnElement[bool]:
-    return (table.c.side == side) & (table.c.key == key)
+def _is(table: sa.Table, kind: SourceKind, key: str) -> sa.ColumnElement[bool]:
+    return (table.c.side == kind.name) & (table.c.key == key)

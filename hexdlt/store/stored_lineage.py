@@ -1,9 +1,8 @@
 """Reads the store to answer questions. A question about one table loads only the projects that it reaches."""
 
 import json
-import logging
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import cached_property
 from operator import add
@@ -11,16 +10,14 @@ from operator import add
 from hexdlt.exporters.openmetadata.wanted import Details
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind, Node, reachable
-from hexdlt.model.placeholders import readable
 from hexdlt.model.summary import Counts
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.settings import Settings
-from hexdlt.sources.listing import Side
+from hexdlt.sources.kind import SourceKind
+from hexdlt.sources.registry import KINDS, kind_of
 from hexdlt.store.database import Database, StoreError, sqlite_file, store_url
 from hexdlt.store.documents import OUTLINE, Stage, load_fragment, outline_of
 from hexdlt.store.records import Store
-
-_log = logging.getLogger(__name__)
 
 
 def has_store(settings: Settings) -> bool:
@@ -34,10 +31,7 @@ def reading_store(settings: Settings) -> Iterator["StoredLineage"]:
         file = sqlite_file(store_url(settings))
         raise StoreError(f"There is no store at {file}. Run `hexdlt sync` first, or name its settings with --config.")
     with closing(Database(store_url(settings))) as database:
-        store = Store(database)
-        if any(map(store.traced_by_another_build, Side)):
-            _log.warning("Some of the stored lineage was traced by another version of hexdlt. Run `hexdlt sync`.")
-        yield StoredLineage(store)
+        yield StoredLineage(Store(database))
 
 
 class StoredLineage:
@@ -66,9 +60,13 @@ class StoredLineage:
             known,
         )
 
-    def holds(self, side: Side | None = None) -> bool:
-        """Whether any project, or any pipeline, has been traced."""
-        return any(source_id.startswith(side or "") for source_id in self.store.sources_with(Stage.EDGES))
+    def kinds(self) -> set[SourceKind]:
+        """Those of which any source has been traced."""
+        return set(map(kind_of, self.store.sources_with(Stage.EDGES)))
+
+    def is_stale(self) -> bool:
+        """Whether another build of hexdlt traced any of it."""
+        return any(map(self.store.traced_by_another_build, KINDS))
 
     def totals(self) -> tuple[Counts, Counter[Code]]:
         """Summed over projects and pipelines, one at a time. The whole graph may not fit in memory."""
@@ -105,12 +103,26 @@ class StoredLineage:
             )
         return {source_id for node_id in reached for source_id in outlines.makers.get(node_id, ())}
 
+    def parsed_with(self, words: Iterable[str]) -> set[str]:
+        """The sources that have one of these lower-case words as a name, such as of a variable."""
+        return self._mentioning(words, Stage.PARSED)
+
+    def traced_with(self, words: Iterable[str]) -> set[str]:
+        """The sources whose lineage has one of these lower-case words as a name, such as of a column."""
+        return self._mentioning(words, Stage.EDGES)
+
+    def _mentioning(self, words: Iterable[str], stage: Stage) -> set[str]:
+        # Searching the text is far quicker than loading it.
+        wanted = [json.dumps(word) for word in words]
+        lowered = ((source_id, content.lower()) for source_id, content in self.store.contents(stage))
+        return {source_id for source_id, content in lowered if any(word in content for word in wanted)}
+
     def _infos(self, titles: Mapping[str, str | None]) -> dict[str, SourceInfo]:
         infos = {}
-        for side in Side:
-            for key, entry in self.store.entries(side).items():
-                source_id, details = f"{side}/{key}", Details(**json.loads(entry.details or "{}"))
-                title = titles.get(source_id) or (key if side is Side.HEX else readable(entry.title))
+        for kind in KINDS:
+            for key, entry in self.store.entries(kind).items():
+                source_id, details = f"{kind}/{key}", Details(**json.loads(entry.details or "{}"))
+                title = titles.get(source_id) or kind.title_of(entry)
                 infos[source_id] = SourceInfo(source_id, title, details.owner, details.link, details.published)
         return infos
 

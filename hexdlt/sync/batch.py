@@ -1,23 +1,16 @@
 """Runs the stages for a batch of projects or pipelines. One key's failure never costs another."""
 
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
-
-from pydantic import ValidationError
+from typing import Any
 
 from hexdlt.engine.fixpoint import settle
-from hexdlt.engine.tracing import Parsed, analyse
-from hexdlt.model.errors import SourceError
+from hexdlt.engine.tracing import analyse
 from hexdlt.model.graph import Fragment
 from hexdlt.sources.analysis import Analysis, Dependencies, Resolution
-from hexdlt.sources.dlt.notebooks import masked_source
-from hexdlt.sources.dlt.pipeline import Pipeline, PipelineSource
-from hexdlt.sources.dlt.splitting import parse_pipeline
-from hexdlt.sources.hex.export import masked_export, parse_export
-from hexdlt.sources.hex.project import Export, Project
-from hexdlt.sources.listing import Entry, Side
+from hexdlt.sources.kind import SourceKind
+from hexdlt.sources.listing import Entry
+from hexdlt.sources.registry import split_source_id
 from hexdlt.store.documents import (
     ANALYSED,
     Document,
@@ -28,63 +21,33 @@ from hexdlt.store.documents import (
     dump,
     load,
 )
-from hexdlt.store.records import Store
-from hexdlt.sync.outcomes import Done, Failed, Outcome, record_failure, split_source_id
+from hexdlt.sync.outcomes import Done, Failed, Outcome, record_failure
 from hexdlt.sync.publishing import publish
 from hexdlt.sync.workspace import Workspace
 
 
-class _Forms(NamedTuple):
-    raw: type
-    parsed: type[Project] | type[Pipeline]
-    parse: Callable[[Any], Parsed]
-    mask: Callable[[Any], Any]
-
-
-_FORMS = {
-    Side.HEX: _Forms(Export, Project, parse_export, masked_export),
-    Side.DLT: _Forms(PipelineSource, Pipeline, parse_pipeline, masked_source),
-}
-
-
-def mask_again(store: Store, side: Side, key: str) -> None:
-    raw, forms = store.required(side, key, Stage.RAW), _FORMS[side]
-    # If it cannot be read, parsing it says so next.
-    with suppress(SourceError):
-        store.save(side, key, {Stage.RAW: raw._replace(content=dump(forms.mask(load(raw.content, forms.raw))))})
-
-
-def stored_sources(store: Store, source_ids: Collection[str] | None = None) -> Iterator[Parsed]:
-    for source_id, content in store.contents(Stage.PARSED, source_ids):
-        yield _loaded(store, *split_source_id(source_id), content)
-
-
-def _loaded(store: Store, side: Side, key: str, parsed: str) -> Parsed:
-    forms = _FORMS[side]
-    try:
-        return load(parsed, forms.parsed)
-    except ValidationError:
-        # Another version wrote it, and no sync has run since. What the source gave keeps its form.
-        return forms.parse(load(store.required(side, key, Stage.RAW).content, forms.raw))
-
-
 class Batch:
     def __init__(
-        self, workspace: Workspace, side: Side, stages: Collection[Stage], reread: bool = True, dry_run: bool = False
+        self,
+        workspace: Workspace,
+        kind: SourceKind,
+        stages: Collection[Stage],
+        reread: bool = True,
+        dry_run: bool = False,
     ) -> None:
         """Without `reread`, an entry whose version is stored already is not read from its source again."""
         self._workspace = workspace
         self._store = workspace.store
-        self._side = side
+        self._kind = kind
         self._stages = stages
         self._reread = reread
         self._dry_run = dry_run
 
     def run(self, keys: Sequence[str]) -> Iterator[Outcome]:
-        due = dict.fromkeys(f"{self._side}/{key}" for key in keys)
+        due = dict.fromkeys(f"{self._kind}/{key}" for key in keys)
         failed = set()
         for outcome in self._trace(keys):
-            source_id = f"{outcome.side}/{outcome.key}"
+            source_id = f"{outcome.kind}/{outcome.key}"
             failed.update([source_id] if isinstance(outcome, Failed) else [])
             due[source_id] = None
             yield outcome
@@ -95,18 +58,18 @@ class Batch:
             )
 
     def _trace(self, keys: Sequence[str]) -> Iterator[Outcome]:
-        entries = self._store.entries(self._side)
+        entries = self._store.entries(self._kind)
         analyses = any(stage in self._stages for stage in ANALYSED)
-        early = _Analyser(self._workspace) if analyses and self._side is Side.HEX else None
+        early = _Analyser(self._workspace) if analyses and self._kind.has_apps else None
         deferred = []
         for key in keys:
             if key not in entries:
-                message = f"The source lists no {self._side.noun} {key}."
-                yield Failed(self._side, key, Failure(min(self._stages, key=list(Stage).index), message))
+                message = f"The source lists no {self._kind.noun} {key}."
+                yield Failed(self._kind, key, Failure(min(self._stages, key=list(Stage).index), message))
             elif (yield from self._prepare(entries[key])) and analyses:
                 # Done now, this fills the wait for the next request's turn, where at the end it would add to it.
-                outcomes = early.trace_if_only_reader(f"{self._side}/{key}") if early else None
-                deferred += [f"{self._side}/{key}"] if outcomes is None else []
+                outcomes = early.trace_if_only_reader(f"{self._kind}/{key}") if early else None
+                deferred += [f"{self._kind}/{key}"] if outcomes is None else []
                 yield from self._wanted(outcomes or ())
         if analyses:
             yield from self._wanted(analyse_and_settle(self._workspace, deferred))
@@ -122,38 +85,37 @@ class Batch:
             try:
                 outcome = make(entry)
             except Exception as error:  # noqa: BLE001 - reported as this key's failure
-                yield record_failure(self._workspace.store, self._side, entry.key, stage, error)
+                yield record_failure(self._workspace.store, self._kind, entry.key, stage, error)
                 return False
             if isinstance(outcome, Failure):
-                self._store.save_failure(self._side, entry.key, outcome)
-                yield Failed(self._side, entry.key, outcome)
+                self._store.save_failure(self._kind, entry.key, outcome)
+                yield Failed(self._kind, entry.key, outcome)
                 continue
-            if (earlier := self._store.failure(self._side, entry.key)) and earlier.stage is stage:
-                self._store.save_failure(self._side, entry.key, None)
+            if (earlier := self._store.failure(self._kind, entry.key)) and earlier.stage is stage:
+                self._store.save_failure(self._kind, entry.key, None)
             yield outcome
         return True
 
     def _read(self, entry: Entry) -> Done | Failure:
         """A failure that is returned, not raised, is a part that is missing. The rest goes on."""
-        before = self._store.document(self._side, entry.key, Stage.RAW)
-        stored: Any = load(before.content, _FORMS[self._side].raw) if before else None
+        before = self._store.document(self._kind, entry.key, Stage.RAW)
+        stored: Any = load(before.content, self._kind.raw_type) if before else None
         if before and before.basis in entry.versions and not self._reread:
-            return Done(self._side, entry.key, Stage.RAW, before.digest, stored)
-        fetched = self._workspace.sources[self._side].read(entry, stored)
+            return Done(self._kind, entry.key, Stage.RAW, before.digest, stored)
+        fetched = self._workspace.readers[self._kind].read(entry, stored)
         # With no basis, a part read is tried again even if the failure is never recorded.
         document = Document("partial" if fetched.shortfall else fetched.version, dump(fetched.raw))
-        self._store.save(self._side, entry.key, {Stage.RAW: document})
+        self._store.save(self._kind, entry.key, {Stage.RAW: document})
         if fetched.shortfall:
             return Failure(Stage.RAW, fetched.shortfall)
-        return Done(self._side, entry.key, Stage.RAW, document.digest, fetched.raw)
+        return Done(self._kind, entry.key, Stage.RAW, document.digest, fetched.raw)
 
     def _parse(self, entry: Entry) -> Done:
-        forms = _FORMS[self._side]
-        raw = self._store.required(self._side, entry.key, Stage.RAW)
-        parsed = forms.parse(load(raw.content, forms.raw))
+        raw = self._store.required(self._kind, entry.key, Stage.RAW)
+        parsed = self._kind.parse(load(raw.content, self._kind.raw_type))
         document = Document(basis_of(raw.digest), dump(parsed))
-        self._store.save(self._side, entry.key, {Stage.PARSED: document})
-        return Done(self._side, entry.key, Stage.PARSED, document.digest, parsed)
+        self._store.save(self._kind, entry.key, {Stage.PARSED: document})
+        return Done(self._kind, entry.key, Stage.PARSED, document.digest, parsed)
 
 
 def analyse_and_settle(workspace: Workspace, source_ids: Sequence[str] = ()) -> Iterator[Outcome]:
@@ -210,22 +172,22 @@ class _Analyser:
         return chain(outcomes, *map(self._stored_outcomes, self._changed_readers))
 
     def _stored_outcomes(self, source_id: str) -> Iterator[Outcome]:
-        side, key = split_source_id(source_id)
-        documents = [self._workspace.store.document(side, key, stage) for stage in ANALYSED]
+        kind, key = split_source_id(source_id)
+        documents = [self._workspace.store.document(kind, key, stage) for stage in ANALYSED]
         tables, _, edges = documents
         if tables and edges:
             resolutions = tuple(load(tables.content, list[Resolution]))
             analysis = Analysis(load(edges.content, Fragment), self._dependencies_of[source_id], resolutions)
             pairs = zip(ANALYSED, documents, strict=True)
-            yield from (Done(side, key, stage, one.digest, analysis, requested=False) for stage, one in pairs if one)
+            yield from (Done(kind, key, stage, one.digest, analysis, requested=False) for stage, one in pairs if one)
 
     def _analyse(self, source_id: str) -> Dependencies:
-        side, key = split_source_id(source_id)
+        kind, key = split_source_id(source_id)
         try:
-            document = self._workspace.store.required(side, key, Stage.PARSED)
-            analysis = analyse(_loaded(self._workspace.store, side, key, document.content), self._catalog)
+            document = self._workspace.store.required(kind, key, Stage.PARSED)
+            analysis = analyse(self._workspace.store.parsed(kind, key, document.content), self._catalog)
         except Exception as error:  # noqa: BLE001 - reported as this key's failure
-            self._latest[source_id] = record_failure(self._workspace.store, side, key, Stage.TABLES, error)
+            self._latest[source_id] = record_failure(self._workspace.store, kind, key, Stage.TABLES, error)
             return self._dependencies_of.get(source_id) or Dependencies((), {})
         self._latest[source_id] = (analysis, basis_of(document.digest))
         self._dependencies_of[source_id] = analysis.dependencies
@@ -236,12 +198,12 @@ class _Analyser:
         if isinstance(latest, Failed):
             yield latest
             return
-        side, key = split_source_id(source_id)
+        kind, key = split_source_id(source_id)
         documents = analysis_documents(*latest)
-        changed = self._workspace.store.save(side, key, documents)
-        failure = self._workspace.store.failure(side, key)
+        changed = self._workspace.store.save(kind, key, documents)
+        failure = self._workspace.store.failure(kind, key)
         if failure and failure.stage in ANALYSED:
-            self._workspace.store.save_failure(side, key, failure := None)
+            self._workspace.store.save_failure(kind, key, failure := None)
         # One that cannot be read is kept true to its old source, but must not turn green by that.
         if requested or (changed and not failure):
-            yield from (Done(side, key, stage, documents[stage].digest, latest[0], requested) for stage in ANALYSED)
+            yield from (Done(kind, key, stage, documents[stage].digest, latest[0], requested) for stage in ANALYSED)

@@ -2,35 +2,34 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from hexdlt.clients.catalog_loading import build_catalog
 from hexdlt.clients.databricks.databricks_api import DatabricksClient
+from hexdlt.clients.databricks.databricks_reader import DatabricksWorkspace
+from hexdlt.clients.folders.hex_folder import HexFolder
 from hexdlt.clients.hex.connections import stored_connections
 from hexdlt.clients.hex.hex_reader import HexWorkspace
-from hexdlt.clients.history.history_snapshots import History, read_history
+from hexdlt.clients.hex.history.history_snapshots import History, read_history
 from hexdlt.clients.openmetadata.openmetadata_api import OpenMetadataClient
 from hexdlt.clients.retrying import ApiError
 from hexdlt.exporters.openmetadata.marks import written_by_another
-from hexdlt.exporters.openmetadata.wanted import DASHBOARD, PIPELINE, Json
+from hexdlt.exporters.openmetadata.wanted import PIPELINE, Json
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.names import DATABRICKS, Connection
 from hexdlt.model.summary import plural
 from hexdlt.settings import HistorySettings
+from hexdlt.sources.dlt.dlt_kind import DLT
 from hexdlt.sources.hex.export import parse_export
-from hexdlt.sources.listing import Entry, ReadError, Side
+from hexdlt.sources.hex.hex_kind import HEX
+from hexdlt.sources.kind import SourceKind
+from hexdlt.sources.listing import Entry, Reader, ReadError
+from hexdlt.sync.checks import Check
 from hexdlt.sync.openmetadata.entities import rival_advice
+from hexdlt.sync.openmetadata.targets import TARGETS
 from hexdlt.sync.workspace import Workspace
 
 T = TypeVar("T")
-
-
-class Check(NamedTuple):
-    title: str
-    detail: str
-    passed: bool
-    required: bool = True
-    """False where hexdlt can do without, though less well."""
 
 
 class Gap(NamedTuple):
@@ -50,15 +49,8 @@ class Diagnosis:
         settings = workspace.settings
         if settings.catalog.file:
             self._try("Catalog file", lambda: workspace.listed_tables, lambda tables: plural(len(tables), "table"))
-        source = workspace.sources.get(Side.HEX)
-        if isinstance(source, HexWorkspace):
-            self._hex(source)
-        elif source:
-            self._hex_folder()
-        if workspace.databricks:
-            self._databricks(workspace.databricks)
-        elif Side.DLT in workspace.sources:
-            self._listed(Side.DLT, "Pipeline folder")
+        for kind, reader in reversed(workspace.readers.items()):
+            self._reader(kind, reader)
         if workspace.openmetadata:
             self._openmetadata(workspace.openmetadata)
         for history in settings.hex.history:
@@ -110,22 +102,33 @@ class Diagnosis:
         self.checks.append(Check(title, describe(result), True))
         return result
 
+    def _reader(self, kind: SourceKind, reader: Reader[Any]) -> None:
+        """A service has permissions of its own to try. Any other reader only has to list."""
+        if isinstance(reader, HexWorkspace):
+            self._hex(reader)
+        elif isinstance(reader, HexFolder):
+            self._hex_folder()
+        elif isinstance(reader, DatabricksWorkspace) and self._workspace.databricks:
+            self._databricks(self._workspace.databricks)
+        else:
+            self._listed(kind, f"{kind.noun.capitalize()} folder")
+
     def _history(self, history: HistorySettings) -> History:
         workspace = self._workspace
         return read_history(history, workspace.settings, workspace.catalog(), workspace.store.snapshots)
 
-    def _listed(self, side: Side, title: str) -> list[Entry]:
+    def _listed(self, kind: SourceKind, title: str) -> list[Entry]:
         listing = self._try(
-            title, self._workspace.sources[side].list, lambda found: plural(len(found.entries), side.noun)
+            title, self._workspace.readers[kind].list, lambda found: plural(len(found.entries), kind.noun)
         )
         for problem in listing.problems if listing else ():
             self.checks.append(Check(title, f"{problem.finding.place}: {problem.finding.message}", False))
         return listing.entries if listing else []
 
     def _hex_folder(self) -> None:
-        for entry in self._listed(Side.HEX, "Hex folder"):
+        for entry in self._listed(HEX, "Hex folder"):
             try:
-                project = parse_export(self._workspace.sources[Side.HEX].read(entry, None).raw)
+                project = parse_export(self._workspace.readers[HEX].read(entry, None).raw)
             except ReadError as error:
                 self.checks.append(Check("Hex folder", str(error), False))
                 continue
@@ -175,21 +178,23 @@ class Diagnosis:
             "OpenMetadata: list schemas", lambda: next(client.listed("/databaseSchemas"), None), lambda _: "allowed"
         )
         settings = self._workspace.settings.openmetadata
-        services = {Side.HEX: (DASHBOARD, settings.dashboard_service), Side.DLT: (PIPELINE, settings.pipeline_service)}
-        for kind, service in (services[side] for side in self._workspace.sources):
+        for target in filter(None, map(TARGETS.get, self._workspace.readers)):
+            entity_kind, service = target.entity_kinds[0], target.service(settings)
             title = f"OpenMetadata: service {service}"
             rival = self._try(
-                title, partial(self._has_rival, client, kind, service), lambda _: "no other connector writes to it"
+                title,
+                partial(self._has_rival, client, entity_kind, service),
+                lambda _: "no other connector writes to it",
             )
-            if rival and not (kind == PIPELINE and settings.lineage_only):
-                self.checks[-1] = Check(title, rival_advice(kind, service), False, required=False)
+            if rival and not (entity_kind == PIPELINE and settings.lineage_only):
+                self.checks[-1] = Check(title, rival_advice(entity_kind, service), False, required=False)
 
-    def _has_rival(self, client: OpenMetadataClient, kind: str, service: str) -> bool:
-        return any(written_by_another(one) for _, one in client.in_service(service, [kind]))
+    def _has_rival(self, client: OpenMetadataClient, entity_kind: str, service: str) -> bool:
+        return any(written_by_another(one) for _, one in client.in_service(service, [entity_kind]))
 
     def _databricks(self, client: DatabricksClient) -> None:
-        source = self._workspace.sources[Side.DLT]
-        entries = self._listed(Side.DLT, "Databricks: list pipelines")
+        source = self._workspace.readers[DLT]
+        entries = self._listed(DLT, "Databricks: list pipelines")
         # Those whose spec or folders could not be read, then one that has source to export.
         for entry in [entry for entry in entries if not entry.version][:10]:
             self._try(f"Databricks: read {entry.title}", partial(source.read, entry, None), str)

@@ -4,17 +4,19 @@ from dataclasses import dataclass, field
 
 from hexdlt.model.findings import Code
 from hexdlt.model.summary import plural
-from hexdlt.sources.listing import Entry, Listing, Problem, ReadError, Side, are_too_many
+from hexdlt.sources.kind import SourceKind
+from hexdlt.sources.listing import Entry, Listing, Problem, ReadError, are_too_many
 from hexdlt.store.documents import DEPENDENCIES, Stage, basis_of
 from hexdlt.store.records import Store
 from hexdlt.sync.openmetadata.ledgers import Ledgers
 from hexdlt.sync.openmetadata.survey import Survey
+from hexdlt.sync.openmetadata.targets import TARGETS
 from hexdlt.sync.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
 class Discovery:
-    side: Side
+    kind: SourceKind
     entries: dict[str, Entry]
     """All that there are now, with those that cannot be read and so are kept."""
     changed: list[Entry]
@@ -25,10 +27,10 @@ class Discovery:
     notes: list[str] = field(default_factory=list)
 
 
-def discover(workspace: Workspace, side: Side, allow_empty: bool) -> Discovery:
+def discover(workspace: Workspace, kind: SourceKind, allow_empty: bool) -> Discovery:
     """Lists the source, and refreshes what analysis draws on. No entry changes yet."""
-    listing = workspace.sources[side].list()
-    stored = workspace.store.entries(side)
+    listing = workspace.readers[kind].list()
+    stored = workspace.store.entries(kind)
     entries = {entry.key: entry for entry in listing.entries}
     retired = []
     for key in sorted(stored.keys() - entries.keys()):
@@ -41,44 +43,44 @@ def discover(workspace: Workspace, side: Side, allow_empty: bool) -> Discovery:
             retired.append(stored[key])
     locations = {entry.location for entry in entries.values()}
     errors = [f"{p.finding.place}: {p.finding.message}" for p in listing.problems if p.location not in locations]
-    errors += workspace.refresh(side)
+    errors += workspace.refresh(kind)
     share = workspace.settings.max_retired_share
     # One whose file is still there, and lists something else, was renamed or replaced on purpose.
     vanished = [entry for entry in retired if entry.location not in locations]
     if vanished and not listing.entries:
         if not allow_empty:
             errors.append(
-                f"The source lists no {side.noun}, where there were {len(stored):,}, so none is retired. Check that it "
+                f"The source lists no {kind.noun}, where there were {len(stored):,}, so none is retired. Check that it "
                 "is mounted and may be read. If it is meant to be empty, run sync --allow-empty, or set allow_empty "
                 "in discovery's run config."
             )
             entries, retired = stored | entries, []
     elif are_too_many(len(vanished), len(stored), share):
         errors.append(
-            f"{plural(len(vanished), side.noun)} of {len(stored):,} are no longer listed, so none is retired. "
+            f"{plural(len(vanished), kind.noun)} of {len(stored):,} are no longer listed, so none is retired. "
             "If they are really gone, raise max_retired_share for one sync."
         )
         entries, retired = stored | entries, []
     changed = [entry for key, entry in entries.items() if stored.get(key) != entry]
-    return Discovery(side, entries, changed, retired, errors, listing)
+    return Discovery(kind, entries, changed, retired, errors, listing)
 
 
 def record(store: Store, discovery: Discovery) -> None:
     listing = discovery.listing
     findings = [*listing.findings, *(problem.finding for problem in listing.problems)]
-    store.save_listing(discovery.side, discovery.changed, [entry.key for entry in discovery.retired], findings)
+    store.save_listing(discovery.kind, discovery.changed, [entry.key for entry in discovery.retired], findings)
 
 
-def discover_and_record(workspace: Workspace, side: Side, allow_empty: bool = False) -> Discovery:
+def discover_and_record(workspace: Workspace, kind: SourceKind, allow_empty: bool = False) -> Discovery:
     """With a server, what is published there is listed too, and what the store has missed of it is entered."""
-    discovery, store = discover(workspace, side, allow_empty), workspace.store
+    discovery, store = discover(workspace, kind, allow_empty), workspace.store
     record(store, discovery)
-    if workspace.openmetadata:
+    if workspace.openmetadata and kind in TARGETS:
         listing, share = discovery.listing, workspace.settings.max_retired_share
         # A file that cannot be read may hold what seems to be gone.
         is_whole = not listing.problems and all(one.code is not Code.UNREADABLE_FILE for one in listing.findings)
         share = share if listing.entries else int(allow_empty)
-        survey = Survey(side, discovery.entries, share if is_whole else 0)
+        survey = Survey(kind, discovery.entries, share if is_whole else 0)
         try:
             with store.lock("publishing"):
                 notes = survey.run(workspace.openmetadata, workspace.settings.openmetadata, Ledgers(store.snapshots))
@@ -88,10 +90,10 @@ def discover_and_record(workspace: Workspace, side: Side, allow_empty: bool = Fa
     return discovery
 
 
-def outdated(store: Store, side: Side, entries: dict[str, Entry], publishes: bool) -> list[str]:
+def outdated(store: Store, kind: SourceKind, entries: dict[str, Entry], publishes: bool) -> list[str]:
     """The keys that have a stage missing, failed, or made from something older."""
-    stamps = store.stamps(side)
-    failures = store.failures(side)
+    stamps = store.stamps(kind)
+    failures = store.failures(kind)
 
     def is_current(key: str) -> bool:
         raw, parsed, analysed = (stamps.get((key, stage)) for stage in (Stage.RAW, Stage.PARSED, DEPENDENCIES))

@@ -1,43 +1,135 @@
-"""What follows a discovery, for the entries that it did not find changed."""
+"""The sequence of a sync. The command, the discovery job with its sensor, and the dry run all follow this one.
 
-from collections.abc import Iterator
+1. List each kind of source, and record what is new, changed and gone.
+2. Catch up on what the listing does not show: an upgrade, a changed catalog, retirements on the server.
+3. Run the stages for what is due.
+4. If that has asked for more sources, such as a pinned component, list again.
+"""
 
-from hexdlt.sources.listing import Side
-from hexdlt.store.documents import ANALYSED, Document, Stage
-from hexdlt.sync.batch import Batch, analyse_and_settle, mask_again
-from hexdlt.sync.discovery import outdated
-from hexdlt.sync.openmetadata.ledgers import Ledgers
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from hexdlt.clients.connectors import CONNECTORS
+from hexdlt.settings import Settings
+from hexdlt.sources.kind import SourceKind
+from hexdlt.sources.listing import Entry, ReadError
+from hexdlt.store.documents import Stage
+from hexdlt.store.records import Store
+from hexdlt.sync.batch import Batch
+from hexdlt.sync.catching_up import catch_up
+from hexdlt.sync.discovery import Discovery, discover_and_record, outdated
+from hexdlt.sync.openmetadata.publisher import Published
 from hexdlt.sync.outcomes import Failed, Outcome
-from hexdlt.sync.publishing import publish, retirements, unpublished
-from hexdlt.sync.workspace import Workspace
+from hexdlt.sync.workspace import Workspace, configured_stages
 
 
-def catch_up(workspace: Workspace, full: bool, dry_run: bool = False) -> Iterator[Outcome]:
-    """Traces again what is answered differently now, retires what is gone, and marks what is to be published."""
-    yield from _after_upgrade(workspace)
-    yield from analyse_and_settle(workspace)
-    if workspace.directory is None:
-        return
-    store = workspace.store
-    for side in workspace.sources if full else ():
-        with store.lock("publishing"):
-            Ledgers(store.snapshots).expire(side)
-    yield from publish(workspace, retirements(workspace), dry_run)
-    for side in workspace.sources:
-        entries = store.entries(side)
-        for key in unpublished(workspace, side, entries.keys() - outdated(store, side, entries, publishes=True)):
-            store.save(side, key, {Stage.PUBLISHED: Document("expired", "null")})
+@dataclass(slots=True)
+class Report:
+    """What a sync did for one kind of source."""
+
+    entries: dict[str, Entry] = field(default_factory=dict)
+    retired: list[Entry] = field(default_factory=list)
+    traced: set[str] = field(default_factory=set)
+    failed: dict[str, str] = field(default_factory=dict)
+    """Each key's first error."""
+    errors: list[str] = field(default_factory=list)
+    """What went wrong outside any key."""
+    writes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
-def _after_upgrade(workspace: Workspace) -> Iterator[Outcome]:
-    """Masks and traces again what another build traced. It needs only the store, and no source."""
-    store = workspace.store
-    for side in Side:
-        if keys := store.traced_by_another_build(side):
-            for key in keys:
-                mask_again(store, side, key)
-            unread = {key for key, failure in store.failures(side).items() if failure.stage is Stage.RAW}
-            for outcome in Batch(workspace, side, [Stage.PARSED, *ANALYSED]).run(keys):
-                # One that cannot be read must not turn green by this.
-                if isinstance(outcome, Failed) or outcome.key not in unread:
-                    yield outcome
+def due_keys(settings: Settings, store: Store, kind: SourceKind) -> list[str]:
+    """The keys that the stages have to run for. It reads only the store."""
+    return outdated(store, kind, store.entries(kind), publishes=Stage.PUBLISHED in configured_stages(settings))
+
+
+def requested(settings: Settings, store: Store, kind: SourceKind) -> set[str]:
+    """What the stored analyses want listed. When this has grown, the kind has to be discovered again."""
+    return CONNECTORS[kind].requested(settings, store)
+
+
+class Sync:
+    """Runs everything in this process. A subclass overrides `register`, `execute` and `observe` to involve Dagster."""
+
+    def __init__(self, workspace: Workspace, full: bool = False, allow_empty: bool = False, dry_run: bool = False):
+        """
+        Args:
+            workspace: The sources, the store and the server.
+            full: Whether everything is read again, changed or not.
+            allow_empty: Whether a source that lists nothing has all of its entries retired.
+            dry_run: Whether the writes to OpenMetadata are only listed.
+        """
+        self.workspace = workspace
+        self.reports = {kind: Report() for kind in workspace.readers}
+        self._full, self._allow_empty, self._dry_run = full, allow_empty, dry_run
+
+    def run(self) -> dict[SourceKind, Report]:
+        settings, store = self.workspace.settings, self.workspace.store
+        kinds = list(self.reports)
+        asked = {kind: requested(settings, store, kind) for kind in kinds}
+        while kinds:
+            for kind, also_due in self.prepare(kinds).items():
+                # Asked only now, since running the kind before it may have changed the answer.
+                if keys := sorted({*also_due, *due_keys(settings, store, kind)}):
+                    self.execute(kind, keys)
+            fresh = {kind: requested(settings, store, kind) - asked[kind] for kind in kinds}
+            kinds = [kind for kind in kinds if fresh[kind] and not self.reports[kind].errors]
+            asked = {kind: asked[kind] | fresh[kind] for kind in kinds}
+            self._full = False
+        return self.reports
+
+    def prepare(self, kinds: Sequence[SourceKind]) -> dict[SourceKind, set[str]]:
+        """Steps 1 and 2. Returns the kinds that can go on to step 3, each with what `register` gave."""
+        listed = {}
+        # All are listed first, so that nothing is traced against a table that is about to be retired.
+        for kind in kinds:
+            try:
+                listed[kind] = self.discover(kind)
+            except ReadError as error:
+                self.reports[kind].entries = self.workspace.store.entries(kind)
+                self.reports[kind].errors.append(str(error))
+        try:
+            for outcome in catch_up(self.workspace, self._full, self._dry_run):
+                self.caught_up(outcome)
+        except ReadError as error:
+            self.reports[kinds[0]].errors.append(str(error))
+            return {}
+        return listed
+
+    def discover(self, kind: SourceKind) -> set[str]:
+        """Step 1, for one kind. Returns what `register` gave, and raises `ReadError` if it cannot be listed."""
+        store, report = self.workspace.store, self.reports[kind]
+        with store.lock(f"discovery-{kind}"):
+            discovery = discover_and_record(self.workspace, kind, self._allow_empty)
+            if self._full:
+                store.expire(kind)
+            report.entries = discovery.entries
+            report.retired += discovery.retired
+            report.errors += discovery.errors
+            report.notes += discovery.notes
+            return self.register(discovery)
+
+    def register(self, discovery: Discovery) -> set[str]:
+        """Is told of each listing. Returns the keys that are to run even if the store is current."""
+        return set()
+
+    def caught_up(self, outcome: Outcome) -> None:
+        """Is told of each outcome of step 2."""
+        self.observe(outcome)
+
+    def execute(self, kind: SourceKind, keys: Sequence[str]) -> None:
+        """Step 3, for one kind."""
+        stages = configured_stages(self.workspace.settings)
+        for outcome in Batch(self.workspace, kind, stages, reread=False, dry_run=self._dry_run).run(keys):
+            self.observe(outcome)
+
+    def observe(self, outcome: Outcome) -> None:
+        # A kind that is no longer in the settings is still traced again from the store.
+        report = self.reports.get(outcome.kind, Report())
+        if isinstance(outcome, Failed):
+            report.failed.setdefault(outcome.key, outcome.failure.message)
+        elif outcome.stage is Stage.EDGES:
+            report.traced.add(outcome.key)
+        elif isinstance(outcome.result, Published):
+            report.writes += outcome.result.changes
+            report.notes += outcome.result.notes

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from hexdlt.exporters.openmetadata.wanted import Publication
 from hexdlt.model.errors import HexdltError
-from hexdlt.sources.listing import Side
+from hexdlt.sources.kind import SourceKind
+from hexdlt.sources.registry import KINDS, split_source_id
 from hexdlt.store.database import StoreError
 from hexdlt.store.documents import Document, Stage, dump
 from hexdlt.sync.openmetadata.ledgers import Ledgers
 from hexdlt.sync.openmetadata.publications import Publications
 from hexdlt.sync.openmetadata.publisher import Publisher, digest_of
-from hexdlt.sync.outcomes import Done, Outcome, record_failure, split_source_id
+from hexdlt.sync.outcomes import Done, Outcome, record_failure
 from hexdlt.sync.workspace import Workspace
 
 
@@ -24,35 +25,35 @@ def publish(workspace: Workspace, source_ids: Iterable[str], dry_run: bool = Fal
         publisher = Publisher(
             workspace.openmetadata, workspace.settings.openmetadata, Ledgers(store.snapshots), dry_run
         )
-        entries = {side: store.entries(side) for side in Side}
+        entries = {kind: store.entries(kind) for kind in KINDS}
         for source_id in source_ids:
-            side, key = split_source_id(source_id)
+            kind, key = split_source_id(source_id)
             try:
-                entry = entries[side].get(key)
-                published = publisher.publish(source_id, publications.of(side, entry) if entry else Publication())
+                entry = entries[kind].get(key)
+                published = publisher.publish(source_id, publications.of(kind, entry) if entry else Publication())
             except Exception as error:  # noqa: BLE001 - reported as this key's failure
-                yield record_failure(store, side, key, Stage.PUBLISHED, error)
+                yield record_failure(store, kind, key, Stage.PUBLISHED, error)
                 continue
             if entry:
-                basis = store.required(side, key, Stage.EDGES).digest
-                store.save(side, key, {Stage.PUBLISHED: Document(basis, dump(published.notes))})
-            if (failure := store.failure(side, key)) and failure.stage is Stage.PUBLISHED:
-                store.save_failure(side, key, None)
-            yield Done(side, key, Stage.PUBLISHED, published.digest, published, requested=entry is not None)
+                basis = store.required(kind, key, Stage.EDGES).digest
+                store.save(kind, key, {Stage.PUBLISHED: Document(basis, dump(published.notes))})
+            if (failure := store.failure(kind, key)) and failure.stage is Stage.PUBLISHED:
+                store.save_failure(kind, key, None)
+            yield Done(kind, key, Stage.PUBLISHED, published.digest, published, requested=entry is not None)
 
 
-def unpublished(workspace: Workspace, side: Side, keys: Iterable[str]) -> list[str]:
+def unpublished(workspace: Workspace, kind: SourceKind, keys: Iterable[str]) -> list[str]:
     """Those of the keys whose publication differs from what was last applied. It reads only the store."""
     if workspace.directory is None:
         return []
     publications, ledgers = Publications(workspace, workspace.directory), Ledgers(workspace.store.snapshots)
-    entries = workspace.store.entries(side)
+    entries = workspace.store.entries(kind)
 
     def differs(key: str) -> bool:
-        applied = ledgers.get(f"{side}/{key}").digest
+        applied = ledgers.get(f"{kind}/{key}").digest
         try:
             return not applied or applied != digest_of(
-                publications.of(side, entries[key]), workspace.settings.openmetadata
+                publications.of(kind, entries[key]), workspace.settings.openmetadata
             )
         except StoreError:
             raise
@@ -66,10 +67,10 @@ def unpublished(workspace: Workspace, side: Side, keys: Iterable[str]) -> list[s
 def retirements(workspace: Workspace) -> list[str]:
     """The sources that were published, are gone, and have not been retired on the server yet."""
     ledgers, done = Ledgers(workspace.store.snapshots), digest_of(Publication(), workspace.settings.openmetadata)
-    listed = {f"{side}/{key}" for side in Side for key in workspace.store.entries(side)}
+    listed = {f"{kind}/{key}" for kind in KINDS for key in workspace.store.entries(kind)}
     return [
         source_id
-        for side in Side
-        for source_id in ledgers.source_ids(side)
+        for kind in KINDS
+        for source_id in ledgers.source_ids(kind)
         if source_id not in listed and ledgers.get(source_id).digest != done
     ]

@@ -1,30 +1,28 @@
 """The sources, the catalog and the store that the settings describe, for the length of one run."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import cached_property
-from typing import Any
+from pathlib import Path
 
 from hexdlt.catalog.lookups import subjects
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.catalog.tables import Table
 from hexdlt.clients.catalog_loading import build_catalog, listed_tables
+from hexdlt.clients.connector import Context
+from hexdlt.clients.connectors import CONNECTORS
 from hexdlt.clients.databricks.databricks_api import DatabricksClient
-from hexdlt.clients.databricks.databricks_reader import DatabricksWorkspace
 from hexdlt.clients.databricks.unity import UnityCatalog
-from hexdlt.clients.databricks.updates import RunReader
-from hexdlt.clients.folders.hex_folder import HexFolder
-from hexdlt.clients.folders.pipeline_folder import PipelineFolder
 from hexdlt.clients.folders.walking import Folders
 from hexdlt.clients.hex.connections import stored_connections
-from hexdlt.clients.hex.hex_reader import HexWorkspace
-from hexdlt.clients.history.history_snapshots import refresh_history, stored_history
+from hexdlt.clients.hex.history.history_snapshots import stored_history
 from hexdlt.clients.openmetadata.directory import Directory
 from hexdlt.clients.openmetadata.openmetadata_api import OpenMetadataClient
 from hexdlt.model.errors import SettingsError
 from hexdlt.model.names import Prefix, TableName, split_name
 from hexdlt.settings import Settings
-from hexdlt.sources.listing import Side, Source
+from hexdlt.sources.kind import SourceKind
+from hexdlt.sources.registry import KINDS
 from hexdlt.store.database import Database, store_url
 from hexdlt.store.documents import Stage
 from hexdlt.store.records import Store
@@ -36,27 +34,17 @@ class Workspace:
     def __init__(self, settings: Settings, store: Store) -> None:
         self.settings = settings
         self.store = store
-        hex_, databricks = settings.hex, settings.databricks
+        databricks = settings.databricks
         self.databricks = DatabricksClient(databricks) if databricks.host else None
         self.unity = (
             UnityCatalog(self.databricks, store.snapshots) if self.databricks and databricks.unity_catalog else None
         )
         self.openmetadata = OpenMetadataClient(settings.openmetadata) if settings.openmetadata.url else None
         self.directory = Directory(self.openmetadata, store.snapshots) if self.openmetadata else None
-        folders = Folders(
-            [settings.path(folder) for folder in (hex_.folder, databricks.folder) if folder], settings.base
-        )
-        self.sources: dict[Side, Source[Any]] = {}
-        if self.databricks:
-            shows_runs = self.openmetadata is not None and not settings.openmetadata.lineage_only
-            runs = RunReader(self.databricks, store, reads_log=shows_runs)
-            self.sources[Side.DLT] = DatabricksWorkspace(databricks, self.databricks, runs)
-        elif databricks.folder:
-            self.sources[Side.DLT] = PipelineFolder(folders, [settings.path(databricks.folder)], databricks)
-        if hex_.url:
-            self.sources[Side.HEX] = HexWorkspace(hex_, store)
-        elif hex_.folder:
-            self.sources[Side.HEX] = HexFolder(folders, [settings.path(hex_.folder)])
+        places = {kind: place for kind in KINDS if (place := CONNECTORS[kind].place(settings))}
+        folders = Folders([settings.path(one) for one in places.values() if isinstance(one, Path)], settings.base)
+        self._context = Context(settings, store, folders, self.databricks, self.catalog)
+        self.readers = {kind: CONNECTORS[kind].reader(self._context) for kind in places}
 
     @cached_property
     def listed_tables(self) -> list[Table]:
@@ -73,19 +61,11 @@ class Workspace:
             history=stored_history(self.settings, self.store.snapshots),
         )
 
-    def refresh(self, side: Side) -> list[str]:
-        """Brings a side's snapshots up to date, and returns what went wrong."""
-        # The first side does it for both.
-        errors = self._refresh_catalogs() if side is next(iter(self.sources)) else []
-        if side is Side.DLT:
-            return errors
-        source = self.sources[side]
-        failure = source.connections.failure if isinstance(source, HexWorkspace) else None
-        # A token may lack this scope for good. That fails the projects that need it, and not every run.
-        errors += [f"Hex's connections cannot be read. {failure}"] if failure and failure.status != 403 else []
-        return errors + (
-            refresh_history(self.settings, self.catalog(), self.store.snapshots) if self.settings.hex.history else []
-        )
+    def refresh(self, kind: SourceKind) -> list[str]:
+        """Brings a kind's snapshots up to date, and returns what went wrong."""
+        # The first kind refreshes the catalogs for all.
+        errors = self._refresh_catalogs() if kind is next(iter(self.readers)) else []
+        return errors + CONNECTORS[kind].refresh(self.readers[kind], self._context)
 
     def _refresh_catalogs(self) -> list[str]:
         catalogs = [catalog for catalog in (self.unity, self.directory) if catalog]
@@ -95,19 +75,10 @@ class Workspace:
         return [error for catalog in catalogs for error in catalog.refresh(in_use.__contains__)]
 
 
-Opener = Callable[[], AbstractContextManager[Workspace]]
-
-
-def configured_sides(settings: Settings) -> list[Side]:
-    places = {
-        Side.DLT: settings.databricks.folder or settings.databricks.host,
-        Side.HEX: settings.hex.folder or settings.hex.url,
-    }
-    if not any(places.values()):
-        raise SettingsError(
-            "The settings name no source. Set hex.url or hex.folder, databricks.host or databricks.folder."
-        )
-    return [side for side, place in places.items() if place]
+def configured_kinds(settings: Settings) -> list[SourceKind]:
+    if kinds := [kind for kind in KINDS if CONNECTORS[kind].place(settings)]:
+        return kinds
+    raise SettingsError("The settings name no source. Set hex.url or hex.folder, databricks.host or databricks.folder.")
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""Everything that touches a disk, a database or the network."""
+"""Dagster resources, a module each. They are thin: the clients and the store are in `hexdlt`."""

@@ -17,13 +17,13 @@ class Deployment:
     def discover(self):
         return self.definitions.resolve_job_def("hexdlt_discovery").execute_in_process(instance=self.instance)
 
-    def run(self, side, first, last=None, only=None):
+    def run(self, kind, first, last=None, only=None):
         tags = {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last or first}
-        return self.definitions.resolve_job_def(f"hexdlt_{side}_lineage").execute_in_process(
+        return self.definitions.resolve_job_def(f"hexdlt_{kind}_lineage").execute_in_process(
             instance=self.instance,
             tags=tags,
             raise_on_error=False,
-            asset_selection=only and [dg.AssetKey([side, only])],
+            asset_selection=only and [dg.AssetKey([kind, only])],
         )
 
     def statuses(self, stage):
@@ -32,8 +32,8 @@ class Deployment:
         statuses = self.instance.get_status_by_partition(dg.AssetKey(["hex", stage]), keys, partitions)
         return {key: status and status.name for key, status in statuses.items()}
 
-    def metadata(self, side, stage, key):
-        wanted = dg.AssetRecordsFilter(dg.AssetKey([side, stage]), asset_partitions=[key])
+    def metadata(self, kind, stage, key):
+        wanted = dg.AssetRecordsFilter(dg.AssetKey([kind, stage]), asset_partitions=[key])
         return self.instance.fetch_materializations(wanted, limit=1).records[0].asset_materialization.metadata
 
 
@@ -58,7 +58,7 @@ def test_loading_touches_no_source_and_no_store(company):
     definitions = build_definitions(company.config)
     dg.Definitions.validate_loadable(definitions)
     keys = {key.to_user_string() for key in definitions.resolve_all_asset_keys()}
-    assert keys == {f"{side}/{stage}" for side in ("hex", "dlt") for stage in STAGES}
+    assert keys == {f"{kind}/{stage}" for kind in ("hex", "dlt") for stage in STAGES}
     assert not (company.folder / ".hexdlt").exists()
 
 

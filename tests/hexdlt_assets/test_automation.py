@@ -7,7 +7,7 @@ import pytest
 
 from hexdlt_assets import build_definitions
 from hexdlt_assets.home import dagster_home
-from tests.support.exports import sql
+from tests.support.exports import no_code, sql
 from tests.support.processes import running, wait_until
 
 CELL = sql("q", "SELECT amount FROM orders", "warehouse")
@@ -44,9 +44,8 @@ class Automation:
         for _ in range(4):
             for request in self.tick():
                 self.launch(request.job_name, request)
-                launched.append(
-                    request.partition_key or request.run_config["ops"]["hexdlt_hex_stages"]["config"]["keys"]
-                )
+                batch = request.run_config.get("ops", {}).get("hexdlt_hex_stages")
+                launched.append(request.partition_key or (batch["config"]["keys"] if batch else request.job_name))
         return launched
 
 
@@ -54,6 +53,17 @@ class Automation:
 def automation(company, hex_api):
     with dagster_home(company.settings) as home, dg.DagsterInstance.from_config(str(home)) as instance:
         yield Automation(company, instance)
+
+
+def test_the_sensor_follows_a_pinned_component_as_the_command_does(company, hex_api, automation):
+    hex_api.edit("basics", sql("shared", "SELECT amount FROM orders", "warehouse"), type="COMPONENT")
+    hex_api.versions["basics", 1] = [sql("shared", "SELECT status FROM orders", "warehouse")]
+    pin = no_code("COMPONENT_IMPORT", "import", component={"id": "basics", "version": "1"})
+    hex_api.edit("a", pin, sql("reads", "SELECT * FROM shared"))
+    automation.schedule("hexdlt_changed")
+    assert automation.settle().count("hexdlt_discovery") == 1
+    assert list(company.stored().columns("reads")) == ["status"]
+    assert automation.settle() == []
 
 
 def test_the_sensor_requests_what_discovery_found_in_batches(company, hex_api, automation, monkeypatch):
@@ -95,7 +105,7 @@ def test_under_the_real_daemon_a_new_project_needs_nobody(company, hex_api, data
     databricks_api.pipeline("gold", "/gold.sql")
     databricks_api.write("/gold.sql", "CREATE MATERIALIZED VIEW t AS SELECT amount FROM erp.sales.orders")
     company.configure(schedules={"changed": "* * * * *"})
-    company.sync()
+    company.dagster_sync()
     hex_api.connect("lake", "databricks")
     hex_api.edit("new", sql("q", "SELECT * FROM main.gold.t", "lake"))
     home = company.folder / ".hexdlt/dagster"

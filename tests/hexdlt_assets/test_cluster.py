@@ -16,7 +16,7 @@ from tests.support.servers import postgresql, redis
 pytestmark = pytest.mark.services
 
 LOCATION = Path(__file__).parents[2] / "examples" / "cluster.py"
-SMALL_BATCHES = "import hexdlt_assets.assets\nhexdlt_assets.stages.BATCH_SIZE = 2\n"
+SMALL_BATCHES = "import hexdlt_assets.assets\nhexdlt_assets.assets.BATCH_SIZE = 2\n"
 PROJECTS = [f"p{number}" for number in range(8)]
 STAGES = ["raw_exports", "parsed_cells", "resolved_tables", "data_models", "lineage_edges"]
 
@@ -35,15 +35,15 @@ def expected(company, hex_api, databricks_api):
     hex_api.connect("lake", "databricks")
     for name in PROJECTS:
         hex_api.edit(name, sql("q", "SELECT * FROM main.gold.t", "lake"), metric(f"{name}_total", "q", "amount"))
-    assert company.sync().columns("p7_total") == {"amount": {"main.gold.t.amount"}}
+    assert company.dagster_sync().columns("p7_total") == {"amount": {"main.gold.t.amount"}}
     return company.stored_json()
 
 
 def test_sync_and_questions_on_postgresql(company, expected, database):
     answer = company.run("impact", "orders.amount").stdout
     company.configure(store_url=database)
-    company.sync()
-    company.sync("--full")
+    company.dagster_sync()
+    company.dagster_sync("--full")
     assert company.run("sync", "--dry-run").exit_code == 0
     assert (company.stored_json(), company.run("impact", "orders.amount").stdout) == (expected, answer)
 
@@ -122,8 +122,8 @@ def test_a_backfill_on_two_workers(company, expected, database, tmp_path):
         run = ask(f"mutation {{ launchRun(executionParams: {{selector: {selector}}}) {launched} }}")
         finish(f'{{ runOrError(runId: "{run["run"]["id"]}") {{ ... on Run {{ status }} }} }}', "discovery")
         # The projects go first, so that the pipeline's run has to trace them again.
-        for side in ("hex", "dlt"):
-            assets = ", ".join(f'{{path: ["{side}", "{stage}"]}}' for stage in STAGES)
+        for kind in ("hex", "dlt"):
+            assets = ", ".join(f'{{path: ["{kind}", "{stage}"]}}' for stage in STAGES)
             launch = f"launchPartitionBackfill(backfillParams: {{assetSelection: [{assets}], allPartitions: true}})"
             backfill = ask(f"mutation {{ {launch} {{ ... on LaunchBackfillSuccess {{ backfillId }} }} }}")["backfillId"]
             finish(

@@ -84,7 +84,7 @@ def test_the_example_is_written_beside_nothing_that_exists(company):
     ("file", "advice"), [("dagster.yaml", "is not valid YAML"), ("history/runs.db", "If it is damaged, delete it")]
 )
 def test_a_damaged_dagster_home_is_named(company, file, advice):
-    company.sync()
+    company.dagster_sync()
     (company.folder / ".hexdlt/dagster" / file).write_text("a: [" + "x" * 5000)
     result = company.run("sync")
     assert (result.exit_code, advice in result.stderr) == (1, True)

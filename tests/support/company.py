@@ -8,13 +8,7 @@ import yaml
 from click.testing import CliRunner
 
 from hexdlt.settings import load_settings
-from hexdlt.sources.listing import ReadError
-from hexdlt.store.documents import Stage
-from hexdlt.sync.batch import Batch
-from hexdlt.sync.discovery import discover_and_record, outdated
-from hexdlt.sync.openmetadata.publisher import Published
-from hexdlt.sync.outcomes import Failed
-from hexdlt.sync.planner import catch_up
+from hexdlt.sync.planner import Sync
 from hexdlt.sync.workspace import open_workspace
 from hexdlt_cli.main import main
 from tests.support.exports import export
@@ -88,30 +82,23 @@ class Company:
     def run(self, *arguments):
         return CliRunner().invoke(main, [*map(str, arguments), "--config", str(self.config)], catch_exceptions=False)
 
-    def sync(self, *options):
+    def sync(self, full=False):
+        """Must go through. Returns the stored graph."""
+        self.publish(full)
+        return self.stored()
+
+    def dagster_sync(self, *options):
+        """The same through the command, and so through Dagster, which takes a second."""
         result = self.run("sync", *options, *["--allow-empty"] * self.allow_empty)
         assert result.exit_code == 0, result.output
         return self.stored()
 
     def quick_sync(self, full=False):
-        """Leaves Dagster out, which takes a second. Returns the errors and the notes."""
-        errors, notes, outcomes = [], [], []
+        """The planner alone. Returns the errors and the notes."""
         with open_workspace(self.settings) as workspace:
-            try:
-                discoveries = [discover_and_record(workspace, side, self.allow_empty) for side in workspace.sources]
-                outcomes += catch_up(workspace, full)
-                for discovery in discoveries:
-                    errors, notes = errors + discovery.errors, notes + discovery.notes
-                    keys = outdated(workspace.store, discovery.side, discovery.entries, publishes=True)
-                    outcomes += Batch(workspace, discovery.side, list(Stage)).run(keys)
-            except ReadError as error:
-                errors.append(str(error))
-        for outcome in outcomes:
-            if isinstance(outcome, Failed):
-                errors.append(outcome.failure.message)
-            elif isinstance(outcome.result, Published):
-                notes += outcome.result.notes
-        return errors, notes
+            reports = Sync(workspace, full, self.allow_empty).run().values()
+        errors = [error for report in reports for error in (*report.errors, *report.failed.values())]
+        return errors, [note for report in reports for note in report.notes]
 
     def publish(self, full=False):
         """A quick sync that must go through. Returns its notes as one text."""

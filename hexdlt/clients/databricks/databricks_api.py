@@ -14,7 +14,6 @@ from urllib.parse import quote
 import requests
 from requests.adapters import HTTPAdapter
 
-from hexdlt import __version__
 from hexdlt.clients.http import REDIRECT_REFUSED, describe_failure
 from hexdlt.clients.paging import all_pages
 from hexdlt.clients.retrying import ApiError, Retrier
@@ -23,6 +22,7 @@ from hexdlt.secrets.detection import fits_header, mask_within
 from hexdlt.secrets.spans import MASK
 from hexdlt.settings import DatabricksSettings
 from hexdlt.sources.listing import ReadError
+from hexdlt.version import __version__
 
 if TYPE_CHECKING:
     from databricks.sdk.core import ApiClient, Config

@@ -10,7 +10,7 @@ from hexdlt.clients.retrying import ApiError
 from hexdlt.exporters.openmetadata.pipeline_runs import FINAL_STATES
 from hexdlt.exporters.openmetadata.wanted import Details, Run
 from hexdlt.formats.yaml_loading import mapping, scalar, sequence
-from hexdlt.sources.listing import Side
+from hexdlt.sources.dlt.dlt_kind import DLT
 from hexdlt.store.documents import load
 from hexdlt.store.records import Store
 
@@ -60,7 +60,7 @@ class RunReader:
     @cached_property
     def _stored(self) -> dict[str, dict[Run, Run]]:
         """By pipeline, and by what a listing says of each."""
-        entries = (entry for entry in self._store.entries(Side.DLT).values() if entry.details)
+        entries = (entry for entry in self._store.entries(DLT).values() if entry.details)
         return {
             entry.location: {Run(run.began, run.state): run for run in load(entry.details, Details).runs}
             for entry in entries

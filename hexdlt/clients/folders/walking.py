@@ -1,30 +1,15 @@
 """Finds and reads files, and never leaves the folders that it was given."""
 
 import os
-import stat
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from hexdlt.formats.encoding import decode
+from hexdlt.files import read_text
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code, Finding
 
-MAX_FILE_BYTES = 50_000_000
-
 _GLANCE_BYTES = 1_000_000
 _SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "__MACOSX"})
-
-
-def read_text(path: Path) -> str:
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise SourceError(Code.UNREADABLE_FILE, "This is not a regular file.")
-        if status.st_size > MAX_FILE_BYTES:
-            raise SourceError(Code.TOO_LARGE, f"The file is larger than {MAX_FILE_BYTES:,} bytes.")
-        return decode(path.read_bytes())
-    except OSError as error:
-        raise SourceError(Code.UNREADABLE_FILE, f"The file cannot be read: {error.strerror}.") from None
 
 
 class Folders:

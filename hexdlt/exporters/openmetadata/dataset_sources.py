@@ -8,7 +8,8 @@ from hexdlt.exporters.openmetadata.mapper import Options
 from hexdlt.exporters.openmetadata.published_python import PythonFile
 from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.model.graph import Graph, Node
-from hexdlt.sources.dlt.pipeline import Pipeline, Statement
+from hexdlt.sources.code import Statement
+from hexdlt.sources.dlt.pipeline import Pipeline
 
 MAX_CHARACTERS = 30_000
 

@@ -12,7 +12,7 @@ from hexdlt.exporters.openmetadata.published_sql import without_literals
 from hexdlt.languages.python.parsing import Unparsed, parse
 from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.model.graph import reachable
-from hexdlt.sources.dlt.pipeline import Statement
+from hexdlt.sources.code import Statement
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 _TAKE_SQL = frozenset({"sql", "expr", "selectExpr", "filter", "where"})

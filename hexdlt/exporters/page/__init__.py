@@ -10,10 +10,11 @@ from typing import Any
 
 from hexdlt.model.columns import Ref, Wildcard
 from hexdlt.model.graph import Node
-from hexdlt.model.summary import display_name
+from hexdlt.model.summary import display_name, place_text
 from hexdlt.queries.coverage import coverage
 from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.queries.impact import is_partly_traced
+from hexdlt.queries.results import Place
 
 # In the order in which they build on each other.
 _SCRIPTS = ("model.js", "layout.js", "canvas.js", "panel.js", "search.js", "main.js")
@@ -37,7 +38,7 @@ def _packed(index: GraphIndex, sources: Mapping[str, str], variables: Mapping[st
     }
     texts = {text: position for position, text in enumerate(dict.fromkeys(sources.values()))}
     traced = coverage(index)
-    shares = {(one["kind"], one["id"]): one["coverage"] for one in traced["coverage"]}
+    shares = {(one.kind, one.id): one.coverage for one in traced.coverage}
 
     def flat(references: tuple[Ref, ...]) -> list[int]:
         return [number for reference in references for number in (positions[reference[0]], columns[reference])]
@@ -47,11 +48,11 @@ def _packed(index: GraphIndex, sources: Mapping[str, str], variables: Mapping[st
         sources = [positions[source] for source in one.nodes if source in positions]
         return [sources, flat(inputs), one.without, not (one.nodes or one.inputs)]
 
-    def place(one: dict[str, Any]) -> list[Any]:
-        return [positions.get(one["node"]), ":".join(str(part) for part in (one["file"], one["line"]) if part)]
+    def place(one: Place) -> list[Any]:
+        return [positions.get(one.node or ""), place_text(one.file, one.line)]
 
     return {
-        "sources": [[h.title, h.kind, h.owner, h.link, shares[h.kind, h.source_id.partition("/")[2]]] for h in infos],
+        "sources": [[h.title, h.kind.noun, h.owner, h.link, shares[h.kind.noun, h.key]] for h in infos],
         "nodes": [
             [
                 node.id,
@@ -72,11 +73,8 @@ def _packed(index: GraphIndex, sources: Mapping[str, str], variables: Mapping[st
         ],
         "excerpts": list(texts),
         "findings": [[positions.get(one.node or ""), one.code, one.message, one.place] for one in index.graph.findings],
-        "causes": [
-            [one["code"], one["cause"], one["fix"], one["columns"], list(map(place, one["places"]))]
-            for one in traced["causes"]
-        ],
-        "coverage": traced["overall"],
+        "causes": [[one.code, one.cause, one.fix, one.columns, list(map(place, one.places))] for one in traced.causes],
+        "coverage": vars(traced.overall),
     }
 
 

@@ -1,18 +1,24 @@
 """What changed in the published datasets: their columns, and where their values and rows come from."""
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from typing import NamedTuple
 
 from hexdlt.model.columns import Ref
 from hexdlt.model.graph import Kind, Node
 from hexdlt.model.summary import display_name
 from hexdlt.queries.diff.versions import Version, surely_lacks
+from hexdlt.queries.results import Change
 from hexdlt.queries.upstream import Upstream
-
-Change = dict[str, Any]
 
 _PUBLISHED = (Kind.TABLE, Kind.TOPIC, Kind.PATH)
 _OF_LINEAGE = ("rederived", "refiltered", "repointed")
+
+
+class _Difference(NamedTuple):
+    change: str
+    column: str | None = None
+    old: str | None = None
+    new: str | None = None
 
 
 def changes(
@@ -24,34 +30,37 @@ def changes(
     for node_id, node in sorted((before | after).items()):
         if node.kind not in _PUBLISHED:
             continue
-        dataset = {"dataset": display_name(node), "id": node_id}
         if node_id not in before or node_id not in after:
             kind = "added" if node_id in after else "untraced" if node_id in unseen else "removed"
-            yield dataset | _change(kind, None)
+            yield Change(display_name(node), node_id, *_Difference(kind))
         elif not (node.failed or before[node_id].failed):
             earlier = before[node_id]
             found = [*_in_columns(earlier, node, was, now), *_in_rows(earlier, node, was, now)]
             found = found or list(_in_tables(earlier, node, was, now))
             # An input that is lost is listed with what breaks, or with what cannot be checked.
             has_lost = node_id in failing or any(one.id in unseen for one in was.between(earlier))
-            yield from (dataset | one for one in found if not has_lost or one["change"] not in _OF_LINEAGE)
+            yield from (
+                Change(display_name(node), node_id, *one)
+                for one in found
+                if not has_lost or one.change not in _OF_LINEAGE
+            )
 
 
-def _in_columns(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iterator[Change]:
+def _in_columns(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iterator[_Difference]:
     olds, news = ({column.name.lower(): column for column in one.columns} for one in (earlier, node))
     for key, column in (olds | news).items():
         if key not in olds or key not in news:
             # An incomplete node lists only the columns that are seen in use, so one that it lacks may be there.
             if surely_lacks(earlier if key in news else node, key):
-                yield _change("added" if key in news else "removed", column.name)
+                yield _Difference("added" if key in news else "removed", column.name)
             continue
         types = [side[key].type for side in (olds, news)]
         if None not in types and len({str(one).upper().replace(" ", "") for one in types}) > 1:
-            yield _change("retyped", column.name, *types)
+            yield _Difference("retyped", column.name, *types)
         yield from _if_differs("rederived", column.name, _sources(olds[key].inputs, was), _sources(column.inputs, now))
 
 
-def _in_rows(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iterator[Change]:
+def _in_rows(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iterator[_Difference]:
     def filters(one: Node, upstream: Upstream) -> str:
         passed = (other for other in upstream.between(one) if other.kind not in _PUBLISHED)
         return _sources((reference for other in (one, *passed) for reference in other.uses), upstream)
@@ -59,19 +68,15 @@ def _in_rows(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iterato
     return _if_differs("refiltered", None, filters(earlier, was), filters(node, now))
 
 
-def _in_tables(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iterator[Change]:
+def _in_tables(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iterator[_Difference]:
     """`SELECT count(*)` reads a table and none of its columns."""
     old, new = (_listed(map(display_name, tables), "no table") for tables in (was.stored(earlier), now.stored(node)))
     return _if_differs("repointed", None, old, new)
 
 
-def _if_differs(change: str, column: str | None, old: str, new: str) -> Iterator[Change]:
+def _if_differs(change: str, column: str | None, old: str, new: str) -> Iterator[_Difference]:
     if old.lower() != new.lower():
-        yield _change(change, column, old, new)
-
-
-def _change(change: str, column: str | None, old: str | None = None, new: str | None = None) -> Change:
-    return {"change": change, "column": column, "old": old, "new": new}
+        yield _Difference(change, column, old, new)
 
 
 def _sources(inputs: Iterable[Ref], upstream: Upstream) -> str:

@@ -1,18 +1,14 @@
 """What a change may break without that being traced. None of it counts as a break."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import Kind, Node, cell_node_id, is_left_by, may_be_the_same, project_of
+from hexdlt.model.graph import Kind, Node, may_be_the_same
 from hexdlt.model.summary import display_name
 from hexdlt.queries.diff.breaks import lost_inputs, moved
 from hexdlt.queries.diff.versions import Version, lost_columns
-from hexdlt.sources.dlt.pipeline import Pipeline
-from hexdlt.sources.hex.project import Project
+from hexdlt.queries.results import Unchecked
 
-Doubt = dict[str, Any]
 Losses = dict[str, list[str]]
 """By node, the columns that it no longer has."""
 
@@ -28,10 +24,10 @@ _HIDE_COLUMNS = (
 )
 
 
-def doubts(old: Version, new: Version, unseen: Collection[str], broken: Collection[str]) -> Iterator[Doubt]:
+def unchecked(old: Version, new: Version, unseen: Collection[str], broken: Collection[str]) -> Iterator[Unchecked]:
     for finding in new.index.findings.get(None, ()):
         if finding.code in (Code.UNREADABLE_FILE, Code.INTERNAL_ERROR):
-            yield _doubt(finding.file, None, finding.file, finding.line, finding.message)
+            yield Unchecked(finding.file or "", None, finding.file, finding.line, finding.message)
     for node_id in sorted(unseen):
         reason = "Cannot tell whether it is still made: its pipeline now has a name that is not traced."
         yield _about(old.nodes[node_id], old, reason)
@@ -51,8 +47,11 @@ def doubts(old: Version, new: Version, unseen: Collection[str], broken: Collecti
     yield from _edited_in_the_dark(old, new)
     infos = new.index.source_of
     for source_id in sorted({infos[node_id].source_id for node_id in losses if node_id in infos}):
-        if isinstance(source := new.by_id[source_id], Project):
-            yield from _in_python(source, losses, told, new)
+        source = new.by_id[source_id]
+        made_in = next(info.title for info in infos.values() if info.source_id == source_id)
+        for title, file, line, columns in source.mentions(new.nodes.values(), losses, told):
+            reason = f"Its code is only partly traced, and may need what is gone: {', '.join(columns)}."
+            yield Unchecked(title, made_in, file, line, reason)
 
 
 def _why_unsure(node: Node, losses: Losses, old: Version, new: Version) -> str | None:
@@ -67,7 +66,7 @@ def _why_unsure(node: Node, losses: Losses, old: Version, new: Version) -> str |
     return None
 
 
-def _through_unresolved(changed: Sequence[Node], new: Version, losses: Losses, told: set[str]) -> Iterator[Doubt]:
+def _through_unresolved(changed: Sequence[Node], new: Version, losses: Losses, told: set[str]) -> Iterator[Unchecked]:
     """A name that lacks its schema leads to no table, though it may well mean one that has changed."""
     for unknown in (node for node in new.nodes.values() if changed and not node.resolved):
         for dataset in (node for node in changed if may_be_the_same(node.name, unknown.name)):
@@ -80,7 +79,7 @@ def _through_unresolved(changed: Sequence[Node], new: Version, losses: Losses, t
                     yield _about(reader, new, reason + (f"loses {lost}." if lost else "is removed."))
 
 
-def _beyond_cells(changed: Sequence[Node], old: Version, unseen: Collection[str]) -> Iterator[Doubt]:
+def _beyond_cells(changed: Sequence[Node], old: Version, unseen: Collection[str]) -> Iterator[Unchecked]:
     for table in (node for node in changed if node.kind is Kind.TABLE and node.id not in unseen):
         if table.table is None:
             yield _about(table, old, "It has no schema, so its readers cannot be found. Set databricks.defaults.")
@@ -89,48 +88,22 @@ def _beyond_cells(changed: Sequence[Node], old: Version, unseen: Collection[str]
                 yield _about(reader, old, f"By its query history it reads {display_name(table)}, in an unknown way.")
 
 
-def _edited_in_the_dark(old: Version, new: Version) -> Iterator[Doubt]:
+def _edited_in_the_dark(old: Version, new: Version) -> Iterator[Unchecked]:
     """A dataset whose name is not known is in neither graph, so an edit to it would pass for no change."""
     for source_id, source in new.by_id.items():
         before = old.by_id.get(source_id)
-        if isinstance(source, Pipeline) and isinstance(before, Pipeline) and source != before:
-            texts = {(one.file, one.text) for one in before.statements}
-            edited = {one.file for one in source.statements if (one.file, one.text) not in texts}
+        if before and source != before:
+            texts = {(one.file, one.text) for one in before.own_statements()}
+            edited = {one.file for one in source.own_statements() if (one.file, one.text) not in texts}
             lasting = new.nameless(source_id) & old.nameless(source_id)
             findings = (
                 one for one in new.index.findings.get(None, ()) if one.file in edited and one.message in lasting
             )
             for file, finding in {one.file: one for one in findings}.items():
-                yield _doubt(file, None, file, finding.line, f"It is edited, and is not all traced. {finding.message}")
+                yield Unchecked(
+                    file or "", None, file, finding.line, f"It is edited, and is not all traced. {finding.message}"
+                )
 
 
-def _in_python(project: Project, losses: Losses, told: Collection[str], new: Version) -> Iterator[Doubt]:
-    """Code such as `print(df["b"].sum())` leaves no dataframe, and so no node that could break. Nor does Markdown."""
-    nodes = [node for node in new.nodes.values() if node.kind is Kind.CELL and project_of(node) == project.id]
-    variables = {cell_node_id(project.id, cell.id): cell.variables[0] for cell in project.cells if cell.variables}
-    frames = {variables.get(node.id) or display_name(node): losses[node.id] for node in nodes if node.id in losses}
-    for cell in project.cells:
-        own = [node.id for node in nodes if is_left_by(node.id, project.id, cell.id)]
-        if cell.type == "SQL" or any(node_id in told for node_id in own):
-            continue
-        names = [
-            f"{frame}.{name}"
-            for frame, lost in frames.items()
-            for name in lost
-            if _spells(cell.source, frame) and (not own or _spells(cell.source, name))
-        ]
-        if names:
-            reason = f"Its code is only partly traced, and may need what is gone: {', '.join(names)}."
-            yield _doubt(cell.label or cell.id, new.index.source_of[nodes[0].id].title, project.file, cell.line, reason)
-
-
-def _spells(code: str, name: str) -> bool:
-    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code) is not None
-
-
-def _about(node: Node, version: Version, reason: str) -> Doubt:
-    return _doubt(display_name(node), version.index.source_of[node.id].title, node.file, node.line, reason)
-
-
-def _doubt(title: str | None, made_in: str | None, file: str | None, line: int | None, reason: str) -> Doubt:
-    return {"title": title or "", "made_in": made_in, "file": file, "line": line, "reason": reason}
+def _about(node: Node, version: Version, reason: str) -> Unchecked:
+    return Unchecked(display_name(node), version.index.source_of[node.id].title, node.file, node.line, reason)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import Kind, Node, is_left_by
+from hexdlt.model.graph import Kind, Node
 from hexdlt.queries.graph_index import GraphIndex
-from hexdlt.sources.dlt.pipeline import Pipeline, Statement
-from hexdlt.sources.hex.project import Project
+from hexdlt.sources.code import Statement
+from hexdlt.sources.kind import Source
 
 _HIDE_NAMES = (Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER, Code.TOO_LARGE, Code.INTERNAL_ERROR)
 
@@ -17,14 +17,14 @@ _HIDE_NAMES = (Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER, Code.TOO_LARGE, Cod
 @dataclass(frozen=True)
 class Version:
     index: GraphIndex
-    sources: Sequence[Project | Pipeline]
+    sources: Sequence[Source]
 
     @property
     def nodes(self) -> dict[str, Node]:
         return self.index.graph.nodes
 
     @cached_property
-    def by_id(self) -> dict[str, Project | Pipeline]:
+    def by_id(self) -> dict[str, Source]:
         return {source.source_id: source for source in self.sources}
 
     def made_in(self, source_ids: Collection[str]) -> dict[str, Node]:
@@ -41,21 +41,22 @@ class Version:
     def text(self, node: Node) -> str:
         """The SQL that makes a node, or all the source around it if that cannot be singled out."""
         source = self.by_id[self.index.source_of[node.id].source_id]
-        if isinstance(source, Project):
-            own = [cell for cell in source.cells if is_left_by(node.id, source.id, cell.id)]
-            return "\n".join(cell.source for cell in own or source.cells)
+        if cells := source.cell_texts():
+            # A Python cell leaves a node for each dataframe, under its own id.
+            own = [text for cell_id, text in cells.items() if f"{node.id}/".startswith(f"{cell_id}/")]
+            return "\n".join(own or cells.values())
         statements = self.statements(node)
         if len(statements) < len(node.places):
             files = {file for file, _ in node.places}
-            statements = [one for one in (*source.statements, *source.modules) if one.file in files]
+            statements = [one for one in source.all_statements() if one.file in files]
         return "\n".join(statement.text for statement in statements)
 
     def nameless(self, source_id: str) -> Counter[str]:
         """The findings of a pipeline that may stand for a dataset whose name is not known, by message."""
         source = self.by_id.get(source_id)
-        if not isinstance(source, Pipeline):
+        if source is None or source.cell_texts():
             return Counter()
-        files = {source.spec.file, *(one.file for one in (*source.statements, *source.modules))}
+        files = {source.declared_in, *(one.file for one in source.all_statements())}
         findings = self.index.findings.get(None, ())
         return Counter(one.message for one in findings if one.code in _HIDE_NAMES and one.file in files)
 
@@ -63,7 +64,7 @@ class Version:
     def _statements(self) -> dict[tuple[str, str, int], list[Statement]]:
         found: dict[tuple[str, str, int], list[Statement]] = {}
         for source in self.sources:
-            for statement in source.statements if isinstance(source, Pipeline) else ():
+            for statement in source.own_statements():
                 if statement.language == "sql":
                     found.setdefault((source.source_id, *statement.place), []).append(statement)
         return found
@@ -85,8 +86,8 @@ def out_of_sight(old: Version, new: Version, missing: Collection[Node]) -> set[s
         [source_id for source_id in new.by_id if new.nameless(source_id) - old.nameless(source_id)] if missing else []
     )
     # A pipeline that is renamed as well is known by its files.
-    pipelines = (source for source_id in source_ids if isinstance(source := new.by_id[source_id], Pipeline))
-    files = {one.file for source in pipelines if source.source_id not in old.by_id for one in source.statements}
+    renamed = (new.by_id[source_id] for source_id in source_ids if source_id not in old.by_id)
+    files = {one.file for source in renamed for one in source.own_statements()}
     return {
         node.id
         for node in missing

@@ -10,8 +10,9 @@ from hexdlt.model.graph import Kind
 from hexdlt.model.names import DATABRICKS, Namespace, TableName
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Relation
+from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.column_lists import DeclaredColumn
-from hexdlt.sources.dlt.pipeline import Spec, Statement
+from hexdlt.sources.dlt.pipeline import Spec
 
 
 class Place(NamedTuple):

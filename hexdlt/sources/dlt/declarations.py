@@ -1,6 +1,7 @@
 """Reads a pipeline's statements into datasets and the flows that fill them."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain, groupby
 
 from sqlglot import exp
@@ -8,14 +9,17 @@ from sqlglot import exp
 from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.languages.sql.guard import contained
 from hexdlt.languages.sql.scope import World
-from hexdlt.languages.sql.tokens import tokenize
+from hexdlt.languages.sql.tokens import UnclosedTextError, tokenize
+from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Finding
 from hexdlt.model.graph import Kind
 from hexdlt.relational.derivation import Derivation
+from hexdlt.sources.code import Statement
+from hexdlt.sources.dlt.cursor import Cursor
 from hexdlt.sources.dlt.datasets import Datasets, Flow, Place
-from hexdlt.sources.dlt.headers import Header
+from hexdlt.sources.dlt.headers import Header, read_header
 from hexdlt.sources.dlt.modules import PipelineModules
-from hexdlt.sources.dlt.pipeline import Pipeline, Statement
+from hexdlt.sources.dlt.pipeline import Pipeline
 from hexdlt.sources.dlt.python_files import PythonFiles
 from hexdlt.sources.dlt.sql_files import parse_expression, read_sql_file
 
@@ -73,3 +77,15 @@ def _in_python(
             python.run(cells)
         yield from python.declarations()
         findings += python.findings
+
+
+def declares_dataset(statement: Statement) -> bool:
+    """As opposed to a flow into one. Parameters are not filled in here, so the header may not read to its end."""
+    try:
+        tokens = tokenize(statement.text, DATABRICKS)
+    except UnclosedTextError as error:
+        tokens = error.tokens
+    header = Header()
+    with suppress(SourceError):
+        read_header(Cursor(tokens, statement.text), header)
+    return bool(header.declares)

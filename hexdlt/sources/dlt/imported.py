@@ -6,9 +6,10 @@ from itertools import groupby
 from hexdlt.model.graph import Kind
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Relation
+from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.modules import PipelineModules, imports_of
 from hexdlt.sources.dlt.notebooks import cells_of
-from hexdlt.sources.dlt.pipeline import SourceFile, Spec, Statement
+from hexdlt.sources.dlt.pipeline import SourceFile, Spec
 from hexdlt.sources.dlt.python_files import PythonFiles
 
 MAX_MODULES = 1_000

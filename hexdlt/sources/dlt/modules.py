@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from hexdlt.languages.python.parsing import parse
 from hexdlt.languages.python.standard_library.file_paths import ROOT
 from hexdlt.model.placeholders import has_placeholder
-from hexdlt.sources.dlt.pipeline import DEPLOYED, Spec, Statement
+from hexdlt.sources.code import Statement
+from hexdlt.sources.dlt.pipeline import DEPLOYED, Spec
 
 _WORKSPACE = "/Workspace/"
 

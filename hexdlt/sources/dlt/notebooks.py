@@ -12,7 +12,8 @@ from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.secrets.detection import mask_within
-from hexdlt.sources.dlt.pipeline import PipelineSource, SourceFile, Statement, without_secrets
+from hexdlt.sources.code import Statement
+from hexdlt.sources.dlt.pipeline import PipelineSource, SourceFile, without_secrets
 
 SUFFIXES = (".sql", ".py", ".ipynb")
 

@@ -1,11 +1,13 @@
 """A pipeline as text: its settings and files, and the statements that they split into."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hexdlt.model.findings import Finding
-from hexdlt.model.placeholders import Reason, placeholder
+from hexdlt.model.placeholders import Reason, placeholder, readable
 from hexdlt.secrets.detection import is_secret
+from hexdlt.sources.code import Statement
+from hexdlt.sources.kind import Source
 
 DEPLOYED = placeholder(Reason.UNSET, "workspace.file_path")
 """In a bundle's settings, the folder that it is deployed to."""
@@ -68,31 +70,7 @@ class PipelineSource:
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
-    file: str
-    line: int
-    text: str
-    """As written: parameters are filled in only while it is analysed."""
-    language: str = "sql"
-    lines_match: bool = True
-    code_line: int | None = None
-    """A Jupyter notebook's own lines are those of its JSON. So this counts through its code cells instead."""
-
-    @property
-    def place(self) -> tuple[str, int]:
-        """Tells it from the other statements of its pipeline."""
-        return self.file, self.code_line or self.line
-
-    def locate(self, line: int) -> int:
-        return self.line + line - 1 if self.lines_match else self.line
-
-    def at(self, line: int, text: str) -> "Statement":
-        """The statement that begins at one of its own lines."""
-        return replace(self, line=self.locate(line), code_line=self.code_line and self.code_line + line - 1, text=text)
-
-
-@dataclass(frozen=True, slots=True)
-class Pipeline:
+class Pipeline(Source):
     spec: Spec
     statements: tuple[Statement, ...]
     findings: tuple[Finding, ...] = ()
@@ -101,8 +79,28 @@ class Pipeline:
 
     @property
     def source_id(self) -> str:
-        """Its key among all projects and pipelines."""
         return f"dlt/{self.spec.key}"
+
+    @property
+    def display_title(self) -> str:
+        return readable(self.spec.name)
+
+    @property
+    def declared_in(self) -> str | None:
+        return self.spec.file
+
+    def own_statements(self) -> Sequence[Statement]:
+        return self.statements
+
+    def all_statements(self) -> Sequence[Statement]:
+        return (*self.statements, *self.modules)
+
+    def read_findings(self) -> Sequence[Finding]:
+        return self.findings
+
+    def remainder(self, statements: Sequence[Statement], keeps_findings: bool = True) -> "Pipeline":
+        spec = replace(self.spec, key=f"other-{self.spec.key}")
+        return replace(self, spec=spec, statements=tuple(statements), findings=self.findings if keeps_findings else ())
 
 
 def without_secrets(settings: Mapping[str, str]) -> dict[str, str]:

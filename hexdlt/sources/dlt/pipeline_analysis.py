@@ -21,12 +21,13 @@ from hexdlt.relational.derivation import Derivation, Readable
 from hexdlt.relational.operators import union_by_name
 from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.analysis import Analysis, AnalysisBuilder
+from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.column_lists import bind, in_declared_order
 from hexdlt.sources.dlt.datasets import Dataset, Datasets, Flow, Place, without_live
 from hexdlt.sources.dlt.declarations import read_declarations
 from hexdlt.sources.dlt.ingestion import trace_ingestion
 from hexdlt.sources.dlt.parameters import named_parameters
-from hexdlt.sources.dlt.pipeline import Pipeline, Statement
+from hexdlt.sources.dlt.pipeline import Pipeline
 from hexdlt.sources.dlt.sql_files import parse_expression
 
 

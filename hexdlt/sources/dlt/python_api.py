@@ -35,9 +35,9 @@ from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Relation
+from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.column_lists import DeclaredColumn, read_column_list
 from hexdlt.sources.dlt.datasets import Place
-from hexdlt.sources.dlt.pipeline import Statement
 
 _EXPECTATIONS = [f"expect{scope}{action}" for scope in ("", "_all") for action in ("", "_or_drop", "_or_fail")]
 _CHANGE_PARAMETERS = (

@@ -20,10 +20,11 @@ from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Relation
+from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.datasets import Flow, Place
 from hexdlt.sources.dlt.headers import Header
 from hexdlt.sources.dlt.modules import PipelineModules
-from hexdlt.sources.dlt.pipeline import Spec, Statement
+from hexdlt.sources.dlt.pipeline import Spec
 from hexdlt.sources.dlt.python_api import Declaration, Pipelines
 
 

@@ -9,8 +9,9 @@ from sqlglot.tokens import Token, TokenType
 from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.languages.sql.tokens import UnclosedTextError, tokenize, word
 from hexdlt.model.errors import SourceError
+from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.notebooks import cells_of
-from hexdlt.sources.dlt.pipeline import Pipeline, PipelineSource, SourceFile, Statement
+from hexdlt.sources.dlt.pipeline import Pipeline, PipelineSource, SourceFile
 
 # Its value is bare text, in which `/*` and `--` begin no comment.
 _SETTING = re.compile(r"""^[ \t]*SET[ \t]+[\w.`-]+[ \t]*=[ \t]*([^\s'";][^\s;]*)""", re.IGNORECASE | re.MULTILINE)

@@ -15,11 +15,12 @@ from hexdlt.model.findings import Code
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.relational.derivation import Derivation
+from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.cursor import Cursor
 from hexdlt.sources.dlt.datasets import Flow, Place
 from hexdlt.sources.dlt.headers import Header, read_header
 from hexdlt.sources.dlt.parameters import Parameters, named_parameters
-from hexdlt.sources.dlt.pipeline import Spec, Statement
+from hexdlt.sources.dlt.pipeline import Spec
 
 # Harmless in a notebook, and they declare nothing.
 _OTHER_STATEMENTS = frozenset(

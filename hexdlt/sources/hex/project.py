@@ -1,10 +1,15 @@
 """A Hex project as text: what an export holds, and the cells that it parses into."""
 
+import re
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from hexdlt.model.graph import Kind, Node, cell_node_id, is_left_by, project_of
 from hexdlt.model.keys import safe_key
 from hexdlt.model.names import Connection
+from hexdlt.model.summary import display_name
+from hexdlt.sources.kind import Mention, Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +111,7 @@ class Cell:
 
 
 @dataclass(frozen=True, slots=True)
-class Project:
+class Project(Source):
     id: str
     title: str | None
     file: str
@@ -128,5 +133,42 @@ class Project:
 
     @property
     def source_id(self) -> str:
-        """Its key among all projects and pipelines."""
         return f"hex/{safe_key(self.id)}"
+
+    @property
+    def display_title(self) -> str:
+        return self.title or self.id
+
+    @property
+    def is_imported(self) -> bool:
+        return self.is_component
+
+    def cell_texts(self) -> Mapping[str, str]:
+        return {cell_node_id(self.id, cell.id): cell.source for cell in self.cells}
+
+    def result_variables(self) -> Mapping[str, str]:
+        labelled = (cell for cell in self.cells if cell.label and len(cell.variables) == 1)
+        return {cell_node_id(self.id, cell.id): cell.variables[0] for cell in labelled}
+
+    def mentions(
+        self, nodes: Collection[Node], lost: Mapping[str, list[str]], explained: Collection[str]
+    ) -> Iterator[Mention]:
+        """`print(df["b"].sum())` leaves no dataframe, and so no node that could break. Nor does Markdown."""
+        own_nodes = [node for node in nodes if node.kind is Kind.CELL and project_of(node) == self.id]
+        variables = {cell_node_id(self.id, cell.id): cell.variables[0] for cell in self.cells if cell.variables}
+        frames = {variables.get(node.id) or display_name(node): lost[node.id] for node in own_nodes if node.id in lost}
+        for cell in self.cells:
+            left = [node.id for node in own_nodes if is_left_by(node.id, self.id, cell.id)]
+            if cell.type == "SQL" or any(node_id in explained for node_id in left):
+                continue
+            columns = [
+                f"{frame}.{name}"
+                for frame, names in frames.items()
+                for name in names
+                if _spells(cell.source, frame) and (not left or _spells(cell.source, name))
+            ]
+            yield from [Mention(cell.label or cell.id, self.file, cell.line, columns)] if columns else ()
+
+
+def _spells(code: str, name: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code) is not None

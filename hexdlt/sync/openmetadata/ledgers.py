@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from hexdlt.exporters.openmetadata.ledger import Ledger
-from hexdlt.sources.listing import Side
+from hexdlt.sources.kind import SourceKind
 from hexdlt.store.snapshots import Snapshots
 
 _PREFIX = "published/"
@@ -21,8 +21,8 @@ class Ledgers:
         """A store is given it when it is created, so its backups have the same."""
         return str(self._snapshots.get("store_id", str))
 
-    def source_ids(self, side: Side) -> list[str]:
-        return [name.removeprefix(_PREFIX) for name in self._snapshots.names(f"{_PREFIX}{side}/")]
+    def source_ids(self, kind: SourceKind) -> list[str]:
+        return [name.removeprefix(_PREFIX) for name in self._snapshots.names(f"{_PREFIX}{kind}/")]
 
     def get(self, source_id: str) -> Ledger:
         return self._snapshots.get(_PREFIX + source_id, Ledger) or Ledger()
@@ -30,7 +30,7 @@ class Ledgers:
     def put(self, source_id: str, ledger: Ledger) -> None:
         self._snapshots.put(_PREFIX + source_id, ledger, Ledger)
 
-    def expire(self, side: Side) -> None:
+    def expire(self, kind: SourceKind) -> None:
         """Has each compared with the server again, which repairs what has drifted there."""
-        for source_id in self.source_ids(side):
+        for source_id in self.source_ids(kind):
             self.put(source_id, replace(self.get(source_id), digest=None))

@@ -11,12 +11,13 @@ from hexdlt.exporters.openmetadata.pipeline_runs import is_same_run
 from hexdlt.exporters.openmetadata.wanted import CHART, DASHBOARD, PIPELINE, End, Entity, Json, Publication
 from hexdlt.model.keys import content_hash
 from hexdlt.settings import OpenMetadataSettings
-from hexdlt.sources.listing import Side
+from hexdlt.sources.registry import kind_of
 from hexdlt.sync.openmetadata.edges import EdgeWriter
 from hexdlt.sync.openmetadata.entities import EntityWriter
 from hexdlt.sync.openmetadata.ledgers import Ledgers
 from hexdlt.sync.openmetadata.lifecycle import Lifecycle
 from hexdlt.sync.openmetadata.prerequisites import Prerequisites
+from hexdlt.sync.openmetadata.targets import TARGETS
 from hexdlt.sync.openmetadata.work import Work
 
 
@@ -119,11 +120,13 @@ class Publisher:
             work.note(f"OpenMetadata did not keep the runs of {pipeline.fqn} as they were sent.")
 
     @cached_property
-    def _pipelines(self) -> dict[str, Ledger]:
-        return {source_id: self._ledgers.get(source_id) for source_id in self._ledgers.source_ids(Side.DLT)}
+    def _sharing(self) -> dict[str, Ledger]:
+        """The ledgers of all sources that may give the same edge as another."""
+        source_ids = (one for kind in TARGETS if TARGETS[kind].shares_edges for one in self._ledgers.source_ids(kind))
+        return {source_id: self._ledgers.get(source_id) for source_id in source_ids}
 
     def _rivals(self, source_id: str, key: str) -> Rivals:
-        ledgers = self._pipelines if source_id.startswith(Side.DLT) else {}
+        ledgers = self._sharing if _shares_edges(source_id) else {}
         rivals = sorted((other, ledger.claims[key]) for other, ledger in ledgers.items() if key in ledger.claims)
         return Rivals(
             [claim for other, claim in rivals if other < source_id],
@@ -133,5 +136,10 @@ class Publisher:
 
     def _save(self, source_id: str, ledger: Ledger) -> None:
         self._ledgers.put(source_id, ledger)
-        if source_id.startswith(Side.DLT):
-            self._pipelines[source_id] = ledger
+        if _shares_edges(source_id):
+            self._sharing[source_id] = ledger
+
+
+def _shares_edges(source_id: str) -> bool:
+    target = TARGETS.get(kind_of(source_id))
+    return target is not None and target.shares_edges

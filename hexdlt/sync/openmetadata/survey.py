@@ -10,18 +10,20 @@ from hexdlt.clients.openmetadata.openmetadata_api import OpenMetadataClient
 from hexdlt.exporters.openmetadata.curation import losses_in
 from hexdlt.exporters.openmetadata.ledger import EntityRecord, Ledger
 from hexdlt.exporters.openmetadata.marks import RETIRED, Mark, written_by_hexdlt
-from hexdlt.exporters.openmetadata.wanted import CHART, DASHBOARD, MODEL, PIPELINE, End, Json
+from hexdlt.exporters.openmetadata.wanted import CHART, End, Json
 from hexdlt.model.keys import safe_key
 from hexdlt.settings import OpenMetadataSettings
-from hexdlt.sources.listing import Side, are_too_many
+from hexdlt.sources.kind import SourceKind
+from hexdlt.sources.listing import are_too_many
 from hexdlt.sync.openmetadata.ledgers import Ledgers
 from hexdlt.sync.openmetadata.lifecycle import leftover_note
 from hexdlt.sync.openmetadata.safeguard import loss_note
+from hexdlt.sync.openmetadata.targets import TARGETS
 
 
 @dataclass(frozen=True, slots=True)
 class Survey:
-    side: Side
+    source_kind: SourceKind
     listed: Collection[str]
     """The keys that the source has."""
     max_retired_share: float
@@ -29,7 +31,9 @@ class Survey:
     def run(self, client: OpenMetadataClient, settings: OpenMetadataSettings, ledgers: Ledgers) -> list[str]:
         """Has whatever differs compared again, enters what is ours, and returns notes on what only looks it."""
         live = self._live(client, settings)
-        by_key = {source_id.partition("/")[2]: ledgers.get(source_id) for source_id in ledgers.source_ids(self.side)}
+        by_key = {
+            source_id.partition("/")[2]: ledgers.get(source_id) for source_id in ledgers.source_ids(self.source_kind)
+        }
         due = {key for key, ledger in by_key.items() if ledger.digest and _has_drifted(ledger, live)}
         known = {record.end._replace(id=None) for ledger in by_key.values() for record in ledger.entities.values()}
         keys = {*self.listed, *by_key, *(safe_key(one["name"]) for end, one in live.items() if end.kind != CHART)}
@@ -57,15 +61,14 @@ class Survey:
                 notes.append(leftover_note(end))
         for key in due:
             by_key[key].digest = None
-            ledgers.put(f"{self.side}/{key}", by_key[key])
+            ledgers.put(f"{self.source_kind}/{key}", by_key[key])
         return notes
 
     def _live(self, client: OpenMetadataClient, settings: OpenMetadataSettings) -> dict[End, Json]:
-        is_hex = self.side is Side.HEX
-        service = settings.dashboard_service if is_hex else settings.pipeline_service
+        target = TARGETS[self.source_kind]
         return {
             End(kind, one["fullyQualifiedName"]): {key: one.get(key) for key in ("name", "service", "sourceHash")}
-            for kind, one in client.in_service(service, (DASHBOARD, MODEL, CHART) if is_hex else (PIPELINE,))
+            for kind, one in client.in_service(target.service(settings), target.entity_kinds)
         }
 
 

@@ -18,10 +18,12 @@ from hexdlt.exporters.openmetadata.samples import CELL, TABLE_COLUMNS, sample_pi
 from hexdlt.exporters.openmetadata.wanted import DASHBOARD, PIPELINE, Edge, End, Entity, Json, Publication
 from hexdlt.model.errors import HexdltError
 from hexdlt.settings import OpenMetadataSettings
-from hexdlt.sources.listing import Side
+from hexdlt.sources.dlt.dlt_kind import DLT
+from hexdlt.sources.hex.hex_kind import HEX
+from hexdlt.sources.kind import SourceKind
 from hexdlt.store.database import Database
 from hexdlt.store.records import Store
-from hexdlt.sync.diagnosis import Check
+from hexdlt.sync.checks import Check
 from hexdlt.sync.openmetadata.ledgers import Ledgers
 from hexdlt.sync.openmetadata.prerequisites import Prerequisites
 from hexdlt.sync.openmetadata.publisher import Published, Publisher
@@ -30,7 +32,7 @@ from hexdlt.sync.openmetadata.scratch import Scratch
 Report = Callable[[Check], None]
 
 
-def check_writes(settings: OpenMetadataSettings, sides: Collection[Side], report: Report) -> None:
+def check_writes(settings: OpenMetadataSettings, source_kinds: Collection[SourceKind], report: Report) -> None:
     """It has a store of its own, so it cannot take anything that is published for its own work."""
     scratch = Scratch(settings)
     report(Check("Write: scratch names", f"all that is made has {scratch.name} in its name", True))
@@ -39,7 +41,7 @@ def check_writes(settings: OpenMetadataSettings, sides: Collection[Side], report
             TemporaryDirectory() as folder,
             closing(Database(sa.URL.create("sqlite", database=f"{folder}/store.db"))) as database,
         ):
-            _WriteCheck(settings, scratch, Ledgers(Store(database).snapshots), report).run(sides)
+            _WriteCheck(settings, scratch, Ledgers(Store(database).snapshots), report).run(source_kinds)
     finally:
         left = list(scratch.remove_all())
         for one in left:
@@ -60,8 +62,8 @@ class _WriteCheck:
         self._curation: Curation = {}
         self._their_edge: Edge | None = None
 
-    def run(self, sides: Collection[Side]) -> None:
-        kinds = [kind for side, kind in ((Side.HEX, DASHBOARD), (Side.DLT, PIPELINE)) if side in sides]
+    def run(self, source_kinds: Collection[SourceKind]) -> None:
+        kinds = [kind for source_kind, kind in ((HEX, DASHBOARD), (DLT, PIPELINE)) if source_kind in source_kinds]
         for kind in kinds:
             instead = f"The samples go in {self._services[kind]}, which must exist."
             if not (
@@ -79,15 +81,15 @@ class _WriteCheck:
         project = partial(sample_project, self._services[DASHBOARD], self._scratch.name, next(iter(self._tables), None))
         first = project({"amount": "INT", "tax": "INT"}, "First")
         edited, relabelled = (project({"AMOUNT": "BIGINT"}, label) for label in ("First", "Second"))
-        publish, has_model = partial(self._publish, Side.HEX), self._settings.data_models
+        publish, has_model = partial(self._publish, HEX), self._settings.data_models
         if not has_model:
             first, edited = without_model(first), without_model(edited)
         yield self._step("create a tag", self._create_tag, "Hex's statuses and categories need tags that exist.")
         yield self._step("publish a project", partial(publish, first))
         yield not has_model or self._step("curate it", partial(self._curate, first))
         yield self._step("recase, retype and drop columns", partial(publish, edited))
-        yield self._step("publish it unchanged", partial(self._republish, Side.HEX, edited))
-        yield self._step("retire it", partial(self._retire, Side.HEX, edited))
+        yield self._step("publish it unchanged", partial(self._republish, HEX, edited))
+        yield self._step("retire it", partial(self._retire, HEX, edited))
         yield self._step("bring it back", partial(publish, edited))
         yield not has_model or self._step(
             "change a label", partial(self._relabel, relabelled), "Cells keep their first labels."
@@ -96,9 +98,9 @@ class _WriteCheck:
     def _pipeline_steps(self) -> Iterator[bool]:
         pipeline = sample_pipeline(self._services[PIPELINE], self._scratch.name, self._tables, int(time.time()) * 1000)
         self._curation, self._their_edge = {}, None
-        yield self._step("publish a pipeline and a run", partial(self._publish, Side.DLT, pipeline))
-        yield self._step("publish it unchanged", partial(self._republish, Side.DLT, pipeline))
-        yield self._step("retire it", partial(self._retire, Side.DLT, pipeline))
+        yield self._step("publish a pipeline and a run", partial(self._publish, DLT, pipeline))
+        yield self._step("publish it unchanged", partial(self._republish, DLT, pipeline))
+        yield self._step("retire it", partial(self._retire, DLT, pipeline))
 
     def _step(self, title: str, action: Callable[[], str], instead: str = "") -> bool:
         """Returns whether to go on. A step with an `instead` is optional, and that says what a refusal costs."""
@@ -133,22 +135,22 @@ class _WriteCheck:
         self._tags = [self._scratch.create_tag(self._client)]
         return "allowed"
 
-    def _send(self, side: Side, publication: Publication) -> Published:
+    def _send(self, source_kind: SourceKind, publication: Publication) -> Published:
         self._scratch.expect_all(publication)
         publisher = Publisher(self._client, self._settings, self._ledgers, dry_run=False)
-        return publisher.publish(f"{side}/{self._scratch.name}", publication)
+        return publisher.publish(f"{source_kind}/{self._scratch.name}", publication)
 
-    def _publish(self, side: Side, publication: Publication) -> str:
-        _require_none([*self._send(side, publication).notes, *self._differences(publication)])
+    def _publish(self, source_kind: SourceKind, publication: Publication) -> str:
+        _require_none([*self._send(source_kind, publication).notes, *self._differences(publication)])
         return "it reads back as meant" + (", with what was curated" if self._curation else "")
 
-    def _republish(self, side: Side, publication: Publication) -> str:
-        self._ledgers.expire(side)
-        _require_none([f"It had to {change}." for change in self._send(side, publication).changes])
+    def _republish(self, source_kind: SourceKind, publication: Publication) -> str:
+        self._ledgers.expire(source_kind)
+        _require_none([f"It had to {change}." for change in self._send(source_kind, publication).changes])
         return "nothing is written"
 
-    def _retire(self, side: Side, publication: Publication) -> str:
-        problems = self._send(side, Publication()).notes
+    def _retire(self, source_kind: SourceKind, publication: Publication) -> str:
+        problems = self._send(source_kind, Publication()).notes
         for entity in publication.entities:
             if not self._stored(entity.end).get("deleted"):
                 problems.append(f"The {entity.kind} {entity.end.fqn} is not soft-deleted.")
@@ -159,7 +161,7 @@ class _WriteCheck:
         return "it is soft-deleted, and its mappings are gone"
 
     def _relabel(self, publication: Publication) -> str:
-        notes, model = self._send(Side.HEX, publication).notes, publication.entities[0]
+        notes, model = self._send(HEX, publication).notes, publication.entities[0]
         if by_path(self._stored(model.end))[CELL].get("displayName") != model.columns[0]["displayName"]:
             raise ApiError(" ".join(notes), 403)
         return "allowed"

@@ -214,7 +214,7 @@ def test_two_runs_at_once_share_the_limit(company, hex_api):
 def test_a_refusal_does_not_replace_an_export_that_is_still_current(synced, hex_api):
     hex_api.edit("a", cell("a_cell", "status"), publish=False)
     hex_api.fail("/export", 403)
-    assert synced.sync("--full").columns("a_cell") == AMOUNT
+    assert synced.sync(full=True).columns("a_cell") == AMOUNT
 
 
 def test_a_connection_that_is_not_listed_is_refreshed(company, hex_api):

@@ -10,7 +10,7 @@ import pymysql
 import pytest
 import sqlglot
 
-from hexdlt.clients.history.warehouses import QUERIES, whole_queries
+from hexdlt.clients.hex.history.warehouses import QUERIES, whole_queries
 from hexdlt.languages.sql.dialects import BY_PLATFORM
 from tests.support.exports import python, sql
 from tests.support.processes import free_port, running, wait_for_port

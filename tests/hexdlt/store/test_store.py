@@ -11,7 +11,8 @@ from alembic.migration import MigrationContext
 
 import hexdlt
 from hexdlt.engine.fingerprint import analysis_fingerprint
-from hexdlt.sources.listing import Entry, Side
+from hexdlt.sources.hex.hex_kind import HEX
+from hexdlt.sources.listing import Entry
 from hexdlt.store.database import Database, StoreError, store_url
 from hexdlt.store.documents import Document
 from hexdlt.store.schema import VERSION_TABLE, metadata
@@ -28,7 +29,7 @@ def execute(company, statement):
 @pytest.fixture
 def store(company):
     with open_workspace(company.settings) as workspace:
-        workspace.store.save_listing(Side.HEX, [Entry("p", "P", "p.yaml", "1")], [], [])
+        workspace.store.save_listing(HEX, [Entry("p", "P", "p.yaml", "1")], [], [])
         yield workspace.store
 
 
@@ -43,11 +44,11 @@ def test_an_older_store_is_migrated_and_keeps_its_documents(company, monkeypatch
         older.setattr("hexdlt.store.database.VERSION", "0001")
         with open_workspace(company.settings) as workspace:
             execute(company, "INSERT INTO hexdlt_entries VALUES ('hex', 'p', 'P', 'p.yaml', '1', NULL)")
-            workspace.store.save(Side.HEX, "p", {"a": Document("1", "kept")})
+            workspace.store.save(HEX, "p", {"a": Document("1", "kept")})
     with open_workspace(company.settings) as workspace:
         assert workspace.store.snapshots.names("") == ["store_id"]
-        assert workspace.store.entries(Side.HEX) == {"p": Entry("p", "P", "p.yaml", "1")}
-        assert workspace.store.document(Side.HEX, "p", "a").content == "kept"
+        assert workspace.store.entries(HEX) == {"p": Entry("p", "P", "p.yaml", "1")}
+        assert workspace.store.document(HEX, "p", "a").content == "kept"
 
 
 def test_a_certification_that_0003_was_about_to_put_back_is_not_forgotten(company, monkeypatch):
@@ -77,18 +78,18 @@ def test_a_file_that_is_no_database_is_left_alone(company):
 
 
 def test_a_write_that_fails_midway_changes_nothing(company, store):
-    store.save(Side.HEX, "p", {"a": Document("1", "old"), "b": Document("1", "old")})
+    store.save(HEX, "p", {"a": Document("1", "old"), "b": Document("1", "old")})
     refuse = "SELECT RAISE(ABORT, 'disk is full')"
     execute(company, f"CREATE TRIGGER t BEFORE INSERT ON hexdlt_documents WHEN NEW.stage = 'b' BEGIN {refuse}; END")
     with pytest.raises(StoreError, match="disk is full"):
-        store.save(Side.HEX, "p", {"a": Document("2", "new"), "b": Document("2", "new")})
-    assert [store.document(Side.HEX, "p", stage).content for stage in "ab"] == ["old", "old"]
+        store.save(HEX, "p", {"a": Document("2", "new"), "b": Document("2", "new")})
+    assert [store.document(HEX, "p", stage).content for stage in "ab"] == ["old", "old"]
 
 
 def test_a_retired_entry_is_not_brought_back(store):
-    store.save_listing(Side.HEX, [], ["p"], [])
-    assert not store.save(Side.HEX, "p", {"a": Document("1", "late")})
-    assert store.stamps(Side.HEX) == {}
+    store.save_listing(HEX, [], ["p"], [])
+    assert not store.save(HEX, "p", {"a": Document("1", "late")})
+    assert store.stamps(HEX) == {}
 
 
 def test_cells_that_another_version_parsed_are_parsed_again(company):
@@ -98,18 +99,17 @@ def test_cells_that_another_version_parsed_are_parsed_again(company):
     assert "SELECT amount AS paid" in company.run("report", "-o", "-").stdout
 
 
-def test_what_another_build_traced_is_flagged_and_traced_again_even_without_its_source(company, monkeypatch, caplog):
+def test_what_another_build_traced_is_flagged_and_traced_again_even_without_its_source(company, monkeypatch):
     company.project("p", sql("q", "SELECT amount FROM erp.sales.orders", "databricks"))
     graph = company.sync().document
     execute(
         company, "UPDATE hexdlt_documents SET content = replace(content, 'amount', 'old') WHERE stage != 'raw_exports'"
     )
     monkeypatch.setattr("hexdlt.store.documents.analysis_fingerprint", lambda: "another")
-    assert (company.stored().document != graph, "another version" in caplog.text) == (True, True)
+    assert (company.stored().document != graph, "another version" in company.run("export").stderr) == (True, True)
     shutil.rmtree(company.folder / "hex")
     assert company.run("sync").exit_code == 1
-    caplog.clear()
-    assert (company.stored().document, caplog.text) == (graph, "")
+    assert (company.stored().document, company.run("export").stderr) == (graph, "")
 
 
 def test_what_another_build_did_not_mask_is_masked(company, monkeypatch):

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from hexdlt.sources.listing import Side
+from hexdlt.sources.registry import KINDS
 from hexdlt.store.documents import Stage
 from hexdlt.sync.batch import Batch, analyse_and_settle
 from hexdlt.sync.discovery import discover, record
@@ -19,16 +19,16 @@ PROJECTS = ["h0", "h1", "h2"]
 def run_in_batches(company, rng):
     with open_workspace(company.settings) as workspace:
         batches = []
-        for side in Side:
-            record(workspace.store, discovery := discover(workspace, side, allow_empty=True))
+        for kind in KINDS:
+            record(workspace.store, discovery := discover(workspace, kind, allow_empty=True))
             keys = [entry.key for entry in discovery.changed]
             rng.shuffle(keys)
             while keys:
                 size = rng.randint(1, len(keys))
-                batches.append((side, keys[:size]))
+                batches.append((kind, keys[:size]))
                 keys = keys[size:]
         rng.shuffle(batches)
-        outcomes = [outcome for side, keys in batches for outcome in Batch(workspace, side, list(Stage)).run(keys)]
+        outcomes = [outcome for kind, keys in batches for outcome in Batch(workspace, kind, list(Stage)).run(keys)]
         return [*outcomes, *analyse_and_settle(workspace)]
 
 

@@ -6,7 +6,7 @@ import pytest
 from hexdlt.languages.python.evaluator import Evaluator
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import Unknown, is_vague, options
-from hexdlt.sources.dlt.pipeline import Statement
+from hexdlt.sources.code import Statement
 
 PROGRAMS = dict(
     block.split("\n", 1) for block in Path(__file__).with_name("programs.txt").read_text().split("\n## ")[1:]

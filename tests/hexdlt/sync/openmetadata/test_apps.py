@@ -30,7 +30,7 @@ def test_a_persons_chart_stays_and_ours_is_retired(company, curator, orders, ser
     assert charts(curator) == ["theirs"]
     assert curator.get("chart", f"{curator.hex}.p-ours")["deleted"]
     server.requests.clear()
-    company.sync("--full")
+    company.sync(full=True)
     assert server.writes() == []
 
 

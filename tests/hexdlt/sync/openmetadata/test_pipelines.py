@@ -84,5 +84,5 @@ def test_a_mapping_that_went_with_a_retyped_column_is_repaired(company, curator,
     company.sync()
     curator.table(f"{curator.lake}.main.p.totals", amount="BIGINT")
     assert curator.mappings(sales, totals) == set()
-    company.sync("--full")
+    company.sync(full=True)
     assert curator.mappings(sales, totals) == {("amount", "amount")}

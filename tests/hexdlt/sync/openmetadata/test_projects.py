@@ -53,7 +53,7 @@ def test_only_the_difference_is_written(company, curator, orders, server):
     company.sync()
     server.requests.clear()
     company.sync()
-    company.sync("--full")
+    company.sync(full=True)
     assert server.writes() == []
     company.project("q", cell("load", "tax"))
     company.sync()
@@ -120,7 +120,7 @@ def test_a_certification_and_an_edit_of_markup_alone_survive(company, hex_api, c
     curator.patch("dashboardDataModel", curator.model("p"), certification=certification)
     certification = curator.model("p")["certification"]
     hex_api.edit("p", cell("load", "tax"))
-    company.sync("--full")
+    company.sync(full=True)
     assert html.unescape(curator.dashboard("p")["description"]) == linked
     assert curator.model("p")["certification"] == certification
     assert "load.TAX" in curator.columns("p")
@@ -234,7 +234,7 @@ def test_the_full_check_repairs_drift(company, curator, orders):
     company.project("p", cell("load", "amount"))
     company.sync()
     curator.call("DELETE", f"lineage/table/{orders['id']}/dashboardDataModel/{curator.model('p')['id']}")
-    company.sync("--full")
+    company.sync(full=True)
     assert curator.mappings(orders, curator.model("p")) == {("AMOUNT", "load.AMOUNT")}
 
 
@@ -267,7 +267,7 @@ def test_a_workspaces_details(company, hex_api, curator, orders, server):
     assert curator.columns("p")["load"]["displayName"] == ("Load" if is_bot else "Relabelled")
     assert ("may not relabel" in result.stderr) is is_bot
     server.requests.clear()
-    company.sync("--full")
+    company.sync(full=True)
     assert server.writes() == []
 
 

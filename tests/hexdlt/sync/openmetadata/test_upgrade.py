@@ -54,7 +54,7 @@ def corrected(key):
 
 def test_nothing_is_lost_and_the_store_goes_on_knowing_its_work(company, curator, orders, server, published):
     before = facts_of(server)
-    company.sync()
+    company.dagster_sync()
     after = facts_of(server)
     changed = {key for key in before if after.get(key) != before[key] and not corrected(key)}
     assert {key for key in changed if not (key[1] == "sqlQuery" and after[key].startswith(f"{before[key]}\n"))} == set()

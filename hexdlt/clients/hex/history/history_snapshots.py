@@ -5,8 +5,8 @@ from functools import cache
 
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.clients.hex.connections import stored_connections
-from hexdlt.clients.history.saved_history import saved_queries
-from hexdlt.clients.history.warehouses import history_url, logged_queries, platform_of
+from hexdlt.clients.hex.history.saved_history import saved_queries
+from hexdlt.clients.hex.history.warehouses import history_url, logged_queries, platform_of
 from hexdlt.model.keys import content_hash
 from hexdlt.model.names import Connection, TableName
 from hexdlt.settings import HistorySettings, Settings

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from hexdlt.clients.folders.walking import MAX_FILE_BYTES, read_text
+from hexdlt.files import MAX_FILE_BYTES, read_text
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.sources.hex.query_history import MARKER, REDACTED

@@ -1,0 +1,126 @@
+"""`Lineage`: the questions that the command line asks, for Python."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+
+from hexdlt.api.loading import Loader, StoreLoader, TracedPaths
+from hexdlt.model.errors import HexdltError
+from hexdlt.queries.coverage import coverage
+from hexdlt.queries.impact import impact
+from hexdlt.queries.origin import origin
+from hexdlt.queries.results import Comparison, Findings, Impact, Origin
+from hexdlt.queries.subjects import result_variables
+from hexdlt.settings import Settings, find_settings
+
+StrPath = str | PathLike[str]
+
+
+class Lineage:
+    """The column lineage of some pipelines and projects. Get one from `from_paths` or `from_store`.
+
+        lineage = Lineage.from_paths("pipelines", "hex")
+        for app in lineage.impact("rides.fare").apps:
+            print(app.title, app.shown)
+
+    Every method raises `HexdltError`, with a message for people, if it cannot do what is asked.
+    """
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+
+    @classmethod
+    def from_paths(cls, *paths: StrPath, config: StrPath | None = None) -> "Lineage":
+        """Traces files now. It needs no credentials and no store.
+
+        Args:
+            *paths: Hex exports, pipeline source files, or folders that are searched for both.
+            config: The settings file. By default it is `hexdlt.yaml` in the current folder, if there is one.
+        """
+        if not paths:
+            raise HexdltError("Name at least one file or folder, or use Lineage.from_store.")
+        return cls(TracedPaths(_existing(paths), _settings(config)))
+
+    @classmethod
+    def from_store(cls, config: StrPath | None = None) -> "Lineage":
+        """Answers from what `hexdlt sync` has stored. Each question reads the store as it is at that moment.
+
+        Args:
+            config: The settings file. By default it is `hexdlt.yaml` in the current folder, if there is one.
+        """
+        return cls(StoreLoader(_settings(config)))
+
+    @staticmethod
+    def diff(
+        old: StrPath, new: StrPath, *paths: StrPath, config: StrPath | None = None, folder: StrPath = "."
+    ) -> Comparison:
+        """What changed between two versions of some source, and what that breaks.
+
+        Args:
+            old: A folder, or a Git revision of `folder`.
+            new: The same. `.` stands for `folder` as it is now.
+            *paths: The projects and pipelines that read it. Without any, those in the store are checked.
+            config: The settings file. By default it is `hexdlt.yaml` in the current folder, if there is one.
+            folder: The folder whose Git revisions `old` and `new` are.
+        """
+        from hexdlt.api.diffing import compare_versions
+
+        return compare_versions(str(old), str(new), _existing([folder])[0], _existing(paths), _settings(config))
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why the answers may be out of date, such as a store that an earlier version of hexdlt wrote."""
+        return self._loader.warnings()
+
+    def impact(self, name: str) -> Impact:
+        """What is downstream of a table, a cell or a column, down to the apps.
+
+        Args:
+            name: Such as `rides`, `silver.rides.fare` or a cell's label. It may be short as long as it is unique.
+        """
+        return impact(*self._loader.around(name, upstream=False))
+
+    def origin(self, name: str) -> Origin:
+        """Where a table, a cell or a column comes from.
+
+        Args:
+            name: As for `impact`.
+        """
+        return origin(*self._loader.around(name, upstream=True))
+
+    def findings(self) -> Findings:
+        """What could not be traced, by what it costs, and the coverage of each project and pipeline."""
+        return coverage(self._loader.index())
+
+    def to_json(self) -> str:
+        """The whole graph, as the graph document."""
+        from hexdlt.exporters.graph_document import graph_json
+
+        return graph_json(self._loader.index().graph)
+
+    def to_html(self) -> str:
+        """The report: one page that needs no network."""
+        from hexdlt.exporters.excerpts import excerpts
+        from hexdlt.exporters.page import report_page
+
+        index, sources = self._loader.index(), self._loader.sources()
+        return report_page(index, excerpts(index.graph, sources), result_variables(sources))
+
+    def to_openlineage(self) -> Iterator[str]:
+        """An OpenLineage event, as JSON, for each dataset and cell."""
+        from hexdlt.exporters.openlineage import openlineage_events
+
+        return openlineage_events(self._loader.index(), datetime.now(UTC))
+
+
+def _settings(config: StrPath | None) -> Settings:
+    return find_settings(None if config is None else Path(config), required=False)
+
+
+def _existing(paths: Sequence[StrPath]) -> list[Path]:
+    for path in paths:
+        # An empty string would stand for the current folder.
+        if not (str(path) and Path(path).exists()):
+            raise HexdltError(f"The path {str(path)!r} does not exist.")
+    return list(map(Path, paths))

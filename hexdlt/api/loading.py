@@ -1,0 +1,95 @@
+"""Gets the graph that a question needs: from files, or as little of it as will do from the store."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from hexdlt.model.errors import HexdltError
+from hexdlt.queries.graph_index import GraphIndex
+from hexdlt.queries.subjects import Subject, candidates, find_subject, last_parts, not_found, result_variables
+from hexdlt.settings import Settings
+from hexdlt.sources.kind import Source
+
+if TYPE_CHECKING:
+    from hexdlt.store.stored_lineage import StoredLineage
+
+_SOURCES_FOR_EXAMPLES = 20
+_EMPTY = "The store holds no lineage yet. Run `hexdlt sync` to its end."
+STALE = "Some of the stored lineage was traced by another version of hexdlt. Run `hexdlt sync`."
+
+
+class Loader(Protocol):
+    def index(self) -> GraphIndex: ...
+
+    def sources(self) -> list[Source]: ...
+
+    def around(self, name: str, upstream: bool) -> tuple[Subject, GraphIndex]:
+        """What the name means, and a graph that holds at least all that is upstream of it, or downstream."""
+
+    def warnings(self) -> list[str]: ...
+
+
+class TracedPaths:
+    def __init__(self, paths: Sequence[Path], settings: Settings) -> None:
+        from hexdlt.clients.catalog_loading import build_catalog, listed_tables
+        from hexdlt.clients.paths import read_paths
+
+        catalog = build_catalog(settings, listed_tables(settings))
+        self._sources, findings = read_paths(paths, settings, required=True)
+        self._index = GraphIndex.traced(self._sources, catalog, findings)
+
+    def index(self) -> GraphIndex:
+        return self._index
+
+    def sources(self) -> list[Source]:
+        return self._sources
+
+    def around(self, name: str, upstream: bool) -> tuple[Subject, GraphIndex]:
+        return find_subject(name, self._index, result_variables(self._sources)), self._index
+
+    def warnings(self) -> list[str]:
+        return []
+
+
+class StoreLoader:
+    """It holds no connection between two questions, so there is nothing to close."""
+
+    def __init__(self, settings: Settings) -> None:
+        from hexdlt.store.stored_lineage import reading_store
+
+        self._open = partial(reading_store, settings)
+        # So that a store which is missing is an error now, and not at the first question.
+        self.warnings()
+
+    def index(self) -> GraphIndex:
+        with self._open() as lineage:
+            return lineage.index()
+
+    def sources(self) -> list[Source]:
+        with self._open() as lineage:
+            return list(lineage.store.sources())
+
+    def around(self, name: str, upstream: bool) -> tuple[Subject, GraphIndex]:
+        with self._open() as lineage:
+            variables: dict[str, str] = {}
+            if not (groups := candidates(name, *lineage.skeleton)):
+                variables = result_variables(lineage.store.sources(lineage.parsed_with(last_parts(name))))
+                if not (groups := candidates(name, *lineage.skeleton, variables)):
+                    raise _not_stored(name, lineage)
+            meant = {one.node.id for group in groups for one in group}
+            index = lineage.index(lineage.sources_around(meant, upstream))
+        return find_subject(name, index, variables), index
+
+    def warnings(self) -> list[str]:
+        with self._open() as lineage:
+            return [_EMPTY] if not lineage.kinds() else [STALE] if lineage.is_stale() else []
+
+
+def _not_stored(name: str, lineage: "StoredLineage") -> HexdltError:
+    if not lineage.kinds():
+        return HexdltError(_EMPTY)
+    outlined, infos = lineage.skeleton
+    examples = sorted(lineage.traced_with([name.lower()]))[:_SOURCES_FOR_EXAMPLES]
+    nodes = {node.id: node for node in outlined} | dict(lineage.index(examples).graph.nodes)
+    return not_found(name, nodes.values(), infos)

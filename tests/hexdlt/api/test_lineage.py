@@ -1,0 +1,94 @@
+import gc
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from hexdlt import HexdltError, Impact, Lineage
+from tests.support.company import Company
+
+ROOT = Path(__file__).parents[3]
+
+
+@pytest.fixture
+def example(tmp_path, monkeypatch):
+    company = Company(tmp_path)
+    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".hexdlt"))
+    monkeypatch.chdir(tmp_path)
+    company.sync()
+    return company
+
+
+def test_files_and_the_store_give_the_answers_that_the_commands_print(example):
+    for lineage in (Lineage.from_paths("pipelines", Path("hex")), Lineage.from_store("hexdlt.yaml")):
+        impact = lineage.impact("rides.fare")
+        assert isinstance(impact, Impact)
+        assert "Revenue against plan" in [title for app in impact.apps for title in app.shown]
+        assert impact.to_json() + "\n" == example.run("impact", "rides.fare", "--format", "json").stdout
+        assert "topic" in {one.kind for one in lineage.origin("Revenue against plan").upstream if one.is_source}
+        assert 0.9 < lineage.findings().overall.coverage <= 1
+        assert lineage.to_json() == example.stored_json()
+        assert lineage.warnings == []
+
+
+def test_the_examples_in_the_docs_run(example, capsys):
+    shutil.copytree("pipelines", "old-pipelines")
+    marts = Path("pipelines/src/gold/marts.sql")
+    marts.write_text(marts.read_text().replace("AS lifetime_value", "AS worth"))
+    exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)), {})
+    said = capsys.readouterr().out
+    assert ("Revenue against plan" in said, "lifetime_value, which is gone" in said) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("ask", "said"),
+    [
+        (lambda: Lineage.from_paths(), "at least one"),
+        (lambda: Lineage.from_paths("missing"), "'missing' does not exist"),
+        (lambda: Lineage.from_paths(""), "'' does not exist"),
+        (lambda: Lineage.from_paths("hex", config="missing.yaml"), "missing.yaml"),
+        (lambda: Lineage.from_paths("hex").impact("nothing"), "Nothing is called nothing"),
+        (lambda: Lineage.diff("", "."), "version is empty"),
+    ],
+)
+def test_bad_input_is_one_kind_of_error(example, ask, said):
+    with pytest.raises(HexdltError, match=said):
+        ask()
+
+
+def test_a_missing_store_is_an_error_at_once(company):
+    with pytest.raises(HexdltError, match="There is no store"):
+        Lineage.from_store(company.config)
+
+
+@pytest.mark.parametrize("switch", [gc.enable, gc.disable])
+def test_the_collector_is_left_as_it_was_found(example, switch):
+    def state():
+        return gc.isenabled(), gc.get_threshold(), gc.get_freeze_count() > 0
+
+    gc.unfreeze()
+    switch()
+    try:
+        before = state()
+        for lineage in (Lineage.from_paths("."), Lineage.from_store()):
+            lineage.impact("rides.fare"), lineage.findings(), lineage.to_html()
+        assert state() == before
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import hexdlt", "hexdlt.api hexdlt.model pydantic sqlglot"),
+        ("from hexdlt import Lineage; Lineage.from_store().impact('rides.fare')", "dagster sqlglot requests"),
+    ],
+)
+def test_only_what_is_needed_is_imported(example, code, unwanted):
+    script = f"{code}; import json, sys; print(json.dumps(list(sys.modules)))"
+    modules = json.loads(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)
+    assert set(unwanted.split()) & set(modules) == set()
