@@ -10,6 +10,8 @@ from tests.support.openmetadata.curator import Curator
 from tests.support.openmetadata.facts import facts_of
 from tests.support.openmetadata.stand_in import BOT, PERSON, OpenMetadataStandIn
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 CELLS = [sql("q", "SELECT n FROM main.gold.t", "databricks"), metric("shown", "q", "n")]
 
 

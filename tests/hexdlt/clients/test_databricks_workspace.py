@@ -6,6 +6,8 @@ import pytest
 from tests.support.databricks_stand_in import CLIENT, TOKEN
 from tests.support.exports import sql
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 
 def view(name, source="erp.sales.orders", columns="amount"):
     return f"CREATE MATERIALIZED VIEW {name} AS SELECT {columns} FROM {source}"

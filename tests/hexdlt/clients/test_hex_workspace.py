@@ -8,6 +8,8 @@ import pytest
 from tests.support.exports import sql
 from tests.support.hex_stand_in import TOKEN
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 AMOUNT = {"amount": {"erp.sales.orders.amount"}}
 
 

@@ -15,6 +15,8 @@ from hexdlt.languages.sql.dialects import BY_PLATFORM
 from tests.support.exports import python, sql
 from tests.support.processes import free_port, running, wait_for_port
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 
 def from_hex(query, project="p"):
     return f"{query}\n-- Hex query metadata: " + json.dumps(

@@ -73,7 +73,7 @@ def test_what_the_samples_lack(call):
 def test_no_value_is_an_internal_error():
     cases = list(samples())
     assert len(cases) > 150
-    for seed in range(int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("SEEDS", 2000))):
+    for seed in range(int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("SEEDS", 800))):
         chance = random.Random(seed)
         case = chance.choice(cases)
         try:

@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 SOURCE = """
 CREATE TEMPORARY VIEW paid AS SELECT * FROM ${origin}.raw.sales WHERE state = 'top-secret'; -- and so is this
 CREATE MATERIALIZED VIEW totals AS SELECT SUM(amount) AS total FROM paid;

@@ -7,6 +7,8 @@ from tests.support.exports import sql
 from tests.support.openmetadata.curator import Curator
 from tests.support.openmetadata.stand_in import BOT, PERSON, OpenMetadataStandIn
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 SAID = {"description": "Checked by finance", "displayName": "Takings"}
 
 
