@@ -1,4 +1,4 @@
-"""`merge`, `join` and `concat`."""
+"""The operations that combine several dataframes: `merge`, `join` and `concat`."""
 
 from collections.abc import Sequence
 
@@ -33,7 +33,7 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
     pairs = zip(sides[0], sides[1], strict=False) if not any(by_index) else ()
     shared = [(ours, theirs) for ours, theirs in pairs if ours.name.lower() == theirs.name.lower()]
     keyed = {ours.name: _key(trail, how, ours, theirs) for ours, theirs in shared}
-    # A key that is a level of both indexes stays one.
+    # A key that is a level of both indexes stays an index level in the result.
     levels = [keyed[ours.name] for ours, theirs in shared if ours in left.index and theirs in right.index]
     if by_index == [False, True]:
         left = _filled(left, trail, sides[0], sides[1], how)
@@ -105,13 +105,13 @@ def concat(call: Call) -> Value:
 
 
 def _key(trail: Trail, how: Value, ours: Column, theirs: Column) -> Column:
-    """It keeps the left side's name. If only a run can tell the kind of join, it may come from either side."""
+    """Merges two join keys under the left key's name. If `how` is not known, the result derives from both keys."""
     key = join_key(trail.own, ours, theirs, Preserved.by(how) if is_text(how) else Preserved.BOTH)
     return key.renamed(ours.name) if key is theirs and key is not ours else key
 
 
 def _filled(table: Table, trail: Trail, keys: Sequence[Column], levels: Sequence[Column], how: Value) -> Table:
-    """A key column that meets the other side's index takes values from it, as a shared key does."""
+    """Updates key columns that are joined to the other side's index, which can supply values as a shared key does."""
     slots = table.slots
     for key, level in zip(keys, levels, strict=False):
         if (filled := _key(trail, how, key, level)) is not key and table.relation.get(key.name):
@@ -120,10 +120,11 @@ def _filled(table: Table, trail: Trail, keys: Sequence[Column], levels: Sequence
 
 
 def _side_by_side(ours: Sequence[Slot], theirs: Sequence[Slot], suffixes: Sequence[Value], trail: Trail) -> list[Slot]:
+    """Lists the columns of both sides of a join, with a suffix on each name that both sides have."""
     endings = [trail.name(suffix or "") or "" for suffix in suffixes]
     slots: list[Slot] = []
     for own, other, ending in ((ours, Relation(theirs), endings[0]), (theirs, Relation(ours), endings[1])):
-        # An unknown column may be the twin of a listed one, and a suffixed name is not that of the unknown one.
+        # If the other side lists `a`, then `a_x` and `a_y` come from suffixing, so no wildcard may supply them.
         suffixed = [(column.name + end).lower() for column in other.columns for end in endings if end]
         for slot in own:
             if isinstance(slot, Wildcard):
@@ -131,7 +132,7 @@ def _side_by_side(ours: Sequence[Slot], theirs: Sequence[Slot], suffixes: Sequen
             elif other.find(slot.name):
                 slots.append(slot.renamed(slot.name + ending))
             elif ending and other.holders(slot.name):
-                # With no suffix for the other side, the plain name could be either's.
+                # The other side may have this column too. If it adds no suffix, the plain name could be either side's.
                 slots.append(slot._replace(engine_name=(slot.name + ending).lower()) if all(endings) else Wildcard())
             else:
                 slots.append(slot)

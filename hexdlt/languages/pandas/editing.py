@@ -1,4 +1,4 @@
-"""Methods that keep a dataframe's rows, or some of them, and work on its columns."""
+"""Dataframe methods that change columns or filter rows without regrouping, such as `assign`, `apply` and `dropna`."""
 
 import re
 from collections.abc import Callable
@@ -50,6 +50,8 @@ def is_across(call: Call, position: int | None = None) -> bool:
 
 
 def _using(position: int, keyword: str, all_by_default: bool = False) -> Method:
+    """Builds a method such as `sort_values`, which keeps all columns and records those in one argument as uses."""
+
     def use(table: Table, call: Call) -> Table:
         trail, names = table.step(), call.get(position if position >= 0 else None, keyword)
         if is_across(call):
@@ -112,6 +114,7 @@ def _reduced(name: str, table: Table, call: Call) -> Value:
 
 
 def each_row_mixed(table: Table) -> Series:
+    """Returns a series in which each row's value derives from all columns, as in `df.sum(axis=1)`."""
     trail = table.step()
     return Series(table.mixed(trail), table.index, trail)
 
@@ -208,7 +211,7 @@ def _apply(table: Table, call: Call) -> Value:
     series = with_fields(Series(read.renamed(""), table.index, trail), result)
     if (expands or is_series_record(result)) and (spread := expanded(series)):
         return spread
-    # Every column that is read has a say, be it in a test or in the result.
+    # Every column that the function reads is an input, whether it appears in a condition or in the result.
     series.column = Column("", None, read.inputs | as_column(trail, result).inputs)
     return spread_out(series) if expands else series
 

@@ -1,4 +1,4 @@
-"""scikit-learn and Prophet. A prediction derives from its features, and from all that the model was fitted to."""
+"""Models of scikit-learn and Prophet. A prediction derives from its features and from all of the training data."""
 
 import re
 from functools import partial
@@ -60,7 +60,7 @@ class _Estimator(Model):
 
 
 class _Prophet(_Estimator):
-    """It reads `ds`, `y` and its regressors, and no other column."""
+    """Models a Prophet forecaster, which reads only the columns `ds` and `y` and its added regressors."""
 
     def __init__(self, call: Call) -> None:
         super().__init__("Prophet", call)
@@ -85,7 +85,7 @@ class _Prophet(_Estimator):
         future = self._columns(call.get(0, "df", history), "ds", *self._regressors).table
         trail = future.step(history.table)
         inputs = Relation([*future.slots, *history.table.slots]).all_inputs()
-        # Which components follow depends on the data.
+        # The forecast's other columns (trend, seasonalities) depend on the data, so a wildcard stands for them.
         return DataFrame(trail.table([future.slots[0], Wildcard.fed_by(inputs).excluding(["ds", "y"])]))
 
     def _columns(self, frame: Value, *names: Value) -> DataFrame:
@@ -95,7 +95,7 @@ class _Prophet(_Estimator):
 
 
 class _Package(Library):
-    """Any class is an estimator. Any other name is a package too, or a function that is not followed."""
+    """Models `sklearn` and its subpackages. A capitalised name is an estimator; others are packages or unseen code."""
 
     def attribute(self, run: Machine, name: str) -> Value:
         if name == "train_test_split":

@@ -1,4 +1,4 @@
-"""What a dataframe holds at one moment, and the trail of steps that led to it."""
+"""The state of a dataframe at one moment (`Table`), the steps that led to it (`Trail`), and helpers for both."""
 
 from collections.abc import Iterable, Sequence
 
@@ -13,14 +13,17 @@ from hexdlt.relational.operators import either_of
 from hexdlt.relational.relation import Relation, merge_columns
 
 LEVELS = "\x1f"
-"""Joins the parts of a column's name where pandas has a tuple."""
+"""The separator in a multi-level column name: pandas' `("a", "sum")` is stored as `"a" + LEVELS + "sum"`."""
 UNKNOWN_LEVEL = Column(LEVELS)
-"""A level of an index whose name is not known."""
+"""Stands for an index level whose name is not known."""
 GIVE_A_LABEL = ("first_valid_index", "idxmax", "idxmin", "last_valid_index")
 
 
 class Trail:
-    """One step's reads, uses and findings. They count only if the step leads to something that is kept."""
+    """The reads, uses and findings of one operation (`own`), linked to the trails of its inputs (`earlier`).
+
+    They reach the graph only if the operation leads to a result that is kept.
+    """
 
     def __init__(self, run: Machine, *earlier: "Trail") -> None:
         self.run = run
@@ -29,6 +32,7 @@ class Trail:
         self.earlier = list(earlier)
 
     def read_into(self, derivation: Derivation) -> None:
+        """Adds the reads, uses and findings of this step and of all earlier steps to `derivation`."""
         seen, pending = {self}, [self]
         while pending:
             trail = pending.pop()
@@ -37,7 +41,7 @@ class Trail:
             seen.update(trail.earlier)
 
     def name(self, label: Value) -> str | None:
-        """A label as a column's name. None, with a finding, if it is not known."""
+        """Converts a pandas label to a column name. Reports a finding and returns None if the label is not known."""
         if is_text(label) or type(label) is int:
             return str(label)
         if isinstance(label, tuple) and self.run.is_known(label):
@@ -46,7 +50,7 @@ class Trail:
         return None
 
     def column(self, table: "Table", label: Value) -> Column:
-        """A column that the code names, or a level of the index."""
+        """Looks a label up among the table's columns and index levels, and reports a finding if that fails."""
         if (name := self.name(label)) is None:
             return Column("")
         relation = table.relation
@@ -73,6 +77,7 @@ class Trail:
         return Table(slots, index, self)
 
     def unknown(self, what: str) -> "Table":
+        """Reports that the operation `what` is not followed, and returns a table with no known columns."""
         self.own.report(
             Code.UNKNOWN_COLUMNS, f"hexdlt does not follow {what}, so the columns that come out of it are not known."
         )
@@ -80,18 +85,20 @@ class Trail:
 
 
 class Table(Model):
+    """The columns and index levels of a dataframe at one moment. An empty `index` means plain row numbers."""
+
     def __init__(self, slots: Sequence[Slot], index: Sequence[Column], trail: Trail) -> None:
-        """An empty index is the plain row number."""
         self.relation = Relation(slots)
         self.slots = slots
         self.index = index
         self.trail = trail
 
     def step(self, *others: "Table") -> Trail:
+        """Starts the trail of a new operation on this table and `others`."""
         return Trail(self.trail.run, self.trail, *(other.trail for other in others))
 
     def mixed(self, trail: Trail) -> Column:
-        """One column that is made of all of these."""
+        """Returns one unnamed column that derives from all of the table's columns."""
         if any(wildcard.nodes or not wildcard.inputs for wildcard in self.relation.wildcards):
             trail.own.report_unknown_columns()
         return Column("", None, self.relation.all_inputs())
@@ -108,7 +115,7 @@ def shared_index(tables: Sequence[Table]) -> list[Column]:
 
 
 def lined_up_index(tables: Sequence[Table]) -> list[Column]:
-    """Rows are brought together from all of them, and a level keeps only a name that they share."""
+    """Returns the index that results from combining the tables' rows. A level keeps its name only if all share it."""
     levels = list(zip(*(table.index for table in tables if table.index), strict=False))
     names = [{one.name.lower() for one in level} for level in levels]
     return [
@@ -118,14 +125,14 @@ def lined_up_index(tables: Sequence[Table]) -> list[Column]:
 
 
 def widened(index: Sequence[Column], others: Iterable[Sequence[Column]]) -> Sequence[Column]:
-    """Arithmetic gives the rows of each operand that has the same levels."""
+    """Merges into `index` each of `others` that has the same level names, as arithmetic keeps all operands' rows."""
     names = [level.name.lower() for level in index]
     alike = [other for other in others if other != index and [level.name.lower() for level in other] == names]
     return list(map(merge_columns, zip(index, *alike, strict=True))) if alike else index
 
 
 def renamed_levels(run: Machine, index: Sequence[Column], names: Value) -> list[Column]:
-    """By a name or None, a list of those, a dict or a function."""
+    """Renames the levels of an index. `names` is a name or None, a list of those, a dict or a function."""
     levels = index or [Column("")]
     if isinstance(names, dict) and run.is_known(names):
         by_key = {str(old).lower(): new for old, new in names.items()}
@@ -139,17 +146,17 @@ def renamed_levels(run: Machine, index: Sequence[Column], names: Value) -> list[
 
 
 def labels_given_by(function: Value, index: Sequence[Column]) -> Sequence[Column]:
-    """The index, if the function, or one in a list of them, gives a row's label."""
+    """Returns `index` if the aggregate, or any in a list of them, yields a row label as `"idxmax"` does. Else `()`."""
     return index if any(one in GIVE_A_LABEL for one in (function if isinstance(function, list) else [function])) else ()
 
 
 def level_suffix(relation: Relation) -> str:
-    """What a plain name takes among columns that have tuples for names, where pandas makes it `(name, "")`."""
+    """Returns the suffix that a plain name needs among multi-level columns, where pandas stores it as `(name, "")`."""
     return LEVELS * any(LEVELS in column.name for column in relation.columns)
 
 
 def with_column(slots: Sequence[Slot], column: Column) -> list[Slot]:
-    """In place of the column of its name, else at the end."""
+    """Returns the slots with `column` replacing the column of the same name, or appended if there is none."""
     relation = Relation(slots)
     old = relation.find(column.name)
     if old is None and level_suffix(relation) and LEVELS not in column.name:
@@ -172,7 +179,7 @@ def without(slots: Sequence[Slot], columns: Sequence[Column]) -> list[Slot]:
 
 
 def computed(slot: Slot, *others: Column) -> Slot:
-    """The same name, for new values."""
+    """Returns a slot with the same name but new values, which derive from the old values and from `others`."""
     extra = frozenset().union(*(other.inputs for other in others))
     if isinstance(slot, Wildcard):
         return slot._replace(inputs=tuple(sorted(extra.union(slot.inputs))))
@@ -180,7 +187,10 @@ def computed(slot: Slot, *others: Column) -> Slot:
 
 
 def some_of(table: Table, trail: Trail, what: str) -> Table:
-    """Only the data tells which columns stay. If all come straight from one node, those that do are still its."""
+    """Models an operation such as `select_dtypes`, where only the data tells which columns stay.
+
+    The result is a wildcard. If all columns came unchanged from one node, the wildcard still points at that node.
+    """
     trail.unknown(what)
     origins = {
         tuple(node for node, name in slot.inputs if name == slot.name and len(slot.inputs) == 1)

@@ -1,4 +1,4 @@
-"""`groupby`, `melt` and the pivots."""
+"""The operations that group or reshape a dataframe: `groupby`, `resample`, `melt` and the pivots."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -41,7 +41,14 @@ class Groups(Model):
         chosen: Sequence[Slot] | Column | None,
         options: Mapping[str, Value],
     ) -> None:
-        """`chosen` is what a subscript picked: one column, several, or None for all but the keys."""
+        """Models the result of `groupby`.
+
+        Args:
+            table: The table that is grouped.
+            keys: The columns that it is grouped by.
+            chosen: What a subscript picked: one column, several, or None for all but the keys.
+            options: The keyword arguments of `groupby`, such as `as_index`.
+        """
         self.trail = table.trail
         self._table = table
         self._keys = keys
@@ -71,7 +78,7 @@ class Groups(Model):
         method, relation = Native(name, partial(self._method, name), self), self._table.relation
         if name in _NO_COLUMNS or not (relation.find(name) or relation.holders(name)):
             return method
-        # Where not all columns are known, only a call shows that it is a method.
+        # With a wildcard the name could be a column or a method. Treat it as a column unless it is called.
         column: Groups = self.item(run, name)
         column._as_method = method
         return column
@@ -108,7 +115,7 @@ class Groups(Model):
             levels = [Column("")] if name == "quantile" and isinstance(call.get(0, "q"), list) else []
             return self._result(slots, trail, isinstance(self._chosen, Column), levels)
         if name in _BY_ROW or name in WINDOWS:
-            # As in a window function, the keys have a say in each value.
+            # As in a SQL window function, the group keys are inputs of each value.
             counts = name in ("cumcount", "ngroup") or (name == "transform" and call.get(0, "func") == "size")
             slots = [Column("")] if counts else [self._through(call.get(0), slot, trail) for slot in self._slots]
             filler = as_column(trail, call.get(0, "value") if name == "fillna" else call.kwargs.get("fill_value"))
@@ -140,7 +147,7 @@ class Groups(Model):
         return self._result([as_column(trail, result).renamed("" if self._as_index else "None")], trail, as_series=True)
 
     def _through(self, function: Value, slot: Slot, trail: Trail) -> Slot:
-        """A function of the source's own may reach for other columns than the one that it is given."""
+        """Applies a function to one slot. A user-defined function is followed, since it may read other columns too."""
         if isinstance(slot, Wildcard) or not is_function(function):
             return computed(slot, *labels_given_by(function, self._table.index))
         return computed(slot, as_column(trail, trail.run.call(function, [Series(slot, self._table.index, self.trail)])))
@@ -149,7 +156,7 @@ class Groups(Model):
         how, one = call.get(0, "func"), self._chosen if isinstance(self._chosen, Column) else None
 
         def measure(source: Slot, function: Value, name: str | None) -> Slot:
-            # Like COUNT(*), a group's size is not made of any column.
+            # Like COUNT(*), a group's size derives from no column.
             if isinstance(source, Wildcard) or name is None:
                 return Wildcard()
             return Column(
@@ -279,7 +286,7 @@ def unstack(table: Table, call: Call) -> Value:
 
 def _spread(trail: Trail, values: Sequence[Slot], headings: Sequence[Column], rows: Sequence[Column]) -> Table:
     trail.own.report(Code.UNKNOWN_COLUMNS, "A pivot takes its columns from the data, so they cannot be listed.")
-    # A wildcard among the values stands for any number of them.
+    # A wildcard may hide several value columns, so it counts as two measures, not one.
     measures = [frozenset(one.inputs) for one in values for _ in range(1 if isinstance(one, Column) else 2)]
     return trail.table(operators.pivot(trail.own, Relation(headings).all_inputs(), measures, None), rows)
 
@@ -296,7 +303,7 @@ def _keys(table: Table, trail: Trail, given: Sequence[Value]) -> list[Column]:
 
 
 def _tally(call: Call) -> Column:
-    """The column that `value_counts` gives."""
+    """Returns the column that `value_counts` adds."""
     return Column("proportion" if call.kwargs.get("normalize") else "count")
 
 

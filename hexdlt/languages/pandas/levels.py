@@ -35,7 +35,7 @@ def reset_index(table: Table, call: Call) -> Table:
     rest = [level for level in index if level not in (chosen or index)]
     if call.kwargs.get("drop"):
         return trail.table(table.slots, rest)
-    # No name can be both a level and a column, not even one of the columns that are not known.
+    # A name cannot be both a level and a column, so the wildcards cannot hold the moved names either.
     return trail.table([*moved, *without(table.slots, Relation(moved).columns)], rest)
 
 
@@ -89,7 +89,7 @@ def reindex(table: Table, call: Call) -> Table:
         slots += [Column(one)] if is_text(one) and not table.relation.get(one) else named(table, trail, [one])
     rows, index = call.get(None, "index") if is_across(call) else call.get(0, "index"), table.index
     if isinstance(rows, Series) and not rows.maker and len(index) == 1:
-        # The new index brings its own name, or lack of one.
+        # The result takes the name of the new index, even if that is unnamed.
         index = [merge_columns([as_column(trail, rows), index[0]])]
     return trail.table(table.slots if names is None else slots, index)
 
@@ -97,7 +97,7 @@ def reindex(table: Table, call: Call) -> Table:
 def _stack(table: Table, call: Call) -> Value:
     if call.args or "level" in call.kwargs or level_suffix(table.relation):
         return NotImplemented
-    # A pivot's headings keep the name of the column that they came from.
+    # Unknown columns may be a pivot's headings, and then the new level is named after the pivoted column.
     stacked, level = each_row_mixed(table), Column("") if table.relation.complete else UNKNOWN_LEVEL
     return Series(stacked.column, [*(table.index or [Column("")]), level], stacked.trail)
 

@@ -39,7 +39,7 @@ def _new_frame(call: Call) -> Value:
     if call.kwargs.get("orient") == "index" and isinstance(data, dict):
         data, index = list(data.values()), list(data)
     if isinstance(data, Row):
-        # On its own it is a series, so it makes one column.
+        # A row on its own is a series, so it becomes a single column.
         data = data.across()
     if isinstance(data, DataFrame) and not data.doubtful:
         trail.earlier.append(data.table.trail)
@@ -47,7 +47,7 @@ def _new_frame(call: Call) -> Value:
     if isinstance(data, Series) and data.is_list and (spread := expanded(data)):
         data = Array(spread) if isinstance(data.fields, tuple) else [data.fields]
     if isinstance(data, Series) and names is not None and len(run.iterate(names)) > 1:
-        # An array that unseen code made of several columns, which cannot be told apart any longer.
+        # Unseen code made this array from several columns, which can no longer be told apart.
         data = Array(Trail(run, data.trail).unknown("the array of this dataframe"))
     table = (
         data.table() if isinstance(data, Series) else data.table if isinstance(data, Array) else _from_rows(data, trail)
@@ -63,7 +63,7 @@ def _new_frame(call: Call) -> Value:
 
 
 def _from_rows(data: Value, trail: Trail) -> Table:
-    """A dict of columns is read as one row."""
+    """Builds a table from the `data` argument of `pd.DataFrame`. A dict of columns is handled like a single row."""
     run = trail.run
     rows = [run.present(row) for row in run.iterate(data)] if isinstance(data, list) else [] if data is None else [data]
     groups: dict[Value, list[Column]] = {}
@@ -89,7 +89,7 @@ def _new_series(call: Call) -> Series | Row:
     if isinstance(data, list) and isinstance(labels, list) and len(data) == len(labels) and all(map(is_text, labels)):
         data = dict(zip(labels, data, strict=True))
     if isinstance(data, dict) and all(map(is_text, data)) and unknown_from([data], "").sources:
-        # A record, as functions return to make several columns at once.
+        # Functions return a record such as `pd.Series({"low": a, "high": b})` to make several columns at once.
         return Row(_from_rows(data, trail))
     index = [as_column(trail, labels)] if isinstance(labels, Series) else data.index if isinstance(data, Series) else ()
     series = Series(as_column(trail, data).renamed(name if is_text(name) else ""), index, trail)
@@ -145,6 +145,11 @@ def _read(read_path: ReadPath, call: Call) -> Value:
 
 
 def pandas_module(read_path: ReadPath) -> Library:
+    """Builds the model of the `pandas` module.
+
+    Args:
+        read_path: Returns the columns of the file at a path, and records the read in the derivation it is given.
+    """
     return Library(
         "pandas",
         {"DataFrame": _Class("DataFrame", _new_frame), "Series": _Class("Series", _new_series)},

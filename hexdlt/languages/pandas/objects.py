@@ -1,4 +1,4 @@
-"""DataFrame and Series. Their methods are in the modules beside this one."""
+"""The models of DataFrame, Series and Index. Most of their methods live in the other modules of this package."""
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -32,16 +32,16 @@ _STACKS = re.compile(r"numpy\.(array|asarray|column_stack|stack|vstack)")
 UFUNCS = re.compile(r"numpy\.(abs|ceil|exp|floor|log|log10|log1p|log2|round|sign|sqrt|square)")
 REDUCTIONS = "all any count first idxmax idxmin last max mean median min nunique prod quantile sem std sum var".split()
 ACROSS = frozenset([*REDUCTIONS, "rename_axis", "reset_index", "to_frame"])
-"""The methods that put the values of a row into one column."""
+"""The methods that treat a row as a series, and so put all of its values into one column."""
 
 SERIES_METHODS = "Series"
 FRAME_METHODS = "DataFrame"
-"""One that returns a `Table` gives a new dataframe, or with `inplace=True` changes this one."""
+"""The key of the dataframe methods. A `Table` that a method returns is a new dataframe, unless `inplace=True`."""
 FRAME_HOOKS = "DataFrame's subscripts, and attributes that are no methods"
 
 
 class Series(Model):
-    """One column, or one value that was computed from columns."""
+    """A pandas series, or a single value that was computed from columns."""
 
     name = "Series"
     holds_data = True
@@ -51,15 +51,15 @@ class Series(Model):
         self.index = index
         self.trail = trail
         self.maker: str | None = None
-        """The unseen function that it came out of. As a column that is a UDF; otherwise it may be a dataframe."""
+        """The unseen function that made this value. It counts as a UDF if used as a column, but may be a dataframe."""
         self.parts: Sequence[Value] = ()
-        """The values that it was made of, one by one, as in `pd.Series([low, high])`."""
+        """The individual values that the series was built from, as in `pd.Series([low, high])`."""
         self.fields: Value = None
-        """If each of its values is a tuple or dict, one such, with a series in each place."""
+        """If each element is a tuple or dict: a tuple or dict of that shape, with a series for each field."""
         self.is_list = False
-        """It is a list or array of the values, so that its fields can become columns."""
+        """Whether this is a list or array, as from `tolist()`, whose fields `pd.DataFrame` turns into columns."""
         self.is_entry = False
-        """It is the value of one row, so that its length is made of it."""
+        """Whether this is one row's value, as in `row["a"]`, so that its `len` derives from the column."""
 
     @property
     def is_one_value(self) -> bool:
@@ -96,11 +96,11 @@ class Series(Model):
             self.index = as_index(self.trail, value)
 
     def call(self, call: Call) -> Value:
-        """Any other method, which `attribute` could not tell from a property."""
+        """Handles a call to an unmodelled method, which `attribute` could not tell from a property."""
         return self.through(call) if call.values or not (self.fields or self.parts) else self
 
     def through(self, call: Call) -> Value:
-        """What a method gives that derives from this series and from its arguments."""
+        """Models a method whose result derives from this series and from all of the call's arguments."""
         run = call.run
         result = self.derived(run, [run.call(one, [self]) if is_function(one) else one for one in call.values])
         return result if call.kwargs.get("expand") is not True else spread_out(result)
@@ -120,7 +120,7 @@ class Series(Model):
         return [several(self.fields)] if self.fields else list(self.parts) or None
 
     def set_item(self, run: Machine, key: Value, value: Value) -> None:
-        # Its few holders all mean the same series, and on another path this only adds inputs.
+        # Safe in place: all references mean this same series, and a path that skips this only gains inputs.
         self.become(self.derived(run, [key, value]))
 
     def become(self, changed: "Series") -> None:
@@ -129,7 +129,7 @@ class Series(Model):
     def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
         if any(isinstance(one, HasTable) for one in operands):
             return NotImplemented
-        # Series keep a name only if they share it.
+        # pandas keeps the name only if all of the series share it.
         columns = [one for one in operands if isinstance(one, Series) and not one.is_one_value] or [self]
         result = columns[0].derived(run, operands)
         if len({one.column.name for one in columns}) > 1:
@@ -144,13 +144,13 @@ class Series(Model):
         return self.derived(self.trail.run, [other]) if isinstance(other, Series) else None
 
     def either(self, decision: Hashable, other: Model) -> "Series | None":
-        """As in a CASE, the columns that decide have a say. Records stay apart, to be read place by place."""
+        """Merges two paths' series. As in a CASE, the tested columns are inputs. Records are left unmerged."""
         if self.parts or self.fields or not isinstance(other, Series):
             return None
         return self.derived(self.trail.run, [other, *(one for one in sources_of(decision) if isinstance(one, Series))])
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
-        """Unseen code that is given only columns derives from them, as a UDF does."""
+        """Treats unseen code that is given only series as a UDF, whose result derives from those series."""
         if not all(isinstance(source, Series) for source in result.sources):
             return NotImplemented
         series = self.derived(run, result.sources)
@@ -176,7 +176,7 @@ class Series(Model):
 
 
 class Index(Series):
-    """`df.index`, through which its levels can be renamed."""
+    """Models `df.index`. Renaming its levels in place changes the owning dataframe or series, through `replace`."""
 
     def __init__(self, table: Table, replace: Callable[[Sequence[Column]], None]) -> None:
         super().__init__(index_of(table).column, table.index, table.trail)
@@ -207,7 +207,7 @@ class Index(Series):
 
 
 class Unlisted(Series):
-    """An attribute of a dataframe or row whose columns are not all known. It is a column, unless it is called."""
+    """Models `df.x` or `row.x` where a wildcard could hold `x`. It counts as a column unless it is called."""
 
     def __init__(self, series: Series, method: Model) -> None:
         super().__init__(series.column, series.index, series.trail)
@@ -218,7 +218,7 @@ class Unlisted(Series):
 
 
 class HasTable(Model):
-    """A dataframe, or one of its rows."""
+    """The base class of dataframes and their rows, both of which hold a `Table`."""
 
     holds_data = True
 
@@ -234,7 +234,7 @@ class DataFrame(HasTable):
         self.run = table.trail.run
         self._state: dict[str, Value] = self.run.new({"table": table})
         self.doubtful = doubtful
-        """It came out of unseen code, and has not been used as only a dataframe can be. It may be a chart."""
+        """Whether this may be no dataframe at all, such as a chart from unseen code. Using it as one clears this."""
         self.when_confirmed: Callable[[], object] | None = None
 
     @property
@@ -310,14 +310,14 @@ class DataFrame(HasTable):
 
 
 class Styled(DataFrame):
-    """`df.style`: the same columns, whatever is then done to their look."""
+    """Models `df.style`, which keeps the same columns whatever formatting is applied."""
 
     def attribute(self, run: Machine, name: str) -> Value:
         return Native(name, lambda call: self)
 
 
 class Windows(Model):
-    """`rolling` and its like. Whatever is computed over them has the shape of what they move over."""
+    """Models `rolling`, `expanding` and `ewm`. An aggregate over them has the shape of the series or dataframe."""
 
     name = "a window"
     holds_data = True
@@ -372,8 +372,9 @@ PANDAS_NAMES = frozenset(
     "T attrs axes describe dtypes empty flags hist iloc items keys loc ndim plot shape size sparse "
     "to_json to_list to_numpy tolist".split()
 )
-"""Attributes that are not modelled, and so are no column of a dataframe or row whose columns are not known."""
+"""Names of pandas' own attributes, which must not be mistaken for columns that a wildcard could hold."""
 _ANYONES = frozenset("apply copy count filter get insert join map mean pop replace sample sum transform update".split())
+"""Method names that other types have too, so a call does not prove that a `doubtful` value is a dataframe."""
 
 
 def is_function(value: Value) -> bool:
@@ -381,7 +382,7 @@ def is_function(value: Value) -> bool:
 
 
 def entry(column: Column, trail: Trail) -> Series:
-    """What one row has in a column."""
+    """Returns a series that stands for one row's value in the column."""
     series = Series(column, (), trail)
     series.is_entry = True
     return series
@@ -397,7 +398,7 @@ def index_of(table: Table) -> Series:
 
 
 def level_of(table: Table, trail: Trail, level: Value) -> Column:
-    """A level of the index, by its place or name."""
+    """Looks up a level of the index by position or by name."""
     return table.index[level] if type(level) is int else trail.column(trail.table((), table.index), level)
 
 
@@ -411,7 +412,7 @@ def trail_of(value: Value) -> Trail | None:
 
 
 def as_column(trail: Trail, value: Value) -> Column:
-    """What a value that stands as a column derives from."""
+    """Returns a column with the inputs of any value, and links `trail` to the steps that made the value."""
     if isinstance(value, Series):
         trail.earlier.append(value.trail)
         return value.column
@@ -437,40 +438,39 @@ def as_index(trail: Trail, value: Value) -> Sequence[Column]:
 
 
 def _is_one_column(table: Table) -> bool:
-    """Or columns that are all made of the same, as those of a pivot are."""
+    """Whether the table has one column, or only unknown columns that share their inputs, as a pivot's do."""
     return len(table.slots) == 1 and not any(wildcard.nodes for wildcard in table.relation.wildcards)
 
 
 def as_table(run: Machine, value: Value) -> Table:
-    """What stands where a dataframe should."""
+    """Returns the table of a value that is used as a dataframe. Anything but a dataframe or series has a wildcard."""
     if isinstance(value, DataFrame):
         return value.confirmed()
     return value.table() if isinstance(value, Series) else opaque_frame(run, unknown_from([value], "this value")).table
 
 
 def framed(result: Value) -> Value:
-    """What a method gives, with a table as a new dataframe."""
     return DataFrame(result) if isinstance(result, Table) else result
 
 
 def spread_parts(trail: Trail, parts: Sequence[Value]) -> list[Column]:
-    """One column for each value, named by its position."""
+    """Returns one column for each value, named by its position."""
     return [as_column(trail, part).renamed(str(at)) for at, part in enumerate(parts)]
 
 
 def opaque_frame(run: Machine, result: Unknown) -> DataFrame:
-    """It still depends on what went in."""
+    """Returns a dataframe of unknown columns for unseen code's result. It still depends on the data that went in."""
     trails = [trail for source in result.sources if (trail := trail_of(source))]
     return DataFrame(Trail(run, *trails).unknown(result.name), doubtful=True)
 
 
 def spread_out(series: Series) -> DataFrame:
-    """Columns that the data names, all made from one."""
+    """Returns a dataframe whose columns all derive from the series and are named by the data, as in `get_dummies`."""
     return DataFrame(series.trail.table([Wildcard.fed_by(series.column.inputs)], series.index))
 
 
 def aligned(table: Table, operands: Sequence[Value]) -> Table:
-    """Arithmetic between dataframes gives the columns of them all, in sorted order if they differ."""
+    """Models arithmetic between dataframes, which gives the columns of them all, sorted by name if they differ."""
     others = [one.table for one in operands if isinstance(one, DataFrame) and one.table is not table]
     extra = [column for other in others for column in other.relation.columns if not table.relation.get(column.name)]
     if extra and table.relation.complete:
@@ -481,7 +481,7 @@ def aligned(table: Table, operands: Sequence[Value]) -> Table:
 
 
 def elementwise(table: Table, operands: Iterable[Value]) -> Table:
-    """Each column is computed from itself, from its namesake in other dataframes, and from any series."""
+    """Derives each column from itself, from the same-named column of other dataframes, and from any series operand."""
     frames = [one.table for one in operands if isinstance(one, HasTable) and one.table is not table]
     trail = table.step(*frames)
     shared = as_column(trail, [one for one in operands if not isinstance(one, HasTable)])

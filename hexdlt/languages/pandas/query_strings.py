@@ -1,4 +1,4 @@
-"""`query` and `eval`, whose expressions are text."""
+"""The `query` and `eval` methods of a dataframe, which take their expressions as strings."""
 
 import ast
 import re
@@ -18,7 +18,7 @@ _QUERY_PART = re.compile(r"""('[^']*'|"[^"]*")|`([^`]*)`|@\w+""")
 
 
 def _mentioned(table: Table, trail: Trail, text: str) -> list[tuple[str | None, Column]]:
-    """For each line of a `query` or `eval`, the column that it assigns and the inputs of its expression."""
+    """Returns, for each line of a `query` or `eval`, the name it assigns (or None) and a column with its inputs."""
     quoted: dict[str, str] = {}
 
     def plain(match: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""A row, as `apply` and `iterrows` give it."""
+"""The model of a dataframe's row, as `apply(axis=1)`, `iterrows` and `itertuples` give it."""
 
 from collections.abc import Sequence
 
@@ -32,12 +32,17 @@ _KEEPS_ROW = _MOVES_VALUES.union("abs astype copy div fillna isna isnull mul not
 
 
 class Row(HasTable):
-    """One row of a dataframe, or one value for each of its columns. It notes which columns are read."""
+    """One row of a dataframe, or one value per column as from `df.sum()`. It collects the columns read in `read`."""
 
     name = "a row"
 
     def __init__(self, table: Table, before: Sequence[Series] | None = ()) -> None:
-        """`before` stands in front of the columns, as the index does in a tuple. With None, no place is certain."""
+        """Wraps a table as a row.
+
+        Args:
+            table: The columns of the row.
+            before: The values ahead of the columns, such as the index in `itertuples`. None if no position is certain.
+        """
         self._frame = DataFrame(table)
         self._before = before
         self.read: list[Series] = []
@@ -87,7 +92,7 @@ class Row(HasTable):
         return self.read[-1]
 
     def set_item(self, run: Machine, key: Value, value: Value) -> None:
-        # As in a CASE, the tests around the assignment have a say in the value.
+        # As in a CASE, the conditions around the assignment are inputs of the value.
         tests = [decision for decision in run.assumed if type(decision) is Unknown]
         self._frame.set_item(run, key, [value, tests] if isinstance(key, str) and value is not ABSENT else value)
 
@@ -103,13 +108,13 @@ class Row(HasTable):
         return opaque_frame(run, result)
 
     def across(self) -> Series:
-        """As a series, with one value for each column."""
+        """Returns the row as a series, whose values derive from all of the columns."""
         trail = self.table.step()
         self.read.append(Series(self.table.mixed(trail), [Column("")], trail))
         return self.read[-1]
 
     def record(self) -> Value:
-        """As a dict, if its keys are known."""
+        """Returns the row as a dict, or the row itself if not all of its columns are known."""
         table = self.table
         values = {label_of(one.name): entry(one, table.trail) for one in table.relation.columns}
         return table.trail.run.new(values) if table.relation.complete else self

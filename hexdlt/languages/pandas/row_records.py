@@ -1,4 +1,7 @@
-"""Tuples and dicts that are made row by row, and then taken apart into columns."""
+"""Records: tuples and dicts that are built row by row and then split into columns.
+
+df[["low", "high"]] = df.apply(lambda row: (row.a - 1, row.b + 1), axis=1, result_type="expand")
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -23,7 +26,7 @@ from hexdlt.model.columns import Column
 
 
 def fields_of(run: Machine, records: Sequence[Value]) -> dict[Value, list[Value]]:
-    """The values under each place or key. Empty, unless all are records of one shape on every path."""
+    """Groups the records' values by position or key. Empty unless all records have the same shape on every path."""
     shapes = {tuple(_labelled(one)) for record in records for one in options(record)}
 
     def values(label: Value) -> list[Value]:
@@ -33,7 +36,10 @@ def fields_of(run: Machine, records: Sequence[Value]) -> dict[Value, list[Value]
 
 
 def with_fields(series: Series, record: Value) -> Series:
-    """`record` is what each of its values is. An input of the series that shows in no field has a say in all."""
+    """Sets the fields of a series whose elements all look like `record`.
+
+    An input of the series that appears in no field, such as a column that was only tested, becomes an input of all.
+    """
     trail = series.trail
     own = {label: as_column(trail, values).inputs for label, values in fields_of(trail.run, [record]).items()}
     shared = series.column.inputs.difference(*own.values())
@@ -45,14 +51,14 @@ def with_fields(series: Series, record: Value) -> Series:
 
 
 def expanded(series: Series) -> Table | None:
-    """One column for each field."""
+    """Returns a table with one column for each field of the series, or None if it has no fields."""
     trail = Trail(series.trail.run, series.trail)
     columns = [as_column(trail, one).renamed(str(key)) for key, one in _labelled(series.fields).items()]
     return trail.table(columns, series.index) if columns else None
 
 
 def is_series_record(value: Value) -> bool:
-    """Whether `apply` makes a dataframe of it without being asked."""
+    """Whether the value is a series or row on every path, which `apply` expands into columns without `result_type`."""
     return all(isinstance(one, Row | Series) for one in options(value))
 
 
@@ -68,7 +74,7 @@ def _may_vary(items: Iterable[Value]) -> bool:
 
 
 def _zip(call: Call) -> Value:
-    """`zip(*rows)` gives their columns, however many rows there are."""
+    """Models `zip` so that `zip(*rows)` gives the rows' columns, even if the number of rows is not known."""
     rows = [call.run.iterate(row) if isinstance(row, Row) else row for row in map(typical, call.args)]
     fields = fields_of(call.run, rows) if any(map(is_gap, call.args)) else {}
     if 0 in fields:

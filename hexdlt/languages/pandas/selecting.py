@@ -1,4 +1,4 @@
-"""Subscripts, `loc`, `iloc` and `columns`: reading them, and assigning to them."""
+"""Reading and assigning parts of a dataframe through subscripts, `loc`, `iloc`, `columns` and `values`."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -47,7 +47,7 @@ from hexdlt.relational.derivation import Derivation
 
 
 class Labels(Model):
-    """`df.columns`. Under `.str` its methods are those of each name."""
+    """Models `df.columns`. After `.str`, a method applies to each name, as in `df.columns.str.lower()`."""
 
     name = "columns"
 
@@ -113,7 +113,7 @@ class Labels(Model):
 
 
 class Array(DataFrame):
-    """`df.values`: the same columns, which only their places name. It is no dataframe, so makes no node."""
+    """Models `df.values`: the same columns, named only by position. An array is not a dataframe, so it gets no node."""
 
     name = "an array"
 
@@ -139,7 +139,7 @@ class Array(DataFrame):
 
 
 class _RowOrRows(Row):
-    """What a label or an unknown position picks. Its columns are read alike, be it one row or several."""
+    """The result of `loc[label]` or of `iloc` at an unknown position: one row or several, whose columns read alike."""
 
     def attribute(self, run: Machine, name: str) -> Value:
         return NotImplemented if name in ACROSS and not self.table.relation.find(name) else super().attribute(run, name)
@@ -175,11 +175,11 @@ class _Indexer(Model):
     def set_item(self, run: Machine, key: Value, value: Value) -> None:
         rows, columns = self._parts(key)
         table = self._frame.confirmed()
-        # In a loop over rows, the tests around the assignment choose the rows.
+        # In a loop over rows, the enclosing conditions choose which rows change, so they are inputs too.
         in_loop = any(type(decision) is Gap for decision in run.assumed)
         tests = [decision for decision in run.assumed if in_loop and type(decision) is Unknown]
         if columns is None and isinstance(value, list | tuple | dict):
-            # One value for each column, as when a row is added.
+            # The value has one item for each column, as in `df.loc[len(df)] = [1, 2]`.
             columns, value = (list(value), list(value.values())) if isinstance(value, dict) else (labels(table), value)
             self._frame.change(assigned(table, columns, value, [rows, tests]))
         elif columns is None:
@@ -226,13 +226,13 @@ def _masked(run: Machine, items: Sequence[Value], mask: Labels) -> list[Value] |
 
 
 def _is_uniform(table: Table) -> bool:
-    """Whether its columns, though not known, all derive from the same inputs, as those of a pivot do."""
+    """Whether the table has only unknown columns that all derive from the same inputs, as a pivot's do."""
     wildcards = table.relation.wildcards
     return not table.relation.columns and len(wildcards) == 1 and not wildcards[0].nodes and bool(wildcards[0].inputs)
 
 
 def as_labels(run: Machine, value: Value) -> list[Value]:
-    """One label or several."""
+    """Returns a list of labels for an argument that may be None, one label or several."""
     if value is None:
         return []
     items = run.iterate(value) if isinstance(value, list | dict | Labels) else [value]
@@ -240,6 +240,7 @@ def as_labels(run: Machine, value: Value) -> list[Value]:
 
 
 def named(table: Table, trail: Trail, names: Value) -> list[Slot]:
+    """Looks up the columns that one or more labels name. A label that is not known gives a wildcard."""
     slots: list[Slot] = []
     for label in as_labels(trail.run, names):
         if is_unlisted(label):
@@ -250,11 +251,12 @@ def named(table: Table, trail: Trail, names: Value) -> list[Slot]:
 
 
 def key_column(table: Table, trail: Trail, key: Value) -> Column:
-    """A key to group, merge or index by: a series, or the label of a column."""
+    """Returns the column for a key to group, merge or index by, which is either a series or a column's label."""
     return as_column(trail, key) if isinstance(key, Series) else trail.column(table, key)
 
 
 def picked(table: Table, key: Value) -> Value:
+    """Models `df[key]`: a dataframe for a list or for the top level of multi-level names, otherwise a series."""
     trail = table.step()
     if isinstance(key, list | Labels):
         return DataFrame(trail.table(named(table, trail, key), table.index))
@@ -268,7 +270,12 @@ def picked(table: Table, key: Value) -> Value:
 
 
 def assigned(table: Table, key: Value, value: Value, rows: Sequence[Value] | None = None) -> Table:
-    """With `rows`, only some change. Then the old values and the choice of rows are inputs too, as in a CASE."""
+    """Returns the table after `df[key] = value`.
+
+    With `rows`, only some rows change. As in a CASE, the old values and the row selector are then inputs too:
+
+        df.loc[df.a > 0, "b"] = df.c    # b derives from a, b and c
+    """
     trail = table.step()
     names = as_labels(trail.run, key)
     if isinstance(key, list | Labels) and isinstance(value, Series):
@@ -295,7 +302,10 @@ def assigned(table: Table, key: Value, value: Value, rows: Sequence[Value] | Non
 
 
 def _partly(table: Table, trail: Trail, new: Column) -> Column:
-    """The other rows keep their old values, if there is such a column. Assigning to it does not prove that."""
+    """Adds the old column's inputs to a column that is assigned in only some rows, as the other rows keep theirs.
+
+    The assignment does not prove that an old column existed, so one that only a wildcard could hold gives a finding.
+    """
     if old := table.relation.find(new.name):
         return new._replace(inputs=new.inputs | old.inputs)
     if not all(wildcard.column(new.name).inputs <= new.inputs for wildcard in table.relation.holders(new.name)):
@@ -322,7 +332,7 @@ def renamed(trail: Trail, slot: Slot, label: Value) -> Slot:
 
 
 def _lined_up(table: Table, count: int, trail: Trail) -> list[Column]:
-    """Its first columns by position. Unknown ones that all derive from the same inputs can be placed too."""
+    """Returns the first `count` columns by position. A wildcard fills in if all of its columns share their inputs."""
     known, wildcards = table.relation.leading()[:count], table.relation.wildcards
     is_uniform = len(wildcards) == 1 and not wildcards[0].nodes and len(known) == len(table.relation.columns)
     if len(known) < count and not is_uniform:
@@ -360,7 +370,7 @@ def _set_item(frame: DataFrame, key: Value, value: Value) -> None:
 
 
 def _adds_nothing(value: Value, table: Table) -> bool:
-    """Whether a column that is not known is only made from itself, as in `df[name] = df[name].fillna(0)`."""
+    """Whether a value assigned to an unknown column brings in no new data, as in `df[name] = df[name].fillna(0)`."""
     ours, theirs, trail = Derivation(None, None, None), Derivation(None, None, None), table.step()
     has_inputs = as_column(trail, value).inputs
     table.trail.read_into(ours)

@@ -1,4 +1,4 @@
-"""The methods of Series, and `METHODS`: the tables in which a series or a dataframe looks its own up."""
+"""The methods of Series, and `METHODS`, the tables in which series and dataframes look their methods up."""
 
 import re
 from collections.abc import Callable
@@ -29,7 +29,7 @@ from hexdlt.relational.relation import Relation
 
 
 def _on_table(method: editing.Method) -> Callable[[Series, Call], Value]:
-    """A dataframe's method, for a series that it leaves a series."""
+    """Adapts a dataframe method to a series, for methods that change only the rows or the index."""
 
     def apply(series: Series, call: Call) -> Value:
         table = method(series.table(), call)
@@ -58,7 +58,7 @@ def _some_rows(series: Series, call: Call) -> Series:
 
 
 def _map_series(series: Series, call: Call) -> Value:
-    """Mapping through another series looks values up by its index."""
+    """Models `map` and `apply`. In `s.map(other)`, values are looked up by the index of `other`, so that is a use."""
     run, how = call.run, call.get(0, "func", call.kwargs.get("arg"))
     if isinstance(how, Native) and how.name == "Series":
         return DataFrame(spread) if (spread := expanded(series)) else spread_out(series)
@@ -71,7 +71,7 @@ def _map_series(series: Series, call: Call) -> Value:
     made = run.call(how, [given, *run.iterate(call.kwargs.get("args", ()))], extra)
     result = series.derived(run, call.values)
     if series.fields:
-        # It may take only some of the fields.
+        # The function may read only some of the fields, so start from no inputs.
         result.column = Column(series.column.name)
     if (spread := expanded(with_fields(result, made))) and is_series_record(made):
         return DataFrame(spread)
@@ -92,7 +92,7 @@ def _align(series: Series, call: Call) -> Value:
 
 
 def _to_dict(series: Series, call: Call) -> Unknown:
-    """Its keys are the index."""
+    """Models `Series.to_dict`, whose keys come from the index."""
     keys, result = index_of(series.table()), unknown_from([series], "a summary")
     parts: dict[Value, Value] = {
         None: unknown_from([keys], "a key"),
@@ -112,7 +112,10 @@ def _extract(series: Series, call: Call) -> Value:
 
 
 def _reduce(series: Series, call: Call) -> Value:
-    """One value. With an argument it is another method, such as `str.count`."""
+    """Models a reduction to one value, such as `s.sum()`.
+
+    A positional argument other than a quantile means another method of the same name, such as `s.str.count("a")`.
+    """
     result = series.through(call)
     if not call.args or isinstance(call.args[0], float):
         result.column, result.index = result.column.renamed(""), ()
@@ -159,7 +162,7 @@ _SERIES_METHODS: dict[str, Callable[[Series, Call], Value]] = {
     **dict.fromkeys(
         "copy drop_duplicates dropna head nlargest nsmallest sort_index sort_values tail".split(), _some_rows
     ),
-    # Named here so that `inplace` is seen.
+    # These are listed only so that `inplace=True` is handled.
     **dict.fromkeys("bfill clip ffill fillna interpolate mask replace where".split(), Series.through),
     **dict.fromkeys(("agg", "aggregate"), _aggregate),
     **dict.fromkeys(("apply", "map"), _map_series),

@@ -1,1 +1,1 @@
-"""A model of PySpark. Dataframes are plans, which are resolved to relations only when asked."""
+"""A model of PySpark that tracks where each column comes from. Dataframes are plans, resolved only on demand."""

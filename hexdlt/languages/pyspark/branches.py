@@ -1,8 +1,8 @@
-"""Tells apart again the paths of a dataframe that an undecided branch has merged.
+"""Separates the paths of a dataframe that were merged after an `if` whose outcome (its "decision") is not known.
 
-Dataframes merge at once, so that ten `if`s in a row cost ten steps and not a thousand. But a later step may pair
-the merged columns wrongly: by position, or with a name that the same `if` set. So a plan is also resolved on each
-side of a decision, and where that changes its lineage the sides are kept apart.
+Dataframes merge right after each `if`, so that ten in a row cost ten steps and not a thousand. But a later step may
+pair the merged columns wrongly: by position, or with a name that the same `if` set. So a plan is also resolved on each
+side of a decision, and the sides are kept apart where that changes the lineage.
 """
 
 from collections.abc import Callable, Hashable
@@ -27,13 +27,18 @@ class _Path(NamedTuple):
 
 
 def read_by_path(plan: Plan, derivation: Derivation) -> Relation:
-    """As `Plan.read_into`."""
+    """Resolves a plan like `Plan.read_into`, but keeps the sides of a decision apart where that changes the lineage.
+
+    Args:
+        plan: The dataframe to resolve.
+        derivation: Receives the reads, uses and findings of every path.
+    """
     if not plan.decisions():
         return plan.read_into(derivation)
     paths = [_follow(plan, _in_hand(plan))]
     merged = set(paths[0].derivation.findings)
     affordable = _MAX_STEPS // sum(cost_of([step.row]) for step in plan.steps())
-    # Code that was given one side's columns must meet that side's rows, whatever it costs.
+    # Code that saw one side's columns is only right for that side, so those decisions go first and ignore the budget.
     seen_apart = plan.engine.seen_apart
     for decision in sorted(plan.decisions(), key=lambda one: one not in seen_apart):
         affordable -= 2 * len(paths)
@@ -41,7 +46,7 @@ def read_by_path(plan: Plan, derivation: Derivation) -> Relation:
             break
         sides = [side for path in paths for side in _sides(plan, path, decision)]
         new = {finding for side in sides for finding in side.derivation.findings} - merged
-        # Two tests may agree in every run without our knowing. So a path that lacks a column may be one that no run
+        # Two conditions may always agree without our knowing. So a path that lacks a column may be one that no run
         # takes: it gives no finding, and must add no edge.
         lacking = {finding for finding in new if finding.code is Code.UNKNOWN_COLUMN}
         for side in sides:
@@ -56,7 +61,7 @@ def read_by_path(plan: Plan, derivation: Derivation) -> Relation:
 
 
 def on_each_path(plan: Plan, action: Callable[[Relation], Value]) -> Value:
-    """For code that looks at a dataframe's columns, which differ between paths."""
+    """Calls `action` with the plan's relation, once for each path whose columns differ, as `df.columns` needs."""
     answers = _in_hand(plan)
     undecided = [one for one in plan.decisions() if one not in answers]
     for decision in undecided if len(plan.decisions()) <= _MAX_DECISIONS_IN_CODE else ():
@@ -68,6 +73,7 @@ def on_each_path(plan: Plan, action: Callable[[Relation], Value]) -> Value:
 
 
 def _in_hand(plan: Plan) -> Answers:
+    """Returns the answers that the Python path being evaluated already gives to the plan's decisions."""
     assumed = plan.engine.run.assumed
     return {one: answer for one in plan.decisions() if (answer := answer_to(one, assumed)) is not None}
 

@@ -1,4 +1,4 @@
-"""Column expressions. Each knows how to resolve itself against the row that it is used on."""
+"""PySpark's column expressions, which are resolved only later, against the row of the dataframe they are used on."""
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -40,11 +40,16 @@ class Expression(Model):
     holds_data = True
 
     def __init__(self, resolve: Callable[[Reading], Sequence[Slot]], plans: Iterable[Plan] = ()) -> None:
-        """`plans` are the dataframes that it takes a value from, whatever row it is used on."""
+        """Models a PySpark `Column`.
+
+        Args:
+            resolve: Returns the expression's columns, given the row that it is used on.
+            plans: The dataframes that it takes a value from whatever that row is, such as `df` in `df.a`.
+        """
         self._resolve = resolve
         self.plans = tuple(dict.fromkeys(plans))
         self.operands: tuple[Expression, ...] = (self,)
-        """What it derives from. Operators splice these, so that a sum of 1,000 terms is not 1,000 deep."""
+        """The expressions that this derives from. Operators flatten them, so a sum of 1,000 terms is not 1,000 deep."""
 
     def slots(self, reading: Reading) -> Sequence[Slot]:
         if self not in reading.resolved:
@@ -96,7 +101,7 @@ class Expression(Model):
         return derived(run, operands)
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
-        """Unseen code that is given columns is a UDF, or a helper that builds on them."""
+        """Treats unseen code that is given only columns as a UDF or helper, whose result derives from those columns."""
         if not all(isinstance(source, Expression) for source in result.sources):
             return NotImplemented
         made, texts = derived(run, result.sources), [one for one in flattened(run.given) if is_text(one)]
@@ -138,11 +143,14 @@ class Expression(Model):
         return self.mapped(lambda column: Column(column.name, data_type, column.inputs, None, column.engine_name))
 
     def remade(self, reading: Reading) -> list[Wildcard]:
-        """The unknown columns, where each is made from itself and keeps its name."""
+        """Returns the wildcards for an expression that rebuilds each unknown column from itself, under the same name.
+
+        df.select([F.trim(c).alias(c) for c in df.columns])
+        """
         each = reading.of(reading.row)
         each.one_by_one = []
         others = self.column(each).inputs
-        # These may feed only some of them.
+        # Other inputs may feed only some of the unknown columns, so they count as uses.
         reading.derivation.uses |= others
         if others or not each.one_by_one:
             reading.derivation.report(*explain(UNLISTED.text))
@@ -167,7 +175,7 @@ ALL_COLUMNS = Expression(lambda reading: reading.row.slots)
 
 
 class Window(Expression):
-    """Its keys are inputs of whatever is computed over it."""
+    """Models a window specification. Its partition and order keys are inputs of whatever is computed over it."""
 
     name = "Window"
 
@@ -182,7 +190,7 @@ class Window(Expression):
 
 
 def by_name(value: Value) -> Expression:
-    """An argument in a place where a string is a column's name."""
+    """Converts an argument to an expression where a string names a column, as in `df.select("a")`."""
     if isinstance(value, Expression):
         return value
     text = UNLISTED.text if is_unlisted(value) else value.replace("`", "") if isinstance(value, str) else ""
@@ -195,6 +203,7 @@ def by_name(value: Value) -> Expression:
 
 
 def unlisted(reading: Reading, slots: Sequence[Slot]) -> Sequence[Slot]:
+    """Resolves a name that stands for each unknown column, such as `c` in `for c in df.columns` over a wildcard."""
     wildcards = Relation(slots).wildcards
     if reading.one_by_one is None:
         return wildcards
@@ -203,7 +212,7 @@ def unlisted(reading: Reading, slots: Sequence[Slot]) -> Sequence[Slot]:
 
 
 def by_value(value: Value) -> Expression:
-    """An argument in a place where a string is a literal."""
+    """Converts an argument to an expression where a string is a literal, as in `F.lit("a")`."""
     if isinstance(value, Expression):
         return value
     held = sources_of(value)
@@ -218,13 +227,13 @@ def by_value(value: Value) -> Expression:
 
 
 def literal(run: Machine, value: Value) -> Expression:
-    """As `by_value`, with the data that was formatted into its text."""
+    """Works like `by_value`, but also derives from any collected data that was formatted into a string."""
     fetched = [data for one in within([value]) if isinstance(one, str) and (data := run.data_in(one)).sources]
     return by_value([value, *fetched] if fetched else value)
 
 
 def by_sql(run: Machine, value: Value) -> Expression:
-    """An argument in a place where a string is SQL."""
+    """Converts an argument to an expression where a string is SQL, as in `df.filter("a > 0")`."""
     if isinstance(value, str):
         if all(map(is_unlisted, re.split(r"\s+(?:[aA][sS]\s+)?", value.replace("`", "").strip()))):
             return by_name(UNLISTED)
@@ -232,7 +241,7 @@ def by_sql(run: Machine, value: Value) -> Expression:
 
         def resolve(reading: Reading) -> Sequence[Slot]:
             slots = reading.sql(value, {key: one.column(reading).inputs for key, one in formatted.items()})
-            # It stands for any number of items.
+            # SQL that is built from unknown column names stands for any number of select items.
             return [Wildcard.fed_by(Relation(slots).all_inputs())] if UNLISTED.text in value else slots
 
         return Expression(resolve, plans_of(formatted.values()))
@@ -240,7 +249,7 @@ def by_sql(run: Machine, value: Value) -> Expression:
 
 
 def formatted_into(run: Machine, text: str) -> dict[str, Expression]:
-    """The values from dataframes that a text holds, by placeholder."""
+    """Returns the collected values that were formatted into the text, keyed by their placeholders."""
     return {one: by_value(data) for one in placeholders_in(text) if (data := run.data_in(one)).sources}
 
 
@@ -256,7 +265,7 @@ def unknown_column(value: Value) -> Expression:
 
 
 def derived(run: Machine, arguments: Iterable[Value], shape: Shape | None = None) -> Expression:
-    """A value that is computed from all of its arguments."""
+    """Returns an expression that derives from all of `arguments`, among which a string is a literal."""
     parts = (literal(run, one) for one in arguments if not run.is_known(one))
     operands = tuple(dict.fromkeys(operand for part in parts for operand in part.operands))
     run.spend(len(operands) // 20)
@@ -274,7 +283,7 @@ def plans_of(expressions: Iterable[Expression]) -> list[Plan]:
 
 
 def flattened(values: Iterable[Value]) -> list[Value]:
-    """PySpark takes a list wherever it takes several arguments."""
+    """Flattens one level of lists, since PySpark takes a list wherever it takes several arguments."""
     items = (item for value in values for item in (value if isinstance(value, list | tuple | dict) else [value]))
     return [typical(item) for item in items]
 
@@ -292,7 +301,7 @@ class HasPlan(Model):
 
 
 def _collected(plan: Plan, reading: Reading) -> Inputs:
-    """A value that was fetched from another dataframe."""
+    """Returns the inputs of a value collected from another dataframe, or reports a finding if its column is unclear."""
     relation = plan.row().relation
     if len(relation.slots) <= 1 and relation.complete:
         return relation.all_inputs()

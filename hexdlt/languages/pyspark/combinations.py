@@ -1,4 +1,4 @@
-"""Steps that make a row from two."""
+"""Plan steps that combine two dataframes: joins, unions, intersections and differences."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -43,7 +43,10 @@ def stacked(step: Step, left: Row, right: Row) -> Row:
 
 
 def stacked_by_name(step: Step, left: Row, right: Row, may_lack: bool) -> Row:
-    """Unless columns may be missing, each side has them all, so its unknown ones include the other's."""
+    """Models `unionByName`. `may_lack` is its `allowMissingColumns`.
+
+    Without that option both sides must have every column, so a name that one side lists is in the other's wildcard.
+    """
     sides = [left.relation, right.relation]
     if may_lack or all(side.complete for side in sides):
         merged = union_by_name(sides)
@@ -65,13 +68,16 @@ def stacked_by_name(step: Step, left: Row, right: Row, may_lack: bool) -> Row:
 
 
 def compared(step: Step, left: Row, right: Row, keeps_right: bool) -> Row:
-    """INTERSECT and EXCEPT compare whole rows."""
+    """Models INTERSECT (`keeps_right`) and EXCEPT. Both compare whole rows, so every column is a use."""
     step.derivation.uses |= left.relation.all_inputs() | right.relation.all_inputs()
     return stacked(step, left, right) if keeps_right else left
 
 
 def _shown_to_exist(row: Row, named: set[Ref]) -> list[tuple[Column, Owner]]:
-    """Unknown columns that a join's condition names on one side. Had the other side one too, a bare name would fail."""
+    """Returns the unknown columns that a join's condition names on one side only, which proves that they exist there.
+
+    A later unqualified name must mean that side's column: if the other side had it too, Spark would reject the name.
+    """
     sides = dict.fromkeys((slot, owner) for slot, owner in row.pairs() if isinstance(slot, Wildcard))
     found = [
         (side.column(name), owner) for node, name in sorted(named) for side, owner in sides if side.nodes == (node,)

@@ -1,4 +1,4 @@
-"""`pyspark.sql.types`, and schemas written as text."""
+"""The model of `pyspark.sql.types`, and the parsing of schemas that are written as DDL strings."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -52,7 +52,7 @@ _CONTAINERS = ("ArrayType", "MapType", "StructType")
 
 class DataType(Model):
     def __init__(self, ddl: str | None, shape: Shape | None = None) -> None:
-        """Of a field inside a struct, only the shape may be known."""
+        """Models a Spark data type. `ddl` is None if only the shape is known, as for a field inside a struct."""
         keyword = (ddl.replace("(", "<").partition("<")[0] if ddl else shape.kind if shape else "").strip().upper()
         self.name = _CLASS_OF.get(_SPELLINGS.get(keyword, keyword), _SOME_SCALAR)
         self.ddl = ddl
@@ -80,7 +80,10 @@ class DataType(Model):
 
 
 class _ScalarName(Model):
-    """The name of a type of which it is known only that it does not nest. That is what flattening asks."""
+    """The name of a type that is known only to be scalar, which is enough for code that flattens a schema.
+
+    dtype.startswith("struct")    # False, while a test for "int" stays undecided
+    """
 
     name = "a column's type"
 
@@ -157,7 +160,7 @@ class _TypeClass(Native):
         return value.name in _FAMILIES.get(self.name, [self.name])
 
     def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
-        """As in `type(field.dataType) == StringType`."""
+        """Compares type classes, as in `type(field.dataType) == StringType`. An unknown scalar leaves it undecided."""
         names = {getattr(one, "name", None) for one in operands}
         is_open = sign in ("==", "!=") and _SOME_SCALAR in names and names.isdisjoint(_CONTAINERS)
         return run.undecided(object()) if is_open else NotImplemented
@@ -175,7 +178,7 @@ class _TypeClass(Native):
 
 
 def simple_string(run: Machine, kind: Value) -> Value:
-    """A type as `df.dtypes` spells it."""
+    """Returns a type's name as `df.dtypes` spells it, such as `bigint`."""
     if not isinstance(kind, DataType):
         return Unknown("a column's type")
     if kind.name in _PLAIN:
@@ -196,7 +199,7 @@ def _from_json(run: Machine, kind: Value) -> Value:
 
 
 def type_text(run: Machine, kind: Value) -> str | None:
-    """A type as DDL, if all of it is known."""
+    """Returns a type as DDL, or None if any part of the type is not known."""
     run.spend()
     if isinstance(kind, Struct) and not kind.ddl:
         row = Relation(schema_slots(run, kind))
@@ -214,7 +217,7 @@ def shape_of(run: Machine, schema: Value) -> Shape | None:
 
 
 def schema_slots(run: Machine, schema: Value) -> list[Slot]:
-    """The columns of a StructType, of a DDL string or of a list of names."""
+    """Returns the columns of a StructType, a DDL string or a list of names, with a wildcard for what is not known."""
     if is_text(schema):
         parsed = parse_nested_type(schema if schema.lstrip().lower().startswith("struct<") else f"STRUCT<{schema}>")
         members = parsed.expressions if parsed else []

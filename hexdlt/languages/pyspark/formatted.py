@@ -1,4 +1,4 @@
-"""Values that were collected from a dataframe and put into SQL, as text or as parameters."""
+"""Traces values that were collected from a dataframe and put into SQL, as formatted text or as parameters."""
 
 from collections.abc import Mapping
 from itertools import count
@@ -15,7 +15,12 @@ from hexdlt.relational.relation import Relation
 
 
 def place_values(statement: exp.Expr, scope: Scope, values: Mapping[str, Inputs]) -> None:
-    """`values` are by placeholder. One in a select list is an input of its item; elsewhere it is a use."""
+    """Links collected values to a statement. A value in a select item is an input of that item; elsewhere it is a use.
+
+        spark.sql(f"SELECT a / {total} AS share FROM t WHERE b > {low}")    # total feeds share; low is a use
+
+    `values` maps each value's placeholder to its inputs. The statement is changed in place.
+    """
     unplaced = dict(values)
     for node in list(statement.find_all(exp.Literal, exp.Column, exp.Placeholder)) if values else ():
         text = scope.context.variables.get(node.name.lower(), "") if type(node) is exp.Placeholder else node.name
@@ -35,7 +40,7 @@ def place_values(statement: exp.Expr, scope: Scope, values: Mapping[str, Inputs]
 
 
 def numbered_parameters(tokens: list[Token]) -> list[Token]:
-    """Names each `?` by its position, `:_0` first, which the syntax tree would not tell."""
+    """Replaces each `?` with `:_0`, `:_1` and so on, because the syntax tree does not record their order."""
     numbers = count()
     return [
         part
@@ -48,7 +53,7 @@ def numbered_parameters(tokens: list[Token]) -> list[Token]:
 
 def _is_selected(node: exp.Expr) -> bool:
     if type(node) is exp.Column and type(node.parent) is exp.Select:
-        # Raw text that is a whole item may name any columns.
+        # A placeholder that is a whole select item is raw SQL, which could name any columns.
         return False
     while node.parent is not None and type(node.parent) is not exp.Select:
         node = node.parent

@@ -1,4 +1,4 @@
-"""DataFrame and its methods."""
+"""The model of PySpark's DataFrame and GroupedData, and their methods."""
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
@@ -62,7 +62,13 @@ _MEASURES = frozenset({"avg", "max", "mean", "min", "sum"})
 
 class Frame(HasPlan):
     def then(self, make: Callable[..., Row], *arguments: Value, reads: Sequence[Expression] = ()) -> "Frame":
-        """A frame one step further. `reads` are the expressions among the arguments."""
+        """Returns the dataframe that results from one more step.
+
+        Args:
+            make: Builds the new row. It is called later, as `make(step, row, *arguments)`.
+            arguments: The extra arguments of `make`.
+            reads: The expressions among `arguments`, so that the step depends on the dataframes they refer to.
+        """
         parents = [self.plan, *plans_of(reads)]
         return Frame(Plan(self.plan.engine, parents, lambda step, row, *_: make(step, row, *arguments)))
 
@@ -70,6 +76,7 @@ class Frame(HasPlan):
         return self.then(projections.select, expressions, reads=expressions)
 
     def using(self, expressions: Sequence[Expression]) -> "Frame":
+        """Returns a dataframe with the same columns, and records the inputs of `expressions` as uses."""
         return self.then(projections.use, expressions, reads=expressions)
 
     def with_columns(self, made: dict[Value, Value]) -> "Frame":
@@ -109,7 +116,7 @@ class Frame(HasPlan):
         return _Bound(self, key) if is_text(key) else by_name(key) if is_vague(key) else NotImplemented
 
     def rows(self, action: str) -> Value:
-        """What `collect` and its like give."""
+        """Returns the result of an action such as `collect`: unknown rows that remember their dataframe."""
         rows = unknown_from([self], action)
         rows.part = lambda key: self.one_row(action) if key is None or type(key) is int else None
         return rows
@@ -147,7 +154,7 @@ class Frame(HasPlan):
 
 
 class _Bound(Expression):
-    """`df.a`, which is that dataframe's column whichever row it is used on. Or `df.a()`, a method we lack."""
+    """Models `df.a`, which is the column of `df` wherever it is used. If called, `df.a()` is an unmodelled method."""
 
     def __init__(self, frame: Frame, name: str) -> None:
         def resolve(reading: Reading) -> Sequence[Slot]:
@@ -196,7 +203,7 @@ class _Groups(HasPlan):
         return _declared(name, Frame(self.plan), call) if is_declared else NotImplemented
 
     def _numeric_columns(self, run: Machine) -> list[str]:
-        """What a measure with no arguments takes, keys included. Empty unless every column's type is known."""
+        """Returns the numeric columns, keys included, that a bare `sum()` takes. Empty unless all types are known."""
         relation = self._frame.plan.row().relation
         kinds = [NUMERIC.admits(field.kind) for field in map(typical, struct_type_of(run, relation, UNLISTED).fields)]
         if None in kinds:
@@ -208,7 +215,7 @@ class _Groups(HasPlan):
 
 
 def as_frame(engine: Engine, value: Value) -> Frame:
-    """What stands where a dataframe should."""
+    """Returns the value if it is a dataframe, and otherwise a dataframe of unknown columns that reports a finding."""
     if isinstance(value, Frame):
         return value
     unknown = unknown_from([value], "code that gives no dataframe here")
@@ -218,7 +225,7 @@ def as_frame(engine: Engine, value: Value) -> Frame:
 
 
 def merged_frames(engine: Engine, values: Sequence[Value]) -> Frame:
-    """One dataframe for what several paths give."""
+    """Merges the values that several paths give into one dataframe with the lineage of them all."""
     plans = [as_frame(engine, value).plan for value in values or [None]]
     return Frame(plans[0] if len(plans) == 1 else Plan(engine, plans, _merge))
 
@@ -228,13 +235,16 @@ def _merge(step: Step, *rows: Row) -> Row:
 
 
 def _decided_by(step: Step, row: Row, *tested: Row) -> Row:
-    """Data that picks a branch is used, as in a filter. Of whole rows it is taken to test only that there are any."""
+    """Records the data that an `if` tested as a use, as for a filter.
+
+    A test on a dataframe of several columns is assumed to check only that it has rows, so it uses no column.
+    """
     step.derivation.uses.update(*(one.relation.all_inputs() for one in tested if len(one.slots) == 1))
     return row
 
 
 def opaque_frame(engine: Engine, unknown: Unknown, code: Code, message: str, slots: Sequence[Slot] = ()) -> Frame:
-    """It still depends on the dataframes that went in."""
+    """Returns the result of code that is not followed. It reports a finding, and depends on the data that went in."""
 
     def make(step: Step, *rows: Row) -> Row:
         step.derivation.report(code, message)
@@ -250,7 +260,7 @@ def _name_at(relation: Relation, position: int) -> str | None:
 
 
 def _keys(values: Sequence[Value]) -> list[Expression]:
-    """In a grouping or a sort a number is a position from 1, which a minus sign sorts downwards."""
+    """Converts grouping or sort keys to expressions. A number is a position from 1; a negative one sorts descending."""
 
     def at(position: int) -> Expression:
         def resolve(reading: Reading) -> Sequence[Slot]:
@@ -263,7 +273,7 @@ def _keys(values: Sequence[Value]) -> list[Expression]:
 
 
 def _assigned(name: Value, value: Value) -> Expression:
-    """An entry that only some paths have may leave the column as it was."""
+    """Converts one value of `withColumns`. If only some paths have the entry, the old column is an input too."""
     if not (is_gap(value) and isinstance(new := value.yes, Expression) and is_text(name)):
         return unknown_column(value) if is_vague(value) else by_name(value)
     return Expression(
@@ -273,7 +283,7 @@ def _assigned(name: Value, value: Value) -> Expression:
 
 
 def _drop(frame: Frame, call: Call) -> Frame:
-    """A column that only some paths drop stays."""
+    """Models `drop`. A column that only some paths drop is kept."""
     certain = [one for one in call.args if not (is_gap(one) and not is_vague(one.yes))]
     return frame.then(projections.dropped, flattened(certain))
 
@@ -283,7 +293,7 @@ def _heading(value: Value) -> str:
 
 
 def _declared(name: str, frame: Frame, call: Call) -> Frame:
-    """`mapInPandas` and its like declare their columns, but run code of their own to fill them."""
+    """Models `mapInPandas` and similar methods: the schema gives the columns, but their code is not followed."""
     schema = call.get(1, "schema") or call.get(None, "outputStructType")
     message = f"hexdlt does not follow {name}, so the columns that come out of it have no inputs."
     unknown = unknown_from([frame, *fetched_by(call.run, call.get(0, "func"))], name)
@@ -299,7 +309,7 @@ def _join(frame: Frame, call: Call) -> Value:
 
 
 def _same_columns(frame: Frame, call: Call) -> Frame:
-    """Its arguments may have been collected from another dataframe."""
+    """Models a method that keeps the columns. Arguments that were collected from a dataframe are recorded as uses."""
     fetched = unknown_from(call.values, "a value")
     return (
         frame.using([by_value(fetched)])
@@ -309,7 +319,7 @@ def _same_columns(frame: Frame, call: Call) -> Frame:
 
 
 def _filled(frame: Frame, call: Call, first: int = 0) -> Frame:
-    """A collected value is an input of the columns that it is said to fill."""
+    """Models `fillna` and `replace`. A value collected from a dataframe is an input of the named columns."""
     run, value, subset = call.run, call.get(first, "value"), call.get(first + 1, "subset")
     fills = value if isinstance(value, dict) else dict.fromkeys(flattened([subset or []]), value)
     made = {

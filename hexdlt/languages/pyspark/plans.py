@@ -1,4 +1,4 @@
-"""A dataframe as a plan: what it is made from, and the step that makes its row."""
+"""Lazy plans for dataframes. A plan holds its parents and the step that builds its columns from theirs."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +14,7 @@ from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Relation
 
 Answers = dict[Hashable, bool]
+"""The outcome that is assumed for each decision, that is, for each condition that only a run could settle."""
 
 _MAX_DECISIONS = 32
 
@@ -22,34 +23,39 @@ class _Resolved(NamedTuple):
     row: Row
     derivation: Derivation
     decisions: tuple[Hashable, ...]
-    """Those whose sides were merged on the way to the row."""
+    """The decisions whose two sides were merged on the way to this row."""
 
 
 class Engine:
-    """What the plans of one pipeline share."""
+    """The state that all plans of one pipeline share, including the cache of resolved plans.
+
+    Args:
+        run: The machine that evaluates the pipeline's Python.
+        world: Looks up the tables, paths and topics that plans read.
+    """
 
     def __init__(self, run: Machine, world: World) -> None:
         self.run = run
         self.world = world
-        """Where names point at the statement in hand."""
+        """Resolves table names for the current statement. A plan keeps the world that it was created in."""
         self.supposed: Answers = {}
         self.resolved: dict[Plan, _Resolved] = {}
         self._resolved_supposing = {frozenset(self.supposed.items()): self.resolved}
         self.met: list[dict[Hashable, None]] = []
-        """For each step in progress, the decisions that it could not answer."""
+        """For each step that is being resolved, the decisions that it had no answer for."""
         self.seen_apart: set[Hashable] = set()
-        """The decisions on whose sides code has been given different lists of columns."""
+        """The decisions for which code saw different columns on each side, such as through `df.columns`."""
         self.extensions: dict[str, Callable[[Any], Any]] = {}
-        """The attributes of a dataframe that need the session."""
+        """Extra dataframe attributes by name, such as `write`, which need the session."""
 
     def forget(self) -> None:
-        """Must be called whenever a table that was read may have changed."""
+        """Clears the cache of resolved plans. Must be called whenever a table that was read may have changed."""
         self.resolved = {}
         self._resolved_supposing = {frozenset(): self.resolved}
 
     @contextmanager
     def supposing(self, answers: Answers) -> Iterator[None]:
-        """Resolves plans on one side of some decisions."""
+        """Resolves plans, within the `with` block, as if the decisions had the given answers."""
         outside = self.supposed, self.resolved
         self.supposed, self.resolved = answers, self._resolved_supposing.setdefault(frozenset(answers.items()), {})
         try:
@@ -59,12 +65,12 @@ class Engine:
 
 
 class Step(NamedTuple):
-    """What a plan makes its row with."""
+    """The context that a plan's `make` function is given to build its row."""
 
     world: World
     derivation: Derivation
     answer: Callable[[Hashable], bool | None]
-    """Which side of a decision the plan is on, if only one."""
+    """Returns which side of a decision the plan is on, or None if it could be on either."""
 
     def reading(self, row: Row, look_back: bool = False) -> Reading:
         return Reading(row, self.world, self.derivation, self.answer, look_back)
@@ -74,7 +80,14 @@ class Plan:
     def __init__(
         self, engine: Engine, parents: Sequence["Plan"], make: Callable[..., Row], decision: Hashable = None
     ) -> None:
-        """`make` takes a `Step`, and the row of each parent. With a decision, the parents are its two sides."""
+        """Records a step without resolving it.
+
+        Args:
+            engine: The state that the pipeline's plans share.
+            parents: The plans that this one is made from.
+            make: Builds the row from a `Step` and the row of each parent.
+            decision: If given, the two parents are the dataframes for its true and false sides.
+        """
         self.engine = engine
         self._parents = list(parents)
         self._make = make
@@ -90,7 +103,7 @@ class Plan:
         return [self._parents[0 if answer else 1]]
 
     def row(self) -> Row:
-        """Walks with a stack of its own: a loop of `withColumn` makes a plan thousands deep."""
+        """Resolves the plan to its row. It avoids recursion, as a `withColumn` loop makes a plan thousands deep."""
         resolved = self.engine.resolved
         pending = [] if self in resolved else [self]
         while pending:
@@ -108,7 +121,7 @@ class Plan:
         return self.engine.resolved[self].decisions
 
     def steps(self) -> Iterator[_Resolved]:
-        """It, and every step that leads to it."""
+        """Yields the resolved step of this plan, and of every plan that it is made from."""
         self.row()
         seen, pending = {self}, [self]
         while pending:
@@ -118,7 +131,7 @@ class Plan:
             seen.update(plan.parents)
 
     def read_into(self, derivation: Derivation) -> Relation:
-        """Its relation. The reads, uses and findings of every step go to `derivation`."""
+        """Returns the plan's relation, and adds the reads, uses and findings of every step to `derivation`."""
         for step in self.steps():
             derivation.depend_on(step.derivation)
         return self.row().relation

@@ -1,4 +1,4 @@
-"""Steps that make a row from one other."""
+"""Plan steps that transform a single dataframe, such as `select`, `withColumns`, `drop` and aggregation."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -21,7 +21,7 @@ def outputs(expressions: Iterable[Expression], reading: Reading, start: int = 0)
             if isinstance(slot, Column) and not slot.name:
                 slot = slot._replace(name=f"_col_{start + len(slots)}")
             elif isinstance(slot, Column):
-                # Later items of the same list may read it.
+                # A later item of the same select list may refer to this column by name.
                 reading.scope.aliases.setdefault(slot.name.lower(), slot)
             slots.append(slot)
     return slots
@@ -39,7 +39,7 @@ def use(step: Step, row: Row, expressions: Sequence[Expression]) -> Row:
 
 
 def with_columns(step: Step, row: Row, made: Mapping[Value, Expression]) -> Row:
-    """Each replaces the column of its name where that stands, or is added at the end."""
+    """Models `withColumns`. Each new column replaces the one of the same name in place, or is appended."""
     reading = step.reading(row)
     new: dict[str, Column] = {}
     added: list[Slot] = []
@@ -60,7 +60,7 @@ def with_columns(step: Step, row: Row, made: Mapping[Value, Expression]) -> Row:
 
 
 def renamed(step: Step, row: Row, names: Mapping[Value, Value]) -> Row:
-    """One after the other. Spark passes over a name that is not there."""
+    """Models `withColumnsRenamed`, applying the renames in order. As in Spark, a missing name is ignored."""
     for old, new in names.items():
         if is_unlisted(old):
             if not is_unlisted(new):
@@ -74,6 +74,7 @@ def renamed(step: Step, row: Row, names: Mapping[Value, Value]) -> Row:
 
 
 def dropped(step: Step, row: Row, targets: Sequence[Value]) -> Row:
+    """Models `drop`. Each of `targets` is a column's name or an expression."""
     keys = set()
     for target in targets:
         if isinstance(target, Expression):
@@ -86,7 +87,7 @@ def dropped(step: Step, row: Row, targets: Sequence[Value]) -> Row:
 
 
 def relabelled(step: Step, row: Row, names: Sequence[Value]) -> Row:
-    """`toDF`, which names columns by position."""
+    """Models `toDF`, which renames columns by position."""
     pairs = list(zip(row.slots, names, strict=False))
     if len(row.slots) == len(names) and all(is_unlisted(n) if type(s) is Wildcard else is_text(n) for s, n in pairs):
         return Row.of([slot if isinstance(slot, Wildcard) else slot.renamed(name) for slot, name in pairs])
@@ -133,7 +134,7 @@ def aggregated(
 
 
 def is_known_name(step: Step, name: Value) -> bool:
-    """If not, says why."""
+    """Returns whether a column's name is fully known, and reports a finding with the reason if it is not."""
     if not is_text(name):
         step.derivation.report(*explain(unknown_from([name], "a column's name").text))
     return is_text(name)
@@ -168,7 +169,10 @@ def _renamed(step: Step, row: Row, old: str, new: str | None) -> Row:
 
 
 def _without(step: Step, row: Row, target: Expression) -> Row:
-    """A column that is given as an object, which tells twins apart. Spark passes over one that is not there."""
+    """Drops a column given as an object, as in `drop(right.id)`, which picks one of several with the same name.
+
+    As in Spark, a missing column is ignored.
+    """
     quiet = step._replace(derivation=Derivation(None, None, None))
     column = target.column(quiet.reading(row))
     if not column.name:
@@ -180,7 +184,7 @@ def _without(step: Step, row: Row, target: Expression) -> Row:
             for at, slot in enumerate(row.slots)
             if slot == column
         ]
-        # The twins of a self-join differ only by qualifier: the one meant is that without which the name fails.
+        # A self-join's duplicates differ only by qualifier. Drop the one whose removal stops `target` resolving.
         meant = (rest for rest in rests[:-1] if target.column(quiet.reading(rest)) != column)
         return next(meant, rests[-1])._replace(latent=row.latent)
     return row.changed(

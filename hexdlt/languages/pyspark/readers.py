@@ -1,4 +1,4 @@
-"""`spark.read` and `spark.readStream`."""
+"""The models of `spark.read` and `spark.readStream`, which make dataframes from tables, files and topics."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -33,7 +33,7 @@ _CHANGE_FEED = [Column(name, type_) for name, type_ in CHANGE_FEED_COLUMNS.items
 
 
 class Builder(Model):
-    """A reader or writer, which collects a format and options. As in PySpark, each call changes it and returns it."""
+    """The base of readers and writers, which collects a format and options. As in PySpark, calls change it in place."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -138,6 +138,8 @@ def topics(run: Machine, source: str, options: dict[str, Value]) -> list[str]:
 
 
 def table_frame(engine: Engine, parts: Sequence[str]) -> Frame:
+    """Returns the dataframe for a table name that is split into `parts`. A name like delta.`/a/b` reads a path."""
+
     def make(step: Step) -> Row:
         if len(parts) == 2 and "/" in parts[1]:
             relation = step.world.storage(Kind.PATH, parts[1], step.derivation)

@@ -1,4 +1,4 @@
-"""A dataframe's columns, and how names and SQL text find them."""
+"""A dataframe's columns (`Row`), and the resolution of names and SQL expressions against them (`Reading`)."""
 
 import re
 from collections import Counter
@@ -24,21 +24,26 @@ from hexdlt.relational.operators import either_of
 from hexdlt.relational.relation import Relation, merge_columns
 
 Owner = tuple[str, ...]
-"""What a column can be qualified by: an alias, or the name of its table. In lower case."""
+"""The qualifier of a column, in lower case: its dataframe's alias, or the parts of its table's name."""
 
 _PART = re.compile(r"`((?:[^`]|``)*)`|([^.]+)")
 _EARLIER_ROWS = 8
 
 
 class Row(NamedTuple):
+    """The columns of a dataframe, each with its qualifier in `owners`. This is a schema, not PySpark's `Row`."""
+
     slots: Sequence[Slot]
     owners: Sequence[Owner]
     hidden: Sequence[tuple[Column, Owner]] = ()
-    """Columns that `*` does not list and a name still reaches, such as the other side's key of a join by name."""
+    """Columns that `*` omits but a name can still reach, such as the right side's key after `join(right, "id")`."""
     earlier: "Row | None" = None
-    """The row before a projection. Spark lets a filter or a sort read its columns too."""
+    """The row before the last projection, whose columns Spark still lets a filter or a sort read."""
     latent: Sequence[tuple[Column, Column]] = ()
-    """A column that only some paths list, and what it is once code names it, which shows that all paths have it."""
+    """Pairs of a column that only some paths list, and that column with the inputs from the other paths' wildcards.
+
+    The second replaces the first once code names the column, since that shows that every path has it.
+    """
 
     @classmethod
     def of(cls, slots: Sequence[Slot], owner: Owner = ()) -> "Row":
@@ -53,7 +58,7 @@ class Row(NamedTuple):
         return Row([slot for slot, _ in pairs], [owner for _, owner in pairs], self.hidden, self, self.latent)
 
     def projected(self, slots: Sequence[Slot]) -> "Row":
-        """Columns that pass through keep their qualifier."""
+        """Returns the row that results from selecting `slots`. Columns that pass through keep their qualifier."""
         owners = dict([*self.hidden, *self.pairs()])
         open_ones = [(slot, owner) for slot, owner in self.pairs() if type(slot) is Wildcard and owner]
 
@@ -65,6 +70,7 @@ class Row(NamedTuple):
         return Row(slots, [owner_of(slot) for slot in slots], (), self, self.latent)
 
     def in_full(self) -> "Row":
+        """Returns the row with each `latent` column replaced by the version that has the inputs of all paths."""
         full: dict[Slot, Slot] = dict(self.latent)
         return self._replace(slots=[full.get(slot, slot) for slot in self.slots]) if full else self
 
@@ -73,7 +79,7 @@ class Row(NamedTuple):
 
 
 def either_row(rows: Sequence[Row]) -> Row:
-    """The union of two paths. Unlike a union by name it keeps qualifiers, and the twins that a join leaves."""
+    """Merges the rows of several paths. Unlike a union by name, it keeps qualifiers and a join's duplicate names."""
     groups: dict[tuple[str, int], list[tuple[Column, Owner]]] = {}
     for row in rows:
         seen: Counter[str] = Counter()
@@ -96,7 +102,7 @@ def either_row(rows: Sequence[Row]) -> Row:
 
 
 class Reading:
-    """Resolves the expressions of one call against one row."""
+    """Resolves the expressions of one call against one row. With `look_back`, names may also match earlier rows."""
 
     def __init__(
         self,
@@ -108,7 +114,7 @@ class Reading:
     ) -> None:
         self.answer = answer
         self.one_by_one: list[Wildcard] | None = None
-        """While one unknown column stands for each of them, the wildcards that it has been taken from."""
+        """While `Expression.remade` runs, collects the wildcards whose columns the expression reads. Else None."""
         self.row = row
         self.derivation = derivation
         self.resolved: dict[object, Sequence[Slot]] = {}
@@ -123,7 +129,7 @@ class Reading:
         return Reading(row, self.scope.context.world, self.derivation, self.answer)
 
     def named(self, name: str) -> Sequence[Slot]:
-        """`a`, `t.a`, `a.field`, `*` or `a.*`, with backticks around a part that holds a dot."""
+        """Resolves a name such as `a`, `t.a`, `a.field`, `*` or `a.*`. A part that holds a dot needs backticks."""
         parts = [quoted.replace("``", "`") or plain for quoted, plain in _PART.findall(name)] or [name]
         identifiers: list[exp.Expr] = [exp.Identifier(this=part, quoted=True) for part in parts]
         if name == "*":
@@ -138,7 +144,7 @@ class Reading:
         return [column]
 
     def sql(self, text: str, values: Mapping[str, Inputs]) -> Sequence[Slot]:
-        """An item of a select list. A column with no name of its own has an empty one."""
+        """Resolves SQL text as an item of a select list. An unnamed expression gives a column with an empty name."""
         text = f"SELECT {text}"
         tokens = tokenize(text, DATABRICKS)
         report_placeholders(tokens, text, self.derivation, self.scope.context.locate)
@@ -148,7 +154,7 @@ class Reading:
         place_values(select, self.scope, values)
         for item in select.expressions:
             for alias in item.expressions if isinstance(item, exp.Aliases) else filter(None, [item.args.get("alias")]):
-                # A name that is given in Python keeps its letter case.
+                # Quoted, so that an alias given from Python keeps its letter case.
                 alias.set("quoted", True)
         return [_as_spark_names(slot, self.row) for slot in project(select, self.scope)[0].slots]
 
@@ -157,7 +163,7 @@ def _as_spark_names(slot: Slot, row: Row) -> Slot:
     if isinstance(slot, Wildcard) or not slot.name.startswith("_col_") or slot in row.slots:
         return slot
     if slot.engine_name and slot.engine_name.isidentifier():
-        # A cast keeps the name of its column.
+        # Spark names a cast after the column that is cast.
         return slot.renamed((row.relation.find(slot.engine_name) or Column(slot.engine_name)).name)
     return slot._replace(name="")
 

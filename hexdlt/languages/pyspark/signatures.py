@@ -1,6 +1,6 @@
 """Which string arguments of PySpark's functions name columns. `make oracle` checks this against PySpark."""
 
-# A letter for each position: `c` where a string names a column, `v` where it is a value. The last one repeats.
+# Each key has a letter per argument: `c` if a string there names a column, `v` if it is a value. The last repeats.
 _EXCEPTIONS = {
     "v": "lit raise_error schema_of_csv schema_of_json schema_of_xml when",
     "vc": "call_function call_udf concat_ws date_trunc format_string locate timestamp_add timestamp_diff",
@@ -70,11 +70,11 @@ NAMES = (
     "xpath_boolean xpath_double xpath_float xpath_int xpath_long xpath_number xpath_short xpath_string xxhash64 year "
     "years zeroifnull zip_with"
 ).split()
-"""What a star import brings in. Some hide Python's own, such as `sum` and `round`."""
+"""The names that `from pyspark.sql.functions import *` brings in. Some hide builtins, such as `sum` and `round`."""
 
 
 def names_a_column(function: str, place: int | str) -> bool:
-    """`place` is a position or a keyword."""
+    """Whether a string argument of the function names a column. `place` is the argument's position or keyword."""
     pattern = _PATTERNS.get(function)
     if pattern is None:
         return True

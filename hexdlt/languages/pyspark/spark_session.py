@@ -1,4 +1,4 @@
-"""The `spark` object, and the modules that lead to it."""
+"""The model of the `spark` session, and of the importable modules that expose PySpark's API."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -64,7 +64,13 @@ class Spark(Model):
     name = "spark"
 
     def __init__(self, engine: Engine, configuration: Mapping[str, str], use: Callable[[str | None, str | None], None]):
-        """`use` changes the catalog or the schema that short names take."""
+        """Models the SparkSession of one pipeline.
+
+        Args:
+            engine: The state that the pipeline's plans share.
+            configuration: The pipeline's settings, which `spark.conf.get` reads.
+            use: Is called with a catalog and a schema to change the defaults for short names. None keeps a default.
+        """
         self._engine = engine
         self._use = use
         self._configuration: dict[Value, Value] = dict(configuration)
@@ -109,7 +115,7 @@ class Spark(Model):
         )
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
-        """Unseen code that is given the session may read anything."""
+        """Treats the result of unseen code that is given the session as a dataframe that may have read anything."""
         return _FromUnseenCode(as_frame(self._engine, result).plan, result.name)
 
     def table(self, name: Value) -> Frame:
@@ -119,7 +125,7 @@ class Spark(Model):
         return view if isinstance(view, Frame) else table_frame(self._engine, parts)
 
     def predefined(self) -> dict[str, Value]:
-        """What Databricks defines for every file."""
+        """Returns the global variables that Databricks defines in every file."""
         return {"spark": self, "sqlContext": self} | {name: self._members.members[name] for name in ("sql", "table")}
 
     def libraries(self) -> dict[str, Value]:
@@ -155,7 +161,7 @@ class Spark(Model):
         value = look_up(call.run, self._configuration, key, call.get(1, "default", ABSENT))
         if value is ABSENT:
             if call.run.is_guarded:
-                # The handler gives a default, which counts as a value.
+                # The `try` expects a missing key, so raise and let its handler supply the default value.
                 call.run.fail()
             call.run.doubts += 1
             return placeholder(Reason.UNSET, required(key, str))
@@ -237,7 +243,7 @@ class Spark(Model):
 
 
 class _Literal(Frame):
-    """A dataframe that is written out in the source, as a list of tables to load may be."""
+    """A dataframe whose rows are written out in the code, such as a list of tables to load. `collect` returns them."""
 
     def __init__(self, engine: Engine, slots: list[Slot], data: list[Value]) -> None:
         super().__init__(Plan(engine, [], lambda step: Row.of(slots)))
@@ -258,7 +264,7 @@ class _Literal(Frame):
 
 
 class _FromUnseenCode(Frame):
-    """What unseen code made with the session: a dataframe, or a framework that declares datasets itself."""
+    """The result of unseen code that was given the session: a dataframe, or a framework that declares datasets."""
 
     def __init__(self, plan: Plan, maker: str) -> None:
         super().__init__(plan)
@@ -274,7 +280,7 @@ class _FromUnseenCode(Frame):
 
 
 class _WithViews:
-    """Temporary views hide tables of their name."""
+    """Wraps a `World` so that temporary views hide the tables of the same name."""
 
     def __init__(self, world: World, views: Mapping[str, Frame]) -> None:
         self._world = world
@@ -311,7 +317,7 @@ def _row(call: Call) -> Value:
 
 
 def _placeholder(run: Machine, key: str, value: Value) -> str:
-    """`spark.sql` puts a dataframe in as a table, and anything else as a literal."""
+    """Returns the text for `{key}` in `spark.sql(text, key=value)`: a table name for a dataframe, else a literal."""
     if type(value) is Unknown and value.sources:
         return f"'{run.text(value)}'"
     return f"hexdlt_frame_{key}" if isinstance(value, Frame) else "NULL" if run.is_known(value) else run.text(value)

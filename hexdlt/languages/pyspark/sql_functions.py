@@ -1,4 +1,4 @@
-"""`pyspark.sql.functions`. Any function derives from its column arguments; what matters is which those are."""
+"""The model of `pyspark.sql.functions`. A result derives from the arguments that are columns; see `signatures`."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -33,7 +33,7 @@ _SHOWN_AS = {"mean": "avg", "countDistinct": "count", "count_distinct": "count"}
 
 class _Functions(Library):
     def attribute(self, run: Machine, name: str) -> Value:
-        """A function that is newer than our list follows the rule that nearly all do."""
+        """Looks up a function. One that is not listed follows the usual rule: every string argument names a column."""
         return self.members.get(name) or Native(name, partial(_generic, name))
 
 
@@ -58,7 +58,7 @@ def function(run: Machine, name: str, *arguments: Value) -> Expression:
 
 
 def udf(call: Call) -> Value:
-    """As a call, as a decorator, or as a call that gives a decorator."""
+    """Models `udf` in its three forms: `udf(f, "int")`, `@udf` and `@udf("int")`."""
     first = call.get(0, "f")
     if isinstance(first, str | DataType | None):
         shape = shape_of(call.run, first or call.get(None, "returnType"))
@@ -67,7 +67,7 @@ def udf(call: Call) -> Value:
 
 
 def fetched_by(run: Machine, code: Value) -> list[Unknown]:
-    """The values from dataframes that a function, or one that it names, finds in outer variables."""
+    """Returns the collected values that a function reads from outer variables, directly or through other functions."""
     fetched, functions = [], [code] if isinstance(code, Function | Partial) else []
     for one in functions:
         for value in within(one.captured(run)):
@@ -84,7 +84,7 @@ def _arguments(name: str, call: Call) -> list[Expression]:
     places: list[tuple[int | str, Value]] = [*enumerate(positional), *call.kwargs.items()]
     for place, value in places:
         if isinstance(value, Function):
-            # The function of `transform` and its like. Its parameters stand for parts of the other arguments.
+            # The parameters of a lambda, as in `transform`, are parts of the other arguments, so they add no inputs.
             value = call.run.call(value, [by_value(None) for _ in value.positional])
         is_name = names_a_column(name, place)
         is_count = name == "count" and by_name(value) is ALL_COLUMNS

@@ -1,4 +1,4 @@
-"""`df.write`, `df.writeTo`, `DeltaTable.merge`, MERGE and INSERT: where a dataframe goes."""
+"""The ways to write a dataframe: `df.write`, `df.writeTo`, `DeltaTable.merge`, and MERGE and INSERT in `spark.sql`."""
 
 import re
 from collections.abc import Callable
@@ -46,7 +46,7 @@ class Writer(Builder):
     name = "DataFrameWriter"
 
     def __init__(self, frame: Frame, written: Callable[[Target, Frame], None], table: Value = None) -> None:
-        """`writeTo` names the table first, and `write` last."""
+        """Starts a write of `frame`. Only `writeTo` gives `table` up front; `write` names its target last."""
         super().__init__(frame.plan.engine)
         self._options |= {} if table is None else {"tablename": table}
         self._frame = frame
@@ -68,7 +68,7 @@ class Writer(Builder):
 
 
 class _Merge(Model):
-    """`DeltaTable` and the builder of its merge. Only clauses that copy every column give column edges."""
+    """Models `DeltaTable` and its merge builder. Only clauses that copy every column give column edges."""
 
     name = "DeltaTable"
 
@@ -114,7 +114,7 @@ def sql_target(text: str) -> Target | None:
 
 
 def written_by(statement: exp.Merge | exp.Insert, scope: Scope) -> Relation:
-    """Only a statement that copies every column by name gives column edges."""
+    """Returns the columns that a MERGE or INSERT writes. They are known only if it copies every column by name."""
     if isinstance(statement, exp.Insert):
         query, by_name = statement.expression or statement.args["source"], statement.args.get("by_name")
     else:
@@ -127,7 +127,13 @@ def written_by(statement: exp.Merge | exp.Insert, scope: Scope) -> Relation:
 
 
 def target_of(run: Machine, data_format: str, options: dict[str, Value]) -> Target | None:
-    """`options` have lower-case keys."""
+    """Returns where a writer or sink writes, or None if its options do not say.
+
+    Args:
+        run: The machine that evaluates the code.
+        data_format: The format, such as `delta` or `kafka`.
+        options: The writer's options, with lower-case keys.
+    """
     if data_format.lower() in TOPIC_OPTIONS:
         return Target(Kind.TOPIC, topics(run, data_format.lower(), options)[0])
     for key, kind in (("tablename", Kind.TABLE), ("path", Kind.PATH), (MORE_KEYWORDS, Kind.TABLE)):
