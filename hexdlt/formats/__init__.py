@@ -1,1 +1,1 @@
-"""Bytes to text, and text to values, within limits."""
+"""Decodes files into text, and loads YAML within limits on its size and depth."""

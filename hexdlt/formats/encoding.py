@@ -9,7 +9,7 @@ from hexdlt.model.findings import Code
 def decode(content: bytes) -> str:
     """Reads UTF-8, UTF-16 or UTF-32, drops the byte order mark, and makes every line end in a line feed."""
     try:
-        # It knows exactly these three, and so never takes a damaged file for one in some other encoding.
+        # `detect_encoding` knows only these three, so it never mistakes a damaged file for some other encoding.
         text = content.decode(detect_encoding(content))
     except UnicodeDecodeError as error:
         message = f"The file is not valid {error.encoding.upper()} (byte 0x{error.object[error.start]:02x})."

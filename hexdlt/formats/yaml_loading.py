@@ -16,7 +16,7 @@ MAX_VALUES = 2_000_000
 MAX_DEPTH = 128
 
 _CHARACTERS_IN_A_VALUE = 50
-"""A long text counts as several values, or aliases could multiply it without end."""
+"""A long string counts as several values, since aliases could otherwise multiply it without limit."""
 _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("true", "True", "TRUE"), True),
@@ -32,10 +32,13 @@ _SURROGATES = re.compile(r"\\\\|((?:\\u[dD][89a-fA-F][0-9a-fA-F]{2})+)")
 
 
 def load_yaml(text: str, unique: Literal["keys", "blocks"] | None = None) -> Any:
-    """The document in `text`: None if there is none, and a list if there are several.
+    """Returns the document in `text`: None if there is none, and a list if there are several.
 
     A scalar is a number only if it would be written back the same, so `010`, `1.10`, `no` and dates stay text.
-    Of a repeated key the last value counts, unless `unique` makes that an error: always, or where a mapping is lost.
+
+    Args:
+        unique: Which repeated keys are errors. "keys" refuses all, and "blocks" refuses a repeat that would replace a
+            non-empty mapping with something else. Otherwise the last value wins.
     """
     text = normalised(text)
     try:
@@ -55,7 +58,7 @@ def load_yaml(text: str, unique: Literal["keys", "blocks"] | None = None) -> Any
 
 
 def normalised(text: str) -> str:
-    """The text as `load_yaml` reads it. Every line stays where it is."""
+    """Repairs pasted no-break spaces and JSON's surrogate escapes, as `load_yaml` does. Line numbers do not change."""
     text = _PASTED_KEY.sub(r"\1 ", text) if "\xa0" in text else text
     if "\\ud" not in text and "\\uD" not in text:
         return text
@@ -63,7 +66,7 @@ def normalised(text: str) -> str:
 
 
 def _whole_characters(match: re.Match[str]) -> str:
-    """JSON writes an emoji as two escapes, which libyaml refuses."""
+    """Joins a surrogate pair into one escape. JSON writes an emoji as such a pair, which libyaml refuses."""
     if match[1] is None:
         return match[0]
     return bytes.fromhex(match[1].replace("\\u", "")).decode("utf-16-be", "replace").encode("unicode_escape").decode()
@@ -74,7 +77,7 @@ class _Builder:
         self._next: Any = yaml.CSafeLoader(text).get_event
         self._unique = unique
         self._anchored: dict[str, tuple[Any, int, int]] = {}
-        """Each value with its size and height, as they would be with every alias written out."""
+        """Each anchor's value, with the size and height that it would have with every alias written out."""
         self._size = self._deepest = 0
 
     def documents(self) -> list[Any]:
@@ -87,7 +90,7 @@ class _Builder:
             return self._aliased(event, depth)
         size_before, deepest_before = self._size, self._deepest
         if event.anchor:
-            # Until it is built, it counts as too large, so a value that holds itself is refused.
+            # An anchor counts as too large until its value is built, so a value that holds itself is refused.
             self._anchored[event.anchor], self._deepest = (None, MAX_VALUES, 0), depth
         if kind is yaml.ScalarEvent:
             self._count(1 + len(event.value) // _CHARACTERS_IN_A_VALUE, depth, event)
@@ -97,7 +100,7 @@ class _Builder:
             self._count(1, depth + 1, event)
             value = self._mapping(depth + 1) if kind is yaml.MappingStartEvent else self._sequence(depth + 1)
         if event.tag and event.tag != "!" and not event.tag.startswith(_STANDARD_TAG):
-            # What `!Ref x` or `!env x` stands for is another program's business.
+            # Only another program knows what a custom tag such as `!Ref x` or `!env x` stands for.
             value = None
         if event.anchor:
             self._anchored[event.anchor] = (value, self._size - size_before, self._deepest - depth)
@@ -165,7 +168,7 @@ def _malformed(cause: str, mark: Any) -> SourceError:
 
 
 def mapping(value: object) -> dict[Any, Any]:
-    """`value` if it is a mapping, else an empty one: real files leave out keys and set them to null."""
+    """Returns `value` if it is a mapping, else an empty dict, since real files leave out keys or set them to null."""
     return value if isinstance(value, dict) else {}
 
 
@@ -174,7 +177,7 @@ def sequence(value: object) -> list[Any]:
 
 
 def scalar(value: object) -> str | None:
-    """A scalar as text, or None for anything else."""
+    """Returns a scalar as text, or None for any other value."""
     if isinstance(value, bool):
         return str(value).lower()
     return str(value) if isinstance(value, str | int | float) else None

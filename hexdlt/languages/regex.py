@@ -1,4 +1,4 @@
-"""Compiles the regular expressions that traced source holds."""
+"""Compiles the regular expressions that appear in traced code."""
 
 from typing import Any
 
@@ -8,9 +8,9 @@ from hexdlt.model.placeholders import has_placeholder
 
 
 def compile_pattern(pattern: str) -> Any:
-    """None if the pattern is invalid or holds a placeholder.
+    """Compiles `pattern` with RE2, or returns None if the pattern is invalid or holds a placeholder.
 
-    It uses RE2, as the databases do. Python's own engine can be made to backtrack for ever.
+    RE2 is what the databases use, and Python's own engine can be made to backtrack for ever.
     """
     options = re2.Options()
     options.log_errors = False

@@ -13,13 +13,13 @@ _SECRET_NAME = re.compile(
     r"|(?<![a-z])(?:jaas|sas|creds|pwd|(?:db|pg)(?:pass|pwd?))(?![a-z])"
     r"|(?:api|access|private|signing|encryption|ssh|aes|openai)[^a-z]?key|(?:subscription|functions)[^a-z]?key$"
 )
-# These also name ordinary things, such as a dimension's key, or the table `token_events`.
+# These words also name ordinary things, such as a dimension's key, or the table `token_events`.
 _AMBIGUOUS_NAME = re.compile(
     r"(?:account|license|storage|client|shared|app|auth|master)[^a-z]?key"
     r"|(?:token|(?<![a-z])(?:pw|pass|pat|auth|authorization|bearer|webhook|sig|signature|cookie))"
     r"(?:[^a-z](?:key|value|url|header|str|string|prod|dev|test|staging|databricks|github|hex|slack|\d+))*\d*$"
 )
-# `secret_scope` says where something is, and table names are built from such settings.
+# A name such as `secret_scope` holds a location and not a secret, and table names are built from such settings.
 _POINTER_NAME = re.compile(
     r"(?<!^password)[^a-z](?:db|src|source)$"
     r"|[^a-z](?:scope|table|schema|catalog|database|column|col|field|path|topic|volume|name|type)s?$"
@@ -30,7 +30,7 @@ _TYPE = re.compile(
     r"|timestamp|object|category|array|struct|map|variant)\d*(?:[\s,<>(]|$)"
 )
 
-# detect-secrets has such a list, but it lacks Databricks and Hex, and importing it takes longer than a small trace.
+# detect-secrets also lists token formats, but lacks Databricks and Hex, and takes longer to import than a small trace.
 _TOKEN = re.compile(
     r"(?<![A-Za-z0-9])(?:(?:dapi|dose)[0-9a-f]{32}(?:-\d)?|hxt[pw]_\w{16,}|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{35}"
     r"|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|(?:hf|npm)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}"
@@ -39,7 +39,7 @@ _TOKEN = re.compile(
     r"""|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:[^'"]*?-----END [A-Z ]*-----|[^'"]*)"""
 )
 _IN_PLACE = re.compile(
-    # The password may hold a slash or an at sign, but `host:443/a@b` has none.
+    # A password may hold a slash or an at sign, but in `host:443/a@b` the colon starts a port and not a password.
     r"""://[^\s/:'"`]{0,200}:(?![\d_]+[/;?])([^\s'"`]{1,500}?)@(?![^\s/@'"`;?]*@)"""
     r"|https?://([A-Za-z0-9]{20,200})@"
     r"""|jdbc:oracle:\w+:[^\s/@]{1,200}/([^\s'`]{1,500})@"""
@@ -65,7 +65,7 @@ _HINT = re.compile(
 
 
 def may_hold_secret(source: str) -> bool:
-    """A quick look, so that most source is never parsed for secrets."""
+    """Checks cheaply for any hint of a secret, so that most code never has to be parsed for secrets."""
     return _HINT.search(source.lower()) is not None
 
 
@@ -76,7 +76,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def names_only_secrets(name: str) -> bool:
-    """Whether a secret's name can mean nothing else: `password` and `api_key`, but not `token` or `account_key`."""
+    """Whether `name` can only mean a secret: true of `password` and `api_key`, but not of `token` or `account_key`."""
     return _SECRET_NAME.search(_words(name)) is not None
 
 
@@ -85,24 +85,26 @@ def _words(name: str) -> str:
 
 
 def is_random_key(name: str, value: str) -> bool:
-    """`key` alone more often names a column, so it takes a value that no one would choose."""
+    """Whether `name` ends in `key` and `value` looks random. The name alone is too weak, as it often means a column."""
     return name.lower().endswith("key") and _RANDOM_TEXT.fullmatch(value) is not None
 
 
 def is_secret(name: str, value: str) -> bool:
-    """Whether a setting is to be withheld whole."""
+    """Whether the whole value of a setting must be withheld."""
     return is_secret_name(name) or is_random_key(name, value) or any(secrets_in(value))
 
 
 def is_type_name(text: str) -> bool:
-    """`token: STRING` declares a column."""
+    """Whether `text` starts with a data type, so that `token: STRING` declares a column and holds no secret."""
     return _TYPE.match(text) is not None
 
 
 def secrets_in(text: str, is_code: bool = False, quote: str = "'") -> Iterator[Span]:
-    """What gives itself away: a known kind of token, a password in an address, the value of a secret key.
+    """Yields the secrets in `text`: known token formats, passwords in URLs, and the values of keys such as `password`.
 
-    In code, the bare value in `token = other` is a name. `quote` is one that may be written into the text.
+    Args:
+        is_code: Whether `text` is code, where the unquoted value in `token=other` is a name and is not masked.
+        quote: The quote to put around a mask where a bare `***` would not parse, as in YAML's `password: ***`.
     """
     if not may_hold_secret(text):
         return
@@ -148,12 +150,12 @@ def mask_within(text: str) -> str:
 
 
 def placeholder_if_masked(text: str) -> str:
-    """So that a name which is made from it gets a finding, and no node."""
+    """Turns a masked value into a placeholder, so that a name built from it gives a finding instead of a node."""
     return placeholder(Reason.SECRET, "a value in the source") if text.rstrip("\n") == MASK else text
 
 
 def without_credentials(address: str) -> str:
-    """A path or URL as a node's name, which is the same whether the source was masked or not."""
+    """Strips credentials from a path or URL, to give a node the same name whether or not the code was masked."""
     if "://" not in address:
         return placeholder_if_masked(address)
     address = re.sub(rf"://[^\s/]*{re.escape(MASK)}[^\s/]*@", "://", mask_within(address))
@@ -163,5 +165,5 @@ def without_credentials(address: str) -> str:
 
 
 def fits_header(token: str) -> bool:
-    """Checked before sending, since the HTTP library quotes a header that it refuses."""
+    """Whether `token` is valid in an HTTP header. Check first: the HTTP library's error would quote the token."""
     return token.isascii() and token.isprintable() and " " not in token

@@ -1,4 +1,4 @@
-"""Stretches of a text that are to be masked."""
+"""Spans, which mark the parts of a text to mask, and the functions that adjust and apply them."""
 
 import re
 from bisect import bisect_right
@@ -14,7 +14,7 @@ class Span(NamedTuple):
     start: int
     end: int
     quote: str = ""
-    """Goes around the mask, where a bare one would not parse."""
+    """The text to put on both sides of the mask, where a bare mask would not parse."""
 
 
 def shifted(spans: Iterable[Span], offset: int) -> Iterator[Span]:
@@ -22,7 +22,7 @@ def shifted(spans: Iterable[Span], offset: int) -> Iterator[Span]:
 
 
 def outside(spans: Iterable[Span], kept: Sequence[tuple[int, int]]) -> Iterator[Span]:
-    """Cuts `kept`, which is in order, out of the spans."""
+    """Yields the parts of `spans` that lie outside the `kept` ranges, which must be sorted."""
     ends = [end for _, end in kept]
     for start, end, quote in spans:
         at = bisect_right(ends, start)
@@ -35,7 +35,7 @@ def outside(spans: Iterable[Span], kept: Sequence[tuple[int, int]]) -> Iterator[
 
 
 def masked(text: str, spans: Iterable[Span]) -> str:
-    """Every line keeps its number."""
+    """Replaces each span of `text` with the mask. Line breaks are kept, so that every line keeps its number."""
     merged: list[Span] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         if merged and span.start <= merged[-1].end:

@@ -1,1 +1,1 @@
-"""Masks the secrets in source before it is stored. Only literals and comments change, so lineage does not."""
+"""Masks the secrets in code before it is stored. Only literals and comments change, so lineage stays the same."""

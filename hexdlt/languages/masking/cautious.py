@@ -1,4 +1,4 @@
-"""Finds secrets in comments and in code that does not parse. No lineage comes from those, so it masks freely."""
+"""Finds secrets in comments and in code that does not parse. Neither gives lineage, so masking too much is safe."""
 
 import re
 from collections.abc import Iterator
@@ -17,10 +17,14 @@ _SYNTAX = re.compile(r"""\\?['"]|\*/|\n[ \t]*(?:#|--)?(?: MAGIC)?""")
 
 
 def doubtful_spans(text: str) -> Iterator[Span]:
-    """After a word such as `password`, its bare value and all that is quoted on the rest of its line."""
+    """Yields whatever in `text` might be a secret.
+
+    Beyond what `secrets_in` finds, that is the value after a word such as `password`, and any quoted text on the rest
+    of that line.
+    """
     if may_hold_secret(text):
         for span in outside(_spans(text), [match.span() for match in _SYNTAX.finditer(text)]):
-            # Beside a slash, the mask would open or close a comment of SQL.
+            # Beside a slash, `***` would open or close a SQL comment, so it is padded with spaces.
             touches_slash = "/" in text[max(span.start - 1, 0) : span.start] + text[span.end : span.end + 1]
             yield Span(span.start, span.end, " " * touches_slash)
 

@@ -1,4 +1,4 @@
-"""Says which of a program's string literals are secrets, by what each is assigned, keyed or passed to.
+"""Decides which string literals in Python are secrets, by the variable, key or parameter that each is given to.
 
 A literal under a secret's name is masked, unless the program uses it as a name:
 
@@ -22,14 +22,14 @@ _TAKE_PAIRS = frozenset(
     "add_argument add_header combobox conf config dropdown get getArgument getOrElse getenv option pop put putenv set "
     "setConf setProperty set_option setdefault text".split()
 )
-"""Functions of a key and its value, or its default."""
+"""Functions that take a key and then its value or default, as `option("password", "x")` does."""
 _HAVE_DEFAULTS = frozenset({"get", "getenv", "getArgument", "getOrElse", "pop"})
 _SECRET_POSITIONS = {
     **dict.fromkeys("AzureKeyCredential AzureSasCredential Fernet password set_password set_token token".split(), 0),
     **dict.fromkeys("AzureNamedKeyCredential BasicAuth HTTPBasicAuth HTTPDigestAuth basic_auth login".split(), 1),
     **dict.fromkeys(("ClientSecretCredential", "connect"), 2),
 }
-"""Which argument of a well-known function is a secret."""
+"""The position of the argument that is a secret, for each well-known function."""
 _TAKE_KEY_COLUMN = frozenset({"aes_encrypt", "aes_decrypt", "try_aes_decrypt"})
 _NAME = re.compile(r"[A-Za-z_][\w .-]{0,63}")
 _RANDOM_WORD = re.compile(r"\b(?=\w*\d)(?:(?=\w*[a-z])(?=\w*[A-Z])|[A-Za-z0-9]{16})")
@@ -42,21 +42,23 @@ def looks_like_name(text: str) -> bool:
 
 
 class _Sign(Enum):
-    """Why an expression may be a secret."""
+    """How strong the evidence is that an expression holds a secret."""
 
     STRONG = auto()
-    """Its name means nothing else, as `password` does."""
+    """The expression has a name that only ever means a secret, such as `password`, or is a known secret argument."""
     WEAK = auto()
-    """Its name has other meanings, as `token` has, or it is a variable that goes into a secret."""
+    """The expression has an ambiguous name, such as `token`, or only feeds into a secret."""
 
 
 class Flow:
+    """Records what the cells bind to each variable, key and parameter, in order to find the secret literals."""
+
     def __init__(self, cells: Sequence[Cell], named_variables: Iterable[str]) -> None:
-        """`named_variables` are those that something outside the cells uses as a name."""
+        """Reads `cells`. `named_variables` are the variables that code outside these cells uses as names."""
         self._bindings: dict[str, list[Binding]] = {}
         self._suspects: list[tuple[Expression, _Sign]] = []
         self._keys: list[tuple[str, Expression]] = []
-        """What is bound to a name such as `key`, which more often holds a column."""
+        """The expressions bound to a label that ends in `key`, which holds a column more often than a secret."""
         self.nodes = [Expression(cell, node) for cell in cells for one in cell.statements for node in ast.walk(one)]
         self._parameters = dict(one for _, node in self.nodes for one in _parameters_of(node))
         self.docstrings = {
@@ -68,14 +70,14 @@ class Flow:
         self.names = names_in(self.nodes, self._bindings, elsewhere)
 
     def secrets(self, fillers: Iterable[Expression]) -> set[Literal]:
-        """`fillers` take a secret's place in some text, as `word` does in `f"...;password={word}"`."""
+        """Returns the literals to mask whole. `fillers` fill a secret's place in text: `x` in `f"password={x}"`."""
         keys = ((label, one) for label, (cell, node) in self._keys for one in cell.literals_of(node))
         found = {one for label, one in keys if is_random_key(label, one.body) and one not in self.names.likely}
         followed: set[str] = set()
         pending = [*self._suspects, *((one, _Sign.WEAK) for one in fillers)]
         while pending:
             (cell, root), sign = pending.pop()
-            # The keys of a dict say more of its values than a weak name does.
+            # A dict's own keys are better evidence about its values than an ambiguous name for the dict.
             for node in () if sign is _Sign.WEAK and isinstance(root, ast.Dict) else _values(cell, root):
                 if isinstance(node, ast.Name) and node.id not in followed:
                     followed.add(node.id)
@@ -100,7 +102,7 @@ class Flow:
             case ast.AnnAssign(target, _, value) | ast.AugAssign(target, _, value) | ast.NamedExpr(target, value):
                 self._assign(cell, target, value)
             case ast.For(target, items) | ast.comprehension(target, items):
-                # In `for key, value in settings.items()`, only the second gets the values.
+                # In `for key, value in settings.items()`, only `value` is bound to the dict's values.
                 is_pair = isinstance(items, ast.Call) and callee_of(items) == "items" and isinstance(target, ast.Tuple)
                 for name in [one.id for one in ast.walk(target) if isinstance(one, ast.Name)][is_pair:]:
                     self._bindings.setdefault(name, []).append(Binding(Expression(cell, items), True))
@@ -116,11 +118,11 @@ class Flow:
                     self._bind(cell, cell.text_of(key), value)
             case ast.List(items):
                 for key, value in (one.elts for one in items if isinstance(one, ast.Tuple) and len(one.elts) == 2):
-                    # `[("token", "session")]` may as well list two columns. A setting's key has dots.
+                    # `[("token", "session")]` could be two columns, so it takes a dotted key or an unlikely name.
                     if "." in cell.text_of(key) or not looks_like_name(cell.text_of(value)):
                         self._bind(cell, cell.text_of(key), value)
             case ast.Compare(left, [ast.Lt()], [ast.UnaryOp(ast.USub(), value)]):
-                # R's assignment.
+                # R's assignment `a <- "x"` parses in Python as `a < -"x"`.
                 self._assign(cell, left, value)
             case ast.Compare(ast.Name(name), _, [right]):
                 self._bind(cell, name, right)
@@ -149,13 +151,13 @@ class Flow:
         if name in _TAKE_PAIRS and arguments:
             for value in (*arguments[1:2], *filter(None, map(keywords.get, ("default", "defaultValue", "value")))):
                 self._bind(cell, cell.text_of(arguments[0]), value)
-        # `builder.token("x")` sets one. A bare `token("x")` is more likely a function of a column.
+        # `builder.token("x")` sets a secret. A bare `token("x")` is more likely a function of a column.
         elif name in _SECRET_POSITIONS and not (name in ("password", "token") and isinstance(call.func, ast.Name)):
             self._suspects += (
                 (Expression(cell, one), _Sign.STRONG) for one in arguments[_SECRET_POSITIONS[name] :][:1]
             )
         elif name in _TAKE_KEY_COLUMN:
-            # A bare string is a column there.
+            # A bare string names a column here, so only a call such as `lit("x")` can hold the key.
             keys = (one for one in (*arguments[1:2], keywords.get("key")) if isinstance(one, ast.Call))
             self._suspects += ((Expression(cell, one), _Sign.STRONG) for one in keys)
 
@@ -170,7 +172,7 @@ class Flow:
 
 
 def _parameters_of(node: ast.AST) -> Iterator[tuple[str, list[str]]]:
-    """The positional parameters of a function or a class. Those of a UDF are left out, since it is given columns."""
+    """Yields a function's or class's name and positional parameters. UDFs are skipped, since they are given columns."""
     match node:
         case ast.FunctionDef(name, ast.arguments(only, plain), _, decorators):
             if not any("udf" in ast.unparse(one) for one in decorators):
@@ -181,7 +183,7 @@ def _parameters_of(node: ast.AST) -> Iterator[tuple[str, list[str]]]:
 
 
 def _values(cell: Cell, root: ast.AST) -> Iterator[ast.AST]:
-    """The literals and variables that an expression's value is made of. What a function is given is not its result."""
+    """Yields the literals and variables that make up an expression's value. Most calls do not pass on arguments."""
     pending = [root]
     while pending:
         match node := pending.pop():
@@ -209,6 +211,6 @@ def _values(cell: Cell, root: ast.AST) -> Iterator[ast.AST]:
 
 
 def variable_in(field: str) -> ast.Name:
-    """`word` in an f-string's `{word}`, `{word!r}` or `{quote(word)}`."""
+    """Returns the variable in an f-string's field: `word` in `{word}`, `{word!r}` or `{quote(word)}`."""
     match = re.fullmatch(r"\{\s*(?:[\w.]+\()*(\w+)(?:\.\w+\(\))*\)*\s*(?:[!:].*)?\}", field)
     return ast.Name(match[1] if match else "")

@@ -20,9 +20,9 @@ from hexdlt.secrets.detection import is_secret_name
 PASS_ON = frozenset(
     "b64decode b64encode bytes dedent dict fromhex lit list quote quote_plus SecretStr set sorted str tuple zip".split()
 )
-"""Functions whose result is their argument, in another form."""
+"""Functions that return their argument in another form."""
 TEXT_METHODS = frozenset("copy decode encode format get items join keys lower replace split strip upper values".split())
-"""Methods whose result is made of their receiver."""
+"""Methods whose result is built from the object that they are called on."""
 
 _TAKE_COLUMNS = frozenset(
     "agg aggregate alias astype cast col column drop drop_duplicates dropDuplicates dropna eval expect expect_all "
@@ -39,7 +39,7 @@ _FUNCTION_MODULES = ("F", "f", "sf", "fn", "functions")
 """What `pyspark.sql.functions` is usually imported as."""
 _NAMING_KEYWORDS = frozenset("by index keys name names on path sequence_by source subset target usecols".split())
 _NAMING_LABEL = re.compile(r"(?i)(?:^|_)(?:col|column|dtype|field)s?(?:_|$)|renam|alias")
-"""A variable that may be used in another file, where we cannot see it."""
+"""Matches labels such as `key_columns`, which may be used as names in another file that we cannot see."""
 _BEFORE_A_VALUE = re.compile(r"""[=:?@'"]\s*$""")
 
 Label = tuple[str, str]
@@ -58,15 +58,15 @@ class Binding(NamedTuple):
 
 class Names(NamedTuple):
     certain: set[Literal]
-    """Each is passed whole to something that takes a name."""
+    """The literals that are passed whole to a function that takes a name."""
     likely: set[Literal]
-    """These, and those that are part of a name, a subscript, or one side of `==`."""
+    """The certain literals, plus weaker cases such as part of a name, a subscript, or one side of `==`."""
 
 
 def names_in(
     nodes: Sequence[Expression], bindings: Mapping[str, Sequence[Binding]], elsewhere: Sequence[Expression]
 ) -> Names:
-    """`nodes` are all that the program has. `elsewhere` are variables that cells of other kinds use as names."""
+    """Finds the literals used as names. `nodes` is the whole program, and `elsewhere` adds names from other cells."""
     certain = [Expression(cell, one) for cell, node in nodes for one in _taken_as_names(node)]
     likely = [Expression(cell, one) for cell, node in nodes for one in _hinted_as_names(node)]
     likely += (one.value for label, bound in bindings.items() if _NAMING_LABEL.search(label) for one in bound)
@@ -128,7 +128,7 @@ def _may_read(label: Label, binding: Binding) -> bool:
 
 
 def _wholes(cell: Cell, node: ast.AST) -> Iterator[ast.AST | Label]:
-    """What the expression's value may be, or hold."""
+    """Yields the expressions and labels that `node` may evaluate to, or hold as items."""
     match node:
         case ast.Name(name):
             yield name, "variable"
@@ -156,7 +156,7 @@ def _wholes(cell: Cell, node: ast.AST) -> Iterator[ast.AST | Label]:
 
 
 def _parts(cell: Cell, node: ast.AST) -> Iterator[ast.AST | Label]:
-    """What is formatted into a text. A piece of a URL, or what follows `=` or a quote, is a value and no name."""
+    """Yields what `node` formats into text, except for values: parts of a URL, or what follows `=` or a quote."""
     match node:
         case ast.Constant():
             for literal in (one for one in cell.literals_of(node) if "http" not in one.body):

@@ -1,4 +1,4 @@
-"""Masks the secrets in Python."""
+"""Masks the secrets in Python code: whole literals, parts of literals, and comments."""
 
 import ast
 import re
@@ -18,11 +18,16 @@ _FILLER = "0" * 12
 _ESCAPES = {"\\n": " \n", "\\t": "  ", "\\r": "  ", "\\\n": "  ", "\\'": " '", '\\"': ' "', "\\\\": "__"}
 _ESCAPE = re.compile(r"\\.", re.DOTALL)
 _KEPT = re.compile(r"""\\[\\'"\n]|%(?:\(\w+\))?s|\{\d?\}""")
-"""What the string around a secret needs, to parse and to be formatted as it was."""
+"""Escapes and format slots, which stay unmasked so that the string still parses and formats as before."""
 
 
 def mask_python(sources: Sequence[str], named_variables: Iterable[str] = ()) -> list[str]:
-    """`sources` are the cells of one notebook or file. `named_variables` are used as names in cells of other kinds."""
+    """Returns the text of each cell with its secrets masked.
+
+    Args:
+        sources: The cells of one notebook or file. They are read together, since they share variables.
+        named_variables: The variables that cells of other kinds use as names, as SQL does with `{{ t | sqlsafe }}`.
+    """
     if not any(map(may_hold_secret, sources)):
         return list(sources)
     cells = list(map(Cell, sources))
@@ -50,7 +55,7 @@ def _spans(cell: Cell, secrets: set[Literal], within: dict[Literal, list[Span]])
 
 
 def _within(literal: Literal, flow: Flow) -> Iterator[Span]:
-    """The secrets that a literal's own text gives away."""
+    """Finds the secrets that can be recognised from a literal's own text, such as a password in a URL."""
     text = _ESCAPE.sub(lambda match: _ESCAPES.get(match[0], match[0]), literal.body)
     for field in literal.fields:
         text = text[: field.start()] + "_" * (len(field[0]) - 1) + "0" + text[field.end() :]
@@ -62,7 +67,7 @@ def _within(literal: Literal, flow: Flow) -> Iterator[Span]:
 
 
 def _in_secret_fields(cells: Sequence[Cell], within: dict[Literal, list[Span]]) -> Iterator[Expression]:
-    """`word` in `f"...;password={word}"`."""
+    """Yields the variables that an f-string puts in a secret's place: `word` in `f"...;password={word}"`."""
     for cell in cells:
         for literal in cell.literals:
             for field in literal.fields:
@@ -71,7 +76,7 @@ def _in_secret_fields(cells: Sequence[Cell], within: dict[Literal, list[Span]]) 
 
 
 def _in_secret_slots(flow: Flow) -> Iterator[Expression]:
-    """`word` in `"app:" + word + "@db"`, `"?key=%s" % word` and `"?key={}".format(word)`."""
+    """Yields the expressions that `+`, `%` or `format` puts in a secret's place: `word` in `"?key=%s" % word`."""
     inner: set[ast.AST] = set()
     for cell, node in flow.nodes:
         pieces = [] if node in inner else _pieces(cell, node)
@@ -84,7 +89,7 @@ def _in_secret_slots(flow: Flow) -> Iterator[Expression]:
 
 
 def _pieces(cell: Cell, node: ast.AST) -> list[str | ast.AST]:
-    """The text that an expression builds: what is written out, and the expressions in between."""
+    """Splits a string-building expression into its literal text and the expressions in between."""
     match node:
         case ast.BinOp(template, ast.Mod(), given):
             values = given.elts if isinstance(given, ast.Tuple) else [given]

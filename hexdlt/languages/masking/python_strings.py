@@ -1,6 +1,6 @@
-"""The string literals of a Python cell, and a syntax tree that refers to them.
+"""Finds the string literals of a Python cell, and builds a syntax tree that refers to them.
 
-Each literal is swapped for its number before parsing. So its place in the source is known exactly, whatever the
+Each literal is replaced by its index before parsing. That keeps its exact position in the cell known, whatever the
 parser does to magics and indentation, and on any version of Python.
 """
 
@@ -25,7 +25,7 @@ _MAGIC = re.compile(r"[ \t]*(?:\w+[ \t]*=[ \t]*)?(?:%|![^=]|pip[ \t])")
 @dataclass(frozen=True, eq=False)
 class Literal:
     start: int
-    """Of its body, in the cell."""
+    """The offset in the cell at which `body` starts."""
     body: str
     quote: str
     is_formatted: bool
@@ -36,7 +36,7 @@ class Literal:
 
     @property
     def is_only_glue(self) -> bool:
-        """As `f"{user}:{word}"` is, which holds no secret itself."""
+        """Whether this is an f-string of only fields and punctuation, like `f"{user}:{word}"`, and so no secret."""
         return bool(self.fields) and re.search(r"\w", _FIELD.sub("", self.body)) is None
 
 
@@ -51,7 +51,7 @@ class Cell:
             if token["comment"]:
                 self.comments.append(token.span())
             elif len(token["quote"]) == 1 and re.search(r"(?<!\\)\n", token["body"]):
-                # An apostrophe, in what is no Python.
+                # A quote that does not close on its line is an apostrophe in text that is not Python.
                 at = token.start("body")
             else:
                 line_breaks = "\n" * token["body"].count("\n")
@@ -63,17 +63,17 @@ class Cell:
         self.statements = parse("".join([*pieces, source[done:]]))
 
     def literals_of(self, node: ast.AST) -> list[Literal]:
-        """Several, where they stand side by side. None, if the node is no string."""
+        """Returns the literals of a string node: several for `"a" "b"`, and none if the node is not a string."""
         is_string = isinstance(node, ast.Constant) and isinstance(node.value, str)
         numbers = node.value.split() if is_string else ()  # type: ignore[attr-defined]
         return [self.literals[int(one)] for one in numbers if one.isdecimal() and int(one) < len(self.literals)]
 
     def text_of(self, node: ast.AST | None) -> str:
-        """As far as it is written out, as in `"fs.azure.account.key." + account`."""
+        """Returns the literal text in an expression: `fs.azure.` for `"fs.azure." + account`."""
         return "".join(literal.body for one in (operands_of(node) if node else ()) for literal in self.literals_of(one))
 
     def unparsed(self) -> Iterator[tuple[int, int]]:
-        """Runs of lines that are comments, magics, or do not parse, and the comments that end other lines."""
+        """Yields the start and end offsets of comments, magics, and runs of lines that do not parse."""
         sound = (one for one in self.statements if not any(isinstance(node, Unparsed) for node in ast.walk(one)))
         code = {line for one in sound for line in range(_first_line(one), (one.end_lineno or 0) + 1)}
         start = run = 0
@@ -89,7 +89,7 @@ class Cell:
 
 
 def operands_of(node: ast.AST) -> Iterator[ast.AST]:
-    """`a`, `b` and `c` in `a + b + c`."""
+    """Yields the operands of a chain of binary operators: `a`, `b` and `c` in `a + b + c`."""
     pending = [node]
     while pending:
         if isinstance(one := pending.pop(), ast.BinOp):

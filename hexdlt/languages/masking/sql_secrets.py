@@ -19,7 +19,7 @@ from hexdlt.secrets.detection import is_random_key, is_secret_name, may_hold_sec
 from hexdlt.secrets.spans import Span, masked, outside, shifted
 
 TEMPLATE_TAG = re.compile(r"\$\{[^{}\n]*\}|\{\{.{0,2000}?\}\}|\{%.{0,2000}?%\}|\{#.{0,2000}?#\}", re.DOTALL)
-"""A pipeline's parameter or a Jinja tag. It holds no value, and it may be an input of the cell."""
+"""Matches a pipeline's parameter or a Jinja tag. A tag is not masked whole: it is no value, and may be a cell input."""
 
 RAW_VARIABLE = re.compile(r"(\w+)\s*\|\s*sqlsafe")
 
@@ -53,20 +53,20 @@ def mask_sql(source: str, rules: Rules) -> str:
 
 
 def sql_spans(source: str, rules: Rules, quote: str) -> Iterator[Span]:
-    """`quote` is one that may be written into the source, which may itself stand in quotes."""
+    """Yields the secrets in SQL. `quote` may be put around a mask, so it must not end a string that holds the SQL."""
     tags = list(TEMPLATE_TAG.finditer(source))
     plain = TEMPLATE_TAG.sub(lambda match: re.sub(".", " " if match[0][1] in "%#" else "_", match[0]), source)
     yield from outside(_Finder(plain, rules, quote).spans(), [match.span() for match in tags])
     raw = set(RAW_VARIABLE.findall(source)) if "sqlsafe" in source else set()
     for match in tags:
-        # With `sqlsafe`, what a Jinja variable holds may be a table's name.
+        # With `sqlsafe`, a Jinja variable may hold a table's name, which must not be masked.
         assigned = _JINJA_TEXT.match(match[0])
         found = secrets_in(match[0], is_code=True) if not raw or (assigned and assigned[1] not in raw) else ()
         yield from shifted(doubtful_spans(match[0][:-2]) if match[0][1] == "#" else found, match.start())
 
 
 def spans_in_string(text: str, is_code: bool, quote: str) -> Iterator[Span]:
-    """The secrets within a literal that is none itself. It may hold SQL."""
+    """Finds the secrets inside a string that is not a secret as a whole. Text that looks like SQL is read as SQL."""
     is_sql = looks_like_statement(text) or _CALL_WITH_KEY.search(text)
     return sql_spans(text, DATABRICKS, quote) if is_sql else secrets_in(text, is_code, quote)
 
@@ -77,13 +77,15 @@ def looks_like_statement(text: str) -> bool:
 
 @dataclass(slots=True)
 class _Bracket:
+    """What is known about one open bracket while a statement's tokens are read."""
+
     call: str = ""
     position: int = 0
-    """Of the argument that is being read."""
+    """The index of the argument that is being read."""
     is_secret: bool = False
-    """All of it, as in `password => concat('a', 'b')`."""
+    """Whether everything in the bracket is a secret, as in `password => concat('a', 'b')`."""
     in_secret: bool = False
-    """The expression that is being read."""
+    """Whether the expression that is being read is a secret."""
     in_select_list: bool = False
 
 
@@ -96,7 +98,7 @@ class _Finder:
             tokens = tokenize(self._text, self._rules)
         except SourceError as error:
             if starts := [match.start() for match in _STATEMENT_LINE.finditer(self._text, 1)]:
-                # An open quote turns all that follows inside out, so each statement is read on its own.
+                # An unclosed quote swaps strings and code in all that follows, so each statement is read on its own.
                 for start, end in pairwise([0, *starts, len(self._text)]):
                     yield from shifted(_Finder(self._text[start:end], self._rules, self._quote).spans(), start)
                 return
@@ -105,10 +107,10 @@ class _Finder:
         for statement in cut_at(tokens, [at for at, one in enumerate(tokens) if one.token_type is TokenType.SEMICOLON]):
             first, words = statement[0], set(map(word, statement))
             if first.token_type is TokenType.VAR and words.isdisjoint((*_QUERY_WORDS, *_KEY_POSITIONS)):
-                # It may be no SQL at all.
+                # This may not be SQL at all, so it is left to `_doubtful`.
                 continue
             if first.token_type in Tokenizer.COMMANDS and len(statement) == 2:
-                # The tokenizer leaves all after `EXECUTE` in one piece.
+                # The tokenizer leaves everything after a command such as `EXECUTE` in one token.
                 rest = self._text[first.end + 1 : statement[1].end + 1]
                 yield from self._doubtful(done, first.start)
                 yield from shifted(_Finder(rest, self._rules, self._quote).spans(), first.end + 1)
@@ -119,12 +121,12 @@ class _Finder:
                 done = max(done, token.end + 1)
             yield from self._in_statement(statement, is_query=not words.isdisjoint(_QUERY_WORDS))
         if self._text[done:].lstrip().startswith(("'", '"')):
-            # The name of a literal that is never closed stands before it.
+            # Go back to the start of the line, to include the key that comes before the unclosed literal.
             done = self._text.rfind("\n", 0, done) + 1
         yield from self._doubtful(done, len(self._text))
 
     def _doubtful(self, start: int, end: int) -> Iterator[Span]:
-        """Comments, and whatever else was not read as a statement."""
+        """Finds secrets in the text between tokens: comments, and whatever else was not read as a statement."""
         if end - start > 4:
             yield from shifted(doubtful_spans(self._text[start:end]), start)
 
@@ -134,7 +136,7 @@ class _Finder:
         for at, token in enumerate(tokens):
             bracket, kind, text = brackets[-1], token.token_type, word(token)
             before = word(tokens[at - 1]) if at else ""
-            # Where double quotes make a name, they still make a value in what is no query.
+            # Even where double quotes mark an identifier, they may mark a value in options or outside a query.
             may_be_value = self._text[token.start] == '"' and (not is_query or bracket.call in _OPTION_LISTS)
             if kind in STRINGS or (kind is TokenType.IDENTIFIER and may_be_value):
                 yield from self._in_literal(token, bracket.in_secret or _is_secret_literal(tokens, at, bracket))
@@ -166,13 +168,13 @@ class _Finder:
                 has_set_clause |= text in _HAVE_SET_CLAUSES
                 bracket.in_select_list = text == "SELECT" or (bracket.in_select_list and text != "FROM")
                 bracket.is_secret &= text != "SELECT"
-                # A word that no operator joins on ends the expression: `password = 'a' AND city = 'b'`.
+                # A word that does not follow an operator ends the secret, as AND does in `password = 'a' AND b = 'c'`.
                 goes_on = text != "SELECT" and before in (*_SIGNS, "||", "+", ".", "(", ",")
                 bracket.in_secret = bracket.is_secret or (bracket.in_secret and goes_on)
                 bracket.in_secret |= text == "BY" and "IDENTIFIED" in map(word, tokens[max(at - 3, 0) : at])
 
     def _in_setting(self, token: Token) -> Iterator[Span]:
-        """`SET db.password=x` needs no quotes."""
+        """Finds a secret in a SET statement, whose value needs no quotes: `SET db.password=x`."""
         if match := _SETTING.match(self._text, token.start):
             name, value = match[1].strip("`'\""), match[3].partition(" --")[0].rstrip()
             if _EXPRESSION.match(value):
@@ -185,7 +187,7 @@ class _Finder:
         opener = _OPENING_QUOTE.match(self._text, token.start, token.end)
         if opener is None:
             return
-        # Without triple quotes in the dialect, `'''a'` begins with an escaped one.
+        # In a dialect without triple quotes, `'''a'` is a string that begins with an escaped quote.
         quote = opener[1] if self._text.endswith(opener[1], opener.end(), token.end + 1) else opener[1][0]
         start, end = opener.start(1) + len(quote), token.end + 1 - len(quote)
         if is_secret:
@@ -193,14 +195,14 @@ class _Finder:
             return
         body = self._text[start:end]
         plain = _ESCAPED_QUOTE.sub(lambda match: " " + match[0][1], body)
-        # Within two kinds of quotes, no third is free.
+        # Inside both kinds of quotes there is no third kind to put around a mask, so `_` is used.
         free = '"' if quote == "'" == self._quote else "_"
         found = spans_in_string(plain, is_code=quote[0] == "$", quote=free)
         yield from shifted(outside(found, [match.span() for match in _ESCAPED_QUOTE.finditer(body)]), start)
 
 
 def _is_secret_literal(tokens: list[Token], at: int, bracket: _Bracket) -> bool:
-    """`PASSWORD 'x'`, `'x' AS password`, or a key that looks random."""
+    """Whether the literal at index `at` is a secret: `PASSWORD 'x'`, `'x' AS password`, or a key that looks random."""
     has_sign = at > 1 and word(tokens[at - 1]) in _SIGNS
     is_adjacent = at > 0 and not has_sign and not bracket.in_select_list
     alias = tokens[at + 2].text if at + 2 < len(tokens) and word(tokens[at + 1]) == "AS" else ""
@@ -212,7 +214,7 @@ def _is_secret_literal(tokens: list[Token], at: int, bracket: _Bracket) -> bool:
 
 
 def _name_before(tokens: list[Token], at: int) -> str:
-    """With all of its dotted parts, as in `fs.azure.account.key.store`."""
+    """Returns the whole dotted name that ends just before index `at`, such as `fs.azure.account.key.store`."""
     start = at - 1
     while start > max(1, at - 40) and tokens[start - 1].token_type is TokenType.DOT:
         start -= 2

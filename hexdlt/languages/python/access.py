@@ -1,4 +1,4 @@
-"""Attributes and subscripts."""
+"""Reads and writes attributes and subscripts, such as `a.b` and `a[b]`, on any kind of value."""
 
 from hexdlt.languages.python import containers, strings
 from hexdlt.languages.python.machine import Machine
@@ -51,7 +51,7 @@ def attribute(run: Machine, owner: Value, name: str) -> Value:
     if found is not NotImplemented:
         return run.now(found)
     unknown = unknown_from([owner], getattr(owner, "name", "a value"))
-    # A name reads as code while it is one, as in `dbutils.widgets.get`. A description stays as it is.
+    # Extend a name that reads as code, as in `dbutils.widgets.get`. Leave a description such as "a value" alone.
     is_code = unknown.reason is Reason.COMPUTED and " " not in unknown.name
     return Unknown(f"{unknown.name}.{name}", sources=unknown.sources) if is_code else unknown
 
@@ -88,7 +88,7 @@ def _item(run: Machine, owner: Value, key: Value, original: Value) -> Value:
             run.spend(len(owner) // 20)
     except WOULD_RAISE as error:
         if type(error) is IndexError and isinstance(owner, list) and len(owner) < len(original):
-            # Only other paths have the item.
+            # The item may exist on other paths, so only this path ends.
             run.fail()
         found = NotImplemented
     except OUR_FAULT as error:
@@ -103,14 +103,14 @@ def _item(run: Machine, owner: Value, key: Value, original: Value) -> Value:
 
 
 def _start_of(text: str, key: Value) -> Value:
-    """A slice that ends before the first placeholder is known."""
+    """Slices text that holds a placeholder. The result is known only if the slice ends before the first placeholder."""
     known = known_parts(text)[0]
     fits = isinstance(key, slice) and not key.step and 0 <= (key.start or 0) <= key.stop <= len(known)
     return known[key] if fits else NotImplemented
 
 
 def set_item(run: Machine, owner: Value, key: Value, value: Value) -> None:
-    """`value` is ABSENT for `del`."""
+    """Evaluates `owner[key] = value`, or `del owner[key]` if `value` is ABSENT."""
     if type(owner) is Choice:
         run.split(owner, lambda one: set_item(run, one, key, value))
     elif isinstance(owner, Model):

@@ -1,7 +1,10 @@
-"""Follows both sides of a decision that source cannot settle, and joins what they leave.
+"""Follows both sides of a decision that only a run could settle, and joins the states that they leave.
 
 A value that differs between the sides becomes a `Choice` that remembers its decision. So two variables
-that one `if` sets never combine across its branches into a name that no run could have.
+that one `if` sets never combine across its branches into a name that no run could have:
+
+    db, table = ("a", "x") if flag else ("b", "y")
+    f"{db}.{table}"    # "a.x" or "b.y", never "a.y"
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -22,7 +25,7 @@ _MAX_OPEN_DECISIONS = 6
 _SEARCH_DEPTH = 4
 
 _Copies = dict[int, tuple[Value, Value]]
-"""Each settled copy of a list or dict, and its original."""
+"""Maps the id of each copy that `_settled` made to the copy and its original."""
 
 
 class RaisedError(Exception):
@@ -30,13 +33,15 @@ class RaisedError(Exception):
 
 
 class Equality(NamedTuple):
-    """The decision whether an unknown value is one constant. If it is, it is no other."""
+    """The decision `subject == constant`. A path that assumes `env == "dev"` also knows that `env != "prod"`."""
 
     subject: Hashable
     constant: Hashable
 
 
 class Paths:
+    """Tracks the decisions that the current path assumes, and the budget of steps that bounds the evaluation."""
+
     def __init__(self) -> None:
         self.journal = Journal()
         self.assumed: dict[Hashable, bool] = {}
@@ -45,7 +50,7 @@ class Paths:
         self._forked = False
 
     def renew_budget(self) -> None:
-        """One runaway statement or function must not cost those that follow."""
+        """Grants a fresh budget of steps, so that one runaway statement or function does not starve later ones."""
         self._limit = min(self._spent + MAX_STEPS, MAX_STEPS_IN_ALL)
 
     def spend(self, steps: int = 1) -> None:
@@ -68,7 +73,7 @@ class Paths:
 
     @contextmanager
     def trial(self, assumed: dict[Hashable, bool]) -> Iterator[None]:
-        """Runs code on the path where it was declared, and takes its changes back."""
+        """Runs code under the decisions in `assumed`, such as those where it was declared, then undoes its changes."""
         outside, self.assumed = self.assumed, dict(assumed)
         self.journal.begin()
         try:
@@ -79,7 +84,7 @@ class Paths:
 
     @contextmanager
     def for_good(self) -> Iterator[None]:
-        """Runs code outside the branches in hand, so that its changes are never taken back."""
+        """Runs code outside the open branches, so that its changes are never undone."""
         outside, self.journal = self.journal, Journal()
         try:
             yield
@@ -87,28 +92,28 @@ class Paths:
             self.journal = outside
 
     def now(self, value: Value) -> Value:
-        """The value on the path in hand."""
+        """Resolves the choices in `value` that the current path has decided, and merges models that allow it."""
         if type(value) is not Choice:
             return value
         if (answer := answer_to(value.decision, self.assumed)) is not None:
             return self.now(value.yes if answer else value.no)
         yes, no = self.now(value.yes), self.now(value.no)
         if isinstance(yes, Model) and isinstance(no, Model):
-            # A loop over an unknown schema, say, is there to run. What it would leave untouched is no path.
+            # A loop over unknown items, such as a schema, is taken to run, so data keeps its state after the loop.
             merged = yes if yes is no or (is_gap(value) and yes.holds_data) else yes.either(value.decision, no)
             if merged:
                 return merged
         return value if yes is value.yes and no is value.no else Choice(value.decision, yes, no)
 
     def split(self, value: Value, action: Callable[[Value], Value]) -> Value:
-        """Calls `action` on each path that `value` differs on."""
+        """Calls `action` with each alternative of `value`, on its own path, and joins the results."""
         value = self.now(value)
         if type(value) is not Choice:
             return action(value)
         return self.fork(value.decision, lambda: self.split(value.yes, action), lambda: self.split(value.no, action))
 
     def spread(self, values: list[Value], action: Callable[[list[Value]], Value]) -> Value:
-        """As `split`, for choices inside lists and dicts too. Past a limit they count as unknown."""
+        """Like `split`, but also for choices inside lists and dicts. Too many decisions make the choices unknown."""
         if not self._forked:
             return action(values)
         undecided: dict[Hashable, None] = {}
@@ -122,7 +127,7 @@ class Paths:
         return self._restored(result, copies, _SEARCH_DEPTH) if copies else result
 
     def fork(self, decision: Hashable, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:
-        """Runs both from the same state. A side that raises leaves no trace, unless both do."""
+        """Runs `yes` and `no` from the same state and joins them. A side that raises is dropped, unless both raise."""
         if (answer := answer_to(decision, self.assumed)) is not None:
             return yes() if answer else no()
         self._forked = True
@@ -139,6 +144,7 @@ class Paths:
         return self.choose(decision, first, last)
 
     def choose(self, decision: Hashable, yes: Value, no: Value) -> Value:
+        """Builds a choice, unless both sides are the same, or there are so many paths that the value is unknown."""
         self._forked = True
         yes, no = _restricted(yes, decision, True), _restricted(no, decision, False)
         if yes is no or (type(yes) is type(no) and type(yes) in (str, int) and yes == no):
@@ -171,7 +177,7 @@ class Paths:
         return [item for item in chain(yes[:shared], ours, theirs) if item is not ABSENT]
 
     def _settled(self, value: Value, undecided: dict[Hashable, None] | None, copies: _Copies, depth: int) -> Value:
-        """Applies what is assumed. Other decisions are noted in `undecided`, or if that is None, given up on."""
+        """Resolves the decided choices in `value`. Open ones go into `undecided`, or become unknown if that is None."""
         value = self.now(value)
         if type(value) is Choice and not is_gap(value):
             if undecided is None:
@@ -194,7 +200,7 @@ class Paths:
         return value
 
     def _restored(self, value: Value, copies: _Copies, depth: int) -> Value:
-        """Puts the originals back where a result holds settled copies, so that later changes reach all their names."""
+        """Swaps the copies that `_settled` made back for their originals, so that later changes reach every alias."""
         if id(value) in copies:
             return copies[id(value)][1]
         if depth and type(value) in (list, tuple):

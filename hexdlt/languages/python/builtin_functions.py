@@ -1,4 +1,4 @@
-"""Python's built-in functions."""
+"""Models of Python's built-in functions."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -34,7 +34,7 @@ _TYPES: dict[str, type] = {kind.__name__: kind for kind in (str, int, float, boo
 
 
 def on_constants(function: Callable[..., Value]) -> Callable[[Call], Value]:
-    """A pure function of Python's own, applied when all of its arguments are plain data."""
+    """Wraps a pure Python function, so that it really runs when all of its arguments are plain, known data."""
 
     def apply(call: Call) -> Value:
         if call.run.is_known(call.values):
@@ -46,7 +46,7 @@ def on_constants(function: Callable[..., Value]) -> Callable[[Call], Value]:
 
 
 def fold(run: Machine, items: list[Value], step: Callable[[Value, Value], Value], start: Value) -> Value:
-    """`start` may be ABSENT. An item that only some paths have takes part on those."""
+    """Reduces `items` with `step`. `start` may be ABSENT. An item is included only on the paths where it exists."""
 
     def include(total: Value, item: Value) -> Value:
         return total if item is ABSENT else run.split(total, lambda one: item if one is ABSENT else step(one, item))
@@ -76,7 +76,7 @@ def _length(call: Call) -> Value:
 
 
 def _zip(call: Call) -> Value:
-    """Past a gap, items no longer line up."""
+    """Models `zip`. Items no longer line up after a gap, so the remaining rows are unknown."""
     rows: list[Value] = []
     columns = [call.run.iterate(argument) for argument in call.args]
     for row in zip(*columns, strict=False):
@@ -191,7 +191,7 @@ def _number(kind: Callable[..., Value]) -> Callable[[Call], Value]:
         if any(map(is_vague, call.values)):
             return unknown_from(call.values, "a number")
         digits = required(call.get(1, "ndigits") or 0, int) if kind is round else 0
-        # Rounding to a huge number of digits would take for ever.
+        # Rounding to a huge number of digits would take too long.
         return NotImplemented if abs(digits) > 99 else on_constants(kind)(call)
 
     return convert
@@ -216,7 +216,7 @@ def _from_keys(call: Call) -> Value:
 
 
 def unbound_method(name: str) -> Native:
-    """A method taken from its class, as in `map(str.lower, names)`."""
+    """Returns a method that is taken from its class, as in `map(str.lower, names)`."""
 
     def apply(call: Call) -> Value:
         return call.run.call(access.attribute(call.run, call.args[0], name), call.args[1:], call.kwargs)
@@ -262,7 +262,7 @@ _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     "vars": lambda call: access.attribute(call.run, call.args[0], "__dict__"),
     "zip": _zip,
 }
-# These keep the choices among their items, where the others are called for each path.
+# These functions take choices as they are. The functions above are called once for each path.
 _KEEPING_CHOICES: dict[str, Callable[[Call], Value]] = {
     "display": lambda call: None,
     "filter": _filter,

@@ -1,4 +1,4 @@
-"""The source's own classes: plain ones, dataclasses, named tuples and enumerations."""
+"""Models the classes that the source defines: plain classes, dataclasses, named tuples and enumerations."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
@@ -27,9 +27,9 @@ from hexdlt.languages.python.values import (
 class Style(Enum):
     PLAIN = auto()
     RECORD = auto()
-    """Its annotated names are its constructor's parameters."""
+    """A dataclass, whose annotated names are its constructor's parameters."""
     MODEL = auto()
-    """A pydantic record, which turns what it is given into the classes that its fields declare."""
+    """A pydantic model, which converts its arguments to the classes that its fields declare."""
     TUPLE = auto()
     TYPED_DICT = auto()
     ENUM = auto()
@@ -40,7 +40,7 @@ AUTOMATIC = Unknown("enum.auto()")
 
 
 class Base(Model):
-    """A library's class that gives those derived from it their style."""
+    """A library's base class, such as `Enum` or `BaseModel`, which sets the `Style` of its subclasses."""
 
     def __init__(self, name: str, style: Style) -> None:
         self.name = name
@@ -50,7 +50,7 @@ class Base(Model):
         return self
 
     def attribute(self, run: Machine, name: str) -> Value:
-        """This is how a frozen dataclass sets a field."""
+        """Provides `object.__new__`, and `object.__setattr__`, with which a frozen dataclass sets a field."""
         if name == "__new__":
             return Native(name, lambda call: required(call.args[0], Class).empty_instance(run))
         if name != "__setattr__":
@@ -84,7 +84,7 @@ class Validator(Model):
 
 
 class FieldSettings(Model):
-    """What `dataclasses.field` or `pydantic.Field` was given."""
+    """The arguments of a call to `dataclasses.field` or `pydantic.Field`."""
 
     def __init__(self, call: Call) -> None:
         self.default = call.get(0, "default", NotImplemented)
@@ -95,6 +95,8 @@ class FieldSettings(Model):
 
 
 class Annotation(NamedTuple):
+    """The user's class that a field's annotation names, and whether the field holds a dict of its instances."""
+
     kind: "Class | None" = None
     in_dict: bool = False
 
@@ -119,10 +121,10 @@ class Class(Model):
         self._children: list[Value] = []
         self._parents = parents = [base for base in bases if isinstance(base, Class)]
         inherited = [ancestor for parent in parents for ancestor in parent.lineage]
-        # A shared ancestor comes after all that derive from it.
+        # This is the method resolution order, so a shared ancestor comes after all classes that derive from it.
         self.lineage: list[Class] = [self, *list(dict.fromkeys(inherited[::-1]))[::-1]]
         self.is_open: bool = any(type(base) is Unknown for base in bases) or any(one.is_open for one in parents)
-        """Whether it derives from a class that is not seen, which may have any member."""
+        """Whether the class derives from an unknown class, and so may have any member."""
         styles = [base.style for base in bases if isinstance(base, Base | Class) and base.style is not Style.PLAIN]
         self.style: Style = styles[0] if styles else Style.PLAIN
         if self.style is Style.ENUM and any(getattr(base, "name", "") == "str" for base in bases):
@@ -140,7 +142,7 @@ class Class(Model):
                 self.constants[key] = (member, members[key])
 
     def announce(self, run: Machine, keywords: dict[str, Value]) -> None:
-        """Tells the classes that it derives from, which may keep a register."""
+        """Finishes a class definition: initialises enum members and tells the base classes, which may register it."""
         for value, member in self.constants.values():
             if isinstance(member, Instance):
                 member.special(run, "__init__", value if isinstance(value, tuple) else [value])
@@ -246,7 +248,7 @@ class Instance(Model):
         self.kind = kind
         self.attributes = attributes
         self.stands_for: Value = self
-        """What its methods are given as `self`."""
+        """The value that methods receive as `self`. For a member of a string enum, that is its `TextMember`."""
 
     def attribute(self, run: Machine, name: str) -> Value:
         if name in self.attributes:
@@ -312,6 +314,7 @@ class Instance(Model):
         return operate(run, sign, *fields)
 
     def special(self, run: Machine, name: str, args: Sequence[Value] = (), kwargs: Value = None) -> Value:
+        """Calls a special method such as `__getitem__`, or returns NotImplemented if the class has none."""
         method = self.kind.bound(run, name, self)
         return method if method is NotImplemented else run.call(method, args, kwargs)
 

@@ -1,4 +1,4 @@
-"""The methods of lists, tuples, dicts and sets."""
+"""Models of the methods of lists, tuples, dicts and sets."""
 
 from collections.abc import Callable, Iterable
 from copy import copy
@@ -26,13 +26,13 @@ def method(container: Value, name: str) -> Value:
     kind = _SET if type(container) is Members else _DICT if isinstance(container, dict) else _LIST
     if name not in kind or (isinstance(container, tuple) and name not in ("count", "index")):
         return NotImplemented
-    # What is only stored keeps its identity, and its choices.
+    # These methods only store their arguments, which must keep their identity and their choices.
     stores = name in ("append", "insert", "extend", "setdefault", "update")
     return Native(name, lambda call: kind[name](container, call), container, path_by_path=not stores)
 
 
 def as_key(run: Machine, key: Value) -> Value:
-    """Hashing a tuple walks all of it, so that is paid for first."""
+    """Returns `key`, or an `Unknown` if it cannot be a dict key. Hashing walks a tuple, so that is charged first."""
     if (
         isinstance(key, list | dict | slice)
         or type(key) is Choice
@@ -66,7 +66,7 @@ def update(run: Machine, target: dict[Value, Value], source: Value) -> None:
     elif isinstance(source, list | tuple):
         run.each(run.iterate(source), lambda pair: _put_pair(run, target, pair))
     else:
-        # It may replace any entry, and add others.
+        # An unknown mapping may replace any entry, and add others.
         unknown = unknown_from([source], "a mapping")
         for key in [*target, unknown]:
             run.store(target, key, unknown)

@@ -28,10 +28,17 @@ class Source(Origin, Protocol):
 
 
 class Modules(Protocol):
-    """The source's own modules."""
+    """Finds and reads the modules that belong to the source being traced."""
 
     def find(self, name: str, level: int, importer: str, search_path: Sequence[str]) -> str | None:
-        """The path of the module's file."""
+        """Returns the path of a module's file, or None if the source has no such module.
+
+        Args:
+            name: The dotted name of the module.
+            level: The number of leading dots in a relative import, or 0.
+            importer: The path of the file that holds the import.
+            search_path: The folders that the code has added to `sys.path`.
+        """
 
     def cells(self, path: str) -> Sequence[Source]: ...
 
@@ -64,6 +71,13 @@ class Evaluator:
         predefined: Mapping[str, Value],
         modules: Modules | None = None,
     ) -> None:
+        """Sets up an evaluator whose cells share their imported modules.
+
+        Args:
+            libraries: Models of libraries by import name, in addition to the standard library.
+            predefined: Names that code can use without an import, such as `spark`.
+            modules: Finds the source's own modules. Without it, only modelled libraries are followed.
+        """
         self.run = run
         self._sys_path: list[Value] = []
         self._libraries = {
@@ -101,7 +115,7 @@ class Evaluator:
 
     @contextmanager
     def contained(self, report: Report) -> Iterator[None]:
-        """Gives code a budget of its own, and keeps its failure from costing anything else."""
+        """Runs a block with a fresh step budget, and passes a failure to `report` so that later code still runs."""
         run = self.run
         run.renew_budget()
         try:
@@ -155,7 +169,7 @@ class Evaluator:
             return self._unseen(name, level, parent)
         if path not in self._loaded:
             self._loaded[path] = module = _Module(name or path, self._scope(name, path))
-            # It is loaded once, for all paths.
+            # A module is loaded once for all paths, so the end of a branch must not undo its definitions.
             with run.for_good():
                 for cell in self._modules.cells(path):
                     self.execute(cell, module.scope)
@@ -163,7 +177,7 @@ class Evaluator:
         return self._loaded[path]
 
     def _unseen(self, name: str, level: int, parent: Value) -> Value:
-        """A library that is not modelled, or a package that has no `__init__.py` and so nothing but its modules."""
+        """Returns an empty stand-in for a library that is not modelled, or for a package with no `__init__.py`."""
         key = "." * level + name
         if key not in self._loaded:
             self._loaded[key] = _Module(name or key, Scope({}, None), seen=False)

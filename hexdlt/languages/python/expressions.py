@@ -63,7 +63,7 @@ def evaluate(run: Machine, node: ast.expr, scope: Scope) -> Value:
 
 
 def assign(run: Machine, target: ast.expr, value: Value, scope: Scope) -> None:
-    """`value` is ABSENT for `del`."""
+    """Assigns `value` to `target`, or deletes `target` if `value` is ABSENT."""
     if isinstance(target, ast.Name):
         scope.write(run, target.id, value)
     elif isinstance(target, ast.Attribute):
@@ -90,7 +90,7 @@ def _unpack(run: Machine, targets: list[ast.expr], value: Value, scope: Scope) -
 
 
 def _chain(run: Machine, node: Any, scope: Scope) -> Value:
-    """Walks with a loop: a chain of 300 method calls is a tree 600 deep."""
+    """Evaluates a chain such as `a.b(c)[d] + e`. It loops, since 300 method calls would recurse 600 levels deep."""
     links = []
     while type(node) in _FIRST_PART:
         links.append(node)
@@ -122,7 +122,7 @@ def _chain(run: Machine, node: Any, scope: Scope) -> Value:
 
 
 def _namespace(name: str, call: ast.expr, scope: Scope) -> Value:
-    """The built-in functions that give their caller's variables."""
+    """Evaluates `globals()`, `locals()` or `vars()`, which need the caller's scope."""
     if name not in ("globals", "locals", "vars") or not isinstance(call, ast.Call) or call.args:
         return NotImplemented
     return (scope.module if name == "globals" else scope).variables
@@ -202,7 +202,7 @@ def _comprehension(run: Machine, node: Any, scope: Scope) -> Value:
             assign(run, loops[0].target, item, inner)
             test = _logic(run, loops[0].ifs, True, inner) if loops[0].ifs else True
             if repeats and type(run.truth(test)) is Choice:
-                # Of any number of items, any number pass.
+                # A gap that is filtered is still any number of items, so the test needs no branch.
                 test = True
             run.branch(test, lambda: loop(loops[1:], repeats), lambda: None)
 

@@ -1,10 +1,10 @@
-"""Lets the changes that one branch made to variables, lists and dicts be taken back."""
+"""An undo log for variables, lists and dicts, so that both sides of a branch can start from the same state."""
 
 from typing import Any
 
 Mutable = list[Any] | dict[Any, Any]
 Changes = dict[int, tuple[Mutable, Mutable]]
-"""Each changed object, and a copy of what it held."""
+"""Maps the id of each changed object to the object and a copy of what it held when the branch ended."""
 
 
 class Journal:
@@ -19,19 +19,19 @@ class Journal:
         self._levels.append({})
 
     def born(self, target: Mutable) -> None:
-        """No other branch has this object, so its changes stay."""
+        """Records that `target` was made in the current branch. No other branch has it, so its changes are kept."""
         if self._levels:
             self._levels[-1][id(target)] = (target, None)
 
     def touch(self, target: Mutable) -> int:
-        """Must come before each change. Returns how many items had to be copied."""
+        """Saves `target` for `undo`, and returns how many items were copied. Call this before every change."""
         if not self._levels or id(target) in self._levels[-1]:
             return 0
         self._levels[-1][id(target)] = (target, target.copy())
         return len(target)
 
     def undo(self) -> Changes:
-        """Ends the innermost branch, and returns the state in which it left things."""
+        """Ends the innermost branch, reverts its changes, and returns those changes."""
         changes = {}
         for key, (target, before) in self._levels.pop().items():
             if before is None:

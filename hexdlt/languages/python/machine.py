@@ -1,4 +1,4 @@
-"""What every part of the evaluator needs of a value: its truth, its items, its text, and a call to it."""
+"""The state of one evaluation, and the basic operations on a value: testing, iterating, formatting and calling it."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NoReturn, Protocol
@@ -27,13 +27,13 @@ from hexdlt.relational.derivation import Derivation
 SCALARS = (str, int, float, bytes, type(None))
 
 MethodTables = Mapping[str, Mapping[str, Callable[..., Value]]]
-"""The methods of a library's types. They build such objects themselves, so the types cannot import them."""
+"""A library's methods, by table and name. They import the types that they build, so the types cannot import them."""
 
 _MAX_NESTED_TESTS = 4
 
 
 class Origin(Protocol):
-    """Where a piece of source stands in its file."""
+    """The place of a piece of code in its file. `locate` turns a line of the code into a line of the file."""
 
     @property
     def file(self) -> str: ...
@@ -42,6 +42,8 @@ class Origin(Protocol):
 
 
 class Machine(Paths):
+    """The state of one evaluation, which is passed around as `run`."""
+
     def __init__(self, methods: MethodTables | None = None) -> None:
         super().__init__()
         self.methods = methods or {}
@@ -50,20 +52,20 @@ class Machine(Paths):
         self.calls: list[tuple[Model, int]] = []
         """The functions in progress, each with how many branches were open when it began."""
         self.doubts = 0
-        """How many things have been done that might fail in a run."""
+        """Counts operations that might fail in a real run. A `try` whose body adds none skips its handlers."""
         self.is_guarded = False
-        """Whether the statement in hand is all that a `try` holds, so that its failure is provided for."""
+        """Whether the current statement is a lookup in a `try` that has a fallback, so a missing key should raise."""
         self.on_escape: Callable[[Model], None] | None = None
-        """Is told of each of the source's functions that unseen code is given."""
+        """A callback that receives each function of the source that is passed to code we cannot follow."""
         self.variable: Callable[[str], Value] = Unknown
-        """Reads a variable of the code that makes the call in hand, as `df.query` does."""
+        """Reads a variable from the scope that makes the current call, as `df.query("a > @limit")` needs to."""
         self.given: Sequence[Value] = ()
-        """The arguments of the latest call to unseen code."""
+        """The arguments of the latest call that could not be followed."""
         self.findings: list[Finding] = []
         self._spelled: dict[str, tuple[Model, ...]] = {}
 
     def here(self) -> Derivation:
-        """An empty derivation at the line in hand."""
+        """Returns an empty derivation that points at the current line."""
         return derivation_at(self.origin, self.line)
 
     def report(self, code: Code, message: str) -> None:
@@ -71,17 +73,17 @@ class Machine(Paths):
         self.findings.append(Finding(code, message, None, place.file, place.line))
 
     def after_defect(self, error: Exception) -> Value:
-        """Reports a fault of ours in a model. The operation then counts as one that is not followed."""
+        """Reports a bug in one of our models, and returns NotImplemented so that the operation is not followed."""
         self.report(Code.INTERNAL_ERROR, explain_defect(error))
         return NotImplemented
 
     def fail(self) -> NoReturn:
-        """The source raises on the path in hand. Other paths go on, so a `try` around them must know of it."""
+        """Ends the current path because the source raises. Counts a doubt, so an enclosing `try` runs its handlers."""
         self.doubts += 1
         raise RaisedError
 
     def new(self, container: Value) -> Value:
-        """Enters a list or dict that has just been made."""
+        """Registers a newly made list or dict with the budget and the journal, and returns it."""
         self.spend(len(container) // 4)
         self.journal.born(container)
         return container
@@ -94,7 +96,7 @@ class Machine(Paths):
         return self.opaque(callee, call.values) if result is NotImplemented else self.now(result)
 
     def opaque(self, callee: Value, given: Sequence[Value]) -> Value:
-        """The result of code that is not followed. It remembers the data that went in."""
+        """Returns the result of a call that is not followed. The result remembers the data in the arguments `given`."""
         self.doubts += 1
         self.given = given
         result = unknown_from([callee, *given], getattr(callee, "name", "a call"))
@@ -104,6 +106,7 @@ class Machine(Paths):
         return result
 
     def truth(self, value: Value) -> bool | Choice:
+        """Returns `bool(value)`, or a choice between True and False if only a run can tell."""
         if type(value) is Choice:
             answer: bool | Choice = self.split(value, self.truth)
             return answer
@@ -120,20 +123,22 @@ class Machine(Paths):
         return self.undecided(identity(value)) if known is None else known
 
     def undecided(self, decision: Hashable) -> bool | Choice:
+        """Returns a choice between True and False on `decision`, or the answer that the current path assumes."""
         answer: bool | Choice = self.now(self.choose(decision, True, False))
         return answer
 
     def branch(self, test: Value, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
+        """Runs `then` if `test` is true, `otherwise` if it is false, and both if only a run can tell."""
         truth = self.truth(test)
         if type(truth) is not Choice:
             return then() if truth else otherwise()
         if truth.paths > 2 and truth.paths + len(self.assumed) > 2 * _MAX_NESTED_TESTS:
-            # Each path would run one of the two again. A decision of its own runs each once.
+            # Splitting would run a branch again for every path of the test. A fresh decision runs each branch once.
             return self.fork(object(), then, otherwise)
         return self.split(truth, lambda holds: then() if holds else otherwise())
 
     def iterate(self, value: Value) -> list[Value]:
-        """Its items. One that only some paths have is a choice with an ABSENT side."""
+        """Returns the items of `value`. An item that only some paths have is a choice with an ABSENT side."""
         value = self.now(value)
         items: Iterable[Value] | None = None
         if type(value) is Choice:
@@ -153,13 +158,13 @@ class Machine(Paths):
         return [item for item in map(self.now, items) if item is not ABSENT]
 
     def entry(self, key: Value, held: Value, item: Value) -> Value:
-        """`item`, on the paths where a dict has the entry."""
+        """Returns `item` on the paths where the dict entry `key: held` exists, and ABSENT on the others."""
         if type(held) is Choice:
             return self.choose(held.decision, self.entry(key, held.yes, item), self.entry(key, held.no, item))
         return ABSENT if held is ABSENT else several(item) if type(key) is Unknown else item
 
     def each(self, items: Iterable[Value], make: Callable[[Value], Value]) -> list[Value]:
-        """Maps items, each on the paths that have it. `make` returns ABSENT to leave one out."""
+        """Maps `make` over `items`, each on the paths where it exists. `make` returns ABSENT to drop an item."""
         made = []
         for item in items:
             self.spend()
@@ -172,14 +177,14 @@ class Machine(Paths):
         return result
 
     def present(self, value: Value) -> Value:
-        """The value on the paths that have one."""
+        """Returns `value` without the paths on which it is ABSENT."""
         if type(value) is not Choice:
             return value
         yes, no = self.present(value.yes), self.present(value.no)
         return yes if no is ABSENT else no if yes is ABSENT else self.now(self.choose(value.decision, yes, no))
 
     def text(self, value: Value) -> str:
-        """What `str` gives, with a placeholder for what is not known."""
+        """Returns `str(value)`, with a placeholder for whatever is not known."""
         if isinstance(value, str):
             return value
         if isinstance(value, Model) and (text := value.text(self)) is not None:
@@ -189,7 +194,7 @@ class Machine(Paths):
         return str(value) if self.is_known(value) else self.placeholder_for([value], getattr(value, "name", "a value"))
 
     def placeholder_for(self, values: Sequence[Value], name: str) -> str:
-        """A placeholder that was made from data gets a name of its own, by which that data is found again."""
+        """Returns a placeholder for text made from `values`. If they hold data, it is numbered for `data_in`."""
         unknown = unknown_from(values, name)
         if not unknown.sources:
             return unknown.text
@@ -198,12 +203,12 @@ class Machine(Paths):
         return text
 
     def data_in(self, text: str) -> Unknown:
-        """The dataframes and columns that were formatted into a text."""
+        """Returns an `Unknown` whose sources are the dataframes and columns that were formatted into `text`."""
         sources = (source for one in placeholders_in(text) for source in self._spelled.get(one, ()))
         return Unknown("a formatted value", sources=tuple(sources))
 
     def is_known(self, value: Value) -> bool:
-        """Whether it is plain data throughout, so that Python's own operations on it are safe and true."""
+        """Whether `value` is plain, known data throughout, so that Python's own operations are safe and exact on it."""
         pending = [value]
         while pending:
             value = pending.pop()
@@ -222,7 +227,7 @@ def derivation_at(origin: Origin | None, line: int) -> Derivation:
 
 
 def identity(value: Value) -> Hashable:
-    """What tells one unknown value from another, so that testing it twice gives one answer."""
+    """Returns the decision that a test of `value` depends on, so that testing one unknown twice gives one answer."""
     if isinstance(value, str) and (cause := first_placeholder(value)) and cause[0] is not Reason.COMPUTED:
         return value
     if isinstance(value, Model) and value.holds_data:

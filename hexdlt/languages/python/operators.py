@@ -1,4 +1,4 @@
-"""Arithmetic, comparison and membership."""
+"""Evaluates the operators for arithmetic, comparison and membership."""
 
 import operator
 from collections.abc import Callable
@@ -47,6 +47,7 @@ _MAX_NUMBER = 10**100
 
 
 def operate(run: Machine, sign: str, *operands: Value) -> Value:
+    """Applies an operator to its operands. `sign` is as in `expressions.SIGNS`, such as "+", "not in" or "neg"."""
     for position, operand in enumerate(operands):
         if type(operand) is Choice:
             before, after = operands[:position], operands[position + 1 :]
@@ -115,7 +116,7 @@ def _same(run: Machine, left: Value, right: Value) -> Value:
     if left is not right and Unknown in (type(left), type(right)):
         subject, other = (left, right) if type(left) is Unknown else (right, left)
         return run.undecided(Equality(subject, other) if isinstance(other, SCALARS) else object())
-    # The classes of libraries, one of which may be known only in part.
+    # A `Native` may be a library's class that is known only in part, so its own `==` decides.
     return _apply(run, "==", (left, right)) if isinstance(left, Native) and isinstance(right, Native) else left is right
 
 
@@ -128,7 +129,7 @@ def _equal(run: Machine, left: Value, right: Value) -> Value:
         return left == right
     subject, other = (left, right) if is_vague(left) else (right, left)
     if type(subject) is Unknown and subject.sources:
-        # It may be a column, and the comparison a mask.
+        # The unknown may be a column, so the result may be a row filter and must remember its data.
         return unknown_from([left, right], "a comparison")
     if isinstance(subject, str) and isinstance(other, SCALARS) and not is_vague(other):
         parts = known_parts(subject)
@@ -139,7 +140,7 @@ def _equal(run: Machine, left: Value, right: Value) -> Value:
 
 
 def _matches(run: Machine, member: Value, item: Value) -> Value:
-    """For a dataframe or a column, `==` builds a new one."""
+    """Compares two values for `in`. It avoids `==` on a dataframe or column, where that would build a new one."""
     holds_data = any(isinstance(one, Model) and one.holds_data for one in (member, item))
     return _equal(run, member, item) if holds_data else operate(run, "==", member, item)
 
@@ -159,7 +160,7 @@ def _contains(run: Machine, container: Value, item: Value) -> Value:
         if is_text(member) and is_text(item):
             equal: Value = member == item
         elif is_gap(member):
-            # Any number of items may hold any number of things, so these decisions do not exclude each other.
+            # A gap may hold both "a" and "b", so these decisions must not exclude each other as an `Equality` would.
             equal = run.undecided(("in", member.decision, item) if is_text(item) else object())
         else:
             equal = run.split(member, lambda one: one is not ABSENT and run.truth(_matches(run, one, item)))

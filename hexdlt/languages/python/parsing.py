@@ -1,4 +1,4 @@
-"""Parses a cell or file of Python, magics and all. A syntax error costs one top-level statement."""
+"""Parses a cell or file of Python, including notebook magics. A syntax error loses only one top-level statement."""
 
 import ast
 import re
@@ -31,11 +31,11 @@ _MAX_ERRORS = 50
 
 
 class Unparsed(ast.stmt):
-    """Stands where source does not parse."""
+    """A statement that stands in for code that does not parse."""
 
     error: SourceError
     assigned: list[str]
-    """The variables that it seems to set."""
+    """The variables that the code appears to assign."""
 
 
 def parse(source: str) -> list[ast.stmt]:
@@ -61,7 +61,7 @@ def parse(source: str) -> list[ast.stmt]:
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """What is under a node, but not in the functions and classes that it defines."""
+    """Yields the descendants of `node`, without entering the functions and classes that it defines."""
     pending = list(ast.iter_child_nodes(node))
     while pending:
         yield (part := pending.pop())
@@ -70,7 +70,7 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def assigned_names(source: str) -> list[str]:
-    """Goes by the look of each line, for Python that does not parse, and for R."""
+    """Returns the names that lines appear to assign. It uses a regex, so it works on broken Python and on R."""
     return _ASSIGNMENT.findall(source)
 
 
@@ -94,7 +94,7 @@ def _without_magic(match: re.Match[str]) -> str:
 
 
 def _older_quotes(source: str) -> str:
-    """Since Python 3.12 an f-string may repeat its own quotes inside braces. We may be running on 3.11."""
+    """Rewrites a Python 3.12 f-string so that 3.11 can parse it: `f"{row["id"]}"` becomes `f"{row['id']}"`."""
 
     def requote(match: re.Match[str]) -> str:
         quote, other = match[1], "'" if match[1] == '"' else '"'
@@ -104,7 +104,7 @@ def _older_quotes(source: str) -> str:
 
 
 def _top_level(source: str) -> Iterator[tuple[int, str]]:
-    """Each statement with its decorators, going by indentation alone, since a bracket may never close."""
+    """Yields each top-level statement, with its decorators and line. Only indentation counts: a bracket may be open."""
     starts, decorated = [0], False
     for match in _STATEMENT_START.finditer(source):
         if match["start"]:
@@ -117,7 +117,7 @@ def _top_level(source: str) -> Iterator[tuple[int, str]]:
 
 
 def _around_error(text: str, line: int, error: SourceError) -> list[ast.stmt]:
-    """A function whose body does not parse is still defined, and fails when it is called."""
+    """Returns stand-ins for a statement that does not parse. A broken function is still defined, but fails on call."""
     signature = _SIGNATURE.search(text)
     header = _attempt(text[: signature.end()] + "(): pass", line) if signature else error
     if isinstance(header, list) and isinstance(header[-1], ast.FunctionDef):

@@ -1,4 +1,4 @@
-"""Variables, and where a name finds its own."""
+"""Scopes, which hold variables and resolve names to them."""
 
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import ABSENT, Choice, Model, Unknown, Value
@@ -12,10 +12,10 @@ class Scope:
         self.parent = parent
         self.module: Scope = self if is_module or parent is None else parent.module
         self.outer: dict[str, Scope] = {}
-        """The owner of each name that is declared global or nonlocal."""
+        """The scope that owns each name that is declared global or nonlocal here."""
         self.is_class = False
         self.receiver: tuple[Value, Value] | None = parent.receiver if parent else None
-        """In a method, its class and its first argument, which `super()` needs."""
+        """In a method's scope, the method's class and first argument, which `super()` needs."""
         self.yielded: list[Value] | None = None
 
     def holder(self, name: str) -> "Scope | None":
@@ -30,7 +30,7 @@ class Scope:
         if holder and type(value) is Choice:
             value = run.present(run.now(value))
             if isinstance(value, Model) and value.holds_data:
-                # Dataframes may have merged into a new one, and changes in place must find that again.
+                # The choice may have merged into a new dataframe. Store it, or later changes in place would be lost.
                 run.store(holder.variables, name, value)
         return Unknown(name) if value is ABSENT else value
 

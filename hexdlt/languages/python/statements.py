@@ -1,4 +1,4 @@
-"""Runs statements. Each gives None, a `Leave`, or a choice between those where paths differ."""
+"""Runs statements. Each returns a signal: None to carry on, a `Leave`, or a choice of signals where paths differ."""
 
 import ast
 from collections.abc import Callable, Sequence
@@ -20,6 +20,8 @@ from hexdlt.languages.python.values import ABSENT, Gap, Model, Unknown, Value, i
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Leave:
+    """The signal that `break`, `continue` or `return` has left a block."""
+
     by: type[ast.stmt]
     value: Value = None
 
@@ -74,7 +76,7 @@ class Statements:
             else:
                 assign(run, node.target, operate(run, sign, one, operand), scope)
 
-        # A list or dict changes in place, for all of its names.
+        # `+=` on a list and `|=` on a dict work in place, so every alias must see the change.
         run.split(before, change) if any(isinstance(one, kind) for one in options(before)) else change(before)
 
     def _delete(self, node: ast.Delete, scope: Scope) -> None:
@@ -125,7 +127,10 @@ class Statements:
         )
 
     def _any_number_of(self, turn: Callable[[], Value], node: ast.stmt, scope: Scope) -> Value:
-        """One turn stands for all. Text and numbers that the loop changes may have changed any number of times."""
+        """Runs a loop body once in place of an unknown number of turns.
+
+        Strings and numbers that the loop assigns become unknown, since `n += 1` may run any number of times.
+        """
         run = self._run
         changed = {one.id for one in own_nodes(node) if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store)}
         for name in sorted(changed & scope.variables.keys()):
@@ -257,7 +262,7 @@ class Statements:
 
 
 def _is_lazy(node: ast.expr, scope: Scope) -> bool:
-    """An iterator that nothing takes items from calls nothing."""
+    """Whether `node` builds a lazy iterator. As a statement, `map(f, items)` never calls `f`."""
     name = node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
     return isinstance(node, ast.GeneratorExp) or (
         name in ("map", "filter") and scope.holder(name) is scope.module.parent
@@ -265,7 +270,10 @@ def _is_lazy(node: ast.expr, scope: Scope) -> bool:
 
 
 def _has_fallback(node: ast.Try) -> bool:
-    """Whether it only looks values up, and a handler gives others in their place."""
+    """Whether a `try` only looks values up, and a handler supplies a fallback.
+
+    For example, `try: table = settings["table"]` followed by `except KeyError: table = "events"`.
+    """
     calls = (part.func for line in node.body for part in ast.walk(line) if isinstance(part, ast.Call))
     return (
         all(isinstance(line, ast.Assign | ast.Return) for line in node.body)
@@ -275,7 +283,7 @@ def _has_fallback(node: ast.Try) -> bool:
 
 
 def _declared(annotation: ast.expr, scope: Scope) -> Annotation:
-    """`Source`, `list[Source]` and `dict[str, Source] | None` all lead to `Source`."""
+    """Finds the user's class in an annotation: `Source` in `Source`, `list[Source]` or `dict[str, Source] | None`."""
     names = [node.id for node in ast.walk(annotation) if isinstance(node, ast.Name)]
     values = (holder.variables[name] for name in names if (holder := scope.holder(name)))
     classes = [value for value in values if isinstance(value, Class)]

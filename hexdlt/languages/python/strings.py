@@ -1,4 +1,4 @@
-"""Formatting, and the methods of strings. Placeholders pass through where the result is still certain around them."""
+"""Models string formatting and string methods. Placeholders are kept where the text around them is still certain."""
 
 import re
 from collections.abc import Callable
@@ -32,6 +32,7 @@ _CONVERSIONS: dict[str, Callable[[object], str]] = {"r": repr, "a": ascii, "s": 
 
 
 def sized(run: Machine, text: str) -> str:
+    """Charges the step budget for the length of `text`, and returns `text`."""
     run.spend(len(text) // 50)
     return text
 
@@ -106,7 +107,7 @@ def _apply(text: str, name: str, call: Call) -> Value:
 
 
 def _has_affix(text: str, name: str, affixes: str | tuple[str, ...]) -> Value:
-    """The text beside a placeholder may settle it."""
+    """Models `startswith` and `endswith` on text with a placeholder, where the known start or end may be enough."""
     known = known_parts(text)[0 if name == "startswith" else -1]
     if getattr(known, name)(affixes):
         return True
@@ -131,7 +132,7 @@ def _format(template: str, call: Call, from_mapping: bool) -> str:
 
 
 def _field(run: Machine, value: Value, steps: str) -> Value:
-    """`str.format` itself would reach into the evaluator's own objects."""
+    """Follows `.a[0]` in a field such as `{x.a[0]}`. The real `str.format` would reach into our own objects."""
     for attribute, key in _FIELD_STEP.findall(steps):
         if attribute and isinstance(value, Model):
             value = value.attribute(run, attribute)

@@ -1,4 +1,4 @@
-"""The source's own functions: their arguments, and calls to them."""
+"""Models the functions that the source defines: binds their arguments and runs their bodies."""
 
 import ast
 from collections.abc import Callable, Mapping, Sequence
@@ -34,7 +34,7 @@ class Function(Model):
         self.name = name = getattr(node, "name", "<lambda>")
         self._node, parameters = node, node.args
         self.owner: Value = None
-        """The class whose method it is."""
+        """The class that defines this function, if it is a method."""
         self.positional = [parameter.arg for parameter in (*parameters.posonlyargs, *parameters.args)]
         self._closure = closure.parent if closure.is_class else closure
         self._body = body
@@ -51,7 +51,7 @@ class Function(Model):
         run.store(self._attributes, name, value)
 
     def captured(self, run: Machine) -> list[Value]:
-        """Its defaults, and the values of the outer variables that it names."""
+        """Returns the function's default values, and the values of the outer variables that it names."""
         run.spend(len(nodes := list(ast.walk(self._node))) // 20)
         names = [node for node in nodes if isinstance(node, ast.Name)]
         own = {name.id for name in names if isinstance(name.ctx, ast.Store)}
@@ -69,7 +69,7 @@ class Function(Model):
         if len(run.calls) >= MAX_CALL_DEPTH:
             raise SourceError(Code.TOO_LARGE, f"Calls nest more than {MAX_CALL_DEPTH} deep. Simplify the code.")
         if len({depth for function, depth in run.calls if function is self} | {run.journal.depth}) > 2:
-            # Recursion under undecided tests, as over the fields of an unknown schema, has no end in sight.
+            # Recursion under undecided tests, as over the fields of an unknown schema, might never end.
             return NotImplemented
         scope = Scope(run.new(self._bound(run, call.args, call.kwargs)), self._closure)
         if self.owner is not None and call.args:

@@ -1,7 +1,7 @@
-"""What a Python expression can be worth.
+"""The values that the evaluator computes for Python expressions, and helpers that inspect them.
 
-Constants, tuples, lists and dicts stand for themselves. Text that is known only in part holds placeholders.
-Everything else is a `Model`, an `Unknown`, or a `Choice` between the values of two paths.
+Constants, tuples, lists and dicts are ordinary Python objects. A string that is known only in part holds placeholders.
+Everything else is a `Model`, an `Unknown`, or a `Choice` between the values of two execution paths.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -17,19 +17,19 @@ if TYPE_CHECKING:
 Value = Any
 
 ABSENT: Value = type("Absent", (), {})()
-"""What a variable, key or list item is on a path that never made it."""
+"""The value of a variable, key or list item on a path where it does not exist."""
 MORE_KEYWORDS = "**"
-"""Among a call's keywords, stands for those of a mapping that is not known."""
+"""The key in `Call.kwargs` that stands for unknown keyword arguments, as in `f(**unknown)`."""
 
 WOULD_RAISE = (ArithmeticError, LookupError, ValueError)
-"""What an operation raises on values that it does not suit. Its result is then unknown."""
+"""Errors that mean an operation would also fail in a real run. The operation's result is then unknown."""
 OUR_FAULT = (AttributeError, TypeError)
-"""These mean that a model forgot a case, unless they come from `as_in_python`."""
+"""Errors that mean one of our models missed a case, unless they are raised inside `as_in_python`."""
 
 
 @contextmanager
 def as_in_python() -> Iterator[None]:
-    """Around one of Python's own operations on the source's values. What it refuses, it would refuse in a run too."""
+    """Wraps a real Python operation on the source's values, so that `1 < "a"` is blamed on the source, not on us."""
     try:
         yield
     except OUR_FAULT as error:
@@ -37,7 +37,7 @@ def as_in_python() -> Iterator[None]:
 
 
 def required(value: Value, kind: type | UnionType) -> Value:
-    """For an argument without which a call cannot be followed."""
+    """Returns `value` if it has the given type. Otherwise raises ValueError, which makes the call's result unknown."""
     if not isinstance(value, kind):
         raise ValueError("The argument is of another type, or unknown.")
     return value
@@ -57,7 +57,7 @@ class Unknown:
         self.reason = reason
         self.sources = sources
         self.part: Callable[[Value], Unknown | None] = _no_part
-        """For rows that were fetched: the item of an index or name, or of None for any item, with fewer sources."""
+        """Narrows fetched rows to an index or field name (None for any item), giving an item with fewer `sources`."""
 
     @property
     def text(self) -> str:
@@ -65,16 +65,20 @@ class Unknown:
 
 
 UNLISTED = Unknown("the names in an unknown schema")
-"""Among a dataframe's column names, stands for those that a wildcard hides."""
+"""In a list of a dataframe's column names, this stands for the names that a wildcard hides."""
 RECASED = Unknown(f"{UNLISTED.name}, in another case")
+"""`UNLISTED` after `.lower()`, `.upper()` or `.casefold()`."""
 
 
 class Gap:
-    """The decision behind a list item that stands for any number of items."""
+    """The decision of a gap: a `Choice` in a list that stands for any number of items. `several` makes a gap."""
 
 
 class Choice:
-    """One value where `decision` holds, and another where it does not."""
+    """A value that differs between paths: `yes` where `decision` holds, and `no` where it does not.
+
+    If `flag` is unknown, `"a" if flag else "b"` evaluates to `Choice(flag, "a", "b")`.
+    """
 
     __slots__ = ("decision", "no", "paths", "yes")
 
@@ -86,21 +90,24 @@ class Choice:
 
 
 class Members(dict[Value, None]):
-    """A set. It keeps the order of insertion, so that the same source always gives the same graph."""
+    """A set, kept in insertion order so that the same source always gives the same graph."""
 
 
 class Defaults(dict[Value, Value]):
-    """A `defaultdict`."""
+    """A `defaultdict`, whose default factory is `make`."""
 
     make: Value = None
 
 
 class Call(NamedTuple):
+    """The evaluated arguments of one call, and the machine that is running it."""
+
     run: "Machine"
     args: Sequence[Value]
     kwargs: Mapping[str, Value]
 
     def get(self, position: int | None, name: str = "", default: Value = None) -> Value:
+        """Returns an argument, whether passed by position or by name. `position` is None if it is keyword-only."""
         if position is not None and position < len(self.args):
             return self.args[position]
         return self.kwargs.get(name, self.kwargs.get(MORE_KEYWORDS, default) if name else default)
@@ -111,17 +118,20 @@ class Call(NamedTuple):
 
 
 class Model:
-    """An object whose behaviour is modelled. A hook returns NotImplemented for what it does not follow."""
+    """The base class of objects whose behaviour is modelled, such as dataframes, functions and modules.
+
+    Each method is a hook for one Python operation. A hook returns NotImplemented for what it does not follow.
+    """
 
     name = "an object"
     holds_data = False
-    """Whether it is a dataframe or a column, which an unknown value made from it must remember."""
+    """Whether the object is a dataframe or a column. An `Unknown` computed from it keeps it in `sources`."""
 
     def attribute(self, run: "Machine", name: str) -> Value:
         return NotImplemented
 
     def set_attribute(self, run: "Machine", name: str, value: Value) -> None:
-        """By default the assignment has no bearing on lineage."""
+        """Handles `obj.name = value`. By default the assignment has no bearing on lineage."""
 
     def call(self, call: Call) -> Value:
         return NotImplemented
@@ -130,28 +140,30 @@ class Model:
         return NotImplemented
 
     def set_item(self, run: "Machine", key: Value, value: Value) -> None:
-        """`value` is ABSENT for `del`."""
+        """Handles `obj[key] = value`, or `del obj[key]` if `value` is ABSENT."""
 
     def operate(self, run: "Machine", sign: str, operands: Sequence[Value]) -> Value:
+        """Handles an operator, such as "+" or "neg". `operands` are in source order, and include this object."""
         return NotImplemented
 
     def items(self, run: "Machine") -> list[Value] | None:
+        """Returns the items that iterating over the object yields, or None if they are not known."""
         return None
 
     def contains(self, run: "Machine", item: Value) -> Value:
-        """Where its items do not tell."""
+        """Handles `item in obj`. By default the evaluator searches `items` instead."""
         return NotImplemented
 
     def entered(self, run: "Machine") -> Value:
-        """What `with` binds."""
+        """Returns the value that `with obj as name` binds."""
         return self
 
     def length(self, run: "Machine") -> Value:
-        """Where that is not the number of its items."""
+        """Handles `len(obj)`. By default the evaluator counts `items` instead."""
         return NotImplemented
 
     def discarded(self, run: "Machine") -> None:
-        """It is the value of a statement, so the code behind it ran for its effects."""
+        """Is called when a statement drops this object as its result, which means the code ran for its effects."""
 
     def text(self, run: "Machine") -> str | None:
         return None
@@ -160,29 +172,35 @@ class Model:
         return None if self.holds_data else True
 
     def admits(self, value: Value) -> bool | None:
-        """For a class, what `isinstance` says, if that is certain."""
+        """For a model of a class, returns `isinstance(value, cls)`, or None if the answer is not certain."""
         return None
 
     def merged(self, other: "Model") -> "Model | None":
-        """One object with the lineage of both, so that paths need not be told apart any longer."""
+        """Returns one object with the lineage of this and `other`, to replace a `Choice`. None keeps them apart."""
         return None
 
     def either(self, decision: Hashable, other: "Model") -> "Model | None":
-        """As `merged`, for an object that can still tell the sides of the decision apart when it is used."""
+        """Like `merged`, but the result may remember that it is this object if `decision` holds, and `other` if not."""
         return self.merged(other)
 
     def after_opaque(self, run: "Machine", result: Unknown) -> Value:
-        """What to make of the result of unseen code that was given this object."""
+        """Returns a better value than `result` for a call that was given this object and could not be followed."""
         return NotImplemented
 
 
 class Native(Model):
-    """A function of a library, or a method of `receiver`."""
+    """A library function, or a method of `receiver`, that one of our own functions implements."""
 
     def __init__(
         self, name: str, function: Callable[[Call], Value], receiver: Value = None, path_by_path: bool = True
     ) -> None:
-        """Unless `path_by_path` is false, `function` is called once for each path that its arguments differ on."""
+        """Wraps `function` as a value that the source can call.
+
+        Args:
+            function: Computes the result. If it returns NotImplemented or raises, the call is not followed.
+            receiver: The object that a method belongs to. A result that is not followed remembers its data.
+            path_by_path: Whether to call `function` once per path when arguments differ, instead of passing choices.
+        """
         self.name = name
         self.receiver = receiver
         self._function = function
@@ -206,7 +224,7 @@ class Native(Model):
 
 
 class Library(Model):
-    """A module, or another bag of names, that is modelled."""
+    """A modelled module or other namespace. `members` are used as given, and `functions` are wrapped in `Native`."""
 
     def __init__(self, name: str, members: Mapping[str, Value] | None = None, **functions: Callable[[Call], Value]):
         self.name = name
@@ -217,6 +235,7 @@ class Library(Model):
 
 
 def several(item: Value) -> Choice:
+    """Returns a gap: a list entry that stands for any number of items like `item`, or for none."""
     return Choice(Gap(), item, ABSENT)
 
 
@@ -225,31 +244,32 @@ def is_gap(value: Value) -> bool:
 
 
 def typical(item: Value) -> Value:
-    """The item itself, or for a gap, the one that stands for all of its items."""
+    """Returns the item that a gap repeats, or `item` unchanged if it is not a gap."""
     return item.yes if is_gap(item) else item
 
 
 def in_any_order(items: Iterable[Value]) -> list[Value]:
-    """The same items, none of which has a certain place any longer."""
+    """Turns every item into a gap, for a list whose order is no longer known."""
     return [several(option) for item in items for option in options(item)]
 
 
 def is_text(value: Value) -> bool:
-    """Whether it is a string that is wholly known."""
+    """Whether `value` is a string with no placeholder in it."""
     return isinstance(value, str) and not has_placeholder(value)
 
 
 def is_vague(value: Value) -> bool:
+    """Whether `value` is an `Unknown`, a `Choice`, or a string with a placeholder in it."""
     return type(value) in (Unknown, Choice) or (isinstance(value, str) and has_placeholder(value))
 
 
 def is_unlisted(value: Value) -> bool:
-    """Whether it is still the name of such a column, but for letter case."""
+    """Whether `value` is the name of a column that a wildcard hides, unchanged except for letter case."""
     return value is UNLISTED or value is RECASED or (isinstance(value, str) and value in (UNLISTED.text, RECASED.text))
 
 
 def options(value: Value) -> Iterator[Value]:
-    """What it is on each path that has it."""
+    """Yields what `value` is on each path, skipping the paths where it is ABSENT."""
     if type(value) is Choice:
         yield from options(value.yes)
         yield from options(value.no)
@@ -258,7 +278,7 @@ def options(value: Value) -> Iterator[Value]:
 
 
 def within(values: Iterable[Value], limit: int = 10_000) -> Iterator[Value]:
-    """The values, and what lists, dicts and choices among them hold."""
+    """Flattens lists, tuples, dicts and choices into the values they hold, opening at most `limit` of them."""
     pending = list(values)[::-1]
     seen: set[int] = set()
     while pending and len(seen) < limit:
@@ -270,17 +290,20 @@ def within(values: Iterable[Value], limit: int = 10_000) -> Iterator[Value]:
             inner = [*value, *value.values()] if isinstance(value, dict) else value
             pending += [value.no, value.yes] if type(value) is Choice else inner[::-1]  # type: ignore[index]
             if type(value) is Choice and type(value.decision) is Unknown and value.decision.sources:
-                # As in a CASE, the data that decides has a say in the value.
+                # As in a SQL CASE, the data in the condition is part of the value's lineage.
                 pending.append(value.decision)
 
 
 def sources_of(value: Value) -> list[Value]:
-    """What a value holds, with each unknown replaced by the data that went into it."""
+    """Flattens `value`, and replaces each `Unknown` by the dataframes and columns that went into it."""
     return [part for one in within([value]) for part in (one.sources if type(one) is Unknown else [one])]
 
 
 def unknown_from(values: Iterable[Value], name: str) -> Unknown:
-    """A value computed from others. It is unknown for the reason that the first of them is, if one is."""
+    """Returns the unknown result of a computation on `values`, which remembers the dataframes and columns among them.
+
+    The result takes the name and reason of the first unknown or placeholder in `values`. `name` is the fallback.
+    """
     cause: tuple[Reason, str] | None = None
     sources: dict[Model, None] = {}
     for value in within(values):
@@ -292,5 +315,5 @@ def unknown_from(values: Iterable[Value], name: str) -> Unknown:
         elif isinstance(value, Model) and value.holds_data:
             sources[value] = None
     reason, name = cause or (Reason.COMPUTED, name)
-    # What is made from such a name is no longer that name.
+    # A value computed from `UNLISTED` is a different name, so `is_unlisted` must not match it.
     return Unknown("a name from an unknown schema" if name.startswith(UNLISTED.name) else name, reason, tuple(sources))

@@ -1,4 +1,4 @@
-"""The parts of the standard library, and of its like, that names are built with."""
+"""Models of the parts of the standard library, and of a few common packages, that code uses to build names."""
 
 from hexdlt.languages.python.builtin_functions import BUILTINS
 from hexdlt.languages.python.standard_library import callables, iteration, record_types, text_formats

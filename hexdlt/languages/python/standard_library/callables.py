@@ -1,4 +1,4 @@
-"""Libraries that wrap, combine or schedule functions."""
+"""Models of the libraries that wrap, combine or schedule functions, such as `functools` and `operator`."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -25,7 +25,7 @@ _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "and_": "&", "
 
 
 def unchanged(call: Call) -> Value:
-    """A decorator that changes nothing of interest, with or without arguments."""
+    """Models a decorator that has no effect on lineage, with or without arguments: `@cache`, `@lru_cache(128)`."""
     decorates = len(call.args) == 1 and not call.run.is_known(call.args[0])
     return call.args[0] if decorates else Native("a decorator", unchanged)
 
@@ -60,7 +60,7 @@ def _dotted(run: Machine, owner: Value, path: str) -> Value:
 
 
 class _Context(Model):
-    """What a function under `contextmanager` gives."""
+    """The result of calling a function that is decorated with `contextmanager`."""
 
     name = "a context"
 

@@ -1,4 +1,4 @@
-"""`os.path` and `pathlib`, as far as they work on text alone."""
+"""Models of the parts of `os.path` and `pathlib` that work on text alone, without a file system."""
 
 import posixpath
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from hexdlt.languages.python.values import Call, Library, Model, Native, Value, 
 from hexdlt.model.placeholders import Reason, first_placeholder, placeholder
 
 ROOT = placeholder(Reason.COMPUTED, "where the source is deployed")
-"""What `__file__` begins with. After it comes the file's path as hexdlt knows it."""
+"""The placeholder that `__file__` begins with. The file's path, as hexdlt knows it, follows."""
 
 
 def in_root(path: str) -> str:
@@ -17,7 +17,7 @@ def in_root(path: str) -> str:
 
 
 def working_folder(run: Machine) -> str:
-    """On Databricks it is the folder of the running file."""
+    """Returns the working directory, which on Databricks is the folder of the running file."""
     return posixpath.dirname(in_root(run.origin.file if run.origin else ""))
 
 
@@ -34,7 +34,7 @@ def _joined(call: Call) -> str:
 
 
 def _cut(path: str, cut: Callable[[str], Value]) -> Value:
-    """A placeholder may hold slashes, so only a last part that is known can be cut off."""
+    """Applies `cut`, such as `dirname`, if the path's last part is known. A placeholder there could hold slashes."""
     return cut(path) if is_text(posixpath.basename(path)) else unknown_from([path], "a path")
 
 

@@ -1,4 +1,4 @@
-"""`itertools` and its like."""
+"""Models of `itertools` and `tqdm`."""
 
 import itertools
 import math

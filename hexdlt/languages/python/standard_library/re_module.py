@@ -1,4 +1,4 @@
-"""`re` and `fnmatch`, on text that is known. No pattern can be made to backtrack for ever."""
+"""Models of `re` and `fnmatch` on known text. They never run a pattern in a way that could backtrack for ever."""
 
 import re
 import warnings
@@ -35,7 +35,10 @@ class _Match(Model):
 
 
 def _compiled(pattern: str, flags: int) -> Value:
-    """RE2 cannot look around, as camel case is usually split. Python can, safely, in a pattern that repeats nothing."""
+    """Compiles a short pattern without repetition with `re`, which is safe for those, and any other pattern with RE2.
+
+    RE2 has no lookaround, which code often uses to split camel case: `(?<!^)(?=[A-Z])`.
+    """
     letters = "".join(letter.lower() for letter in "IMS" if flags & _FLAGS[letter])
     whole = f"(?{letters}){pattern}" if letters else pattern
     if len(pattern) < 100 and pattern.count("|") < 5 and not re.search(r"[*+{]|(?<!\()\?", pattern):

@@ -1,4 +1,4 @@
-"""Libraries that declare, hold and copy structured values."""
+"""Models of the libraries that declare, hold and copy structured values, such as `dataclasses` and `collections`."""
 
 from copy import copy
 from functools import reduce
@@ -65,7 +65,7 @@ def copied(run: Machine, value: Value) -> Value:
     if isinstance(value, dict):
         return run.new(type(value)({key: copied(run, held) for key, held in value.items()}))
     if type(value) is str:
-        # It may come from a document in a string, where a secret is masked in place.
+        # The string may come from JSON or YAML in a literal, where a secret was masked in place.
         return placeholder_if_masked(value)
     return run.new([copied(run, item) for item in value]) if isinstance(value, list) else value
 

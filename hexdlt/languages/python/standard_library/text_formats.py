@@ -1,4 +1,4 @@
-"""Libraries that fill in text, or read values from it."""
+"""Models of the libraries that fill in text or read values from it, such as `string`, `json` and `yaml`."""
 
 import ast
 import json
@@ -58,7 +58,7 @@ def _hooked(run: Machine, value: Value, hook: Value) -> Value:
 
 
 def _literal(text: str) -> Value:
-    """Python's own sets have no steady order."""
+    """Runs `ast.literal_eval`, but refuses sets, since their order would differ from run to run."""
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(text.strip(), mode="eval")
     if any(isinstance(node, ast.Set | ast.Call) for node in ast.walk(tree)):
