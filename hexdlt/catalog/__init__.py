@@ -1,1 +1,1 @@
-"""Known tables, and the rules that match a name to one."""
+"""The catalog of known tables and Hex components, and the rules that match a name to a table."""

@@ -1,4 +1,4 @@
-"""What a Hex component offers to the projects that import it."""
+"""Hex components, and the variables and Python definitions that they offer to the projects that import them."""
 
 from typing import Any, NamedTuple
 
@@ -9,24 +9,24 @@ class SharedVariable(NamedTuple):
     name: str
     cell_type: str
     connection_id: str | None
-    """Set for the result of a warehouse query, which cells on that connection can chain to."""
+    """The connection, if the variable is a warehouse query's result. SQL cells on that connection can chain to it."""
     default: Any
     """An input's default, or the value of a Python constant."""
     node: Node | None
-    """Without its edges. None for a variable whose columns are not known."""
+    """The variable's node, without its edges. None if the variable's columns are not known."""
 
 
 class Component(NamedTuple):
     id: str
     variables: tuple[SharedVariable, ...] = ()
     imports: tuple[str, ...] = ()
-    """The ids of all components that it imports, at any depth."""
+    """The ids of all components that this component imports, directly or indirectly."""
     definitions: str = ""
-    """The source of its Python imports, functions and classes."""
+    """The code of the component's Python imports, functions and classes."""
 
 
 def pinned_id(component_id: str, version: str) -> str:
-    """What one version of a component is known by, where a workspace can give it."""
+    """Returns the id of one specific version of a component, for workspaces that can supply that version."""
     return f"{component_id}@{version}"
 
 

@@ -7,10 +7,12 @@ from hexdlt.catalog.tables import Table, merge_definitions
 
 
 class Definitions:
+    """Holds the tables and components that sources define. A producer is the id of the source that defines them."""
+
     def __init__(self) -> None:
         self._by_producer: dict[str, tuple[Sequence[Table], Component | None]] = {}
         self._tables: dict[tuple[str, str], dict[str, dict[str, Table]]] = {}
-        """Schema and table name, then table id, then producer."""
+        """The defined tables, keyed by (schema, table name), then by table id, then by producer."""
         self._components: dict[str, tuple[str, Component]] = {}
 
     def replace(self, producer: str, tables: Sequence[Table], component: Component | None) -> None:

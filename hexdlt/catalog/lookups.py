@@ -1,4 +1,4 @@
-"""Records what an analysis asks of the catalog, so that it is repeated only when an answer changes."""
+"""Records what an analysis asks of the catalog, so that the analysis is repeated only when an answer changes."""
 
 import hashlib
 import json
@@ -23,12 +23,12 @@ _ANSWERS: dict[str, Callable[[Catalog, list[Any]], object]] = {
 
 
 class Lookups:
-    """The only way that an analysis sees the world outside its own source."""
+    """Wraps the catalog and records each question. An analysis sees nothing outside its own source except this way."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self.asked: dict[str, str] = {}
-        """Each question, misses included, with a hash of its answer."""
+        """Maps each question, as JSON, to a hash of its answer. Questions that found nothing are included."""
 
     def find(self, name: TableName) -> list[Table]:
         return self._record("find", name, self._catalog.find(name))
@@ -51,18 +51,18 @@ class Lookups:
 
 
 def current_answer(catalog: Catalog, question: str) -> str:
-    """The hash of today's answer to a recorded question."""
+    """Asks a recorded question again, and returns the hash of the catalog's current answer."""
     verb, *subject = json.loads(question)
     return _digest(_ANSWERS[verb](catalog, subject))
 
 
 def subjects(questions: Iterable[str], *verbs: str) -> Iterator[list[Any]]:
-    """What the recorded questions of these kinds were about."""
+    """Yields the arguments of each recorded question that went to one of the methods in `verbs`, such as "find"."""
     return (subject for verb, *subject in map(json.loads, questions) if verb in verbs)
 
 
 def producers_asked_about(catalog: Catalog, asked: Mapping[str, str]) -> Iterator[str]:
-    """The projects and pipelines whose definitions answer these questions today."""
+    """Yields the ids of the sources that currently define the tables and components that these questions find."""
     for question in asked:
         verb, *subject = json.loads(question)
         if verb == "find":

@@ -9,21 +9,32 @@ from hexdlt.catalog.tables import Table, table_id
 from hexdlt.model.names import DATABRICKS, Connection, Prefix, TableName
 
 SchemaListing = Callable[[str, str], Iterable[Table]]
-"""Gives the tables of one Databricks schema, by its catalog and name. It raises rather than give too few."""
+"""Lists the tables of a Databricks schema, given its catalog and name. It raises rather than return a partial list."""
 
 
 class Server(Protocol):
     """A metadata server that knows the tables of many services."""
 
     def databases(self) -> Iterable[tuple[str, str, str | None]]:
-        """Each one's service and name, and its platform if that is known."""
+        """Lists each database as (service, database name, platform). The platform is None if it is not known."""
 
     def tables(self, name: TableName) -> Iterable[Table]:
-        """Those that the name could mean. It raises rather than give too few."""
+        """Lists the tables that `name` could mean. It raises rather than return a partial list."""
 
 
 class Catalog:
-    """Everything outside a project or pipeline that its analysis may ask about."""
+    """Answers an analysis's questions about everything outside its own source: tables, connections and components.
+
+    Args:
+        tables: The tables of the catalog file.
+        prefixes: The prefixes that narrow the search for a table and complete short names.
+        connections: The settings' overrides for Hex connections, by connection id or name.
+        reported_connections: The connections as Hex's API reports them.
+        databricks_service: The service of Databricks tables whose connection names no service.
+        unity_catalog: Lists the tables of a Unity Catalog schema.
+        server: A metadata server that knows further tables.
+        history: The tables that each project's queries were seen to read, by project id.
+    """
 
     def __init__(
         self,
@@ -37,7 +48,6 @@ class Catalog:
         server: Server | None = None,
         history: Mapping[str, Sequence[TableName]] | None = None,
     ) -> None:
-        """`connections` are the settings' overrides, by id or name. `history` is by project id."""
         self.definitions = Definitions()
         self._prefixes = prefixes
         self._overrides = connections or {}
@@ -63,7 +73,10 @@ class Catalog:
                 self._platforms.setdefault(known.service.lower(), set()).add(known.platform)
 
     def connection(self, mentioned: Connection) -> Connection:
-        """What an export says of a connection, overridden by Hex's API, then by the settings for its name and id."""
+        """Completes a connection that an export mentions.
+
+        Each of these overrides the one before: the export, Hex's API, the settings by name, the settings by id.
+        """
         namesakes = (
             [one for one in self._reported.values() if one.name == mentioned.name]
             if mentioned.name and not mentioned.id
@@ -79,7 +92,7 @@ class Catalog:
         return self._history.get(project_id, ())
 
     def find(self, name: TableName) -> list[Table]:
-        """The tables that a name could mean. It resolves when there is exactly one."""
+        """Returns the tables that a name could mean. The name resolves when there is exactly one."""
         name = self._with_service(name)
         prefixes = [prefix for prefix in self._prefixes if _fits(name.service, prefix.service)]
         filled = (name._replace(database=name.database or p.database, schema=name.schema or p.schema) for p in prefixes)
@@ -93,7 +106,7 @@ class Catalog:
         return _best(sorted(matches.values(), key=lambda table: table.id), name)
 
     def place(self, name: TableName) -> Table:
-        """The table that a definition of this name stands for: the catalog's, else a new one without columns."""
+        """Returns the table that a definition of `name` writes: the catalog's entry, or a new table with no columns."""
         name = self._with_defaults(self._with_service(name))
         listed = [
             table
@@ -102,7 +115,7 @@ class Catalog:
             and (table.name.service is None or _same(table.name.service, name.service))
         ]
         if not listed:
-            # With no service to go by, the platform keeps two databases' tables of one name apart.
+            # Without a service, the platform goes in the id, so same-named tables on two platforms stay distinct.
             apart = None if name.platform == DATABRICKS else f"({name.platform})"
             lowered = TableName((name.database or "").lower(), *name.key, name.service or apart)
             return Table(table_id(lowered), name, complete=False)
@@ -111,13 +124,13 @@ class Catalog:
         return table._replace(id=table_id(placed), name=placed)
 
     def _with_defaults(self, name: TableName) -> TableName:
-        """A table with no service takes the one service that holds its database."""
+        """Fills in a missing service, if exactly one service that fits the name's platform holds its database."""
         holding = self._services_by_database.get((name.database or "").lower(), set())
         services = [service for service in holding if self._runs_on(service, name.platform)]
         return name._replace(service=services[0]) if not name.service and len(services) == 1 else name
 
     def _listed_as(self, name: TableName) -> list[Table]:
-        """From the catalog file, else Unity Catalog, else the server."""
+        """Returns the listed tables of this name, preferring the catalog file to Unity Catalog to the server."""
         tables = list(self._listed.get(name.key, ()))
         in_unity: list[Table] = []
         if name.platform == DATABRICKS and name.database and name.schema:
@@ -133,11 +146,12 @@ class Catalog:
 
     def _with_service(self, name: TableName) -> TableName:
         if name.platform == DATABRICKS and not name.service and self._databricks_service:
-            # A second workspace has its own service, which its connection then names.
+            # This is only the default: a connection to a second Databricks workspace names its own service.
             return name._replace(service=self._databricks_service)
         return name
 
     def _known(self, name: TableName) -> list[Table]:
+        """Returns the defined and listed tables of this name. A source's definition replaces the listed table."""
         defined = self.definitions.tables(name.key)
         replaced = {table.id for table in defined} | {table_id(t.name._replace(service=None)) for t in defined}
         return defined + [table for table in self._listed_as(name) if table.id not in replaced]
@@ -180,7 +194,7 @@ def _under(table: TableName, prefixes: Sequence[Prefix], asked: TableName) -> bo
 
 
 def _best(matches: list[Table], name: TableName) -> list[Table]:
-    """Breaks ties: the service that was asked for beats none, and exact case beats another spelling."""
+    """Narrows the matches: a table in the requested service beats one with no service, and exact case beats others."""
     if name.service:
         matches = [table for table in matches if table.name.service] or matches
     if len(matches) < 2 or len({table_id(table.name).lower() for table in matches}) > 1:

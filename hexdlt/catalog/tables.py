@@ -12,13 +12,13 @@ class Table(NamedTuple):
     id: str
     name: TableName
     columns: tuple[tuple[str, str | None], ...] = ()
-    """Names and types."""
+    """The name and type of each column."""
     complete: bool = True
     failed: bool = False
 
     @classmethod
     def listed(cls, name: TableName, columns: Iterable[tuple[str, str | None]]) -> "Table":
-        """A catalog entry. One without columns says only that the table exists."""
+        """Builds a table that a catalog lists. With no columns, the entry says only that the table exists."""
         known = tuple(columns)
         return cls(table_id(name), name, known, complete=bool(known))
 
@@ -44,7 +44,7 @@ def table_id(name: TableName) -> str:
 
 
 def merge_definitions(definitions: Sequence[Table]) -> Table:
-    """One table with the columns of all its producers."""
+    """Merges the definitions that several producers give of one table into a table with all of their columns."""
     columns: dict[str, tuple[str, str | None]] = {}
     for table in definitions:
         for name, type_ in table.columns:

@@ -26,7 +26,12 @@ def assemble(fragments: Iterable[Fragment], findings: Iterable[Finding] = ()) ->
 
 
 def merge_nodes(writers: Sequence[Node], as_read: Node | None = None) -> Node:
-    """One node with the inputs of all its writers. `as_read` adds the columns that none of them writes."""
+    """Merges the versions of a node that several writers give into one node with all their columns and edges.
+
+    Args:
+        writers: The node as each writer made it.
+        as_read: The node as its readers saw it, which supplies the columns that no writer writes.
+    """
     if len(writers) == 1 and as_read is None:
         return writers[0]
     columns: dict[str, NodeColumn] = {}
@@ -49,11 +54,12 @@ def merge_nodes(writers: Sequence[Node], as_read: Node | None = None) -> Node:
 
 
 def _add_columns_seen_in_use(nodes: dict[str, Node]) -> list[Finding]:
-    """Lists each column that was read from an incomplete node, there and in the nodes that it came through.
+    """Adds each column that was read from a wildcard to that node, and to the upstream nodes that it came through.
 
+    For example, if cell `a` is `SELECT * FROM t` and `t` has no known schema, `SELECT x FROM a` adds `x` to both.
     Doing this last, and not while analysing, keeps every fragment independent of its readers.
     """
-    # A complete cell or temporary dataset can be read only by columns that it lists.
+    # Complete cells and temporary datasets are skipped: readers can only have read the columns that they list.
     doubtful = {n.id: n for n in nodes.values() if not n.complete or n.kind not in (Kind.CELL, Kind.TEMPORARY)}
     readers = (node for node in nodes.values() if not doubtful.keys().isdisjoint((node.id, *node.inputs)))
     missing = {ref for ref in _references(readers) if ref[0] in doubtful}

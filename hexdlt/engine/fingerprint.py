@@ -1,4 +1,4 @@
-"""Tells one build of the analysis from another, whatever its version number says."""
+"""Identifies the exact build of the analysis code, which the version number alone does not."""
 
 import hashlib
 from functools import cache
@@ -8,7 +8,7 @@ from pathlib import Path
 
 @cache
 def analysis_fingerprint() -> str:
-    """Changes with any line of this package, and with the SQL parser. What another one traced is traced again."""
+    """Hashes this package's code and sqlglot's version. Results stored under another fingerprint are traced again."""
     digest = hashlib.sha256(version("sqlglot").encode())
     for file in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(file.read_bytes())

@@ -19,7 +19,13 @@ Analyse = Callable[[str], Dependencies]
 
 
 def settle(catalog: Catalog, dependencies_of: Mapping[str, Dependencies], analyse: Analyse) -> None:
-    """Calls `analyse` for whatever is out of date. The last call for each key gives its final result."""
+    """Analyses sources again until none of their catalog lookups is out of date.
+
+    Args:
+        catalog: The catalog, which receives the tables and components that the sources define.
+        dependencies_of: The dependencies from each source's latest analysis, by source id.
+        analyse: Called with the id of each source to redo. The last call for an id gives its final result.
+    """
     _Settling(catalog, dependencies_of, analyse).run()
 
 
@@ -39,7 +45,7 @@ class _Settling:
                     self._settle_cycle(group)
                 elif self._stale(group[0]):
                     self._refresh(group[0])
-            # Readers define nothing, so the answers stay the same while they are checked.
+            # The remaining sources define nothing, so refreshing them changes no answer and the cache stays valid.
             answer = cache(partial(current_answer, self._catalog))
             for key, dependencies in self._dependencies_of.items():
                 if key not in upstream_of and any(answer(q) != seen for q, seen in dependencies.lookups.items()):
@@ -48,6 +54,7 @@ class _Settling:
                 return
 
     def _upstreams(self) -> dict[str, list[str]]:
+        """Maps each source that defines something to the sources whose definitions it reads."""
         return {
             key: sorted(set(producers_asked_about(self._catalog, dependencies.lookups)))
             for key, dependencies in self._dependencies_of.items()
@@ -55,7 +62,7 @@ class _Settling:
         }
 
     def _settle_cycle(self, keys: tuple[str, ...]) -> None:
-        # In a cycle a column, or a failure, can keep itself alive. So start from nothing, every time.
+        # In a cycle, a stale column or failure can feed itself for ever, so always restart from empty definitions.
         for key in keys:
             last = self._dependencies_of[key]
             tables = [table._replace(columns=(), complete=True, failed=False) for table in last.definitions]
@@ -78,7 +85,7 @@ class _Settling:
 
 
 def _groups_upstream_first(upstream_of: Mapping[str, list[str]]) -> list[tuple[str, ...]]:
-    """Each source after those that it reads. The sources of a cycle form one group."""
+    """Orders the sources so that each comes after the sources it reads. The sources of a cycle form one group."""
     group_of: dict[str, tuple[str, ...]] = {key: (key,) for key in upstream_of}
     while True:
         sorter: TopologicalSorter[tuple[str, ...]] = TopologicalSorter()

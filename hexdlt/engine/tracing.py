@@ -1,4 +1,4 @@
-"""From parsed projects and pipelines to the graph."""
+"""The entry points that turn parsed projects and pipelines into the lineage graph."""
 
 import gc
 from collections.abc import Iterable, Iterator
@@ -23,7 +23,7 @@ def analyse(source: Source, catalog: Catalog) -> Analysis:
 
 @contextmanager
 def _fewer_collections() -> Iterator[None]:
-    """At Python's usual pace the collector scans each syntax tree many times over while it is still in use."""
+    """Runs garbage collection less often. By default it would scan each syntax tree many times while still in use."""
     usual = gc.get_threshold()
     gc.set_threshold(usual[0] and max(usual[0], 50_000))
     try:
@@ -33,13 +33,13 @@ def _fewer_collections() -> Iterator[None]:
 
 
 def trace(sources: Iterable[Source], catalog: Catalog, findings: Iterable[Finding] = ()) -> Graph:
-    """Analyses everything in memory. What the sources define is added to `catalog`."""
+    """Analyses all sources in memory and returns their graph. What the sources define is added to `catalog`."""
     analyses = analyse_all(sources, catalog)
     return assemble((analyses[key].fragment for key in sorted(analyses)), findings)
 
 
 def analyse_all(sources: Iterable[Source], catalog: Catalog) -> dict[str, Analysis]:
-    """By source id. Each has seen the final form of what the others define."""
+    """Returns each source's analysis by source id. Each analysis has seen the final form of what the others define."""
     by_key = {source.source_id: source for source in sources}
     analyses: dict[str, Analysis] = {}
 
@@ -47,7 +47,7 @@ def analyse_all(sources: Iterable[Source], catalog: Catalog) -> dict[str, Analys
         analyses[key] = analyse(by_key[key], catalog)
         return analyses[key].dependencies
 
-    # What others read goes first, so that those are analysed only once.
+    # Sources that others read or import go first, so that their readers are usually analysed only once.
     for kind in KINDS:
         keys = [key for key in by_key if kind_of(key) is kind]
         for key in sorted(keys, key=lambda key: not by_key[key].is_imported):

@@ -1,1 +1,1 @@
-"""Nodes, columns, names and findings: the words that every other package uses. It imports none of them."""
+"""The data types that all other packages share: nodes, columns, names and findings. It imports no other package."""

@@ -1,17 +1,17 @@
-"""A column, what feeds it, and the wildcard that stands for columns which are not known."""
+"""Columns, their inputs, and the wildcards that stand for columns which are not known."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 Ref = tuple[str, str]
-"""A node's id and the name of one of its columns."""
+"""A reference to one column of the graph, as (node id, column name)."""
 
 Inputs = frozenset[Ref]
 NO_INPUTS: Inputs = frozenset()
 
 
 class Shape(NamedTuple):
-    """How a value nests. A star over a struct, and the unnesting of an array, need to know."""
+    """Describes how a value nests, which is needed to expand `some_struct.*` and to unnest an array."""
 
     kind: Literal["scalar", "struct", "array", "map"]
     fields: tuple[tuple[str, "Shape | None"], ...] = ()
@@ -19,13 +19,15 @@ class Shape(NamedTuple):
 
 
 class Column(NamedTuple):
+    """A column of a relation. Its `inputs` are the graph columns that its values come from."""
+
     name: str
     type: str | None = None
     inputs: Inputs = NO_INPUTS
     shape: Shape | None = None
-    """Set for a value that is built in a query, and so has no declared type to tell it."""
+    """The nesting of a value that is built in a query, and so has no declared type to read the nesting from."""
     engine_name: str | None = None
-    """What the database calls an unnamed expression, such as `count`. Later queries may use it."""
+    """The database's own name for an expression with no alias, such as `count`. Later queries may use that name."""
 
     def renamed(self, name: str) -> "Column":
         return Column(name, self.type, self.inputs, self.shape)
@@ -35,15 +37,15 @@ class Wildcard(NamedTuple):
     """Stands for columns that may exist but are not known, such as `*` over a table with no schema."""
 
     nodes: tuple[str, ...] = ()
-    """A column found here is the column of the same name in each of these nodes..."""
+    """A column read from this wildcard comes from the column of the same name in each of these nodes."""
     inputs: tuple[Ref, ...] = ()
-    """...and derives from these, as the fields of a struct derive from the struct."""
+    """Every column read from this wildcard also comes from these columns, as a struct's fields come from the struct."""
     without: tuple[str, ...] = ()
-    """Lower-case names that are known not to be here."""
+    """The lower-case names of columns that this wildcard is known not to hold."""
 
     @classmethod
     def fed_by(cls, inputs: Iterable[Ref]) -> "Wildcard":
-        """Unknown columns that all derive from `inputs`."""
+        """Returns a wildcard whose columns all come from `inputs`."""
         return cls(inputs=tuple(sorted(inputs)))
 
     def column(self, name: str) -> Column:
@@ -54,3 +56,4 @@ class Wildcard(NamedTuple):
 
 
 Slot = Column | Wildcard
+"""One entry of a relation: a known column, or a wildcard in place of any number of unknown columns."""

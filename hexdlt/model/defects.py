@@ -1,4 +1,4 @@
-"""Tells hexdlt's own mistakes from the source's, so that neither passes for the other."""
+"""Separates bugs in hexdlt from problems in the code that it reads, so that neither is reported as the other."""
 
 import os
 import traceback
@@ -7,13 +7,13 @@ from pathlib import Path
 DEBUG_VARIABLE = "HEXDLT_DEBUG"
 
 DEFECTS = (AssertionError, AttributeError, LookupError, NameError, TypeError, ValueError)
-"""What no source should make us raise. It costs one statement, and gives an `internal-error`."""
+"""Exceptions that mean a bug in hexdlt. Each fails only the current statement, with an `internal-error` finding."""
 
 _PACKAGE = Path(__file__).parents[1]
 
 
 def explain_defect(error: Exception) -> str:
-    """The finding's message. It leaves out the error's own text, which may quote the source.
+    """Returns the message of an `internal-error` finding, without the error's own text, which may quote user code.
 
     Raises:
         Exception: `error` itself, if the environment sets HEXDLT_DEBUG, as the tests do.

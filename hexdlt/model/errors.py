@@ -12,7 +12,7 @@ class SettingsError(HexdltError):
 
 
 class SourceError(HexdltError):
-    """A piece of source cannot be read. `line` counts from the start of the text that was given."""
+    """A piece of source code cannot be read. `line` counts from the start of that piece, not of its file."""
 
     def __init__(self, code: Code, message: str, line: int | None = None) -> None:
         super().__init__(message)

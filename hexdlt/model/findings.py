@@ -1,4 +1,4 @@
-"""What could not be traced, and why."""
+"""Findings, which report what could not be traced and why."""
 
 from dataclasses import dataclass
 from enum import StrEnum

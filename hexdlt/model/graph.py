@@ -1,4 +1,4 @@
-"""The lineage graph: nodes, their columns, and edges of one hop."""
+"""The lineage graph: its nodes, their columns, and the edges from each to its direct inputs."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -39,20 +39,21 @@ class Node:
     resolved: bool = True
     """Whether the catalog holds this table or something defines it."""
     failed: bool = False
-    """Whether it has no columns because its source, or source that it reads, does not parse."""
+    """Whether the node has no columns because its code, or the code of something that it reads, does not parse."""
     columns: tuple[NodeColumn, ...] = ()
     wildcards: tuple[Wildcard, ...] = ()
-    """Where the columns that are not listed would come from."""
+    """The wildcards, which say where any column that is not in `columns` would come from."""
     inputs: tuple[str, ...] = ()
     uses: tuple[Ref, ...] = ()
+    """The upstream columns that filter, join or group the node's rows, or that its code names but does not output."""
     expects: tuple[str, ...] = ()
-    """Its own columns that expectations, partitions and clustering name, in lower case. It fails without them."""
+    """The node's own columns, in lower case, that it cannot lose: expectations, partitions or clustering name them."""
     file: str | None = None
     line: int | None = None
     places: tuple[tuple[str, int], ...] = ()
-    """The file and line of each statement that makes it. In a Jupyter notebook, lines are those of its code."""
+    """The file and line of each statement that makes the node. In a Jupyter notebook, only lines of code count."""
     table: TableName | None = None
-    """A resolved table's name in its parts."""
+    """The parts of the table's name, if the node is a resolved table."""
     cell_type: str | None = None
     in_app: bool = False
     """Whether the cell is laid out in its project's app."""
@@ -67,9 +68,9 @@ class Fragment:
     """The part of the graph that one project or pipeline contributes."""
 
     nodes: tuple[Node, ...] = ()
-    """What it makes or writes to."""
+    """The nodes that the source makes or writes to."""
     externals: tuple[Node, ...] = ()
-    """What it reads from outside, as it saw them, without their edges."""
+    """The outside nodes that the source reads, as its analysis saw them, without their edges."""
     findings: tuple[Finding, ...] = ()
 
 
@@ -88,6 +89,7 @@ def cell_node_id(project: str, name: str) -> str:
 
 
 def unresolved_node_id(scope: str, name: str) -> str:
+    """Returns the id for a table name that did not resolve. The same name in another `scope` is another node."""
     return f"{_UNRESOLVED}{scope}:{name.lower()}"
 
 
@@ -96,7 +98,7 @@ def is_unresolved(node_id: str) -> bool:
 
 
 def may_be_the_same(name: str, other: str) -> bool:
-    """Whether two dotted names agree as far back as both go."""
+    """Whether two dotted names could mean the same table, as `sales.orders` and `main.sales.orders` could."""
     return all(a == b for a, b in zip(name.lower().split(".")[::-1], other.lower().split(".")[::-1], strict=False))
 
 
@@ -105,7 +107,7 @@ def project_of(cell: Node) -> str:
 
 
 def is_left_by(node_id: str, project: str, cell: str) -> bool:
-    """Whether the node is the cell's result, or one of the dataframes that its Python leaves."""
+    """Whether the node is the cell's result, or a dataframe that the cell's Python code leaves in a variable."""
     return f"{node_id}/".startswith(cell_node_id(project, f"{cell}/"))
 
 

@@ -1,4 +1,4 @@
-"""Keys for projects and pipelines that are safe as partition keys, whatever the source calls them."""
+"""Content hashes, and keys for projects and pipelines that are safe as partition keys whatever their names hold."""
 
 import hashlib
 import re
@@ -7,7 +7,7 @@ _SAFE = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_-]|\.(?!\.)){0,127}")
 
 
 def safe_key(name: str) -> str:
-    """The name itself if it is plain. Otherwise its plain part and a hash, so that keys stay distinct."""
+    """Returns `name` if it is already a safe key, or else its letters and digits plus a hash that keeps it unique."""
     if _SAFE.fullmatch(name):
         return name
     plain = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:64]

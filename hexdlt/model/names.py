@@ -23,7 +23,7 @@ _PART = re.compile(r'"([^"]*)"|`([^`]*)`|([^.]+)')
 
 
 class TableName(NamedTuple):
-    """A name with as many parts as are known."""
+    """A table's name in parts. A part that is not known is None."""
 
     database: str | None
     schema: str | None
@@ -33,7 +33,7 @@ class TableName(NamedTuple):
 
     @property
     def key(self) -> tuple[str, str]:
-        """What tables are indexed by: the two parts that every name needs in order to resolve."""
+        """The lower-case schema and table, by which tables are indexed. Every name needs both in order to resolve."""
         return (self.schema or "").lower(), self.table.lower()
 
     @property
@@ -43,7 +43,7 @@ class TableName(NamedTuple):
 
 
 class Namespace(NamedTuple):
-    """Where short names point: a connection's or a pipeline's defaults."""
+    """The defaults of a connection or pipeline, which complete a table name that is not fully qualified."""
 
     database: str | None = None
     schema: str | None = None
@@ -51,11 +51,11 @@ class Namespace(NamedTuple):
     platform: str | None = None
 
     def using(self, database: str | None, schema: str | None) -> "Namespace":
-        """After `USE`. Changing the database forgets the schema."""
+        """Returns the defaults after a `USE` statement. Changing only the database clears the schema."""
         return self._replace(database=database or self.database, schema=schema or None)
 
     def complete(self, parts: Sequence[str]) -> TableName:
-        """Fills in the parts that are left out. Any before the schema (a linked server) count as the database."""
+        """Fills in a name's missing parts. All parts before the schema (a linked server too) count as the database."""
         *qualifiers, table = parts
         schema = qualifiers.pop() if qualifiers else None
         database = ".".join(qualifiers)
@@ -63,7 +63,7 @@ class Namespace(NamedTuple):
 
 
 class Prefix(NamedTuple):
-    """`service[.database[.schema]]`: narrows the search for a table, and fills in missing parts."""
+    """A `service[.database[.schema]]` prefix, which narrows the search for a table and fills in missing name parts."""
 
     service: str
     database: str | None = None
@@ -94,12 +94,12 @@ class Connection(NamedTuple):
     @property
     def namespace(self) -> Namespace:
         if self.platform in ("mysql", "clickhouse") and not self.schema:
-            # What these call a database stands where others have the schema.
+            # MySQL and ClickHouse have no schemas: their database stands where other platforms have the schema.
             return Namespace(None, self.database, self.service, self.platform)
         return Namespace(self.database, self.schema, self.service, self.platform)
 
 
 def split_name(dotted: str) -> list[str]:
-    """Splits at dots outside quotes, and drops whitespace and stray dots."""
+    """Splits a dotted name at the dots outside quotes, and drops the quotes, whitespace and stray dots."""
     parts = ("".join(match).strip() for match in _PART.findall(dotted.strip()))
     return [part for part in parts if part]

@@ -1,7 +1,7 @@
-"""Stand-ins for text that only a run could fill in.
+"""Placeholders, which stand for text that only a run could fill in, such as `${catalog}` with no value set.
 
-A placeholder is a valid SQL word, so the statement around it still parses. It carries its own reason and
-name, so whoever meets it in a table's name can say what is missing.
+A placeholder is a valid SQL word, so the statement around it still parses. The word encodes a reason and the name of
+the missing value, so code that meets it in a table's name can report what is missing.
 """
 
 import re
@@ -15,6 +15,8 @@ _PLACEHOLDER = re.compile(rf"{MARK}([pisdv])((?:[0-9a-f]{{2}})*)__", re.IGNORECA
 
 
 class Reason(StrEnum):
+    """Says why a placeholder's text is not known. The value is the letter that is written into the placeholder."""
+
     UNSET = "p"
     """A pipeline's parameter that has no known value."""
     NO_DEFAULT = "i"
@@ -23,7 +25,7 @@ class Reason(StrEnum):
     COMPUTED = "d"
     """Raw text that code computes."""
     BOUND = "v"
-    """A bound value, which can never be a column."""
+    """A value that Hex binds as a query parameter, so it can never name a column."""
 
 
 _EXPLANATIONS = {
@@ -44,7 +46,7 @@ def has_placeholder(text: str) -> bool:
 
 
 def first_placeholder(text: str) -> tuple[Reason, str] | None:
-    """Why the first placeholder is one, and its name."""
+    """Returns the reason and name of the first placeholder in `text`, or None if there is no placeholder."""
     match = _PLACEHOLDER.search(text) if MARK in text else None
     return (Reason(match[1].lower()), _name(match)) if match else None
 
@@ -59,6 +61,7 @@ def placeholders_in(text: str) -> list[str]:
 
 
 def around_placeholders(text: str, change: Callable[[str], str]) -> str:
+    """Applies `change` to each stretch of known text, and leaves the placeholders as they are."""
     placeholders = iter(placeholders_in(text))
     return "".join(change(part) + next(placeholders, "") for part in known_parts(text))
 
@@ -69,7 +72,7 @@ def is_bound_value(text: str) -> bool:
 
 
 def explain(text: str) -> tuple[Code, str]:
-    """The finding for a name that holds a placeholder."""
+    """Returns the code and message of the finding for a name that holds a placeholder."""
     if (cause := first_placeholder(text)) is None:
         raise ValueError(f"no placeholder in {text!r}")
     reason, name = cause

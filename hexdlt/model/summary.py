@@ -1,4 +1,4 @@
-"""Counts that say how much of a graph is traced."""
+"""Counts that say how much of a graph is traced, and small helpers that format names and numbers for display."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -16,7 +16,7 @@ class Counts(NamedTuple):
 
 
 def is_derived(node: Node) -> bool:
-    """Whether source that hexdlt read makes this node, as opposed to only reading it."""
+    """Whether the node is made by code that hexdlt analysed, as opposed to being only read by that code."""
     return node.file is not None and node.kind is not Kind.PROJECT
 
 

@@ -1,1 +1,1 @@
-"""The relation, and the operators by which SQL, PySpark and pandas make one from others."""
+"""Relations, and the operators (join, union, pivot) that the SQL, PySpark and pandas front ends share."""

@@ -14,12 +14,17 @@ _record = tuple.__new__
 
 
 class Readable:
-    """A node as its readers see it: each column's only input is that column of the node."""
+    """Pairs a node with the relation that its readers see, where each column's only input is that column of the node.
+
+    Args:
+        node: The node to be read.
+        made_from: The relation that the node was built from, if available. It supplies what a node does not record:
+            shapes, engine names, and the positions of wildcards among the columns.
+    """
 
     __slots__ = ("node", "relation")
 
     def __init__(self, node: Node, made_from: Relation | None = None) -> None:
-        """`made_from` is the node's own relation, which knows a little more than the node records."""
         self.node = node
         node_id = node.id
         wildcard = Wildcard(nodes=(node_id,), without=_absent_names(node))
@@ -47,7 +52,7 @@ def _absent_names(node: Node) -> tuple[str, ...]:
 
 
 class Derivation:
-    """The reads, uses and findings of one node, or of one flow into it."""
+    """Collects the reads, uses and findings of one node, or of one flow into a node, while its code is analysed."""
 
     def __init__(self, node_id: str | None, file: str | None, line: int | None) -> None:
         self.node_id = node_id
@@ -56,7 +61,7 @@ class Derivation:
         self.reads: set[str] = set()
         self.uses: set[Ref] = set()
         self.named: set[Ref] = set()
-        """Every column that the source names. One that reaches no output still must exist: it is a use."""
+        """Every column that the code names. A named column that feeds no output must still exist, so it is a use."""
         self.expects: Collection[str] = ()
         self.findings: list[Finding] = []
         self.failed = False
@@ -70,6 +75,7 @@ class Derivation:
         self.report(code, message, line)
 
     def read(self, source: Readable, line: int | None = None) -> Relation:
+        """Records a read of `source` and returns its relation. Reading a failed node fails this derivation too."""
         node = source.node
         self.reads.add(node.id)
         if node.failed:
@@ -78,7 +84,10 @@ class Derivation:
         return source.relation
 
     def absorb(self, other: "Derivation") -> None:
-        """Takes over one of several ways that the node is made. A failed one gives only table edges."""
+        """Merges in one of several ways to make the node.
+
+        If `other` failed, it gives table edges but no uses, and this derivation does not fail with it.
+        """
         self.reads |= other.reads
         self.places |= other.places
         self.findings += other.findings
@@ -87,12 +96,12 @@ class Derivation:
             self.named |= other.named
 
     def depend_on(self, other: "Derivation") -> None:
-        """Takes over a step that the node cannot be made without, so its failure is the node's too."""
+        """Merges in a step that the node cannot be made without. If `other` failed, this derivation fails too."""
         self.absorb(other)
         self.failed |= other.failed
 
     def claim_findings(self) -> None:
-        """Names this node in the findings of steps that ran before it was known which node they lead to."""
+        """Assigns all findings to this node, including those from steps that ran before their node was known."""
         self.findings = [replace(finding, node=self.node_id) for finding in self.findings]
 
     def report_unknown_columns(self) -> None:
@@ -103,7 +112,7 @@ class Derivation:
         )
 
     def finish(self, bare: Node, relation: Relation) -> Node:
-        """Gives `bare` its columns and edges."""
+        """Returns a copy of the node `bare` with the columns of `relation` and the edges collected here."""
         inputs = tuple(sorted(self.reads))
         if self.failed:
             return replace(bare, failed=True, columns=(), wildcards=(), inputs=inputs, file=self.file, line=self.line)

@@ -14,7 +14,7 @@ from hexdlt.relational.relation import Relation, merge_columns, numbered
 
 
 class Preserved(Enum):
-    """The side of a join whose rows all stay. An inner join counts as LEFT."""
+    """Names the side of a join that keeps all of its rows. An inner join counts as LEFT."""
 
     LEFT = auto()
     RIGHT = auto()
@@ -22,13 +22,13 @@ class Preserved(Enum):
 
     @classmethod
     def by(cls, how: str) -> "Preserved":
-        """`how` is any engine's word for the join, such as `FULL`, `right_outer` or `outer`."""
+        """Returns the preserved side for any engine's name of a join type, such as `FULL`, `right_outer` or `outer`."""
         how = how.lower()
         return cls.BOTH if how.startswith(("full", "outer")) else cls.RIGHT if how.startswith("right") else cls.LEFT
 
 
 def join_key(derivation: Derivation, left: Column, right: Column, preserved: Preserved) -> Column:
-    """The one column that two keys of the same name become. Both are uses.
+    """Returns the single column that two join keys of the same name become, and records both keys as uses.
 
     a JOIN b USING (id)         -- id comes from a
     a FULL JOIN b USING (id)    -- id comes from both
@@ -40,22 +40,22 @@ def join_key(derivation: Derivation, left: Column, right: Column, preserved: Pre
 
 
 def group_by(derivation: Derivation, keys: Iterable[Slot]) -> None:
-    """Keys decide which rows there are, so they are uses even where they are also passed on."""
+    """Records grouping keys as uses, even if they are also outputs, because they decide which rows there are."""
     derivation.uses.update(*(key.inputs for key in keys))
 
 
 def pivot(
     derivation: Derivation, selectors: Inputs, measures: Sequence[Inputs], names: Iterable[Sequence[str]] | None
 ) -> list[Slot]:
-    """The columns that a pivot makes. Each is a measure filtered on the selectors, which are inputs and uses.
+    """Returns the columns that a pivot makes. Each comes from one measure and the selectors, which are also uses.
 
         PIVOT (SUM(amount) FOR status IN ('paid'))    -- paid comes from amount and status
 
     Args:
-        derivation: Takes the uses.
-        selectors: The inputs of the columns whose values become headings.
-        measures: The inputs of each aggregate.
-        names: For each heading, its column's name for each measure. None if the headings come from the data.
+        derivation: Receives the uses.
+        selectors: The inputs of the columns whose values become headings: `status` above.
+        measures: The inputs of each aggregate: `amount` above.
+        names: For each heading, one column name per measure. None if the headings come from the data.
     """
     derivation.uses |= selectors
     if names is not None:
@@ -64,13 +64,13 @@ def pivot(
         ]
     if len(measures) == 1:
         return [Wildcard.fed_by(selectors | measures[0])]
-    # Only a column's name could tell which of the measures it holds.
+    # Each unknown column holds one of the measures, but only its name could tell which, so none is an input.
     derivation.named.update(*measures)
     return [Wildcard.fed_by(NO_INPUTS)]
 
 
 def unpivot(columns: Sequence[Column], name: str) -> Column:
-    """The column that holds the stacked values. The one that holds their old names has no inputs.
+    """Returns the value column of an unpivot. The other new column, which holds the old names, has no inputs.
 
     UNPIVOT (amount FOR quarter IN (q1, q2))    -- amount comes from q1 and q2
     """
@@ -78,7 +78,12 @@ def unpivot(columns: Sequence[Column], name: str) -> Column:
 
 
 def union_by_position(branches: Sequence[Relation], report: Callable[[Code, str], None]) -> Relation:
-    """Stacks relations column by column, under the names of the first. `report` is told what cannot be lined up."""
+    """Stacks relations by column position, as UNION does. The result takes the names of the first branch.
+
+    Args:
+        branches: The relations to stack, in order.
+        report: Receives a finding's code and message when columns cannot be lined up.
+    """
     first = branches[0]
     if len(branches) == 1:
         return first
@@ -106,12 +111,12 @@ def union_by_position(branches: Sequence[Relation], report: Callable[[Code, str]
 
 
 def _trailing(relation: Relation) -> list[Column]:
-    """The columns whose position, counted from the end, is certain; last first."""
+    """Returns the columns after the last wildcard, last first. Their positions from the end are certain."""
     return Relation(relation.slots[::-1]).leading()
 
 
 def union_by_name(relations: Sequence[Relation]) -> Relation:
-    """Stacks relations by column name. A column may be missing from some, so wildcards stay apart."""
+    """Stacks relations by column name. Wildcards are not merged, because a column may be missing from some branches."""
     if len(relations) == 1:
         return relations[0]
     groups: dict[str, list[Column]] = {}
@@ -123,7 +128,11 @@ def union_by_name(relations: Sequence[Relation]) -> Relation:
 
 
 def either_of(relations: Sequence[Relation]) -> Relation:
-    """The union of the paths that one piece of source can take. Its readers read it on every path."""
+    """Merges the alternative results of one piece of code, such as the two branches of an `if`.
+
+    A reader must find its column whichever branch runs. So, unlike in `union_by_name`, the wildcards merge into one,
+    unless a single alternative has several.
+    """
     merged = union_by_name(relations)
     if len(merged.wildcards) < 2 or any(len(relation.wildcards) > 1 for relation in relations):
         return merged

@@ -1,4 +1,4 @@
-"""The relation: what tables, CTEs, subqueries, cells and datasets all are.
+"""The relation, which represents anything with columns: a table, CTE, subquery, cell or dataset.
 
 A relation's columns point straight at columns of graph nodes. Whatever lies between (a CTE, a
 subquery) has been folded in already, so nothing is ever analysed twice.
@@ -10,7 +10,7 @@ from hexdlt.model.columns import NO_INPUTS, Column, Inputs, Slot, Wildcard
 
 
 class Relation:
-    """Ordered columns. A wildcard among them marks where unknown ones would stand."""
+    """An ordered list of columns. A wildcard in the list marks where unknown columns would stand."""
 
     __slots__ = ("_index", "columns", "slots", "wildcards")
 
@@ -24,7 +24,7 @@ class Relation:
 
     @classmethod
     def unordered(cls, columns: Sequence[Column], wildcards: Sequence[Wildcard]) -> "Relation":
-        """A relation in which unknown columns may stand anywhere, so no position is certain."""
+        """Builds a relation in which unknown columns may stand anywhere, so that no column's position is certain."""
         return cls([*wildcards, *columns, *wildcards])
 
     @property
@@ -42,25 +42,25 @@ class Relation:
         return self._index
 
     def find(self, name: str) -> Column | None:
-        """The listed column of that name, ignoring case. An exact match wins a tie."""
+        """Returns the known column of that name, ignoring case. If several match, the exact spelling wins."""
         column = self.index.get(name.lower())
         if column is not None and column.name != name and len(self.index) < len(self.columns):
             return next((twin for twin in self.columns if twin.name == name), column)
         return column
 
     def holders(self, name: str) -> list[Wildcard]:
-        """The wildcards that could hold a column that is not listed."""
+        """Returns the wildcards that could hold a column of that name."""
         return holders(self.wildcards, name)
 
     def get(self, name: str) -> Column | None:
-        """The listed column, else that of the only wildcard that could hold it."""
+        """Returns the known column of that name, or else assumes it from a wildcard if exactly one could hold it."""
         if (column := self.find(name)) is not None:
             return column
         candidates = self.holders(name)
         return candidates[0].column(name) if len(candidates) == 1 else None
 
     def leading(self) -> list[Column]:
-        """The columns whose position, counted from the start, is certain."""
+        """Returns the columns before the first wildcard, whose positions are therefore certain."""
         if self.complete:
             return self.columns
         return self.columns[: self.slots.index(self.wildcards[0])]
@@ -89,7 +89,7 @@ def without_columns(slots: Iterable[Slot], names: Iterable[str]) -> list[Slot]:
 
 
 def merge_columns(columns: Sequence[Column]) -> Column:
-    """One column fed by all of `columns`, named like the first. It keeps a type that they all share."""
+    """Merges `columns` into one column with all their inputs and the first's name. The type stays if all agree."""
     first = columns[0]
     if len(columns) == 1:
         return first

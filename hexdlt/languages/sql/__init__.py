@@ -1,1 +1,1 @@
-"""The SQL front end. sqlglot parses; names are resolved here, in one pass over the tree."""
+"""The SQL front end, which parses with sqlglot and then resolves names to columns in one pass over the tree."""

@@ -1,4 +1,4 @@
-"""Applies the alias of a table, a CTE or a function: `t (a, b)`."""
+"""Applies the alias of a table, CTE or function, with its column list if it has one: `AS t (a, b)`."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ def alias_columns(node: exp.Expr) -> list[exp.Expr]:
 
 
 def declared(name: exp.Expr, column: Column, scope: Scope) -> Column:
-    """`column` under a name from a column list, which may give a type as well."""
+    """Renames `column` after one entry of a column list. The entry may also give a type, as in `t (a INT)`."""
     if type(name) is exp.Identifier:
         return column.renamed(spelling(name))
     kind = name.args.get("kind")
@@ -28,7 +28,7 @@ def declared(name: exp.Expr, column: Column, scope: Scope) -> Column:
 
 
 def relabel(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Relation:
-    """Renames columns by position. Those beyond the list keep their names."""
+    """Renames a relation's columns by position. Columns beyond the end of `names` keep their names."""
     if not names:
         return relation
     leading = relation.leading()
@@ -48,13 +48,13 @@ def relabel(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Rela
 
 
 def as_source(node: exp.Expr, relation: Relation, scope: Scope, path: tuple[str, ...] = ()) -> Source:
-    """`path` is what the source is called when it has no alias."""
+    """Makes a FROM item from a relation, under the alias of `node`. Without an alias, `path` is the item's name."""
     alias = node.args.get("alias")
     if alias is None:
         return Source(relation, path, aliased=False)
     relation = relabel(relation, alias_columns(node), scope)
     name = alias.name.lower()
     if MARK in name:
-        # Raw text after a table is more likely a clause than an alias.
+        # A placeholder after a table is more likely to stand for a clause than for an alias.
         return Source(relation, path, aliased=False)
     return Source(relation, (name,) if name else path)

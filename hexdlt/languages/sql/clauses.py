@@ -1,4 +1,4 @@
-"""The clauses that filter, group, order and de-duplicate: their columns are uses."""
+"""Reads the clauses that filter, group, order and de-duplicate rows, and records their columns as uses."""
 
 from collections.abc import Iterable
 
@@ -16,7 +16,7 @@ _GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren)
 
 
 def read_clauses(select: exp.Expr, output: Relation, grouped: list[Column], scope: Scope) -> None:
-    """`grouped` are the outputs that GROUP BY ALL stands for."""
+    """Records the uses in WHERE and the later clauses. `grouped` holds the outputs that GROUP BY ALL stands for."""
     args = select.args
     uses = scope.context.derivation.uses
     scope.enter(Clause.WHERE)
@@ -24,7 +24,7 @@ def read_clauses(select: exp.Expr, output: Relation, grouped: list[Column], scop
         if args.get(key):
             scope.use(args[key])
     if any(args.get(key) for key in ("group", "having", "qualify", "order")):
-        # From here on `o.amount` and `device.category` answer to their last part, like any alias.
+        # From here on, an output such as `o.amount` or `device.category` can be named by its last part, like an alias.
         scope.aliases = output.index | scope.aliases
     keys = _grouping_keys(args["group"]) if args.get("group") else []
     if keys:
@@ -38,7 +38,7 @@ def read_clauses(select: exp.Expr, output: Relation, grouped: list[Column], scop
         scope.enter(Clause.QUALIFY)
         scope.use(args["qualify"])
     for window in scope.windows.values():
-        # One that no output uses still names its columns.
+        # A named window that no output uses still needs its columns to exist.
         scope.context.inputs(window, scope)
     scope.enter(Clause.ORDER)
     if distinct := args.get("distinct"):
@@ -50,11 +50,11 @@ def read_clauses(select: exp.Expr, output: Relation, grouped: list[Column], scop
 
 
 def read_ordering(node: exp.Expr, output: Relation, outer: Scope) -> Relation:
-    """Reads what follows a set operation or a bracketed query, where only its outputs are in scope."""
+    """Reads ORDER BY and similar clauses after a set operation or bracketed query. Only `output` is in scope there."""
     if any(node.args.get(key) for key in (*_ORDERINGS, "limit", "offset", "where")):
         scope = outer.child()
         scope.add(Source(output))
-        # Some databases let a qualifier from the first branch stand here.
+        # Some databases accept a qualifier from the first branch: `SELECT t.a FROM t UNION ... ORDER BY t.a`.
         qualifiers = {column.table.lower() for column in (node.args.get("order") or exp.Null()).find_all(exp.Column)}
         scope.shared = dict(output.index)
         scope.sources += [Source(output, (qualifier,)) for qualifier in sorted(qualifiers - {""})]
@@ -91,7 +91,7 @@ def _grouping_keys(group: exp.Expr) -> list[exp.Expr]:
 
 
 def _having(condition: exp.Expr, keys: list[exp.Expr], scope: Scope) -> None:
-    """An alias may hide a column here, but not one that the rows are grouped by."""
+    """Records the uses in HAVING, where an alias may hide a column of the same name, but not a grouping key."""
     aliases = scope.aliases
     if scope.aliases_win and not scope.context.rules.global_aliases:
         hidden = {key.name.lower() for key in keys if type(key) is exp.Column and _is_sole_column(key.name, scope)}
@@ -105,6 +105,7 @@ def _is_sole_column(name: str, scope: Scope) -> bool:
 
 
 def _use_keys(keys: Iterable[exp.Expr], output: Relation, scope: Scope, outputs_first: bool) -> None:
+    """Records keys as uses. With `outputs_first`, a bare name means an output column before a source's column."""
     uses = scope.context.derivation.uses
     for written in keys:
         key = written.this if type(written) is exp.Paren else written

@@ -1,4 +1,4 @@
-"""Works out text that is spelled in the source, such as the argument of IDENTIFIER or a file's path."""
+"""Evaluates constant text expressions, such as the argument of IDENTIFIER or a file's path."""
 
 from collections.abc import Mapping
 
@@ -8,7 +8,12 @@ from hexdlt.model.placeholders import Reason, has_placeholder, placeholder
 
 
 def constant_text(node: exp.Expr, variables: Mapping[str, str]) -> str:
-    """The value of a text expression, with a placeholder for each part that is not known."""
+    """Evaluates text such as `'sales.' || :name`, with a placeholder for each part that is not known.
+
+    Args:
+        node: The expression.
+        variables: The known values of session variables and named parameters, by lower-case name.
+    """
     pieces = []
     pending = [node]
     while pending:
@@ -25,11 +30,12 @@ def constant_text(node: exp.Expr, variables: Mapping[str, str]) -> str:
 
 
 def call_name(node: exp.Expr) -> str | None:
+    """Returns the lower-case name of a plain function call (see `preparing.py`), or None for any other node."""
     return node.name.lower() if type(node) is exp.Anonymous else None
 
 
 def identifier_argument(node: exp.Expr) -> exp.Expr | None:
-    """The `x` of `IDENTIFIER(x)`."""
+    """Returns the `x` of `IDENTIFIER(x)`, or None for any other node."""
     if type(node) is exp.DynamicIdentifier:
         argument: exp.Expr = node.this
         return argument

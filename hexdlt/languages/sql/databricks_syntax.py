@@ -1,16 +1,16 @@
-"""What SQL and Python both need to know of Databricks."""
+"""Facts about Databricks that both the SQL and the Python front ends need."""
 
 import re
 
 PARAMETER = re.compile(r"\$\{\s*([^{}\s]+)\s*\}")
-"""`${key}`, which is replaced as text before the SQL is read."""
+"""Matches a `${key}` parameter, which is replaced as text before the SQL is parsed."""
 
 TIME_WINDOWS = ("window", "session_window")
-"""Functions that give a struct named after themselves."""
+"""The functions that return a struct column with the same name as the function."""
 TIME_WINDOW_TYPE = "STRUCT<start: TIMESTAMP, end: TIMESTAMP>"
 
 CHANGE_FEED_COLUMNS = {"_change_type": "STRING", "_commit_version": "BIGINT", "_commit_timestamp": "TIMESTAMP"}
-"""What a table's change feed has beyond the table's own columns."""
+"""The columns that a table's change feed adds to the table's own, with their types."""
 
 HISTORY_COLUMNS = ("__START_AT", "__END_AT")
-"""What a table gains by being stored as SCD type 2."""
+"""The columns that a table gains when it is stored as SCD type 2."""

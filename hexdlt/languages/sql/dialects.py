@@ -11,7 +11,7 @@ class Clause(IntEnum):
     HAVING = auto()
     QUALIFY = auto()
     ORDER = auto()
-    """An expression in ORDER BY. A bare name there is an output column everywhere."""
+    """Applies to expressions in ORDER BY. A bare name there means an output column in every dialect."""
 
 
 _EVERYWHERE = frozenset(Clause)
@@ -24,19 +24,22 @@ _NILADIC = frozenset(
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Rules:
+    """Describes how one SQL dialect resolves names."""
+
     dialect: str
     """sqlglot's name for the dialect."""
     aliases_in: frozenset[Clause] = _EVERYWHERE
-    """Where a name that is no column may be an alias from the select list."""
+    """The clauses in which a name that matches no column may be an alias from the select list."""
     aliases_win_in: frozenset[Clause] = frozenset()
-    """Where an alias hides a column of the same name."""
+    """The clauses in which an alias hides a column of the same name."""
     global_aliases: bool = False
-    """An alias holds throughout its query, even before it is written and inside aggregates."""
+    """Whether an alias is visible throughout its query, even before its definition and inside aggregates."""
     struct_access: bool = False
     """`a.b` may be field b of column a."""
     row_values: bool = False
-    """A table's alias is a value: the whole row."""
+    """Whether a table's alias can be used as a value that holds the whole row: `SELECT to_json(t) FROM orders t`."""
     row_values_win: bool = False
+    """Whether such an alias hides a column of the same name."""
     implicit_unnest: bool = False
     """`FROM t, t.items` unnests the array."""
     implicit_lateral: bool = False
@@ -44,18 +47,19 @@ class Rules:
     implicit_recursion: bool = False
     """A CTE may read itself without RECURSIVE."""
     join_keys_first: bool = True
-    """`*` puts the keys of USING first, rather than where the left side has them."""
+    """Whether `*` puts the keys of USING first, rather than where the left side has them."""
     leftmost_wins: bool = False
-    """A name that both sides of a join have is the left side's, and no error."""
+    """Whether a name that both sides of a join have means the left side's column, instead of being ambiguous."""
     lambdas: bool = False
     method_calls: bool = False
+    """Whether `name.upper()` calls a function on the column `name`."""
     date_part_keywords: bool = True
     """`day` in `DATE_TRUNC(day, x)` is a keyword and not a column."""
     first_statement_is_result: bool = False
     values_column: tuple[str, int] = ("column{}", 1)
-    """How the columns of VALUES are named, and the first one's number."""
+    """The template for the column names of VALUES, and the number of the first column."""
     pseudo_columns: frozenset[str] = _NILADIC
-    """Names that read like columns, but that no table lists."""
+    """Names that look like columns but that no table lists, such as `current_date` and `_metadata`."""
 
 
 GENERIC = Rules("", struct_access=True, lambdas=True)

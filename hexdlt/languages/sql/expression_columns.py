@@ -39,7 +39,7 @@ _SAME_SHAPE = frozenset(
 
 
 def value_of(node: exp.Expr, scope: Scope) -> Column:
-    """Its name is empty unless the expression passes a column or a field through."""
+    """Describes an expression as a column. The name is empty unless the expression is just a column or a field."""
     while type(node) is exp.Paren:
         node = node.this
     if type(node) in OPERATORS:
@@ -63,7 +63,7 @@ def value_of(node: exp.Expr, scope: Scope) -> Column:
 
 
 def engine_name(node: exp.Expr, scope: Scope, position: int = 0) -> str | None:
-    """The name under which the database lets later queries read an expression with no alias."""
+    """Returns the database's own name for an expression with no alias, such as `count` for `COUNT(*)` in PostgreSQL."""
     rules = scope.context.rules
     if rules is TRINO:
         return f"_col{position}"
@@ -115,7 +115,7 @@ def _scalar_subquery(node: exp.Expr, scope: Scope) -> Column:
 
 
 def _shape(node: exp.Expr, scope: Scope) -> Shape | None:
-    """How an expression's value nests, as far as the source shows. Its columns are resolved already."""
+    """Infers how an expression's value nests, as far as the code shows. Its columns must be resolved already."""
     kind = type(node)
     if kind is exp.Anonymous:
         return _shape_of_call(node.name.lower(), node.expressions, scope)
@@ -143,7 +143,12 @@ def _shape(node: exp.Expr, scope: Scope) -> Shape | None:
 
 
 def shape_of_call(name: str, first: Callable[[], Shape | None]) -> Shape | None:
-    """For functions whose name tells it, given at most the shape of their first argument."""
+    """Returns the shape of a function's result, or None if the function's name does not tell it.
+
+    Args:
+        name: The function's lower-case name.
+        first: Returns the shape of the first argument. It is called only if the result depends on that shape.
+    """
     if name in _ARRAYS_OF_SCALARS:
         return Shape("array", element=SCALAR)
     if name in _COLLECTORS:
@@ -169,7 +174,7 @@ def _shape_of_call(name: str, arguments: list[exp.Expr], scope: Scope) -> Shape 
 
 
 def struct_members(node: exp.Expr) -> list[tuple[str, exp.Expr]]:
-    """The names and values of `STRUCT(a AS x, b)`. An unnamed expression's name is empty."""
+    """Returns the name and value of each field of `STRUCT(a AS x, b)`. An unnamed expression's name is empty."""
     return [
         (spelling(member.this), member.expression)
         if type(member) is exp.PropertyEQ

@@ -19,7 +19,7 @@ from hexdlt.model.placeholders import has_placeholder
 from hexdlt.relational.relation import Relation
 
 Handler = Callable[[Any, Scope, set[Ref]], Iterable[object]]
-"""Adds what it finds to the set, and returns the parts that are left to walk."""
+"""Handles one type of node: adds the inputs that it finds to the set, and returns the parts that are left to walk."""
 
 _LEAVES = frozenset(
     {type(None), bool, str, int, exp.Literal, exp.Identifier, exp.Null, exp.Boolean, exp.Var, exp.DataType}
@@ -33,7 +33,10 @@ _XML_AND_SPATIAL_METHODS = re.compile(r"value|query|exist|nodes|tostring|st[a-z]
 
 
 def inputs_of(expression: exp.Expr, scope: Scope) -> Inputs:
-    """Walks with a stack of its own: a sum of 5,000 terms is a tree 5,000 deep."""
+    """Returns the graph columns that feed an expression, and records them as named.
+
+    The walk avoids recursion, because a sum of 5,000 terms is a tree 5,000 deep.
+    """
     found: set[Ref] = set()
     pending: list[Any] = [expression]
     while pending:
@@ -58,7 +61,7 @@ def inputs_of(expression: exp.Expr, scope: Scope) -> Inputs:
 
 
 def dynamic_column(argument: exp.Expr, scope: Scope) -> Column:
-    """The column of `IDENTIFIER('t.a')`."""
+    """Resolves a column whose name is given as text, as in `IDENTIFIER('t.a')`."""
     text = constant_text(argument, scope.context.variables)
     if has_placeholder(text):
         scope.context.report_placeholder(text, argument)
@@ -68,7 +71,7 @@ def dynamic_column(argument: exp.Expr, scope: Scope) -> Column:
 
 
 def row_field(node: exp.Expr) -> list[exp.Expr] | None:
-    """The parts of `(a).b`, where a may be a table's row as well as a struct."""
+    """Returns the name parts of `(a).b`, where `a` may be a table's row or a struct. None for any other form."""
     inner = node.this
     if type(inner) is exp.Paren and type(inner.this) is exp.Column and type(node.expression) is exp.Identifier:
         return [*name_parts(inner.this), node.expression]
@@ -93,7 +96,7 @@ def _call(node: exp.Anonymous, scope: Scope, found: set[Ref]) -> Iterable[object
         scope.expansion = expansion
         return ()
     if (function := scope.alias_definitions.get(name)) is not None and (arrow := function.find(exp.JSONExtract)):
-        # ClickHouse's `WITH (x -> x + tax) AS f`, whose arrow parses as JSON's.
+        # This calls a ClickHouse lambda, `WITH (x -> x + tax) AS f`, whose arrow sqlglot parses as the JSON operator.
         _with_bound(list(arrow.this.find_all(exp.Identifier)), [function], scope, found)
     if scope.aliases_win and is_aggregate(node):
         _inside_aggregate(node, scope, found)
@@ -102,7 +105,10 @@ def _call(node: exp.Anonymous, scope: Scope, found: set[Ref]) -> Iterable[object
 
 
 def _inside_aggregate(node: exp.Expr, scope: Scope, found: set[Ref]) -> None:
-    """An aggregate reads the rows before they are grouped, so in `HAVING SUM(x) > 1` x is the column."""
+    """Resolves an aggregate's arguments, which read the rows before grouping.
+
+    So in `SELECT SUM(x) AS x ... HAVING SUM(x) > 1`, the last x is the column and not the alias.
+    """
     scope.aliases_win = scope.context.rules.global_aliases
     for part in node.iter_expressions():
         found |= inputs_of(part, scope)
@@ -146,7 +152,7 @@ def _exists(node: exp.Exists, scope: Scope, found: set[Ref]) -> Iterable[object]
 def _in(node: exp.In, scope: Scope, found: set[Ref]) -> Iterable[object]:
     target = node.args.get("field")
     if scope.context.rules.global_aliases and type(target) is exp.Column and not find_listed(target.this, scope):
-        # ClickHouse's `x IN some_table`.
+        # ClickHouse's `x IN some_table` means `x IN (SELECT * FROM some_table)`.
         name = [part.copy() for part in name_parts(target)]
         table = exp.Table(**dict(zip(("this", "db"), reversed(name), strict=False)))
         return [node.this, exp.Select(expressions=[exp.Star()], from_=exp.From(this=table))]
@@ -178,7 +184,7 @@ def _lambda(node: exp.Lambda, scope: Scope, found: set[Ref]) -> Iterable[object]
 
 
 def _is_json_arrow(node: exp.Lambda, scope: Scope) -> bool:
-    """Among a call's arguments, `attrs -> 'key'` parses as a lambda too."""
+    """Whether a parsed lambda is really JSON access. As a call's argument, `attrs -> 'key'` parses as a lambda too."""
     rules = scope.context.rules
     if not rules.lambdas:
         return True
@@ -214,7 +220,10 @@ def _dot(node: exp.Dot, scope: Scope, found: set[Ref]) -> Iterable[object]:
 
 
 def _receiver(node: exp.Dot, scope: Scope) -> list[exp.Expr] | None:
-    """The column in `name.upper()`, as opposed to the schema in `dbo.f()`. The parser cannot tell."""
+    """Returns the column that a method is called on: `name` in `name.upper()`, but not the schema in `dbo.f()`.
+
+    The parser gives the same tree for both.
+    """
     parts = list(node.this.flatten()) if type(node.this) is exp.Dot else [node.this]
     if not all(type(part) is exp.Identifier for part in parts):
         return None
@@ -242,7 +251,7 @@ def _dynamic(node: exp.DynamicIdentifier, scope: Scope, found: set[Ref]) -> Iter
 
 
 def _extract(node: exp.Extract, scope: Scope, found: set[Ref]) -> Iterable[object]:
-    """A call in the first place is BigQuery's WEEK(MONDAY)."""
+    """Skips the date part in BigQuery's `EXTRACT(WEEK(MONDAY) FROM d)`, where MONDAY would look like a column."""
     return [node.expression] if call_name(node.this) == "week" else node.args.values()
 
 

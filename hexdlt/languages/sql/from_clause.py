@@ -34,7 +34,7 @@ def add_lateral_views(views: Sequence[exp.Expr], scope: Scope) -> None:
 
 
 def reshape(pivots: Sequence[exp.Expr], scope: Scope) -> None:
-    """Replaces everything in scope by its pivot."""
+    """Applies each PIVOT or UNPIVOT in turn, replacing the sources in scope with the result."""
     for pivot in pivots:
         path = scope.sources[0].path if len(scope.sources) == 1 else ()
         scope.replace_sources(as_source(pivot, apply_pivot(pivot, scope), scope, path))
@@ -51,7 +51,7 @@ def values_relation(node: exp.Expr, scope: Scope) -> Relation:
 
 
 def table_parts(table: exp.Expr) -> list[str]:
-    """A name's parts, with an empty one for the schema that `db..t` leaves out."""
+    """Returns the parts of a table's name. The schema that `db..t` leaves out is an empty string."""
     this = table.args["this"]
     last = [part.name for part in this.flatten()] if type(this) is exp.Dot else [this.name]
     if this.args.get("temporary") or this.args.get("global_") or type(this) is exp.Parameter:
@@ -64,7 +64,7 @@ def table_parts(table: exp.Expr) -> list[str]:
 
 
 def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
-    """`start` is where the left side begins in the row."""
+    """Adds each joined item to the scope. `start` is the position in `scope.row` where the left side begins."""
     for join in joins:
         args = join.args
         kind = (args.get("kind") or "").upper()
@@ -129,7 +129,7 @@ def _add_before_pivots(node: exp.Expr, scope: Scope) -> None:
 
 
 def _is_bracketed_source(node: exp.Expr) -> bool:
-    """`(a JOIN b)` and `(a)`, as opposed to `(SELECT ...)`."""
+    """Whether the brackets hold FROM items, as in `(a JOIN b)` or `(a)`, rather than a query."""
     inner = node.this
     if type(inner) is exp.Subquery:
         return bool(inner.args.get("alias") or inner.args.get("joins") or _is_bracketed_source(inner))
@@ -220,12 +220,15 @@ def _named(column: Column, scope: Scope) -> Column:
 
 
 def _starts_at_a_row(parts: Sequence[exp.Expr], scope: Scope) -> bool:
-    """Whether `a.b` in FROM is an array of the source a, and not table b of schema a."""
+    """Whether `a.b` in FROM means the array column b of an earlier FROM item a, rather than table b of schema a."""
     return any(s.aliased or s.relation.find(parts[1].name) for s in find_sources(parts[:1], scope))
 
 
 def _table_taken_for_array(node: exp.Expr, scope: Scope) -> Source | None:
-    """The parser reads the second table of `FROM sales.sales JOIN sales.orders` as an array of the first."""
+    """Returns the table that sqlglot mistook for an array on Redshift, or None if the node is really an array.
+
+    In `FROM sales.sales JOIN sales.orders`, sqlglot reads the second table as an array column of the first.
+    """
     column = node.expressions[0] if node.expressions else None
     if scope.context.rules is not REDSHIFT or type(column) is not exp.Column or not column.args.get("table"):
         return None
@@ -239,7 +242,7 @@ def _table_taken_for_array(node: exp.Expr, scope: Scope) -> Source | None:
 
 
 def _partiql(node: exp.Expr, scope: Scope) -> list[Source]:
-    """Redshift's `t.items AS item AT position` and `UNPIVOT t.object AS value AT key`."""
+    """Resolves Redshift's `t.items AS item AT position` and `UNPIVOT t.object AS value AT key`."""
     aliased = node.this if type(node) is exp.AtIndex else node
     array = value_of(aliased.unalias(), scope)
     index = [Column(spelling(node.expression), None, array.inputs)] if type(node) is exp.AtIndex else []
@@ -247,10 +250,10 @@ def _partiql(node: exp.Expr, scope: Scope) -> list[Source]:
 
 
 def _array_join(join: exp.Expr, scope: Scope) -> None:
-    """ClickHouse's ARRAY JOIN. Without an alias, the element takes the array's place."""
+    """Resolves ClickHouse's ARRAY JOIN. Without an alias, the element takes the array's place in the row."""
     for item in [join.this, *join.expressions]:
         array = value_of(item.unalias(), scope)
-        # An empty array drops its row.
+        # An empty array drops its row, so the array is a use.
         scope.context.derivation.uses |= array.inputs
         aliased = type(item) is exp.Alias
         element = element_of(array, spelling(item.args["alias"]) if aliased else array.name)

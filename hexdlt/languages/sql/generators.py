@@ -1,4 +1,4 @@
-"""Functions that turn one value into rows: their columns all derive from their arguments."""
+"""Models generators: functions such as `explode` that turn a value into rows. Their arguments feed their columns."""
 
 from collections.abc import Callable
 
@@ -47,11 +47,11 @@ NAMED_BY_ALIAS = frozenset(
     "generate_series generate_subscripts regexp_split_to_table regexp_matches string_to_table json_object_keys "
     "jsonb_object_keys jsonb_path_query skeys svals".split()
 )
-"""PostgreSQL names the one column of these after the table's alias, else after the function."""
+"""Functions that return one column, which PostgreSQL names after the table's alias, or else after the function."""
 
 
 def generated_by(call: exp.Expr, scope: Scope) -> Relation | None:
-    """The rows of a generator that may stand in a select list. None if the call is to something else."""
+    """Returns the columns of a Spark generator, which may stand in a select list. None for any other call."""
     name = (call_name(call) or "").removesuffix("_outer")
     if name not in GENERATORS or not call.expressions:
         return None
@@ -63,6 +63,7 @@ def generated_by(call: exp.Expr, scope: Scope) -> Relation | None:
 
 
 def fixed_columns(name: str, arguments: list[exp.Expr], rules: Rules) -> list[str] | None:
+    """Returns the column names of a table function that always gives the same columns, or None for any other."""
     columns = _DIALECT_COLUMNS.get((rules.dialect, name), _FIXED_COLUMNS.get(name))
     if columns is None:
         return [name] if name in NAMED_BY_ALIAS else None
@@ -90,7 +91,10 @@ def _posexplode(arguments: list[Column]) -> list[Slot]:
 
 
 def literal_structs(array: exp.Expr, scope: Scope) -> list[Slot] | None:
-    """`[STRUCT(a AS x), STRUCT(b)]` is a table written out, so each field has inputs of its own."""
+    """Returns the fields of an array of struct literals, each with its own inputs. None for any other expression.
+
+    In `[STRUCT(a AS x, b AS y), STRUCT(c, d)]`, x comes from a and c, and y from b and d.
+    """
     rows = array.expressions if type(array) is exp.Array else []
     members = [_members(row) for row in rows]
     if not rows or not all(members) or len({len(row) for row in members}) > 1 or array.find(exp.Star):
@@ -129,4 +133,4 @@ GENERATORS: dict[str, Callable[[list[Column]], list[Slot]]] = {
     "json_tuple": _json_tuple,
     "parse_url_tuple": _json_tuple,
 }
-"""Spark's generators. An argument that is a whole number has its digits as its engine name."""
+"""Spark's generators by name. An integer argument, such as the 2 in `stack(2, a, b)`, is passed as `engine_name`."""

@@ -1,4 +1,4 @@
-"""Keeps the failure of one statement from costing any other."""
+"""Contains errors, so that one statement's failure does not stop the analysis of the others."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +11,12 @@ from hexdlt.relational.derivation import Derivation
 
 @contextmanager
 def contained(derivation: Derivation, locate: Callable[[int], int | None]) -> Iterator[None]:
-    """Turns an error into the derivation's failure, with a finding that says what happened."""
+    """Catches an error in the block and fails the derivation instead, with a finding that says what happened.
+
+    Args:
+        derivation: The derivation to fail.
+        locate: Turns a line of the statement's text into a line of its file.
+    """
     try:
         yield
     except SourceError as error:

@@ -1,4 +1,4 @@
-"""USING and NATURAL joins, whose keys become one column."""
+"""Resolves USING and NATURAL joins, in which each pair of keys becomes one column."""
 
 from sqlglot import exp
 
@@ -11,7 +11,7 @@ from hexdlt.relational.relation import Relation, without_columns
 
 
 def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope) -> list[Slot]:
-    """The joined row. Its keys are also entered in the scope, for unqualified names to find."""
+    """Returns the columns of a USING or NATURAL join, and adds its keys to the scope for unqualified names to find."""
     context = scope.context
     if using := join.args.get("using"):
         names = [spelling(key.this if type(key) is exp.Column else key) for key in using]
@@ -30,7 +30,7 @@ def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope)
     if context.rules.join_keys_first:
         ordered = list(keys.values())
         if context.rules.dialect == "mysql":
-            # MySQL orders the keys, and the sides, as the leading table has them.
+            # MySQL puts the leading table first (the right table in a RIGHT JOIN), and keeps its order of the keys.
             first, second = (right, left) if side == "RIGHT" else (left, right)
             places = {column.name.lower(): at for at, column in enumerate(first.columns)}
             ordered.sort(key=lambda column: places.get(column.name.lower(), 0))

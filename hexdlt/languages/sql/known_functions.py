@@ -1,4 +1,4 @@
-"""What is known of functions by name: which aggregate, and which take a date part as a bare word."""
+"""Lists which SQL functions are aggregates, and which take a date part as a bare word."""
 
 from collections.abc import Callable
 
@@ -37,16 +37,16 @@ def is_aggregate(node: exp.Expr) -> bool:
 def without_date_part(
     name: str, arguments: list[exp.Expr], rules: Rules, is_column: Callable[[exp.Expr], bool]
 ) -> list[exp.Expr]:
-    """The arguments of a call, less the one that only looks like a column: `day` in `DATEADD(day, 1, x)`."""
+    """Returns a call's arguments without the date part that looks like a column: `day` in `DATEADD(day, 1, x)`."""
     position = _date_part_position(name, len(arguments), rules)
     if position is None or position >= len(arguments):
         return arguments
     part = arguments[position]
     is_word = type(part) is exp.Column and not part.args.get("table") and type(part.this) is exp.Identifier
     if is_word and name in ("trunc", "truncate"):
-        # These also round numbers, to as many places as a column may say.
+        # TRUNC also truncates numbers, and then its second argument may be a real column: `TRUNC(price, digits)`.
         is_word = not is_column(part.this)
-    # A call is BigQuery's WEEK(MONDAY).
+    # BigQuery's date part may also be a call: `WEEK(MONDAY)`.
     return arguments[:position] + arguments[position + 1 :] if is_word or call_name(part) == "week" else arguments
 
 
@@ -57,6 +57,6 @@ def _date_part_position(name: str, count: int, rules: Rules) -> int | None:
         return 1
     if name in _PART_FIRST_OF_THREE and count >= 3:
         return 0 if rules.date_part_keywords else None
-    # Some spell these parts as strings, so that a bare word there is a column.
+    # These dialects write the date part as a string, so a bare word in its place is a column.
     spells_strings = rules is DATABRICKS or (rules is REDSHIFT and name == "date_trunc")
     return 0 if name in _PART_FIRST and rules.date_part_keywords and not spells_strings else None

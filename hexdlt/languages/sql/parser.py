@@ -1,4 +1,4 @@
-"""Parses one statement with sqlglot, within limits, and says plainly why when it cannot."""
+"""Parses one statement with sqlglot, within limits on size and depth, and explains any failure in plain words."""
 
 import logging
 import re
@@ -34,7 +34,13 @@ class _RejectedError(Exception):
 
 
 def parse_statement(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
-    """`text` is what the tokens were read from."""
+    """Parses one statement. If sqlglot rejects it, tries again with rewritten syntax and with placeholders filled in.
+
+    Args:
+        tokens: The statement's tokens.
+        text: The whole text that the tokens were read from.
+        rules: The dialect.
+    """
     tokens = rewrite_misread_syntax(tokens, text, rules)
     try:
         return _parse(tokens, text, rules)
@@ -47,7 +53,7 @@ def parse_statement(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
         except _RejectedError as second:
             rejection = second
     with suppress(_RejectedError):
-        # A little syntax, such as Redshift's APPROXIMATE COUNT, needs the calls that sqlglot builds.
+        # Some syntax, such as Redshift's APPROXIMATE COUNT, parses only if sqlglot builds its own function nodes.
         return _parse([retyped(token, token.token_type) for token in tokens], text, rules, plain_calls=False)
     if (repaired := _parse_around_placeholders(tokens, text, rules, rejection.position)) is not None:
         return repaired
@@ -59,7 +65,14 @@ def parse_statement(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
 def report_placeholders(
     tokens: list[Token], text: str, derivation: Derivation, locate: Callable[[int], int | None]
 ) -> None:
-    """Raw text outside a string may name anything, even where the statement parses without it."""
+    """Reports each placeholder outside a string, as it may stand for any SQL even if the statement parses without it.
+
+    Args:
+        tokens: The statement's tokens.
+        text: The whole text that the tokens were read from.
+        derivation: Receives the findings.
+        locate: Turns a line of `text` into a line of its file.
+    """
     if MARK in text:
         for token in tokens:
             if token.token_type not in STRINGS and has_placeholder(token.text) and not is_bound_value(token.text):
@@ -101,7 +114,10 @@ def _rejection(error: ParseError, tokens: list[Token]) -> Exception:
 
 
 def _parse_around_placeholders(tokens: list[Token], text: str, rules: Rules, stuck: int) -> exp.Expr | None:
-    """A placeholder reads as a name. Where it stands for a clause, a number or an operator, tries those instead."""
+    """Retries a failed parse with the placeholders near token `stuck` removed, or replaced by a literal or operator.
+
+    A placeholder parses as a name, so `SELECT a FROM t WHERE a > 1 <placeholder>` fails until it is removed.
+    """
     for _ in range(_MAX_REPAIRS):
         nearby = [
             at for at in range(min(stuck + 1, len(tokens) - 1), max(stuck - 3, -1), -1) if _is_placeholder(tokens[at])

@@ -1,4 +1,4 @@
-"""PIVOT and UNPIVOT, as clauses and as DuckDB's statements."""
+"""Resolves PIVOT and UNPIVOT, both as clauses and as DuckDB's statements."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -19,7 +19,7 @@ _MAX_PIVOT_COLUMNS = 10_000
 
 
 def apply_pivot(pivot: exp.Expr, scope: Scope) -> Relation:
-    """Reshapes the rows of `scope`."""
+    """Returns the result of applying a PIVOT or UNPIVOT to the sources in `scope`."""
     return _unpivot(pivot, scope) if pivot.args.get("unpivot") else _pivot(pivot, scope)
 
 
@@ -51,7 +51,7 @@ def _pivot(pivot: exp.Expr, scope: Scope) -> Relation:
 
 
 def _headings(fields: Sequence[exp.Expr], scope: Scope) -> list[str] | None:
-    """The values that become columns, or None when they come from the data."""
+    """Returns the pivot values that become columns, or None if they are not known, as when they come from the data."""
     choices = []
     count = 1
     for field in fields:

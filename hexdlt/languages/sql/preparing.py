@@ -1,8 +1,8 @@
-"""One pass over a statement's tokens before they go to sqlglot's parser.
+"""Checks and marks a statement's tokens before they go to sqlglot's parser.
 
-It limits nesting, because the compiled parser overflows the C stack rather than raise an error.
-And it marks calls to be left as they are written: sqlglot's builders reorder, drop and reject
-arguments in order to translate functions, where lineage wants them all.
+The pass limits nesting, because the compiled parser overflows the C stack rather than raise an error.
+It also marks calls to stay plain, that is, to parse as `exp.Anonymous` with their arguments as written. Otherwise
+sqlglot would reorder, drop or reject arguments in order to translate functions, and lineage needs them all.
 """
 
 from functools import cache
@@ -17,7 +17,7 @@ from hexdlt.model.findings import Code
 
 MAX_NESTING = 100
 _STRUCT_COST = 7
-"""Each STRUCT( within another doubles the parser's work, as it first tries to read a type."""
+"""The nesting levels that one `STRUCT(` counts as. Each doubles the parser's work, as it first tries to read a type."""
 
 
 def _kinds(names: str) -> frozenset[TokenType]:

@@ -33,6 +33,15 @@ def statement_scope(
     locate: Callable[[int], int | None],
     variables: Mapping[str, str],
 ) -> Scope:
+    """Creates the outermost scope, in which one statement is resolved.
+
+    Args:
+        rules: The dialect.
+        world: Supplies the tables, files and topics that the statement reads.
+        derivation: Receives the statement's reads, uses and findings.
+        locate: Turns a line of the statement's text into a line of its file.
+        variables: The known values of session variables and named parameters, by lower-case name.
+    """
     return Scope(Context(rules, world, derivation, locate, resolve_query, inputs_of, value_of, variables))
 
 
@@ -90,7 +99,10 @@ def _reads_itself(cte: exp.Expr, key: str) -> bool:
 
 
 def _fixpoint(cte: exp.Expr, key: str, outer: Scope) -> Relation:
-    """Feeds a recursive CTE its own result until no column gains an input. Inputs only grow, so that ends."""
+    """Resolves a recursive CTE by feeding it its own result until no column gains an input.
+
+    Inputs only grow, so the loop ends.
+    """
     body = cte.this.unnest()
     scope = (with_ctes(body.args["with_"], outer) if body.args.get("with_") else outer).child()
     names = alias_columns(cte)
@@ -142,4 +154,5 @@ def _add_time_windows(group: exp.Expr, scope: Scope) -> None:
 
 
 def too_wide(what: str) -> SourceError:
+    """Returns the error for too many columns. `what` is the noun for its message, such as "query" or "dataframe"."""
     return SourceError(Code.TOO_LARGE, f"A {what} has more than {MAX_COLUMNS:,} columns.")

@@ -17,7 +17,7 @@ _QUALIFIERS = ("catalog", "db", "table")
 
 
 def spelling(identifier: exp.Expr) -> str:
-    """An output's name: lower case unless it is quoted."""
+    """Returns an identifier as an output column spells it: in lower case unless it is quoted."""
     name = identifier.name
     return name if identifier.args.get("quoted") or type(identifier) is exp.Literal else name.lower()
 
@@ -28,11 +28,11 @@ def name_parts(node: exp.Expr) -> list[exp.Expr]:
 
 
 def resolve(node: exp.Expr, scope: Scope) -> Column:
-    """The column that a column reference means. One that cannot be placed has no inputs, and gives a finding."""
+    """Returns the column that a reference means. An unresolved name gives a finding and a column with no inputs."""
     args = node.args
     identifier, qualifier = args["this"], args.get("table")
     if type(identifier) is exp.Identifier and not (scope.bound or scope.aliases_win or args.get("db")):
-        # Nearly every name is a listed column of exactly one source beside it, so that is tried first.
+        # Fast path: nearly every name is a known column of exactly one source in the same scope.
         name = identifier.args["this"]
         key = name.lower()
         owner = qualifier.name.lower() if qualifier is not None else None
@@ -56,7 +56,13 @@ def resolve(node: exp.Expr, scope: Scope) -> Column:
 
 
 def resolve_parts(parts: Sequence[exp.Expr], scope: Scope, *, field_access: bool = False) -> Column:
-    """Resolves a dotted name: a qualified column, the fields of a struct, or one after the other."""
+    """Resolves a dotted name: a qualified column (`t.a`), a struct's field (`a.b`), or both (`t.a.b`).
+
+    Args:
+        parts: The name's identifiers, in order.
+        scope: The scope in which the name appears.
+        field_access: Whether the syntax, such as `(a).b`, allows a struct's field whatever the dialect.
+    """
     if len(parts) == 1:
         return _unqualified(parts[0], scope, required=True) or Column(spelling(parts[0]))
     keys = [part.name.lower() for part in parts]
@@ -86,18 +92,18 @@ def resolve_parts(parts: Sequence[exp.Expr], scope: Scope, *, field_access: bool
 
 
 def find_listed(identifier: exp.Expr, scope: Scope) -> Column | None:
-    """The column of that name if one is known to exist. Assumes nothing, and reports nothing."""
+    """Returns the column of that name if it is known to exist. Never assumes one from a wildcard, or reports a miss."""
     return _unqualified(identifier, scope, required=False)
 
 
 def find_sources(parts: Sequence[exp.Expr], scope: Scope) -> list[Source]:
-    """The sources that all of `parts` name, as in `t.*`."""
+    """Returns the FROM items that the whole of `parts` names, such as the `t` of `t.*`."""
     keys = [part.name.lower() for part in parts]
     return next((sources for count, sources in _qualified_sources(keys, scope) if count == len(keys)), [])
 
 
 def by_position(node: exp.Expr, scope: Scope, relation: Relation | None) -> Column:
-    """`$2` or `#2`."""
+    """Resolves a reference by position, such as `$2` or `#2`, in `relation` or else in the scope's row."""
     number = node.name
     if not number.isdigit():
         return Column(number.lower())
@@ -106,13 +112,14 @@ def by_position(node: exp.Expr, scope: Scope, relation: Relation | None) -> Colu
     if 0 < int(number) <= len(columns):
         return columns[int(number) - 1]
     if len(relation.wildcards) == 1 and all(n.startswith("path:") for n in relation.wildcards[0].nodes) and not columns:
-        # A staged file has no names for its columns but these.
+        # The columns of a staged file have no names other than `$1`, `$2` and so on.
         return relation.wildcards[0].column(f"${number}")
     _report_missing(f"No column is known to stand at position {number}", node, scope)
     return Column(f"${number}")
 
 
 def whole_row(name: str, relation: Relation, scope: Scope, node: exp.Expr) -> Column:
+    """Returns one column that is fed by all columns of `relation`, for a row or subquery that is used as a value."""
     if any(not wildcard.inputs for wildcard in relation.wildcards):
         message = "Takes all columns of something whose columns are not all known. Name them, or add it to the catalog."
         scope.context.report(Code.UNKNOWN_COLUMNS, message, node)
@@ -120,10 +127,11 @@ def whole_row(name: str, relation: Relation, scope: Scope, node: exp.Expr) -> Co
 
 
 def _unqualified(identifier: exp.Expr, scope: Scope, required: bool) -> Column | None:
+    """Resolves a bare name, from the innermost scope outwards. Unless `required`, only known columns count."""
     name: str = identifier.args["this"]
     key = name.lower()
     rules = scope.context.rules
-    # Relations passed on the way out that might hold the name without our knowing.
+    # The wildcards, in the scopes searched so far, that could hold the name.
     maybe: list[Wildcard] = []
     level: Scope | None = scope
     while level is not None:
@@ -163,7 +171,10 @@ def _unqualified(identifier: exp.Expr, scope: Scope, required: bool) -> Column |
 
 
 def _is_own_output(identifier: exp.Expr, scope: Scope) -> bool:
-    """`(SELECT MAX(x) FROM t)` and `IN (SELECT lower(x) FROM t)` would be pointless if x were the outer query's."""
+    """Whether a name in a subquery's select list must be the subquery's own column, and not the outer query's.
+
+    `(SELECT MAX(x) FROM t)` and `IN (SELECT lower(x) FROM t)` would be pointless if x were the outer query's.
+    """
     item = scope.projecting
     if item is None:
         return False
@@ -178,13 +189,13 @@ def _is_own_output(identifier: exp.Expr, scope: Scope) -> bool:
 def _means_row(source: Source, column: Column | None, scope: Scope) -> bool:
     if scope.context.rules.row_values_win and (source.aliased or source.relation.complete):
         return True
-    # With no schema, `status` in `SELECT status FROM status` is taken as it reads: a column.
+    # If the table's columns are unknown, the first `status` in `SELECT status FROM status` is taken to be a column.
     return column is None and (source.aliased or source.relation.complete)
 
 
 def _alias(key: str, level: Scope, scope: Scope) -> Column | None:
     if key in level.alias_definitions:
-        # Set aside meanwhile, so that in `x + 1 AS x` the inner x is the column.
+        # The definition is removed while it is resolved, so that in `x + 1 AS x` the inner x is the column.
         definition = level.alias_definitions.pop(key)
         column = Column(key, None, scope.context.inputs(definition, level if level.sources else scope))
         if level.sources or level is scope:
@@ -196,6 +207,7 @@ def _alias(key: str, level: Scope, scope: Scope) -> Column | None:
 
 
 def _unlisted(identifier: exp.Expr, maybe: list[Wildcard], scope: Scope) -> Column | None:
+    """Resolves a name that is not a known column: a placeholder, a pseudo-column, or a column of a wildcard."""
     name = spelling(identifier)
     if MARK in name and has_placeholder(name):
         if not is_bound_value(name):
@@ -225,7 +237,7 @@ def _ambiguous(identifier: exp.Expr, scope: Scope, required: bool) -> Column | N
 
 
 def _qualified_sources(keys: list[str], scope: Scope) -> Iterator[tuple[int, list[Source]]]:
-    """The sources that the first so many keys name: nearest scope first, then longest name."""
+    """Yields (n, the FROM items that the first n keys name), nearest scope first, and then longest name first."""
     level: Scope | None = scope
     while level is not None:
         if len(keys) == 1:
@@ -266,7 +278,7 @@ def _in_sources(parts: Sequence[exp.Expr], sources: list[Source], scope: Scope) 
 
 
 def _dotted_column(parts: Sequence[exp.Expr], sources: Sequence[Source]) -> Column | None:
-    """ClickHouse lists the fields of a nested column as columns named `a.b`."""
+    """Finds a column whose own name holds dots. ClickHouse lists the fields of a nested column that way, as `a.b`."""
     dotted = ".".join(part.name for part in parts)
     return next((column for source in sources if (column := source.relation.find(dotted))), None)
 

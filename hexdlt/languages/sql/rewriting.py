@@ -11,7 +11,7 @@ from hexdlt.languages.sql.tokens import CLOSERS, OPENERS, closing, cut_at, retyp
 from hexdlt.model.placeholders import MARK, has_placeholder
 
 Edit = tuple[int, int, list[Token]]
-"""Replaces the tokens from one position up to another."""
+"""An edit (start, end, replacement), which replaces `tokens[start:end]`."""
 
 _CHAINED_CALL = re.compile(r"[)\]}]\s*+(?:\.\s*+\w++\s*+)++\(")
 _NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
@@ -27,7 +27,7 @@ _BEFORE_QUERY = frozenset({"(", "UNION", "ALL", "DISTINCT", "EXCEPT", "INTERSECT
 
 
 def rewrite_misread_syntax(tokens: list[Token], text: str, rules: Rules) -> list[Token]:
-    """For what parses, but into the wrong tree. This runs for every statement, so it looks before it loops."""
+    """Rewrites syntax that sqlglot parses into the wrong tree. Every statement comes here, so cheap checks go first."""
     if tokens[0].token_type is TokenType.TABLE:
         tokens = rewrite_unparsed_syntax(tokens, rules)
     if _CHAINED_CALL.search(text):
@@ -39,10 +39,10 @@ def rewrite_misread_syntax(tokens: list[Token], text: str, rules: Rules) -> list
         if token.token_type is TokenType.STREAM and (
             word(following) in _AFTER_TABLE or text[token.end + 1 : token.end + 2] == "."
         ):
-            # In `FROM stream LEFT JOIN t` and `FROM stream.t` it is a name.
+            # In `FROM stream LEFT JOIN t` and `FROM stream.t`, `stream` is a name and not the keyword.
             result[position] = retyped(token, TokenType.VAR)
         elif token.token_type is TokenType.WINDOW and word(following) in ("(", ".", ","):
-            # Spark's function, and the struct that it gives, rather than the WINDOW clause.
+            # This is Spark's `window` function or the struct that it returns, not the WINDOW clause.
             result[position] = retyped(token, TokenType.VAR)
         elif token.token_type is TokenType.INTERVAL and has_placeholder(following.text):
             # The parser would find a number and a unit in the placeholder's own spelling.
@@ -57,7 +57,7 @@ def rewrite_misread_syntax(tokens: list[Token], text: str, rules: Rules) -> list
 
 
 def _without_chained_calls(tokens: list[Token], rules: Rules) -> list[Token]:
-    """`(a + b).round(2)` becomes `(a + b) + round_method(2)`: the parser takes a and b for the names of schemas."""
+    """Rewrites `(a + b).round(2)` as `(a + b) + round_method(2)`, or the parser would take a and b for schemas."""
     result = list(tokens)
     after_value = False
     for position, token in enumerate(tokens[:-2]):
@@ -72,6 +72,7 @@ def _without_chained_calls(tokens: list[Token], rules: Rules) -> list[Token]:
 
 
 def rewrite_unparsed_syntax(tokens: list[Token], rules: Rules) -> list[Token]:
+    """Rewrites syntax that sqlglot rejects, by the rules in `_REWRITES`."""
     tokens = list(tokens)
     # Backwards, so that an edit moves nothing that is still to be looked at.
     position = len(tokens) - 1
@@ -129,7 +130,7 @@ def _start_of_source(tokens: list[Token], end: int) -> int:
 
 
 def _stray_dot(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
-    """A dot with no name before or after it, as an empty parameter leaves in `${catalog}.sales.orders`."""
+    """Removes a dot with no name before or after it, as an empty parameter leaves in `${catalog}.sales.orders`."""
     following = tokens[at + 1] if at + 1 < len(tokens) else None
     leads = tokens[at - 1].token_type in (*_BEFORE_SOURCE, TokenType.L_PAREN, TokenType.STREAM)
     trails = (
@@ -163,7 +164,10 @@ def _table_query(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
 
 
 def _with_expression(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
-    """`WITH(a AS x, a + 1)` becomes `(SELECT a + 1 FROM (SELECT x AS a))`. A read's `WITH (options)` goes."""
+    """Rewrites BigQuery's WITH expression as a subquery, and removes the `WITH (options)` of a Databricks read.
+
+    `WITH(a AS x, a + 1)` becomes `(SELECT a + 1 FROM (SELECT *, x AS a FROM (SELECT 1)))`.
+    """
     if rules is DATABRICKS and word(tokens[at + 1]) == "(":
         return at, closing(tokens, at + 1) + 1, []
     if rules is not BIGQUERY or tokens[at + 1].token_type is not TokenType.L_PAREN:
@@ -191,7 +195,7 @@ def _named_pivot_values(tokens: list[Token], at: int, rules: Rules) -> Edit | No
 
 
 def _ordered_pivot(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
-    """DuckDB's `PIVOT ... ORDER BY x` becomes `FROM (PIVOT ...) ORDER BY x`."""
+    """DuckDB's `PIVOT ... ORDER BY x` becomes `SELECT * FROM (PIVOT ...) ORDER BY x`."""
     before, after = word(tokens[at - 1]) if at else "(", word(tokens[at + 1])
     if rules is not DUCKDB or not (before == "(" or (before == ")" and after != "(")):
         return None
@@ -204,7 +208,7 @@ def _ordered_pivot(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
 
 
 def _fallback_clause(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
-    """`NULL ON ERROR`, `DEFAULT 0 ON EMPTY` and `NULL ON NULL` name no column."""
+    """Removes clauses such as `NULL ON ERROR`, `DEFAULT 0 ON EMPTY` and `NULL ON NULL`, which name no column."""
     if at < 2 or word(tokens[at + 1]) not in ("ERROR", "EMPTY", "NULL"):
         return None
     if word(tokens[at - 2]) == "DEFAULT":
@@ -213,7 +217,7 @@ def _fallback_clause(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
 
 
 def _second_limit(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
-    """ClickHouse's `LIMIT 2 BY k LIMIT 10`."""
+    """Removes the second LIMIT from ClickHouse's `LIMIT 2 BY k LIMIT 10`."""
     later = [p for p in top_level(tokens, at + 1) if word(tokens[p]) in ("BY", "LIMIT", "UNION")][:2]
     if [word(tokens[p]) for p in later] != ["BY", "LIMIT"]:
         return None
@@ -248,7 +252,7 @@ def _pipe_operator(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
 
 
 def _except_after_replace(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
-    """ClickHouse takes star modifiers in any order: `* REPLACE (...) EXCEPT (...)`."""
+    """Moves EXCEPT first in `* REPLACE (...) EXCEPT (...)`. ClickHouse takes either order, but sqlglot does not."""
     if word(tokens[at - 1]) != "*" or word(tokens[at + 1]) != "(":
         return None
     middle = closing(tokens, at + 1) + 1

@@ -1,4 +1,4 @@
-"""MATCH_RECOGNIZE."""
+"""Resolves MATCH_RECOGNIZE, which finds patterns in sequences of rows."""
 
 import re
 
@@ -15,7 +15,7 @@ def match_rows(match: exp.Expr, scope: Scope) -> Relation:
     rows = Relation(scope.row)
     inner = scope.child()
     inner.shared = dict(rows.index)
-    # Each variable of the pattern stands for some of the same rows.
+    # Each pattern variable stands for some of the input rows, so it qualifies columns as a table's alias does.
     variables = set(re.findall(r"\w+", match.text("pattern").lower()))
     inner.sources = [Source(rows, (variable,)) for variable in sorted(variables)]
     keys = [value_of(key, scope) for key in match.args.get("partition_by") or ()]

@@ -1,4 +1,4 @@
-"""What names mean at one point of a query."""
+"""Scopes, which hold the tables, columns and aliases that a name can refer to at one point of a query."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from hexdlt.relational.relation import Relation
 
 
 class World(Protocol):
-    """What a statement can read. Each call records the read in `derivation`."""
+    """Supplies the tables, files and topics that a statement reads. Each call records the read in `derivation`."""
 
     def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation: ...
 
@@ -25,7 +25,7 @@ class World(Protocol):
 
 @dataclass(slots=True)
 class Context:
-    """What stays the same throughout one statement."""
+    """Holds the state that all scopes of one statement share."""
 
     rules: Rules
     world: World
@@ -35,7 +35,7 @@ class Context:
     query: Callable[[exp.Expr, "Scope"], Relation]
     inputs: Callable[[exp.Expr, "Scope"], Inputs]
     value: Callable[[exp.Expr, "Scope"], Column]
-    """Queries hold expressions, which hold stars and queries. These three let each reach the others."""
+    """`query`, `inputs` and `value` are callbacks, so that modules which call each other need no circular import."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """Session variables and named parameters with known values, by lower-case name."""
 
@@ -60,7 +60,14 @@ class Context:
 
 
 class Source:
-    """One item of a FROM clause."""
+    """One item of a FROM clause, such as a table or subquery. This is not a source in the sense of a project.
+
+    Args:
+        relation: The item's columns.
+        path: The lower-case parts that qualify its columns: its alias, or its name as written.
+        aliased: False if `path` is a table's name, which a column's qualifier may spell out more fully.
+        value: What the bare name stands for if each row is one value, like `x` in BigQuery's `UNNEST(xs) AS x`.
+    """
 
     __slots__ = ("aliased", "index", "name", "needs_qualifier", "path", "relation", "value")
 
@@ -70,16 +77,16 @@ class Source:
         self.relation = relation
         self.index = relation.index
         self.path = path
-        """The lower-case parts that qualify its columns: its alias, or its name as written."""
         self.name = path[-1] if path else None
         self.aliased = aliased
         self.needs_qualifier = False
-        """Its unknown columns are reached through its name, so a bare name is another source's first."""
+        """Whether the query reads this item through its alias, so a bare name tries other items' wildcards first."""
         self.value = value
-        """What its name alone stands for when its rows are values, as the elements of an array are."""
 
 
 class Scope:
+    """Holds the names that are visible in one query. A name that is not found here is looked up in `parent`."""
+
     __slots__ = (
         "alias_definitions",
         "aliases",
@@ -105,23 +112,23 @@ class Scope:
         self.ctes: dict[str, Relation] = {}
         self.sources: list[Source] = []
         self.row: list[Slot] = []
-        """What `*` gives."""
+        """The columns and wildcards that `*` expands to."""
         self.shared: dict[str, Column] = {}
         """Columns that belong to no one source, such as the keys of USING."""
         self.windows: dict[str, exp.Expr] = {}
         self.aliases: dict[str, Column] = {}
         self.alias_definitions: dict[str, exp.Expr] = {}
-        """Aliases that are resolved when first read, where they may be read before they are written."""
+        """The expressions of aliases that may be read before they are defined. Each is resolved when first read."""
         self.aliases_visible = False
         self.aliases_win = False
         self.inferred: set[str] = set()
         """Names already taken to be columns of a source with no known schema."""
         self.bound: frozenset[str] = frozenset()
-        """The parameters of the lambdas around the expression in hand."""
+        """The parameters of the lambdas that enclose the expression being resolved."""
         self.is_fallback = False
-        """Its sources count only when nothing nearer could hold the name."""
+        """Whether this scope's sources count only when no wildcard of a nearer scope could hold the name."""
         self.projecting: exp.Expr | None = None
-        """The item of the select list that is in hand."""
+        """The item of the select list that is being resolved."""
         self.expansion: Expansion | None = None
 
     def child(self) -> "Scope":
@@ -134,7 +141,7 @@ class Scope:
         return scope
 
     def enclosing(self) -> "Scope":
-        """The scope of a subquery in FROM, which as a rule cannot see the tables beside it."""
+        """Returns the outer scope for a subquery in FROM, which in most dialects cannot see the tables beside it."""
         if self.context.rules.implicit_lateral:
             return self.as_fallback()
         return self.parent or Scope(self.context)
@@ -173,7 +180,7 @@ class Scope:
 
 @dataclass(slots=True)
 class Expansion:
-    """DuckDB repeats an output once for each column that a `COLUMNS(...)` inside it matches."""
+    """Tracks a DuckDB output such as `MAX(COLUMNS('a.*'))`, which is repeated once for each column that matches."""
 
     matched: Relation | None = None
     pattern: str | None = None

@@ -31,19 +31,28 @@ _QUERIES = (exp.Query, exp.Values, exp.Pivot, exp.Summarize, exp.Describe, exp.T
 
 
 class Warehouse(World, Protocol):
-    """What outlives a script."""
+    """The database that a script runs against, whose tables and defaults outlive the script."""
 
     def use(self, database: str | None, schema: str | None) -> None:
-        """Changes the defaults. A database alone forgets the schema."""
+        """Changes the default database and schema, as USE does. Giving only a database clears the schema."""
 
     def columns(self, parts: Sequence[str]) -> Relation:
-        """A table's present columns, with no inputs, without reading it."""
+        """Returns a table's current columns, with no inputs, and does not record a read."""
 
     def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, mode: Mode) -> bool:
-        """Whether the table is one that others can read. If not, the script follows it as a temporary one."""
+        """Records a write, and returns whether others can read the table. If not, it is followed as a temporary one."""
 
 
 class Session:
+    """Runs a script's statements in order, and tracks its temporary tables and variables.
+
+    Args:
+        rules: The dialect.
+        warehouse: Supplies the tables that the script reads, and receives its writes.
+        derivation: Receives the reads, uses and findings behind the script's result.
+        locate: Turns a line of the script into a line of its file.
+    """
+
     def __init__(self, rules: Rules, warehouse: Warehouse, derivation: Derivation, locate: Callable[[int], int | None]):
         self._rules = rules
         self._warehouse = warehouse
@@ -54,7 +63,7 @@ class Session:
         self._scalars: dict[str, Column] = {}
 
     def run(self, text: str) -> Relation:
-        """The script's result. If any statement does not parse, the derivation fails and nothing is written."""
+        """Returns the script's result. If any statement does not parse, the derivation fails and nothing is written."""
         results = []
         with contained(self._derivation, self._locate):
             statements = split_statements(text, self._rules)
@@ -119,7 +128,7 @@ class Session:
         return result
 
     def _write(self, write: Write, scope: Scope) -> bool:
-        """Whether the write went to a lasting table, which then owns the statement's edges."""
+        """Applies a write, and returns whether it went to a permanent table, which then owns the statement's edges."""
         derivation = scope.context.derivation
         parts = self._name(write.target, scope)
         if parts is None:
@@ -221,7 +230,7 @@ class Session:
                 key = name.name.lower()
                 if isinstance(value, exp.Expr) and len(names) == 1:
                     self._variables[key] = constant_text(value, scope.context.variables)
-                # Only where a variable is written like a column does it need a place among them.
+                # Only a variable that is written like a column is stored under its bare name, as columns are.
                 sigil = (
                     ""
                     if self._rules is BIGQUERY or (type(item) is exp.DeclareItem and type(name) is not exp.Parameter)
@@ -231,13 +240,13 @@ class Session:
 
 
 def _parts_of(table: exp.Expr, scope: Scope) -> list[str]:
-    """A name that is written out, or given by IDENTIFIER."""
+    """Returns the parts of a table's name, whether it is written out or given by `IDENTIFIER(...)`."""
     argument = identifier_argument(table.this)
     return table_parts(table) if argument is None else split_name(constant_text(argument, scope.context.variables))
 
 
 def _assigned_variables(statement: exp.Expr) -> list[str]:
-    """SQL Server's `SELECT @most = MAX(x) FROM t` gives no result."""
+    """Returns the variables that SQL Server's `SELECT @most = MAX(x) FROM t` assigns. Such a SELECT has no result."""
     items = statement.expressions if type(statement) is exp.Select else []
     assigns = all(type(item) is exp.EQ and type(item.this) is exp.Parameter for item in items)
     return [item.this.name.lower() for item in items] if assigns else []

@@ -32,7 +32,7 @@ _GROUP_REFERENCE = re.compile(r"\\(\d)")
 
 
 def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Column]]:
-    """The outputs, and those of them that GROUP BY ALL would group by."""
+    """Returns the outputs of a select list, and the output columns that its GROUP BY ALL, if any, groups by."""
     scope.enter(Clause.SELECT)
     group = select.args.get("group")
     groups_by_all = group is not None and group.args.get("all") and not group.expressions
@@ -42,7 +42,7 @@ def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Column]]:
     for item in select.args.get("expressions") or ():
         scope.projecting = item
         if type(item) is exp.Column and type(item.args["this"]) is exp.Identifier and not groups_by_all:
-            # The commonest item by far: a column that is passed through.
+            # Fast path: by far the commonest item is a column that is passed through.
             column = resolve(item, scope)
             if MARK not in column.name:
                 named |= column.inputs
@@ -61,7 +61,7 @@ def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Column]]:
 
 
 def declare_aliases(select: exp.Select, scope: Scope) -> None:
-    """For a database in which an alias holds throughout its query, joins included."""
+    """Declares a query's aliases up front, for ClickHouse, where an alias is visible everywhere, even in joins."""
     scope.enter(Clause.SELECT)
     clauses = [
         *select.expressions,
@@ -84,7 +84,7 @@ def _outputs(item: exp.Expr, scope: Scope, position: int) -> Sequence[Slot]:
     kind = type(node)
     if kind is exp.Column and type(node.args["this"]) is not exp.Star:
         if alias is None and MARK in node.name and has_placeholder(node.name) and not is_bound_value(node.name):
-            # Raw text here may be any number of columns.
+            # A placeholder in the select list may stand for any number of columns.
             value_of(node, scope)
             return [Wildcard()]
     elif kind not in OPERATORS and (several := _several(node, alias, scope, position)) is not None:
@@ -127,7 +127,7 @@ def _unnamed(column: Column, position: int, known_as: str | None) -> Column:
 
 
 def _several(node: exp.Expr, alias: exp.Expr | None, scope: Scope, position: int) -> Sequence[Slot] | None:
-    """The outputs of an item that gives several, or names its own. None for any other item."""
+    """Expands an item that gives several columns or names its own, such as `*` or `explode(x)`. None for others."""
     kind = type(node)
     if is_star(node):
         return expand_star(node, scope)
@@ -180,6 +180,7 @@ def _unnested_struct(node: exp.Expr, scope: Scope) -> list[Slot] | None:
 
 
 def _repeated(node: exp.Expr, alias: exp.Expr | None, expansion: Expansion, scope: Scope) -> list[Slot]:
+    """Repeats a DuckDB output once for each column that the `COLUMNS(...)` inside it matches."""
     outputs: list[Slot] = []
     bare = type(node) is exp.Columns
     for slot in expansion.matched.slots if expansion.matched else ():
@@ -201,7 +202,7 @@ def _fill_groups(template: str, name: str, pattern: str | None) -> str:
 
 
 def _applied(node: exp.Expr, scope: Scope, position: int) -> list[Slot]:
-    """ClickHouse's `* APPLY(f)`."""
+    """Expands ClickHouse's `* APPLY(f)`, which calls f on each column."""
     function = node.expression.name.lower()
     slots = _several(node.this, None, scope, position) or [value_of(node.this, scope)]
     return [

@@ -1,4 +1,4 @@
-"""UNION, INTERSECT and EXCEPT."""
+"""Resolves the set operations: UNION, INTERSECT and EXCEPT."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from hexdlt.relational.relation import Relation
 
 
 def left_spine(node: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:
-    """The first query of a chain, and the operations that follow it. A long chain is a deep tree."""
+    """Flattens `a UNION b UNION c` into its first query and the operations after it. A long chain is a deep tree."""
     operations = [node]
     while isinstance(node.this, exp.SetOperation) and not node.this.args.get("with_"):
         node = node.this
@@ -20,11 +20,11 @@ def left_spine(node: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:
 
 
 def combine(node: exp.Expr, scope: Scope, anchor: Relation | None = None) -> Relation:
-    """`anchor` is the first query's relation, if that is resolved already."""
+    """Resolves a chain of set operations. `anchor` is the first query's relation, if that is resolved already."""
     context = scope.context
     first, operations = left_spine(node)
     stack = [anchor or context.query(first, scope)]
-    # Merging is put off, so that a run of branches is merged once and not once each.
+    # Branches are stacked and merged later, so that a run of them costs one merge rather than one per branch.
     compared, by_name = 0, False
     for operation in operations:
         right = context.query(operation.expression, scope)

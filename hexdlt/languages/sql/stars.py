@@ -31,7 +31,7 @@ def is_star(node: exp.Expr) -> bool:
 
 
 def is_filtered_star(node: exp.Expr) -> bool:
-    """DuckDB's `* LIKE 'a%'`."""
+    """Whether the node is a star filtered by column name, like DuckDB's `* LIKE 'a%'`."""
     test = node.this if type(node) is exp.Not else node
     return type(test) in _PATTERN_TESTS and is_star(test.this)
 
@@ -71,7 +71,7 @@ def expand_columns(node: exp.Expr, scope: Scope) -> Sequence[Slot]:
 
 
 def fields_of(struct: Column) -> list[Slot]:
-    """Every field traces to the struct as a whole."""
+    """Expands a struct into its fields, or a wildcard if they are unknown. Each has the inputs of the whole struct."""
     shape = shape_of_column(struct)
     if shape is None or shape.kind != "struct":
         return [Wildcard.fed_by(struct.inputs)]
@@ -114,7 +114,7 @@ def _modified(slots: Sequence[Slot], star: exp.Expr, scope: Scope) -> Sequence[S
             value = scope.context.value(replacement.this, scope)
             slots = _changed(slots, alias, scope, lambda old, new=value: new.renamed(old.name))  # type: ignore[misc]
     renames = [rename for rename in modifiers.get("rename") or () if rename.args.get("alias")]
-    # All at once, through names that no column has, so that `a AS b, b AS a` swaps.
+    # Renames go through temporary names that no column has, so that `RENAME (a AS b, b AS a)` swaps the two.
     for rename in renames:
         held = f"\0{spelling(rename.args['alias'])}"
         slots = _changed(slots, rename.this, scope, lambda old, name=held: old.renamed(name))  # type: ignore[misc]
@@ -124,7 +124,7 @@ def _modified(slots: Sequence[Slot], star: exp.Expr, scope: Scope) -> Sequence[S
 
 
 def _changed(slots: Sequence[Slot], target: exp.Expr, scope: Scope, change: Callable[[Column], Column]) -> list[Slot]:
-    """Changes a column where it stands. One that was hidden in a wildcard is listed from then on."""
+    """Applies `change` to the column that `target` names, in place. A column of a wildcard becomes a known column."""
     old = _named(slots, target.this if type(target) is exp.Column else target, scope)
     result = list(slots)
     if old is None:
@@ -139,7 +139,7 @@ def _changed(slots: Sequence[Slot], target: exp.Expr, scope: Scope, change: Call
 
 
 def _named(slots: Sequence[Slot], identifier: exp.Expr, scope: Scope) -> Column | None:
-    """The column that a modifier names. It must exist, or the query breaks."""
+    """Returns the column that a modifier such as EXCEPT names, and records it as named: the query breaks without it."""
     name = spelling(identifier)
     context = scope.context
     if has_placeholder(name):
@@ -165,13 +165,13 @@ def _without_qualified(slots: list[Slot], parts: list[exp.Expr], scope: Scope) -
     scope.context.derivation.named |= column.inputs
     sources = find_sources(parts[:-1], scope)
     if not sources:
-        # Databricks drops a field from a struct this way. The struct stays.
+        # On Databricks, `* EXCEPT (s.field)` drops a field from the struct s. The struct column itself stays.
         return slots
     own = sources[0].relation
     if own.find(column.name) is None:
         return [s.excluding([column.name.lower()]) if type(s) is Wildcard and s in own.wildcards else s for s in slots]
     positions = [at for at, slot in enumerate(slots) if slot is column]
-    # In a self-join both sides hold the very same column.
+    # In a self-join both sides hold the same Column object, so count the earlier sides to drop the right copy.
     earlier = sum(source.relation is own for source in scope.sources[: scope.sources.index(sources[0])])
     if positions:
         del slots[positions[min(earlier, len(positions) - 1)]]
@@ -190,7 +190,7 @@ def _matching(slots: Sequence[Slot], test: NameTest | None, node: exp.Expr, scop
 
 
 def _name_test(node: exp.Expr) -> NameTest | None:
-    """The test that a predicate puts a column's name to, if it is simple enough to apply here."""
+    """Turns a predicate on column names, such as `c LIKE 'a%'`, into a function. None if it is too complex."""
     node = node.unnest()
     if type(node) is exp.Not:
         return _negated(_name_test(node.this))

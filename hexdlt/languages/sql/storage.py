@@ -1,4 +1,4 @@
-"""Reads of files and streams, which are not tables."""
+"""Resolves reads from files and message topics, as opposed to tables."""
 
 import json
 import re
@@ -33,7 +33,7 @@ _FILE_NAME = re.compile(r"(?i).*(/.*|\.(csv|tsv|txt|parquet|json|jsonl|ndjson|xl
 
 
 def file_named(parts: list[str], quoted: bool, scope: Scope) -> str | None:
-    """The path, if what stands in a table's place is a file."""
+    """Returns the path if a name in FROM is really a file, like DuckDB's `'orders.csv'`. None for a table."""
     rules = scope.context.rules
     if rules is DATABRICKS and len(parts) == 2 and parts[0].lower() in _SPARK_FORMATS:
         return parts[1] if "/" in parts[1] or (quoted and has_placeholder(parts[1])) else None
@@ -56,7 +56,7 @@ def read_storage(kind: Kind, names: list[str], node: exp.Expr, scope: Scope) -> 
 
 
 def read_by_function(name: str, arguments: list[exp.Expr], node: exp.Expr, scope: Scope) -> Relation | None:
-    """What a call such as `read_files` or `read_kafka` reads. None if the call is to something else."""
+    """Returns the relation that a call such as `read_files` or `read_kafka` reads. None for any other call."""
     if name not in _FILE_READERS and name not in _TOPIC_OPTIONS:
         return None
     options = {a.this.name.lower(): a.expression for a in arguments if isinstance(a, exp.Kwarg | exp.PropertyEQ)}

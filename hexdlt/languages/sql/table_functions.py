@@ -1,4 +1,4 @@
-"""Function calls that stand in a table's place."""
+"""Resolves table functions: calls that stand in a FROM clause in place of a table."""
 
 from sqlglot import exp
 
@@ -31,7 +31,7 @@ def read_named(text: str, node: exp.Expr, scope: Scope) -> Relation:
 
 def read_table(parts: list[str], node: exp.Expr, scope: Scope) -> Relation:
     context = scope.context
-    # DuckDB calls all the rows so far of a recursive CTE `recurring.name`.
+    # Inside a recursive CTE, DuckDB's `recurring.name` means all the rows that the CTE has produced so far.
     if parts[:-1] in ([], ["recurring"]) and (cte := scope.cte(parts[-1])) is not None:
         return cte
     if has_placeholder(dotted := ".".join(parts)):
@@ -41,7 +41,7 @@ def read_table(parts: list[str], node: exp.Expr, scope: Scope) -> Relation:
 
 
 def function_source(call: exp.Expr, named_by: exp.Expr, scope: Scope) -> Source:
-    """`named_by` carries the alias: the table, or the LATERAL, around the call."""
+    """Resolves a table function. `named_by` is the node with the alias: the table or LATERAL around the call."""
     function = call.expression if type(call) is exp.Dot else call.this if type(call) is exp.Window else call
     name = call_name(function) or function.key
     relation = _rows(name, call, function, named_by, scope)
@@ -52,7 +52,7 @@ def function_source(call: exp.Expr, named_by: exp.Expr, scope: Scope) -> Source:
     if named_by.args.get("ordinality"):
         relation = Relation([*relation.slots, Column("ordinality", None, relation.all_inputs())])
     if names and not relation.complete and all(wildcard.inputs for wildcard in relation.wildcards):
-        # The list says how many columns there are, which the function alone did not.
+        # The alias's column list tells how many columns there are, which the function alone did not.
         known = relation.leading()[: len(names)]
         relation = Relation([*known, *[Column("", None, relation.all_inputs())] * (len(names) - len(known))])
     source = as_source(named_by, relation, scope, (name,))
@@ -90,7 +90,7 @@ def _opaque_rows(name: str, call: exp.Expr, named_by: exp.Expr, scope: Scope) ->
         message = f"What the table function {name} reads and returns is not known. Read its tables directly."
         scope.context.report(Code.UNKNOWN_COLUMNS, message, call)
     if call.find(exp.Query, exp.Table):
-        # It is handed whole rows, and nothing says which of their columns feeds which of its own.
+        # The function is given whole rows, and nothing says which input column feeds which output.
         inputs = NO_INPUTS
     if names := alias_columns(named_by):
         return Relation([Column("", None, inputs)] * (len(names) - bool(named_by.args.get("ordinality"))))
@@ -98,7 +98,7 @@ def _opaque_rows(name: str, call: exp.Expr, named_by: exp.Expr, scope: Scope) ->
 
 
 def _declared_in_call(function: exp.Expr, scope: Scope) -> Relation:
-    """JSON_TABLE, XMLTABLE and OPENJSON list their columns themselves."""
+    """Returns the columns that a call to JSON_TABLE, XMLTABLE or OPENJSON declares among its own arguments."""
     documents = [function.this, function.args.get("path"), *(function.args.get("passing") or ())]
     inputs: Inputs = NO_INPUTS.union(*(scope.context.inputs(part, scope) for part in documents if part))
     definitions = [

@@ -29,7 +29,7 @@ _TSQL_CONTINUES = frozenset(["UNION", "ALL", "DISTINCT", "EXCEPT", "INTERSECT", 
 
 
 class UnclosedTextError(SourceError):
-    """A quote or comment never ends. `tokens` are those before it."""
+    """Raised when a quote or comment is never closed. `tokens` holds the tokens read before it."""
 
     def __init__(self, tokens: list[Token]) -> None:
         line = tokens[-1].line if tokens else 1
@@ -44,14 +44,17 @@ def dialect_of(name: str) -> Dialect:
 
 @lru_cache(maxsize=64)
 def _tokenizer(dialect: str, thread: int) -> Tokenizer:
-    """Making one costs as much as tokenizing a short cell. It keeps state, so threads do not share it."""
+    """Returns a cached tokenizer, because making one costs as much as tokenizing a short cell.
+
+    A tokenizer keeps state, so `thread` is part of the cache key.
+    """
     return dialect_of(dialect).tokenizer()
 
 
 def tokenize(text: str, rules: Rules) -> list[Token]:
     if len(text) > MAX_CHARACTERS:
         raise SourceError(Code.TOO_LARGE, f"The SQL is longer than {MAX_CHARACTERS:,} characters. Split it up.")
-    # A rough count, ten times quicker than tokenizing, lets the refusal come at once.
+    # A rough count is ten times quicker than tokenizing, so oversized SQL is refused at once.
     if len(text) > MAX_TOKENS and next(islice(_ROUGH_TOKEN.finditer(text), MAX_TOKENS, None), None):
         raise SourceError(Code.TOO_LARGE, f"The SQL has more than {MAX_TOKENS:,} words and signs. Split it up.")
     tokenizer = _tokenizer(rules.dialect, get_ident())
@@ -62,17 +65,17 @@ def tokenize(text: str, rules: Rules) -> list[Token]:
 
 
 def synthetic(text: str, rules: Rules, at: Token) -> list[Token]:
-    """Tokens that are not in the source, placed where `at` is so that findings point somewhere true."""
+    """Tokenizes SQL that hexdlt inserts. The tokens take the position of `at`, so findings point at a real line."""
     return [Token(t.token_type, t.text, at.line, at.col, at.start, at.end) for t in tokenize(text, rules)]
 
 
 def word(token: Token) -> str:
-    """A token's text in upper case, or nothing if it is quoted and so cannot be a keyword."""
+    """Returns a token's text in upper case, or an empty string if it is quoted and so cannot be a keyword."""
     return "" if token.token_type is TokenType.IDENTIFIER or token.token_type in STRINGS else token.text.upper()
 
 
 def top_level(tokens: Sequence[Token], start: int = 0) -> Iterator[int]:
-    """The positions outside any brackets, up to the bracket that closes the level of `start`."""
+    """Yields the positions from `start` on that are not inside further brackets, until the enclosing bracket closes."""
     depth = 0
     for position in range(start, len(tokens)):
         kind = tokens[position].token_type
@@ -98,13 +101,13 @@ def closing(tokens: Sequence[Token], opener: int) -> int:
 
 
 def cut_at(tokens: list[Token], separators: Sequence[int]) -> list[list[Token]]:
-    """The non-empty runs between separators."""
+    """Splits `tokens` at the positions in `separators`, and drops the separators and any empty runs."""
     bounds = zip([-1, *separators], [*separators, len(tokens)], strict=True)
     return [tokens[after + 1 : before] for after, before in bounds if before > after + 1]
 
 
 def retyped(token: Token, kind: TokenType) -> Token:
-    """A copy, without the token's comments."""
+    """Returns a copy of the token with another type and without its comments."""
     return Token(kind, token.text, token.line, token.col, token.start, token.end)
 
 
@@ -118,6 +121,7 @@ def split_statements(text: str, rules: Rules) -> list[list[Token]]:
 
 
 def _split_without_semicolons(tokens: list[Token]) -> Iterator[list[Token]]:
+    """Splits SQL Server statements, which need no semicolon between them: `SELECT 1 SELECT 2` is two."""
     start, verb = 0, word(tokens[0])
     for position in top_level(tokens):
         keyword = word(tokens[position])

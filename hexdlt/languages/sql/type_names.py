@@ -13,7 +13,7 @@ from hexdlt.model.columns import Column, Shape
 
 SCALAR = Shape("scalar")
 
-# Between them, these read every way that a catalog spells a nested type.
+# Together, these dialects parse every way that a catalog spells a nested type.
 _TYPE_DIALECTS = ("databricks", "duckdb", "trino", "clickhouse")
 _NESTING = ("<", "[", "struct", "row", "array", "map", "tuple", "nested")
 _SHAPELESS = frozenset({"variant", "json", "jsonb", "super", "object", "record", "unknown", "any", ""})
@@ -21,7 +21,7 @@ _MAX_TYPE_DEPTH = 50
 
 
 def type_name(data_type: exp.Expr, rules: Rules) -> str:
-    """The type as the statement's own database spells it."""
+    """Returns the type's name as the statement's own dialect spells it."""
     if not data_type.args.get("expressions") and type(data_type.this) is exp.DType and not data_type.args.get("kind"):
         return _plain_type_name(data_type.this, rules.dialect)
     return data_type.sql(rules.dialect, unsupported_level=ErrorLevel.IGNORE)
@@ -49,7 +49,7 @@ def shape_of_type(text: str) -> Shape | None:
 
 
 def parse_nested_type(text: str) -> exp.Expr | None:
-    """None for a plain type, and for one that cannot be read."""
+    """Parses a nested type such as `ARRAY<INT>`. Returns None for a plain type, or for text that does not parse."""
     for dialect in _TYPE_DIALECTS if _may_nest(text) and _depth(text) <= _MAX_TYPE_DEPTH else ():
         with suppress(SqlglotError):
             return dialect_of(dialect).parse_into(exp.DataType, text)[0]
@@ -61,7 +61,7 @@ def _may_nest(text: str) -> bool:
 
 
 def shape_of_schema(text: str) -> Shape | None:
-    """Spark's schema strings are a type, or a bare list of fields: `a INT, b STRING`."""
+    """Returns the shape of a Spark schema string, which is a type or a bare list of fields: `a INT, b STRING`."""
     is_type = text.lower().lstrip().startswith(("struct<", "array<", "map<"))
     return shape_of_type(text if is_type else f"STRUCT<{text}>")
 

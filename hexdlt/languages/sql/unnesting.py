@@ -1,4 +1,4 @@
-"""UNNEST, which every database shapes differently."""
+"""Resolves UNNEST, whose output columns differ from one database to the next."""
 
 from sqlglot import exp
 
@@ -16,7 +16,7 @@ from hexdlt.relational.relation import Relation
 
 
 def unnest(node: exp.Expr, named_by: exp.Expr, scope: Scope) -> list[Source]:
-    """`named_by` carries the alias: the UNNEST itself, or the LATERAL around it."""
+    """Resolves an UNNEST. `named_by` is the node with the alias: the UNNEST itself, or the LATERAL around it."""
     arrays = [value_of(argument, scope) for argument in node.expressions]
     inputs = NO_INPUTS.union(*[array.inputs for array in arrays])
     offset = node.args.get("offset") or named_by.args.get("ordinality")
@@ -38,7 +38,7 @@ def unnest(node: exp.Expr, named_by: exp.Expr, scope: Scope) -> list[Source]:
 
 
 def element_source(array: Column, alias: exp.Expr | None, scope: Scope, written: exp.Expr | None = None) -> Source:
-    """BigQuery's and Redshift's way: the alias is the element, and a struct's fields are columns too."""
+    """Unnests an array as BigQuery and Redshift do: the alias names the element, and struct fields are columns too."""
     name = spelling(alias) if alias is not None else ""
     element = element_of(array, name or "_col_0")
     shape = shape_of_column(element)
@@ -61,7 +61,7 @@ def _is_read_by_name(alias: exp.Expr) -> bool:
 
 
 def _zipped(node: exp.Expr, arrays: list[Column], names: int, named_by: exp.Expr, scope: Scope) -> list[Slot]:
-    """One column an array, except that Trino spreads rows into their fields and maps into keys and values."""
+    """Returns one column per array. Trino and PostgreSQL instead give a row's fields, or a map's key and value."""
     rules = scope.context.rules
     alias = named_by.args.get("alias")
     default = spelling(alias.this) if rules is POSTGRES and len(arrays) == 1 and alias and alias.this else "unnest"

@@ -1,4 +1,4 @@
-"""Statements that write a table: what each column of the target receives."""
+"""Resolves the statements that write a table, to find what each column of the target receives."""
 
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
@@ -18,7 +18,7 @@ from hexdlt.relational.operators import union_by_name
 from hexdlt.relational.relation import OPAQUE, Relation
 
 Existing = Callable[[exp.Expr], Relation]
-"""Gives a target's present columns, without counting that as a read."""
+"""Returns a target table's current columns, without recording a read."""
 
 
 class Mode(Enum):
@@ -35,7 +35,7 @@ class Write(NamedTuple):
 
 
 def write_of(statement: exp.Expr, scope: Scope, existing: Existing) -> Write | None:
-    """None for a statement that writes no table."""
+    """Returns what a statement writes and where, or None if it writes no table."""
     if (into := select_into(statement)) is not None:
         return Write(into.this, resolve_query(statement, scope), Mode.CREATE, bool(into.args.get("temporary")))
     if statement.args.get("with_"):
@@ -101,7 +101,7 @@ def _into_columns(rows: Relation, names: Sequence[exp.Expr], table: Relation, no
 
 
 def _change_rows(statement: exp.Expr, scope: Scope, existing: Existing) -> Write:
-    """UPDATE, MERGE and DELETE."""
+    """Resolves an UPDATE, MERGE or DELETE to the columns that it sets, and records its conditions as uses."""
     target = statement.this
     from_ = statement.args.get("from_")
     others = [from_.this] if from_ else statement.args.get("using") or []
@@ -144,7 +144,7 @@ def _merge_action(action: exp.Expr, incoming: Relation, table: Relation, scope: 
     if type(action) is exp.Update and isinstance(assignments, list) and assignments and type(assignments[0]) is exp.EQ:
         return _assignments(assignments, scope)
     if type(action) is exp.Update or not action.expression:
-        # UPDATE SET *, INSERT * and INSERT ROW.
+        # `UPDATE SET *`, `INSERT *` and `INSERT ROW` copy every incoming column.
         return incoming
     # A row that is not matched has no counterpart in the target, so bare names are the source's.
     source_only = scope.as_fallback()
