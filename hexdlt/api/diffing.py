@@ -1,4 +1,7 @@
-"""Traces two versions of some source against the same readers: those in other folders, or those in the store."""
+"""Implements `Lineage.diff`: traces two versions of some code with the same readers, from folders or from the store.
+
+A reader here is any other project or pipeline that may read what the compared code makes.
+"""
 
 import os
 from collections import Counter
@@ -29,6 +32,8 @@ from hexdlt.sync.workspace import Workspace
 
 
 class _Folder:
+    """One version of the compared folder, parsed."""
+
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.parsed, self.findings = read_paths([folder], settings, base=folder if folder.is_dir() else folder.parent)
         self.source_ids = {source.source_id for source in self.parsed}
@@ -36,12 +41,12 @@ class _Folder:
         self._files = (*files, *(file.rpartition(".")[0] or file for file in files))
 
     def has_file(self, path: str) -> bool:
-        """`path` starts further up. In a workspace, a notebook's has no extension."""
+        """Whether `path` ends with one of this folder's files. The extension is optional, as in a workspace."""
         return f"/{path}".endswith(self._files)
 
 
 class _Stored(Definitions):
-    """Definitions that are taken from the store as they are, so that no analysis waits on their producers."""
+    """Definitions that hide the producers in `fixed`, so that no analysis waits for what the store has already."""
 
     def __init__(self, fixed: Collection[str]) -> None:
         super().__init__()
@@ -95,7 +100,7 @@ def _compare_folders(versions: Versions, paths: Sequence[Path], settings: Settin
 
 
 def _unreadable(version: _Folder) -> list[Finding]:
-    """What cannot be read would look as if it had been removed."""
+    """Returns the findings for unreadable files, whose datasets would otherwise look as if they had been removed."""
     within = (finding for source in version.parsed for finding in source.read_findings())
     return [
         one for one in (*version.findings, *within) if one.code is Code.UNREADABLE_FILE and "empty" not in one.message
@@ -103,12 +108,12 @@ def _unreadable(version: _Folder) -> list[Finding]:
 
 
 def _tables(sources: Sequence[Source], catalog: Catalog) -> dict[str, Table]:
-    """What they define, by id. It is entered in `catalog`, which therefore serves for one call only."""
+    """Returns the tables that the sources define, by id. This adds them to `catalog`, so pass a fresh one each time."""
     return {table.id: table for one in analyse_all(sources, catalog).values() for table in one.dependencies.definitions}
 
 
 def _outside(sources: Iterable[Source], location: Path, folders: Folders, compared: Collection[str]) -> list[Source]:
-    """Leaves out the work tree's copy of what is compared."""
+    """Returns the sources without the work tree's copy of the compared code, which lies under `location`."""
     others: list[Source] = []
     for source in sources:
         if kind_of(source.source_id).has_apps:
@@ -119,7 +124,10 @@ def _outside(sources: Iterable[Source], location: Path, folders: Folders, compar
 
 
 def _others(sources: Iterable[Source], old: _Folder, new: _Folder, settings: Settings) -> list[Source]:
-    """Leaves out a copy of what is compared, known by its tables. The other files of its pipeline are readers."""
+    """Returns the sources without any copy of the compared code. A copy is recognised by the tables that it makes.
+
+    The other files of a pipeline that holds such a copy are kept as readers.
+    """
     own = {table for one in (old, new) for table in _tables(one.parsed, build_catalog(settings, []))}
     others: list[Source] = []
     for source in sources:
@@ -129,9 +137,9 @@ def _others(sources: Iterable[Source], old: _Folder, new: _Folder, settings: Set
         nodes = analyse(source, build_catalog(settings, [])).fragment.nodes
         if copied := {file for node in nodes if node.id in own for file in (node.file, *dict(node.places))}:
             if source.declared_in and source.source_id in old.source_ids | new.source_ids:
-                # The same pipeline of a bundle, which lists all of its files.
+                # A bundle lists all of a pipeline's files, so this is the compared pipeline and nothing more.
                 continue
-            # A file that makes no table can be known only by its name.
+            # A file that makes no table can be recognised only by its name.
             makers = {file for node in nodes if node.kind is Kind.TABLE for file in (node.file, *dict(node.places))}
             nameless = {one.file for one in source.own_statements()} - makers
             copied.update(file for file in nameless if old.has_file(file) or new.has_file(file))
@@ -147,16 +155,17 @@ def _against_store(old: _Folder, new: _Folder, lineage: StoredLineage, settings:
     dependencies_of = lineage.store.dependencies_of()
     before, after = (_tables(one.parsed, workspace.catalog()) for one in (old, new))
     own = {*before, *after}
-    # A workspace knows a pipeline by an id that its source does not have, so it is recognised by its tables.
+    # A workspace gives a pipeline an id that its files do not hold, so the stored copy is recognised by its tables.
     replaced = old.source_ids | new.source_ids
     replaced |= {
         source_id
         for source_id, dependencies in dependencies_of.items()
         if not kind_of(source_id).has_apps and not own.isdisjoint(table.id for table in dependencies.definitions)
     }
-    # They may hold more than the folder does.
+    # The replaced pipelines may have files outside the compared folder. Those files are readers too.
     rests = _others(lineage.store.sources(replaced), old, new, settings)
-    # A table's readers may be stored as reading something else of its name: an unresolved one, or until it is made.
+    # The store may link a table's readers to another node of the same name: an unresolved table, or any namesake if the
+    # table is being added or removed.
     names = {table.name.table.lower(): (key in before) != (key in after) for key, table in (before | after).items()}
     nodes, infos = lineage.skeleton
     tables = ((one.id, one.name.rpartition(".")[2].lower()) for one in nodes if one.kind is Kind.TABLE)
@@ -170,7 +179,7 @@ def _against_store(old: _Folder, new: _Folder, lineage: StoredLineage, settings:
             dependencies_of[source_id].enter(made, source_id)
         return made
 
-    # The stored findings of what is traced again here would count twice.
+    # Sources that are traced again here bring their own findings, so their stored findings would count twice.
     stored = lineage.index(readers | replaced)
     blind_elsewhere = stored.blind_spots - count_blind_spots(Counter(one.code for one in stored.graph.findings))
     sources, findings = [*lineage.store.sources(readers), *rests], lineage.store.findings_outside_analysis()
@@ -188,7 +197,7 @@ def _compare(
     infos: Mapping[str, SourceInfo],
     blind_elsewhere: int = 0,
 ) -> Comparison:
-    """`findings` are of the readers that could not be read."""
+    """Traces each version along with the readers, and compares them. `findings` are those of unreadable readers."""
 
     def traced(version: _Folder) -> Version:
         sources = [*version.parsed, *readers]

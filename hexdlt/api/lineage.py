@@ -1,4 +1,4 @@
-"""`Lineage`: the questions that the command line asks, for Python."""
+"""`Lineage`, which answers in Python the same questions as the command line."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -55,14 +55,14 @@ class Lineage:
     def diff(
         old: StrPath, new: StrPath, *paths: StrPath, config: StrPath | None = None, folder: StrPath = "."
     ) -> Comparison:
-        """What changed between two versions of some source, and what that breaks.
+        """Reports what changed between two versions of some pipelines or projects, and what that breaks.
 
         Args:
             old: A folder, or a Git revision of `folder`.
-            new: The same. `.` stands for `folder` as it is now.
-            *paths: The projects and pipelines that read it. Without any, those in the store are checked.
+            new: A folder or a revision, like `old`. `.` stands for `folder` as it is now.
+            *paths: Projects and pipelines to check for breaks. Without any, those in the store are checked.
             config: The settings file. By default it is `hexdlt.yaml` in the current folder, if there is one.
-            folder: The folder whose Git revisions `old` and `new` are.
+            folder: The folder that `old` and `new` are Git revisions of.
         """
         from hexdlt.api.diffing import compare_versions
 
@@ -74,33 +74,33 @@ class Lineage:
         return self._loader.warnings()
 
     def impact(self, name: str) -> Impact:
-        """What is downstream of a table, a cell or a column, down to the apps.
+        """Returns everything downstream of a table, a cell or a column, as far as the apps.
 
         Args:
-            name: Such as `rides`, `silver.rides.fare` or a cell's label. It may be short as long as it is unique.
+            name: A name such as `rides`, `silver.rides.fare` or a cell's label. A short name must be unique.
         """
         return impact(*self._loader.around(name, upstream=False))
 
     def origin(self, name: str) -> Origin:
-        """Where a table, a cell or a column comes from.
+        """Returns everything upstream of a table, a cell or a column.
 
         Args:
-            name: As for `impact`.
+            name: A name, as for `impact`.
         """
         return origin(*self._loader.around(name, upstream=True))
 
     def findings(self) -> Findings:
-        """What could not be traced, by what it costs, and the coverage of each project and pipeline."""
+        """Returns what could not be traced, costliest first, and the coverage of each project and pipeline."""
         return coverage(self._loader.index())
 
     def to_json(self) -> str:
-        """The whole graph, as the graph document."""
+        """Returns the whole graph as a JSON document."""
         from hexdlt.exporters.graph_document import graph_json
 
         return graph_json(self._loader.index().graph)
 
     def to_html(self) -> str:
-        """The report: one page that needs no network."""
+        """Returns the report, a single HTML page that works offline."""
         from hexdlt.exporters.excerpts import excerpts
         from hexdlt.exporters.page import report_page
 
@@ -108,7 +108,7 @@ class Lineage:
         return report_page(index, excerpts(index.graph, sources), result_variables(sources))
 
     def to_openlineage(self) -> Iterator[str]:
-        """An OpenLineage event, as JSON, for each dataset and cell."""
+        """Yields an OpenLineage event, as JSON, for each dataset and cell."""
         from hexdlt.exporters.openlineage import openlineage_events
 
         return openlineage_events(self._loader.index(), datetime.now(UTC))

@@ -1,4 +1,4 @@
-"""Gets the graph that a question needs: from files, or as little of it as will do from the store."""
+"""Loads the graph that a question needs, either by tracing files or by reading the relevant part of the store."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -25,12 +25,19 @@ class Loader(Protocol):
     def sources(self) -> list[Source]: ...
 
     def around(self, name: str, upstream: bool) -> tuple[Subject, GraphIndex]:
-        """What the name means, and a graph that holds at least all that is upstream of it, or downstream."""
+        """Resolves a name, and returns it with a graph index that holds at least its upstream or its downstream.
+
+        Args:
+            name: A table, a cell or a column, as the user typed it.
+            upstream: True to cover everything upstream of the name, False for everything downstream.
+        """
 
     def warnings(self) -> list[str]: ...
 
 
 class TracedPaths:
+    """A loader that traces files once, when it is created, and keeps the graph in memory."""
+
     def __init__(self, paths: Sequence[Path], settings: Settings) -> None:
         from hexdlt.clients.catalog_loading import build_catalog, listed_tables
         from hexdlt.clients.paths import read_paths
@@ -53,13 +60,13 @@ class TracedPaths:
 
 
 class StoreLoader:
-    """It holds no connection between two questions, so there is nothing to close."""
+    """A loader that opens the store anew for each question, so there is no connection to close."""
 
     def __init__(self, settings: Settings) -> None:
         from hexdlt.store.stored_lineage import reading_store
 
         self._open = partial(reading_store, settings)
-        # So that a store which is missing is an error now, and not at the first question.
+        # Opens the store, so that a missing store is an error now and not at the first question.
         self.warnings()
 
     def index(self) -> GraphIndex:

@@ -1,1 +1,1 @@
-"""What people ask of the graph: impact, origin, the effect of a change, and what is missing."""
+"""Answers questions about the graph: impact, origin, the effect of a change, and what could not be traced."""

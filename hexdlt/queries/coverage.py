@@ -1,4 +1,4 @@
-"""What could not be traced, by cause and cost, and how much of each project and pipeline is traced."""
+"""Reports what could not be traced, by cause and cost, and how much of each project and pipeline is traced."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.queries.results import Cause, Coverage, Findings, Place, SourceCoverage
 
 _UNLISTED = "*"
-"""All the columns that a node has but does not list count as one."""
+"""Stands for all of a node's unlisted columns, which together count as one column."""
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 _FIXES = {
     Code.PARSE_ERROR: "Mend it. If it runs as it is, that is a bug in hexdlt.",
@@ -24,7 +24,7 @@ _FIXES = {
 
 
 def coverage(index: GraphIndex) -> Findings:
-    """Groups the findings by their message. A cause costs the columns that it hides, and all that derive from those."""
+    """Groups the findings by message. A group's cost is the columns that it hides, plus all that derive from them."""
     feeds = _feeds(index.graph.nodes.values())
     groups: dict[tuple[Code, str], list[Finding]] = {}
     for finding in index.graph.findings:
@@ -61,7 +61,7 @@ def _place(finding: Finding, index: GraphIndex) -> Place:
 
 
 def _first_lost(finding: Finding, index: GraphIndex) -> list[Ref]:
-    """The columns that a finding bears on directly."""
+    """Returns the columns whose lineage a finding hides directly, before anything downstream is counted."""
     nodes = index.graph.nodes
     if (node := nodes.get(finding.node or "")) is None:
         return []
@@ -76,11 +76,12 @@ def _first_lost(finding: Finding, index: GraphIndex) -> list[Ref]:
         and all(one.nodes or one.inputs for one in node.wildcards)
     ):
         return unlisted
-    # Beside such a finding, a column with no inputs is more likely untraced than a constant.
+    # In a node with such a finding, a column with no inputs is more likely untraced than constant.
     return [*unlisted, *((node.id, column.name) for column in node.columns if not column.inputs)]
 
 
 def _feeds(nodes: Iterable[Node]) -> dict[Ref, list[Ref]]:
+    """Maps each column to the columns that derive directly from it."""
     feeds: dict[Ref, list[Ref]] = {}
     for node in nodes:
         for column in node.columns:

@@ -1,4 +1,4 @@
-"""The graph, with the project or pipeline that each node is made in."""
+"""The graph index: the lineage graph, plus the source that makes each node and the lookups that queries need."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -27,7 +27,7 @@ _HIDE_TABLES = (
 
 
 class SourceInfo(NamedTuple):
-    """What answers say of a project, a pipeline or another source."""
+    """The facts about a source that results show."""
 
     source_id: str
     title: str
@@ -48,11 +48,11 @@ class SourceInfo(NamedTuple):
 class GraphIndex:
     graph: Graph
     source_of: Mapping[str, SourceInfo]
-    """By node. One that is only read has none."""
+    """The source that makes each node, by node id. A node that is only read has no entry."""
     blind_spots: int = 0
-    """How many findings, in all that is known, stand for a read or a dataset that has no edge at all."""
+    """How many findings may hide a read or a whole dataset. This counts all known sources, loaded or not."""
     unresolved: Collection[str] = ()
-    """The names of the unresolved tables, in all that is known."""
+    """The lower-case names of the unresolved tables in all known sources, loaded or not."""
 
     @classmethod
     def of(
@@ -62,7 +62,14 @@ class GraphIndex:
         codes: Mapping[Code, int] | None = None,
         known: Collection[Node] = (),
     ) -> "GraphIndex":
-        """If there are more fragments than these, `codes` counts the findings of all, and `known` has their nodes."""
+        """Assembles an index from the fragments of some or all sources.
+
+        Args:
+            fragments: Each source's part of the graph.
+            findings: Findings that belong to no fragment, such as those of unreadable files.
+            codes: If only some fragments are given, the number of findings of each code in all sources.
+            known: If only some fragments are given, the nodes of all sources.
+        """
         ordered = sorted(fragments.items(), key=lambda pair: pair[0].source_id)
         graph = assemble((fragment for _, fragment in ordered), findings)
         infos = {node.id: info for info, fragment in reversed(ordered) for node in fragment.nodes}
@@ -77,13 +84,13 @@ class GraphIndex:
         findings: Iterable[Finding] = (),
         infos: Mapping[str, SourceInfo] | None = None,
     ) -> "GraphIndex":
-        """Analyses the sources in memory.
+        """Analyses the sources in memory, and indexes the result.
 
         Args:
-            sources: What they define is entered in `catalog`.
-            catalog: The tables that they are resolved against.
-            findings: Of files that could not be read.
-            infos: By source id, what a workspace tells beyond the source, such as its owner.
+            sources: The projects and pipelines to analyse.
+            catalog: The tables that names resolve against. What the sources define is added to it.
+            findings: The findings of files that could not be read.
+            infos: Facts that only a workspace knows, such as the owner, by source id.
         """
         analyses = analyse_all(sources, catalog)
         known = {one.source_id: SourceInfo(one.source_id, one.display_title) for one in sources}
@@ -106,7 +113,7 @@ class GraphIndex:
         return by_node
 
     def lookalikes(self, nodes: Iterable[Node]) -> list[str]:
-        """The unresolved tables that may be one of these, but for a missing schema or service."""
+        """Returns the unresolved names that could mean one of these tables, given a missing schema or service."""
         names: dict[str, list[str]] = {}
         for node in nodes:
             if node.kind is Kind.TABLE and node.resolved:
@@ -122,7 +129,7 @@ class GraphIndex:
         return node.in_app and self.source_of[node.id].published if node.id in self.source_of else False
 
     def describe(self, node: Node) -> dict[str, Any]:
-        """The fields of `NodeInfo`, for any result that extends it."""
+        """Returns the fields of `NodeInfo` for a node, as keyword arguments for any result that extends it."""
         info = self.source_of.get(node.id)
         described = NodeInfo(
             id=node.id,
@@ -140,7 +147,7 @@ class GraphIndex:
         return vars(described)
 
     def apps(self, nodes: Iterable[Node]) -> list[App]:
-        """The projects that these cells are in, those that show one first."""
+        """Returns the projects that hold these nodes. Projects whose app shows one of the cells come first."""
         shown: dict[SourceInfo, list[str]] = {}
         for node in nodes:
             if node.kind in (Kind.CELL, Kind.PROJECT) and node.id in self.source_of:
@@ -162,7 +169,7 @@ def blind_spot_warning(count: int) -> str:
 
 
 def in_tree_order(root: str, parents: Mapping[str, str]) -> Iterator[tuple[str, int]]:
-    """Each node below the root, with its depth. Children keep the order in which they were reached."""
+    """Yields each node below the root with its depth, depth first. Siblings keep their order in `parents`."""
     children: dict[str, list[str]] = {}
     for child, parent in parents.items():
         children.setdefault(parent, []).append(child)

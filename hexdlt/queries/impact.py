@@ -1,4 +1,4 @@
-"""What is downstream of a table, a cell or a column, and how each part of it is affected."""
+"""Finds what is downstream of a table, a cell or a column, and how each node there is affected."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -23,14 +23,14 @@ _HIDE_COLUMNS = (
 @dataclass(slots=True)
 class _Effect:
     columns: set[str] = field(default_factory=set)
-    """Those whose values change."""
+    """The node's columns whose values change."""
     uses: set[Ref] = field(default_factory=set)
     rows: bool = False
-    """Which rows it has is affected, here or further up."""
+    """Whether the node's set of rows is affected, here or further upstream."""
     unlisted: set[str] = field(default_factory=set)
-    """Affected columns that may pass through its `*` without being listed."""
+    """Affected columns that may pass through the node's wildcards without being listed."""
     doubt: bool = False
-    """It may depend on what is affected in a way that is not traced, here or further up."""
+    """Whether the node may depend on the subject in an untraced way, here or further upstream."""
 
     @property
     def size(self) -> int:
@@ -38,7 +38,7 @@ class _Effect:
 
 
 def impact(subject: Subject, index: GraphIndex) -> Impact:
-    """Follows the subject's columns down to everything that takes its values or its rows from them."""
+    """Follows the subject's columns downstream, to every node whose values or rows depend on them."""
     start, column = subject
     everything = {one.name for one in start.columns}
     effects = {start.id: _Effect({column} if column else everything, rows=column is None)}
@@ -84,7 +84,10 @@ def impact(subject: Subject, index: GraphIndex) -> Impact:
 
 
 def _spread(input_id: str, cause: _Effect, reader: Node, effect: _Effect, index: GraphIndex) -> None:
-    """The report does the same in its model.js."""
+    """Adds to a reader's `effect` what follows from `cause`, the effect on one of its inputs.
+
+    The report applies the same rules in `exporters/page/model.js`.
+    """
     changed = {(input_id, name) for name in cause.columns}
     effect.columns.update(column.name for column in reader.columns if not changed.isdisjoint(column.inputs))
     effect.uses |= changed.intersection(reader.uses)
@@ -93,12 +96,13 @@ def _spread(input_id: str, cause: _Effect, reader: Node, effect: _Effect, index:
     for wildcard in reader.wildcards:
         if input_id in wildcard.nodes:
             effect.unlisted |= names.difference(wildcard.without, (column.name.lower() for column in reader.columns))
-        # Columns that are not listed may be made from a changed one, or from anything.
+        # A wildcard may derive from a changed column or, if it records no origin, from anything.
         effect.doubt |= not changed.isdisjoint(wildcard.inputs) or not (wildcard.nodes or wildcard.inputs)
     effect.doubt |= cause.doubt or (bool(names) and is_partly_traced(reader, index))
 
 
 def is_partly_traced(node: Node, index: GraphIndex) -> bool:
+    """Whether the node may depend on columns that its edges do not show."""
     if node.failed or node.kind is Kind.PROJECT:
         return True
     codes = {finding.code for finding in index.findings.get(node.id, ())}

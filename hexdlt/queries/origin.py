@@ -1,4 +1,4 @@
-"""Where a dataset, a cell or a column comes from."""
+"""Traces a dataset, a cell or a column upstream to where it comes from."""
 
 from collections import deque
 from typing import Any
@@ -11,7 +11,7 @@ from hexdlt.relational.relation import holders
 
 
 def origin(subject: Subject, index: GraphIndex) -> Origin:
-    """Follows values first. What only filters or joins on the way comes after, and is marked as that."""
+    """Follows the subject's values upstream. A second pass adds the uses: columns that only filter or join."""
     start, column = subject
     nodes = index.graph.nodes
     values: dict[str, set[str]] = {start.id: {column} if column else {one.name for one in start.columns}}
@@ -28,7 +28,7 @@ def origin(subject: Subject, index: GraphIndex) -> Origin:
             wanted = _inputs(node, reached.get(node.id, set()))
             if reached is filters:
                 wanted += node.uses
-                # Whatever it reads has a say in its rows, be it only in how many there are.
+                # Every input affects a node's rows, if only their count. "" marks an input without a column.
                 wanted += ((source, "") for source in node.inputs)
             for source, name in wanted:
                 if name not in reached.setdefault(source, set()):

@@ -1,4 +1,4 @@
-"""The answers to questions. Their fields are the keys of `--format json`, in order, and so are public."""
+"""The result types of the queries. Their fields are the keys of `--format json`, in order, and so are public."""
 
 import json
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Literal
 @dataclass(frozen=True)
 class Result:
     def to_json(self) -> str:
-        """What the command prints with `--format json`."""
+        """Returns what the command prints with `--format json`."""
         return json.dumps(self, default=vars)
 
 
@@ -17,15 +17,15 @@ class NodeInfo:
     """A table, a temporary dataset, a topic, a path, a cell or a project."""
 
     id: str | None
-    """None only for a break in a file that declares nothing which could be read."""
+    """The node's id. It is None only for a break in a file where no declaration could be read."""
     kind: str
     name: str
     title: str
     cell_type: str | None
     in_app: bool
-    """Whether people see it in a published app."""
+    """Whether the node is a cell that a published app shows."""
     made_in: str | None
-    """The title of its project or pipeline. None for what is only read."""
+    """The title of the project or pipeline that makes the node, or None if the node is only read."""
     owner: str | None
     link: str | None
     file: str | None
@@ -42,7 +42,7 @@ class App:
     link: str | None
     published: bool
     shown: list[str]
-    """The titles of its affected cells that its app shows."""
+    """The titles of the affected cells that the project's app shows."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class ImpactSubject(NodeInfo):
     resolved: bool
     column: str | None
     listed: bool
-    """False if the column is not among those that are known. The node is then incomplete, so it may still exist."""
+    """False if the node does not list the column. The node is then incomplete, so the column may still exist."""
     similar: list[str]
     """Known columns that may have been meant instead."""
 
@@ -58,40 +58,42 @@ class ImpactSubject(NodeInfo):
 @dataclass(frozen=True)
 class Downstream(NodeInfo):
     parent: str
-    """The id of the node through which it is first reached."""
+    """The id of the node through which this node is first reached."""
     depth: int
     effect: Literal["breaks", "values", "rows", "maybe"]
     resolved: bool
     columns: list[str]
-    """Those of its columns whose values change."""
+    """The node's columns whose values change."""
     uses: list[str]
-    """The affected columns that it filters, joins or groups by."""
+    """The affected upstream columns that the node filters, joins or groups by."""
     rows: bool
     uncertain: bool
-    """It may depend on the subject in ways that are not traced."""
+    """Whether the node may depend on the subject in ways that are not traced."""
 
 
 @dataclass(frozen=True)
 class Impact(Result):
     subject: ImpactSubject
     downstream: list[Downstream]
-    """Each comes after its parent."""
+    """The affected nodes, each listed after its parent."""
     apps: list[App]
     lookalikes: list[str]
-    """Unresolved tables that may be one of the above. Their readers are left out."""
+    """Unresolved tables that may be the subject or an affected table. Their readers are not in `downstream`."""
     blind_spots: int
     """How many findings could hide a reader."""
 
 
 @dataclass(frozen=True)
 class Contribution(NodeInfo):
+    """A node, with the columns that it contributes to the subject of an `Origin`."""
+
     columns: list[str]
-    """Those whose values reach the subject."""
+    """The node's columns whose values reach the subject."""
     uses: list[str]
-    """Those that only filter or join on the way."""
+    """The node's columns that only filter or join on the way to the subject."""
     resolved: bool
     is_source: bool
-    """Whether lineage ends here."""
+    """Whether lineage ends here: the node has no inputs and is not a cell."""
     findings: list[str]
 
 
@@ -124,13 +126,13 @@ class Place:
 
 @dataclass(frozen=True)
 class Cause:
-    """All findings with one message."""
+    """A group of findings that share one message."""
 
     code: str
     cause: str
     fix: str
     columns: int
-    """How many columns it costs, downstream included."""
+    """How many columns are untraced because of these findings, including those downstream."""
     places: list[Place]
 
 
@@ -139,7 +141,7 @@ class Coverage:
     columns: int
     traced: int
     coverage: float
-    """From 0 to 1."""
+    """The share of columns that are traced, from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -155,9 +157,9 @@ class SourceCoverage:
 @dataclass(frozen=True)
 class Findings(Result):
     causes: list[Cause]
-    """The costliest first."""
+    """The causes, costliest first."""
     coverage: list[SourceCoverage]
-    """The worst first."""
+    """The coverage of each source, lowest first."""
     overall: Coverage
 
 
@@ -166,7 +168,7 @@ class Change:
     dataset: str
     id: str
     change: str
-    """Such as `added`, `removed`, `retyped` or `rederived`."""
+    """The kind of change, such as `added`, `removed`, `retyped` or `rederived`."""
     column: str | None
     old: str | None
     new: str | None
@@ -176,7 +178,7 @@ class Change:
 class Break(NodeInfo):
     reason: str
     direct: bool
-    """False if it breaks only because something that it reads does."""
+    """False if the node breaks only because something that it reads breaks."""
 
 
 @dataclass(frozen=True)
@@ -203,7 +205,7 @@ class Comparison(Result):
     apps: list[App]
     """The projects that break."""
     unchecked: list[Unchecked]
-    """What may break without that being traced."""
+    """What may break, but could not be traced well enough to tell."""
     new_findings: list[NewFinding]
     blind_spots: int
     notes: list[str]

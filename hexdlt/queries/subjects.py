@@ -17,12 +17,14 @@ _MAX_COLUMNS = 30
 
 
 class Subject(NamedTuple):
+    """What a question is about: a node, and optionally one of its columns."""
+
     node: Node
     column: str | None
 
     @property
     def is_listed(self) -> bool:
-        """A node that is incomplete may be asked about any column, so the answer says whether it lists this one."""
+        """Whether the node lists the column. An incomplete node may be asked about a column that it does not list."""
         return _with_listed_column(self) is not None
 
     @property
@@ -31,19 +33,19 @@ class Subject(NamedTuple):
 
 
 def result_variables(sources: Iterable[Source]) -> dict[str, str]:
-    """By node. The graph calls a cell by its label if it has one, so only the source knows these."""
+    """Returns each labelled cell's result variable by node id. The graph has only the label, so sources are needed."""
     return {node_id: name for source in sources for node_id, name in source.result_variables().items()}
 
 
 def last_parts(name: str) -> tuple[str, ...]:
-    """Whatever the name means, one of these is the end of what it is called."""
+    """Returns the words that the named node's name could end in: `fare` or `rides` for `rides.fare`."""
     return tuple(re.split("[./]", head)[-1] for head, _ in _readings(name))
 
 
 def candidates(
     name: str, nodes: Collection[Node], infos: Mapping[str, SourceInfo], variables: Mapping[str, str] | None = None
 ) -> list[list[Subject]]:
-    """What the name could mean: first what it spells in full, then the rest. An empty group is left out."""
+    """Returns what the name could mean, in groups: full matches, then partial matches. An empty group is left out."""
     readings, ends, variables = _readings(name), last_parts(name), variables or {}
     # Most nodes can be ruled out by how their name ends, which is far cheaper than spelling them in every way.
     likely = (
@@ -78,7 +80,7 @@ def find_subject(name: str, index: GraphIndex, variables: Mapping[str, str] | No
             return listed[0]
         if listed:
             raise _error(f"{name} could be any of these. Give one in full.", *_choices(listed, listed, index))
-    # The reading that takes most of the name for the node's: `s.t.a` asks for `a` if there is an `s.t`, not for `t.a`.
+    # Prefer the longest node name: `s.t.a` asks for column `a` of `s.t`, if that exists, not for `t.a` of `s`.
     column = min((subject.column or "" for group in groups for subject in group), key=len)
     meant = next(fits for group in groups if (fits := [one for one in group if one.column == column]))
     incomplete = [subject for subject in meant if not subject.node.complete]
@@ -95,7 +97,7 @@ def find_subject(name: str, index: GraphIndex, variables: Mapping[str, str] | No
 
 
 def not_found(name: str, nodes: Collection[Node], infos: Mapping[str, SourceInfo]) -> HexdltError:
-    """Columns are suggested from those of the nodes that have theirs."""
+    """Builds the error for a name that matches nothing. Columns are suggested only if `nodes` carry theirs."""
     if not name.strip(". "):
         return _error("Give the name of a table, a cell or a project, such as orders or orders.amount.")
     if name.endswith("."):
@@ -116,7 +118,10 @@ def not_found(name: str, nodes: Collection[Node], infos: Mapping[str, SourceInfo
 
 
 def _readings(name: str) -> list[tuple[str, str | None]]:
-    """Each way to split it into the name of a node and a column. Either may have dots in it."""
+    """Lists the ways to split a name into a node and a column, since either may contain dots.
+
+    `a.b.c` gives `("a.b.c", None)`, `("a.b", "c")` and `("a", "b.c")`.
+    """
     name = re.sub(r"`([^`]+)`", r"\1", name)
     dots = [at for at, character in enumerate(name) if character == "."][::-1][:_MAX_LISTED]
     readings = [(name.lower(), None), *((name[:at].lower(), name[at + 1 :].strip('"`')) for at in dots)]
@@ -124,7 +129,7 @@ def _readings(name: str) -> list[tuple[str, str | None]]:
 
 
 def _full_names(node: Node, info: SourceInfo | None) -> Iterator[str]:
-    """The plainest first. A label or a single word is never one: a cell and a table may share it."""
+    """Yields a node's full names, plainest first. A bare label or word is not one: a cell and a table may share it."""
     if node.kind in (Kind.CELL, Kind.TEMPORARY):
         yield from [f"{info.title}/{display_name(node)}"] if info else ()
     elif node.kind is not Kind.PROJECT:
@@ -148,7 +153,7 @@ def _with_listed_column(subject: Subject) -> Subject | None:
 
 
 def _choices(subjects: Sequence[Subject], rivals: Sequence[Subject], index: GraphIndex) -> list[str]:
-    """Each is a name that can be typed, and that means nothing else."""
+    """Lists the subjects for an error message, each under a name that can be typed and that none of `rivals` shares."""
 
     def spell(node: Node) -> str:
         return next(_full_names(node, index.source_of.get(node.id)))
@@ -164,7 +169,7 @@ def _choices(subjects: Sequence[Subject], rivals: Sequence[Subject], index: Grap
 
 
 def _spelled(subjects: Iterable[Subject], infos: Mapping[str, SourceInfo]) -> list[str]:
-    """Tables first."""
+    """Lists the subjects by their full names, tables first."""
     return [
         f"  {next(_full_names(node, infos.get(node.id)))}{f'.{column}' if column else ''}"
         for node, column in sorted(subjects, key=lambda one: (one.node.kind is not Kind.TABLE, one.node.id))
@@ -196,5 +201,5 @@ def _did_you_mean(names: Sequence[str]) -> str:
 
 
 def _error(*lines: str) -> HexdltError:
-    """A line break in a title must not pass for the start of another choice."""
+    """Builds an error with unprintable characters escaped, so a line break in a title cannot look like a new choice."""
     return HexdltError("\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines))

@@ -1,4 +1,4 @@
-"""Follows lineage through what OpenMetadata does not hold, cells and temporary datasets, to what it does."""
+"""Follows lineage upstream through cells and temporary datasets, to the nearest tables, topics and paths."""
 
 from collections.abc import Iterable
 
@@ -12,6 +12,8 @@ _HIDES_NAMES = (Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER)
 
 
 class Upstream:
+    """Looks past cells and temporary datasets, which OpenMetadata does not hold. Other nodes are called stored."""
+
     def __init__(self, graph: Graph) -> None:
         self.nodes = graph.nodes
         self._columns = {(node.id, column.name): column for node in graph.nodes.values() for column in node.columns}
@@ -20,7 +22,7 @@ class Upstream:
 
     @property
     def has_lost_statement(self) -> bool:
-        """Whether something broke so badly that it has no node, and so could have been any."""
+        """Whether some statement failed before it got a node, so that it could have made any dataset."""
         return None in self._broken
 
     @property
@@ -29,7 +31,10 @@ class Upstream:
         return None in self._dynamic
 
     def reads_unnamed(self, node: Node) -> bool:
-        """Python cells are left out. They read dataframes, and what is dynamic in them is seldom a table's name."""
+        """Whether the node, or a step on the way to it, reads something whose name only a run can tell.
+
+        Python cells do not count: they read dataframes, and what is dynamic in them is seldom a table's name.
+        """
         way = (node, *(other for other in self.between(node) if other.kind in _PASSED_THROUGH))
         return any(other.id in self._dynamic and other.cell_type != "CODE" for other in way)
 
@@ -37,11 +42,12 @@ class Upstream:
         return node.id in self._broken
 
     def is_partial(self, node: Node) -> bool:
+        """Whether the node's lineage may have gaps: it is incomplete, or it or a step on the way is broken."""
         between = [other for other in self.between(node) if other.kind in _PASSED_THROUGH]
         return not node.complete or any(other.id in self._broken for other in (node, *between))
 
     def between(self, node: Node) -> list[Node]:
-        """Every node on the way to the nearest stored ones, with those."""
+        """Returns every node upstream of `node`, up to and including the nearest stored nodes."""
         found: dict[str, Node] = {}
         pending = list(node.inputs)
         while pending:
@@ -55,6 +61,7 @@ class Upstream:
         return [other for other in self.between(node) if other.kind not in _PASSED_THROUGH]
 
     def sources(self, references: Iterable[Ref]) -> list[Ref]:
+        """Follows columns upstream, and returns the nearest stored columns that they derive from."""
         seen: set[Ref] = set()
         pending = list(references)
         while pending:
@@ -65,7 +72,7 @@ class Upstream:
         return sorted(reference for reference in seen if self.nodes[reference[0]].kind not in _PASSED_THROUGH)
 
     def passed_from(self, column: NodeColumn) -> Ref | None:
-        """The stored column whose type this one has, by way of nothing but bare columns."""
+        """Returns the stored column that this column takes its type from, if each step has one input of that type."""
         for _ in self.nodes:
             if column.type is None or len(column.inputs) != 1 or self._columns[column.inputs[0]].type != column.type:
                 break

@@ -1,1 +1,4 @@
-"""A folder for each kind of source, what they share, and their registry. Nothing else asks which kind it has."""
+"""The kinds of source (Hex projects, DLT pipelines), one folder each, with their shared interfaces and registry.
+
+Code outside these folders does not ask which kind a source is.
+"""

@@ -1,4 +1,4 @@
-"""The result of analysing one project or pipeline, and the builder that front ends fill."""
+"""The result of analysing one source, and the builder with which each source kind assembles that result."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,10 +18,11 @@ from hexdlt.secrets.detection import without_credentials
 
 @dataclass(frozen=True, slots=True)
 class Dependencies:
-    """How one project or pipeline depends on the others, and they on it."""
+    """What one source defines for other sources, and what it looked up in the catalog."""
 
     definitions: tuple[Table, ...]
     lookups: dict[str, str]
+    """Each question that the analysis asked of the catalog, with a hash of the answer."""
     component: Component | None = None
 
     @property
@@ -29,12 +30,13 @@ class Dependencies:
         return bool(self.definitions or self.component)
 
     def enter(self, catalog: Catalog, source_id: str) -> None:
+        """Records the source's tables and component in the catalog, in place of any that it defined before."""
         catalog.definitions.replace(source_id, self.definitions, self.component)
 
 
 @dataclass(frozen=True, slots=True)
 class Resolution:
-    """A table name's node, and why it is unresolved if it is."""
+    """The node that a table name led to, with the reason if the name did not resolve."""
 
     name: str
     node: str
@@ -58,15 +60,16 @@ class AnalysisBuilder:
         self._found: dict[tuple[TableName, str], tuple[Readable, tuple[Code, str] | None]] = {}
 
     def add(self, bare: Node, derivation: Derivation, relation: Relation) -> Readable:
-        """Adds a node that is no table: a cell or a temporary dataset."""
+        """Adds a node and returns it as its readers see it. Unknown columns are reported as a finding."""
         if not relation.complete and not derivation.failed:
             derivation.report_unknown_columns()
         return Readable(self.add_edges(bare, derivation, relation), relation)
 
     def add_edges(self, bare: Node, derivation: Derivation, relation: Relation) -> Node:
+        """Adds a node with its edges and findings. Unlike `add`, it does not report unknown columns."""
         node = derivation.finish(bare, relation)
         self.add_node(node)
-        # What follows from a failure would only hide it.
+        # A failed node keeps only the findings that explain the failure. The others follow from it and would bury it.
         causes = (
             Code.PARSE_ERROR,
             Code.TOO_LARGE,
@@ -85,7 +88,7 @@ class AnalysisBuilder:
         self._nodes.append(node)
 
     def define(self, table: Table, derivation: Derivation, relation: Relation) -> Readable:
-        """Adds a table for everything else to resolve against. The catalog fills in what its source leaves open."""
+        """Adds a table that other sources can resolve against. The catalog supplies columns that the code does not."""
         if table.complete and derivation.failed:
             node = replace(derivation.finish(table.node(), relation), failed=False, columns=table.node().columns)
             self.add_edges(table.node(), derivation, relation)
@@ -106,9 +109,14 @@ class AnalysisBuilder:
         origin: str,
         admits: Callable[[Table], bool] = bool,
     ) -> Readable:
-        """Looks a table up, among those that the caller `admits`.
+        """Looks a table up. If there is not exactly one match, reports a finding and returns an unresolved node.
 
-        `origin` tells apart names that are too short to mean one table everywhere.
+        Args:
+            name: The table's name, with the defaults filled in.
+            derivation: The reading node's derivation, which receives the finding.
+            line: The line of the finding.
+            origin: The connection or pipeline that reads it. A short name may mean a different table in each.
+            admits: Filters the catalog's matches.
         """
         if (name, origin) not in self._found:
             matches = list(filter(admits, self.lookups.find(name)))
@@ -127,7 +135,7 @@ class AnalysisBuilder:
         return self.external(Node(node_id, Kind.TABLE, name, resolved=False, wildcards=(Wildcard(),)))
 
     def storage(self, kind: Kind, name: str) -> Readable:
-        """A topic or a path, whose columns are known only by use."""
+        """Returns the node of a topic or a path, whose columns are known only from the code that names them."""
         name = without_credentials(name)
         return self.external(Node(f"{kind}:{name}", kind, name, wildcards=(Wildcard(),)))
 
@@ -152,6 +160,7 @@ class AnalysisBuilder:
 
 
 def _in_catalog_shape(relation: Relation, table: Table, derivation: Derivation) -> Relation:
+    """Fits a relation that has wildcards to the catalog's columns. Any extra columns come last."""
     columns = []
     for name, type_ in table.columns:
         column = relation.get(name)

@@ -1,4 +1,4 @@
-"""What a kind of source has to provide. `registry` lists the kinds that there are."""
+"""The interfaces that a source kind implements. `registry` lists the kinds."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -19,11 +19,11 @@ class Rows(NamedTuple):
 
 
 Summary = dict[str, str | int | Rows]
-"""Facts about one source, by their labels, as Dagster shows them."""
+"""Facts about one source, keyed by the labels under which Dagster shows them."""
 
 
 class Mention(NamedTuple):
-    """Code that names columns where no node records it."""
+    """A piece of untraced code that may need columns, which no node of the graph records."""
 
     title: str
     file: str
@@ -32,9 +32,9 @@ class Mention(NamedTuple):
 
 
 class Source(ABC):
-    """One parsed project, pipeline or the like. A subclass is a frozen dataclass, so that it can be stored.
+    """One parsed project or pipeline. A subclass must be a frozen dataclass, so that it can be stored.
 
-    Only the first two members are required. The others let the report show source, and `diff` look closer.
+    Only `source_id` and `display_title` are required. The rest let the report show code, and `diff` check more.
     """
 
     __slots__ = ()
@@ -42,7 +42,7 @@ class Source(ABC):
     @property
     @abstractmethod
     def source_id(self) -> str:
-        """Its kind's name and its key, as in `hex/4f1c`."""
+        """The name of the source kind and the source's key, as in `hex/4f1c`."""
 
     @property
     @abstractmethod
@@ -50,46 +50,46 @@ class Source(ABC):
 
     @property
     def is_imported(self) -> bool:
-        """Whether others of its kind build on it, so that it is best analysed before them."""
+        """Whether other sources of the same kind import this source, so that it is best analysed first."""
         return False
 
     @property
     def declared_in(self) -> str | None:
-        """The file that lists all of its files, such as a bundle's."""
+        """The file that lists all of the source's files, such as a bundle's YAML."""
         return None
 
     def own_statements(self) -> Sequence[Statement]:
-        """For a source that is a set of files."""
+        """Returns the statements in the source's own files. A source that is made of cells has none."""
         return ()
 
     def all_statements(self) -> Sequence[Statement]:
-        """With those of the modules that it imports."""
+        """Returns `own_statements`, plus the statements of the modules that the source imports."""
         return self.own_statements()
 
     def read_findings(self) -> Sequence[Finding]:
-        """What went wrong in reading its files."""
+        """Returns the findings that arose while the source's files were read."""
         return ()
 
     def remainder(self, statements: Sequence[Statement], keeps_findings: bool = True) -> "Source":
-        """A source with only some of `own_statements`, under an id that no other has."""
+        """Returns a copy that holds only the given `own_statements`, under a source id of its own."""
         return self
 
     def cell_texts(self) -> Mapping[str, str]:
-        """For a source that is a list of cells: the code of each, by its node's id."""
+        """Returns the code of each cell by node id. A source that is made of files has none."""
         return {}
 
     def result_variables(self) -> Mapping[str, str]:
-        """By node id, the variable that holds the result of a cell which the graph calls by its label."""
+        """Returns the result variable of each labelled cell by node id, since the graph has only the label."""
         return {}
 
     def mentions(
         self, nodes: Collection[Node], lost: Mapping[str, list[str]], explained: Collection[str]
     ) -> Iterator[Mention]:
-        """Where untraced code may need a column that is gone.
+        """Yields the places where untraced code may need a column that a change removed.
 
         Args:
-            nodes: All of the graph's.
-            lost: By node id, the columns that it no longer has.
+            nodes: All nodes of the graph.
+            lost: The columns that each node no longer has, by node id.
             explained: The ids of the nodes that are reported already.
         """
         return iter(())
@@ -100,23 +100,23 @@ Parsed = TypeVar("Parsed", bound=Source)
 
 
 class BaseKind(ABC, Generic[Raw, Parsed]):
-    """How one kind of source is parsed, analysed and named.
+    """Defines how the sources of one kind are parsed, analysed and named.
 
-    Questions about the store load every kind, so its methods import the parsers only when they are called.
+    Every kind is loaded even to query the store, so a subclass imports its parsers inside the methods that need them.
     """
 
     name: str
-    """At most 8 characters. It begins each source's id and each asset's key, so it can never change."""
+    """The prefix of each source id and asset key, so it can never change. It has at most 8 characters."""
     noun: str
     """What one source is called, such as `pipeline`."""
     long_noun: str
-    """The same, for where other kinds may be meant, such as `Hex project`."""
+    """What one source is called where other kinds could be meant too, such as `Hex project`."""
     raw_type: type[Raw]
     parsed_type: type[Parsed]
     has_apps = False
-    """Whether its sources mostly read what others make, and show it to people.
+    """Whether sources of this kind mostly read what others make, and show it to people.
 
-    Such a source is known by its id everywhere. Any other is recognised in `diff` by its files and tables.
+    Such a source has the same id everywhere. `diff` recognises any other source by its files and tables.
     """
 
     def __str__(self) -> str:
@@ -124,22 +124,22 @@ class BaseKind(ABC, Generic[Raw, Parsed]):
 
     @abstractmethod
     def parse(self, raw: Raw) -> Parsed:
-        """Splits what a reader gave into cells or statements."""
+        """Splits the raw text from a `Reader` into cells or statements."""
 
     @abstractmethod
     def mask(self, raw: Raw) -> Raw:
-        """Takes the secrets out of what was stored. A reader has done so too, but perhaps by older rules."""
+        """Removes secrets from a stored source. Its reader masked it already, but perhaps by older rules."""
 
     @abstractmethod
     def analyse(self, source: Parsed, lookups: Lookups) -> Analysis:
-        """Traces one source. It may see the rest of the world only through `lookups`."""
+        """Traces the lineage of one source. Everything outside the source must be reached through `lookups`."""
 
     def title_of(self, entry: Entry) -> str:
-        """For a stored source whose graph gives it no title."""
+        """Returns the title to show for a stored source whose graph holds no title."""
         return readable(entry.title)
 
     def declares(self, statement: Statement) -> bool:
-        """Whether the statement declares a dataset, which only one may do."""
+        """Whether the statement declares a dataset. Declaring the same dataset twice is an error."""
         return False
 
     def summary(self, source: Raw | Parsed) -> Summary:

@@ -1,4 +1,4 @@
-"""How sources are listed and read, be they in a folder or a workspace."""
+"""The interface for listing and reading sources, whether from a folder or from a workspace."""
 
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, Protocol, TypeVar
@@ -10,7 +10,7 @@ Raw = TypeVar("Raw")
 
 
 class ReadError(HexdltError):
-    """A source, or one of its entries, could not be read. What is stored stays as it is."""
+    """A listing, or one of its entries, could not be read. What is stored stays as it is."""
 
     def __init__(self, message: str, finding: Finding | None = None) -> None:
         super().__init__(message)
@@ -28,9 +28,9 @@ class Entry(NamedTuple):
     title: str
     location: str
     version: str
-    """Changes whenever reading it again could give something else. Each way of reading has its own, after a `|`."""
+    """Changes whenever a new read could give different content. `|` joins one version per way of reading the entry."""
     details: str = ""
-    """JSON of what the listing says beyond that, for publishing."""
+    """Further facts from the listing, such as the owner, as JSON. They are used for publishing."""
 
     @property
     def versions(self) -> list[str]:
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """Something unreadable that belongs to no listed entry. Entries once seen at or under `location` are kept."""
+    """An unreadable file or folder that belongs to no listed entry. Stored entries at or under it are not retired."""
 
     location: str
     finding: Finding
@@ -49,9 +49,9 @@ class Listing:
     entries: list[Entry] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    """Worth saying, but no failure."""
+    """Findings that are worth reporting, but are not failures."""
     passed_over: set[str] = field(default_factory=set)
-    """Files that hold no entry. If one of them once did, it is damaged, and its entry is not gone."""
+    """Files that hold no entry. If a stored entry came from such a file, the entry counts as damaged, not deleted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,18 +59,24 @@ class Fetched(Generic[Raw]):
     raw: Raw
     version: str
     shortfall: str | None = None
-    """Set when part of it could not be read, and what was stored stands in for that part."""
+    """Says why part of the source could not be read. The stored copy then stands in for that part."""
 
 
 class Reader(Protocol[Raw]):
     """Lists and reads the sources of one kind, in a folder or a workspace."""
 
     def list(self) -> Listing:
-        """Everything there is. Raises `ReadError` rather than return a part."""
+        """Lists every source. Raises `ReadError` rather than return a partial listing."""
 
     def read(self, entry: Entry, stored: Raw | None) -> Fetched[Raw]: ...
 
 
 def are_too_many(missing: int, total: int, max_retired_share: float) -> bool:
-    """Whether so much is missing from a listing that the listing is more likely wrong."""
+    """Whether so many sources are missing from a listing that the listing itself is probably wrong.
+
+    Args:
+        missing: How many known sources are no longer listed.
+        total: How many sources were known.
+        max_retired_share: The share that may go at once. Unless it is 0, a single source may always go.
+    """
     return missing > max(max_retired_share * total, 1 if max_retired_share else 0)

@@ -5,7 +5,7 @@ from hexdlt.sources.hex.hex_kind import HEX
 from hexdlt.sources.kind import SourceKind
 
 KINDS: list[SourceKind] = [DLT, HEX]
-"""Those that make tables come before those that read them, so that each source is usually analysed once."""
+"""Kinds that make tables come before kinds that read them, so that each source is usually analysed only once."""
 
 
 def kind_of(source_id: str) -> SourceKind:
@@ -14,5 +14,5 @@ def kind_of(source_id: str) -> SourceKind:
 
 
 def split_source_id(source_id: str) -> tuple[SourceKind, str]:
-    """Its kind, and its key among the sources of that kind."""
+    """Splits a source id such as `hex/4f1c` into its source kind and its key."""
     return kind_of(source_id), source_id.partition("/")[2]

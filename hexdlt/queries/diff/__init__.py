@@ -1,1 +1,1 @@
-"""Compares two versions of some source: what changed, what that breaks, and what could not be checked."""
+"""Compares two versions of some sources: what changed, what that breaks, and what could not be checked."""

@@ -1,4 +1,4 @@
-"""What ran before a change and cannot run after it."""
+"""Finds the nodes that ran before a change and cannot run after it."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -15,7 +15,11 @@ from hexdlt.queries.graph_index import GraphIndex
 def first_breaks(
     old: Version, new: Version, removed: Collection[Node], unseen: Collection[str], fresh: Sequence[Finding]
 ) -> Iterator[tuple[str, str]]:
-    """Each node that fails of itself, and why. Nothing is held against a reader of the `unseen` datasets."""
+    """Yields the id of each node that breaks directly, rather than through a broken input, with the reason.
+
+    `removed` are the datasets that are gone, and `fresh` the findings that only the new version has. The `unseen`
+    datasets may still exist under an untraced name, so reading one is not a break.
+    """
     was, now = old.nodes, new.nodes
     gone = {node.name.lower(): node for node in removed if node.kind is Kind.TABLE}
     reported: dict[str | None, list[Finding]] = {}
@@ -53,7 +57,7 @@ def first_breaks(
 
 
 def with_readers(causes: dict[str, str], index: GraphIndex) -> dict[str, str]:
-    """What reads something that fails, fails too."""
+    """Adds everything downstream of the broken nodes to `causes`, since a reader of a broken node fails too."""
     broken, order = dict(causes), list(causes)
     for node_id in order:
         for reader in index.readers.get(node_id, ()):
@@ -64,14 +68,17 @@ def with_readers(causes: dict[str, str], index: GraphIndex) -> dict[str, str]:
 
 
 def lost_inputs(node: Node, old: Version, new: Version, unseen: Collection[str]) -> list[Ref]:
-    """The columns that a node read, and that are gone from what it still reads."""
+    """Returns the columns that the node read in the old version, and that are gone from inputs it still reads."""
     read = _read_by(old.nodes[node.id]) if node.id in old.nodes else set()
     kept = set(node.inputs).difference(unseen)
     return sorted(one for one in read if one[0] in kept and surely_lacks(new.nodes[one[0]], one[1]))
 
 
 def moved(node: Node, lost: Sequence[Ref], old: Version, new: Version) -> list[Ref]:
-    """Beside an input whose columns are not known, the name of a lost column moves there in silence."""
+    """Returns the lost columns whose names now resolve, with no finding, to an input whose columns are unknown.
+
+    In `SELECT b FROM p, q`, if `p` loses `b` and the columns of `q` are unknown, `b` is taken to be `q.b`.
+    """
     if not lost:
         return []
     now = new.nodes
@@ -85,14 +92,17 @@ def moved(node: Node, lost: Sequence[Ref], old: Version, new: Version) -> list[R
 
 
 def _still_means(column: Ref, node: Node, old: Version, new: Version) -> bool:
-    """An edit from `b` to `q.b` or `q["b"]` moves the name on purpose. The graph looks the same either way."""
+    """Whether the node's code still means the lost column, though the name has moved to another input.
+
+    An edit from `b` to `q.b` or `q["b"]` moves the name on purpose. Only the code shows this; the graph is the same.
+    """
     qualified = re.compile(rf"""[.\[]\s*["'`]?{re.escape(column[1])}(?!\w)""", re.IGNORECASE)
     before, after = old.text(old.nodes[node.id]), new.text(node)
     return before == after or not qualified.search(after)
 
 
 def _never_ran(earlier: Node, node: Node, old: Version) -> bool:
-    """Whether its names are checked for the first time, as when a table that it already read is added."""
+    """Whether the node's column names are checked for the first time, as when a table that it already read is added."""
     unknown = (old.nodes[one] for one in set(earlier.inputs).difference(node.inputs))
     is_found = any(not one.resolved for one in unknown) and any(one not in old.nodes for one in node.inputs)
     return earlier.failed or is_found

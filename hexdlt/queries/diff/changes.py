@@ -1,4 +1,4 @@
-"""What changed in the published datasets: their columns, and where their values and rows come from."""
+"""Finds what changed in the published datasets: their columns, and where their values and rows come from."""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -24,7 +24,10 @@ class _Difference(NamedTuple):
 def changes(
     old: Version, new: Version, source_ids: Collection[str], unseen: Collection[str], failing: Collection[str]
 ) -> Iterator[Change]:
-    """`unseen` are the datasets whose names can no longer be traced, and `failing` those that break."""
+    """Yields the changes to the tables, topics and paths that the compared sources make.
+
+    `unseen` are the ids of the datasets whose names can no longer be traced, and `failing` of the nodes that break.
+    """
     before, after = old.made_in(source_ids), new.made_in(source_ids)
     was, now = Upstream(old.index.graph), Upstream(new.index.graph)
     for node_id, node in sorted((before | after).items()):
@@ -37,7 +40,7 @@ def changes(
             earlier = before[node_id]
             found = [*_in_columns(earlier, node, was, now), *_in_rows(earlier, node, was, now)]
             found = found or list(_in_tables(earlier, node, was, now))
-            # An input that is lost is listed with what breaks, or with what cannot be checked.
+            # A lost input is already reported as a break or as unchecked, so it is not listed as a change too.
             has_lost = node_id in failing or any(one.id in unseen for one in was.between(earlier))
             yield from (
                 Change(display_name(node), node_id, *one)
@@ -69,7 +72,7 @@ def _in_rows(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iterato
 
 
 def _in_tables(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iterator[_Difference]:
-    """`SELECT count(*)` reads a table and none of its columns."""
+    """Finds a change in which tables are read. Columns may not show it: `SELECT count(*)` reads none."""
     old, new = (_listed(map(display_name, tables), "no table") for tables in (was.stored(earlier), now.stored(node)))
     return _if_differs("repointed", None, old, new)
 

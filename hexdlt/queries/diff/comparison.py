@@ -1,4 +1,4 @@
-"""Puts a comparison together."""
+"""Assembles a `Comparison` from the changes, the breaks and what could not be checked."""
 
 from collections.abc import Collection
 
@@ -12,9 +12,13 @@ from hexdlt.queries.results import Break, Comparison, NewFinding
 
 
 def compare(old: Version, new: Version, own_ids: Collection[str], blind_elsewhere: int = 0) -> Comparison:
-    """Both hold the same readers. `own_ids` are the pipelines and projects whose two versions are compared.
+    """Compares two traced versions.
 
-    `blind_elsewhere` counts the blind spots of what neither holds: a read that has no edge could be anywhere.
+    Args:
+        old: The version before the change, traced along with its readers.
+        new: The version after the change, traced along with the same readers.
+        own_ids: The ids of the compared sources, as opposed to their readers.
+        blind_elsewhere: The number of blind spots in sources that neither version holds. Each could hide a reader.
     """
     index, nodes = new.index, new.nodes
     known = {_identity(finding) for finding in old.index.graph.findings}
@@ -44,7 +48,7 @@ def compare(old: Version, new: Version, own_ids: Collection[str], blind_elsewher
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:
-    """Lines move, so they are no part of it."""
+    """Returns the key that matches a finding across versions. It leaves out the line, since edits move lines."""
     return finding.node or finding.file, finding.code, finding.message
 
 

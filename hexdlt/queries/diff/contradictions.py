@@ -1,4 +1,4 @@
-"""How a change can contradict a dataset's own declaration."""
+"""Finds changes that contradict a dataset's own declaration, such as dropping a column that an expectation needs."""
 
 from collections.abc import Iterator
 
@@ -19,6 +19,6 @@ def contradictions(node: Node, old: Version, new: Version) -> Iterator[str]:
 
 
 def _declarations(node: Node, version: Version) -> list[Statement]:
-    """Flows fill a dataset too, and it may have any number of those."""
+    """Returns the statements that declare the dataset. Flows are left out, since a dataset may have many."""
     info = version.index.source_of.get(node.id)
     return [one for one in version.statements(node) if info and info.kind.declares(one)]

@@ -1,4 +1,4 @@
-"""What a change may break without that being traced. None of it counts as a break."""
+"""Finds what a change may break, where the lineage is too incomplete to tell. None of this counts as a break."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -10,7 +10,7 @@ from hexdlt.queries.diff.versions import Version, lost_columns
 from hexdlt.queries.results import Unchecked
 
 Losses = dict[str, list[str]]
-"""By node, the columns that it no longer has."""
+"""The columns that each node no longer has, by node id."""
 
 _DATASETS = (Kind.TABLE, Kind.TEMPORARY)
 _HIDE_COLUMNS = (
@@ -67,7 +67,7 @@ def _why_unsure(node: Node, losses: Losses, old: Version, new: Version) -> str |
 
 
 def _through_unresolved(changed: Sequence[Node], new: Version, losses: Losses, told: set[str]) -> Iterator[Unchecked]:
-    """A name that lacks its schema leads to no table, though it may well mean one that has changed."""
+    """Yields the readers of unresolved names, such as a name without its schema, that may mean a changed dataset."""
     for unknown in (node for node in new.nodes.values() if changed and not node.resolved):
         for dataset in (node for node in changed if may_be_the_same(node.name, unknown.name)):
             lost = ", ".join(losses.get(dataset.id, ()))
@@ -80,6 +80,7 @@ def _through_unresolved(changed: Sequence[Node], new: Version, losses: Losses, t
 
 
 def _beyond_cells(changed: Sequence[Node], old: Version, unseen: Collection[str]) -> Iterator[Unchecked]:
+    """Yields changed tables whose readers cannot be found, and projects that read one only by their query history."""
     for table in (node for node in changed if node.kind is Kind.TABLE and node.id not in unseen):
         if table.table is None:
             yield _about(table, old, "It has no schema, so its readers cannot be found. Set databricks.defaults.")
@@ -89,7 +90,10 @@ def _beyond_cells(changed: Sequence[Node], old: Version, unseen: Collection[str]
 
 
 def _edited_in_the_dark(old: Version, new: Version) -> Iterator[Unchecked]:
-    """A dataset whose name is not known is in neither graph, so an edit to it would pass for no change."""
+    """Yields the edited files that may declare a dataset whose name is not known.
+
+    Such a dataset is in neither graph, so an edit to it would otherwise look like no change.
+    """
     for source_id, source in new.by_id.items():
         before = old.by_id.get(source_id)
         if before and source != before:

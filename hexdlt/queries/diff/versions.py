@@ -1,4 +1,4 @@
-"""One side of a comparison: the graph, and the source that it was traced from."""
+"""One version in a comparison: its graph, and the sources that the graph was traced from."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -33,16 +33,16 @@ class Version:
         }
 
     def statements(self, node: Node) -> list[Statement]:
-        """The SQL statements that make a dataset. Those that share a line cannot be told apart, and are left out."""
+        """Returns the SQL statements that make a dataset, except any that share a line and so cannot be told apart."""
         info = self.index.source_of.get(node.id)
         found = (self._statements.get((info.source_id, *place), []) for place in node.places) if info else ()
         return [at_place[0] for at_place in found if len(at_place) == 1]
 
     def text(self, node: Node) -> str:
-        """The SQL that makes a node, or all the source around it if that cannot be singled out."""
+        """Returns the code that makes a node, or its whole files or project if that code cannot be singled out."""
         source = self.by_id[self.index.source_of[node.id].source_id]
         if cells := source.cell_texts():
-            # A Python cell leaves a node for each dataframe, under its own id.
+            # A Python cell has a node for each dataframe, whose id starts with the cell's id.
             own = [text for cell_id, text in cells.items() if f"{node.id}/".startswith(f"{cell_id}/")]
             return "\n".join(own or cells.values())
         statements = self.statements(node)
@@ -52,7 +52,7 @@ class Version:
         return "\n".join(statement.text for statement in statements)
 
     def nameless(self, source_id: str) -> Counter[str]:
-        """The findings of a pipeline that may stand for a dataset whose name is not known, by message."""
+        """Counts, by message, a pipeline's findings that may stand for a dataset whose name is not known."""
         source = self.by_id.get(source_id)
         if source is None or source.cell_texts():
             return Counter()
@@ -71,6 +71,7 @@ class Version:
 
 
 def surely_lacks(node: Node, name: str) -> bool:
+    """Whether the node certainly has no such column: it is not listed, and no wildcard could hold it."""
     key = name.lower()
     is_listed = any(column.name.lower() == key for column in node.columns)
     return not (node.failed or is_listed) and all(key in wildcard.without for wildcard in node.wildcards)
@@ -81,11 +82,11 @@ def lost_columns(earlier: Node, node: Node) -> list[str]:
 
 
 def out_of_sight(old: Version, new: Version, missing: Collection[Node]) -> set[str]:
-    """Which of the missing datasets may still be made, under a name that only a run can tell."""
+    """Returns the ids of the missing datasets that may still be made, under a name that only a run can tell."""
     source_ids = (
         [source_id for source_id in new.by_id if new.nameless(source_id) - old.nameless(source_id)] if missing else []
     )
-    # A pipeline that is renamed as well is known by its files.
+    # A pipeline that was also renamed has a new source id, so it is recognised by its files.
     renamed = (new.by_id[source_id] for source_id in source_ids if source_id not in old.by_id)
     files = {one.file for source in renamed for one in source.own_statements()}
     return {

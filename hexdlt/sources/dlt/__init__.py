@@ -1,1 +1,1 @@
-"""The DLT front end: from a pipeline's source to the lineage of its datasets."""
+"""DLT pipelines as a source kind: parses a pipeline's SQL and Python, and traces the lineage of its datasets."""

@@ -27,7 +27,7 @@ _MAX_TEXT = 100_000
 
 class Library(NamedTuple):
     path: str
-    """Relative to the bundle's folder. It may hold wildcards, or a placeholder."""
+    """The path relative to the bundle's folder. It may hold glob patterns or a placeholder."""
     declared_in: str
 
 
@@ -38,7 +38,13 @@ class BundlePipeline:
 
 
 def pipelines_of(documents: dict[str, Any], target: str | None, fallback_name: str) -> list[BundlePipeline]:
-    """`documents` are the bundle's YAML files by relative path, its root file first."""
+    """Returns the pipelines that a bundle declares, with its variables filled in.
+
+    Args:
+        documents: The bundle's loaded YAML files by relative path, with the root file first.
+        target: The target whose overrides apply, or None for the bundle's default target.
+        fallback_name: The name to use if the bundle does not name itself.
+    """
     config: dict[str, Any] = {}
     for path, document in documents.items():
         config = _merged(config, _with_origins(mapping(document), path))
@@ -78,7 +84,7 @@ def _variables(declared: dict[Any, Any], overrides: dict[Any, Any]) -> dict[str,
 
 
 def _with_origins(document: dict[str, Any], path: str) -> dict[str, Any]:
-    """Notes in each pipeline and library which file it is in, since paths are relative to that."""
+    """Records in each pipeline and library the file that declares it, since its paths are relative to that file."""
     for section in (document, *map(mapping, _targets(document).values())):
         for fields in map(mapping, mapping(mapping(section.get("resources")).get("pipelines")).values()):
             fields.setdefault("declared_in", path)
@@ -97,14 +103,14 @@ def _merged(base: Any, override: Any) -> Any:
 
 
 class _Resolver:
-    """Replaces `${...}`. A reference with no value offline, or to a secret, becomes a placeholder."""
+    """Replaces `${...}` references. One that has no value offline, or that holds a secret, becomes a placeholder."""
 
     def __init__(self, config: dict[str, Any]) -> None:
         self._config = config
         self._texts: dict[str, str] = {}
 
     def structure(self, value: Any, depth: int = 0) -> Any:
-        """A whole value may be one reference, to a list or mapping in a complex variable."""
+        """Resolves a value that is one whole reference, which may lead to a list or mapping in a complex variable."""
         match = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
         return self.structure(self._at(match[1], depth), depth + 1) if match and depth < _MAX_DEPTH else value
 
@@ -113,14 +119,14 @@ class _Resolver:
         return text and _REFERENCE.sub(lambda match: self._replacement(match, depth), text)
 
     def field(self, value: Any) -> str | None:
-        """Outside a library's path, where the bundle is deployed cannot be known."""
+        """Resolves a setting. Unlike in a library's path, `${workspace.file_path}` is unknown here: a placeholder."""
         text = self.text(value)
         return text and text.replace(_ROOT, DEPLOYED)
 
     def _replacement(self, match: re.Match[str], depth: int) -> str:
         path = match[1]
         if path not in self._texts:
-            # Entered first, so that a variable that refers to itself ends as a placeholder.
+            # Cached before it is resolved, so that a variable that refers to itself ends as a placeholder.
             self._texts[path] = placeholder(Reason.UNSET, path)
             text = self.text(self._at(path, depth), depth + 1) if depth < _MAX_DEPTH else None
             if text is not None and len(text) < _MAX_TEXT:

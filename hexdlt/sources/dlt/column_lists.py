@@ -1,4 +1,4 @@
-"""A dataset's declared columns, and how its flows fill them."""
+"""Reads a dataset's declared column list, and matches the columns of its flows to that list."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -21,12 +21,12 @@ class DeclaredColumn(NamedTuple):
     name: str
     type: str | None
     automatic: bool
-    """It has a value when no flow gives one: an identity, a default or a generated column."""
+    """Whether the column gets a value without a flow: it is an identity or generated column, or has a default."""
     formula: list[Token] | None
 
 
 def read_column_list(tokens: list[Token], text: str) -> list[DeclaredColumn]:
-    """Constraints and masks add nothing."""
+    """Reads a list such as `a INT, b STRING`. Constraints and masks add no lineage, and are skipped."""
     columns = []
     for item in _items(tokens):
         cursor = Cursor(item, text)
@@ -48,7 +48,7 @@ def read_column_list(tokens: list[Token], text: str) -> list[DeclaredColumn]:
 
 
 def read_conditions(tokens: list[Token], text: str) -> Iterator[str]:
-    """That of each `CONSTRAINT k EXPECT (b > 0)`."""
+    """Yields the condition of each expectation in a column list: `b > 0` for `CONSTRAINT k EXPECT (b > 0)`."""
     for at in top_level(tokens):
         cursor = Cursor(tokens, text)
         cursor.position = at
@@ -61,7 +61,7 @@ def text_of(tokens: list[Token], text: str) -> str:
 
 
 def _angle_depths(tokens: list[Token], start: int = 0) -> list[tuple[int, int]]:
-    """Each position outside round brackets, with how deep in `<...>` it is."""
+    """Returns each token position outside round brackets, with its nesting depth in `<...>`."""
     depths, depth = [], 0
     for position in top_level(tokens, start):
         text = word(tokens[position])
@@ -88,10 +88,11 @@ def _type(cursor: Cursor) -> list[Token]:
 
 
 def bind(flow: Relation, declared: Sequence[DeclaredColumn], derivation: Derivation, sole_query: bool) -> Relation:
-    """Lines a flow's columns up with the declared ones.
+    """Matches a flow's columns to the declared columns.
 
-    Databricks documents the list as labels by position, yet pipelines rely on names, leaving identity
-    columns out. So names bind, and position does only where a query's names cannot.
+    Databricks documents the list as positional, yet real pipelines rely on names and leave identity columns out. So
+    columns match by name. Position counts only for the dataset's own query (`sole_query`), and only if no name says
+    otherwise: `(a, b) AS SELECT x, y` fills `a` from `x`, but `(a, b) AS SELECT b, a` fills `a` from `a`.
     """
     wanted = [column for column in declared if not column.automatic]
     keys = [column.name.lower() for column in wanted]
@@ -116,7 +117,7 @@ def bind(flow: Relation, declared: Sequence[DeclaredColumn], derivation: Derivat
 def in_declared_order(
     filled: Relation, declared: Sequence[DeclaredColumn], compute: Callable[[list[Token], Relation], Inputs]
 ) -> Relation:
-    """The declared columns with their types, then any others that the flows give."""
+    """Returns the declared columns with their types, followed by any other columns that the flows give."""
     columns = [
         Column(d.name, d.type or found.type, found.inputs) if (found := filled.find(d.name)) else Column(d.name, d.type)
         for d in declared

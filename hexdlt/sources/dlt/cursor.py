@@ -29,7 +29,7 @@ class Cursor:
         return word(self.tokens[at]) if at < len(self.tokens) else ""
 
     def at(self, phrase: str, position: int | None = None) -> int:
-        """How many tokens spell `phrase` here, or 0. The tokenizer makes one token of some phrases."""
+        """Returns how many tokens spell `phrase` here, or 0. The tokenizer turns some phrases into a single token."""
         start = at = self.position if position is None else position
         rest = phrase
         while rest and at < len(self.tokens):
@@ -52,7 +52,7 @@ class Cursor:
             raise self.error(phrase)
 
     def until(self, phrases: Collection[str]) -> list[Token]:
-        """The tokens up to the first of the phrases outside brackets, or up to the end."""
+        """Consumes and returns the tokens before the first of the phrases outside brackets, or up to the end."""
         start = self.position
         stops = (at for at in top_level(self.tokens, start) if any(self.at(phrase, at) for phrase in phrases))
         self.position = next(stops, len(self.tokens))
@@ -72,7 +72,10 @@ class Cursor:
             self.position += 1
 
     def name(self, followed_by: Collection[str] = ()) -> list[str]:
-        """A dotted name. Whitespace and stray dots do not count; a word of `followed_by` after one ends it."""
+        """Consumes a dotted name and returns its parts, ignoring whitespace and stray dots.
+
+        A word in `followed_by` ends the name if whitespace comes before it, so `a. AS` is read as `a`.
+        """
         start = self.position
         pieces: list[str] = []
         previous: Token | None = None

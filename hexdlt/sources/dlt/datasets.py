@@ -1,4 +1,4 @@
-"""The datasets of one pipeline, and the names by which they find each other."""
+"""The datasets of one pipeline, and the rules for looking them up by name."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from hexdlt.sources.dlt.pipeline import Spec
 
 
 class Place(NamedTuple):
-    """Where short names point at one statement."""
+    """The default catalog and schema at one statement, for the names that it writes and the names that it reads."""
 
     writes: Namespace
     reads: Namespace
@@ -24,7 +24,7 @@ class Place(NamedTuple):
     @classmethod
     def of(cls, spec: Spec) -> "Place":
         own = Namespace(spec.catalog, spec.schema, platform=DATABRICKS)
-        # In legacy mode other short names take the workspace's defaults, which the source does not tell.
+        # In legacy mode, outside tables take the workspace's defaults, which the pipeline's files do not give.
         return cls(own, Namespace(platform=DATABRICKS) if spec.legacy else own)
 
     def using(self, database: str | None, schema: str | None) -> "Place":
@@ -38,12 +38,12 @@ class Flow:
     statement: Statement
     place: Place
     problems: Derivation
-    """What went wrong while the statement was read."""
+    """The findings from reading the statement."""
     query: exp.Expr | None = None
     uses_own: exp.Expr | None = None
     by_name: bool = False
     python: Callable[[Derivation], Relation] | None = None
-    """In place of a query: follows the function that gives the dataframe."""
+    """Set instead of `query` for a Python flow. It traces the function that returns the dataframe."""
 
 
 @dataclass(slots=True, eq=False)
@@ -57,7 +57,7 @@ class Dataset:
     expects: set[str] = field(default_factory=set)
     flows: list[Flow] = field(default_factory=list)
     storage: Kind | None = None
-    """Set for the topic or path behind a sink."""
+    """The kind of node, if the dataset is the topic or path behind a sink."""
 
 
 class Datasets:
@@ -77,7 +77,7 @@ class Datasets:
         )
 
     def declare(self, parts: Sequence[str], temporary: bool, place: Place, statement: Statement) -> Dataset:
-        """The dataset of that name. Declaring it again adds to the first declaration."""
+        """Returns the dataset of that name, and creates it if needed. A second declaration gets the same dataset."""
         parts = without_live(parts)
         if temporary or not (self._publishes or len(parts) > 1):
             name = TableName(None, None, ".".join(parts))
@@ -86,7 +86,7 @@ class Datasets:
         return self._published.setdefault(name.dotted.lower(), Dataset(name, False, statement))
 
     def find(self, parts: Sequence[str], place: Place) -> Dataset | None:
-        """A temporary dataset hides a table of its name."""
+        """Looks up one of the pipeline's own datasets. A temporary dataset hides a table of the same name."""
         short = without_live(parts)
         found = self._temporary.get(".".join(short).lower())
         found = found or self._published.get(place.writes.complete(short).dotted.lower())

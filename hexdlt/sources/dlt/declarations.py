@@ -25,7 +25,7 @@ from hexdlt.sources.dlt.sql_files import parse_expression, read_sql_file
 
 
 def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable[[Place], World]) -> list[Finding]:
-    """Fills `datasets`, and returns the findings that belong to none of them."""
+    """Adds the pipeline's datasets and flows to `datasets`, and returns the findings that belong to no dataset."""
     findings: list[Finding] = []
     flows: list[tuple[list[str], Flow]] = []
     for header, flow, kind in chain(_in_sql(pipeline), _in_python(pipeline, world_at, findings)):
@@ -50,7 +50,7 @@ def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable
 
 
 def _columns_in(condition: str) -> list[str]:
-    """A condition that does not parse costs its dataset no lineage, so it gives no finding."""
+    """Returns the columns that a condition names. A parse error loses no lineage here, so it gives no finding."""
     with contained(Derivation(None, None, None), lambda line: None):
         columns = parse_expression(tokenize(condition, DATABRICKS), condition).find_all(exp.Column)
         return [column.parts[0].name.lower() for column in columns]
@@ -80,7 +80,10 @@ def _in_python(
 
 
 def declares_dataset(statement: Statement) -> bool:
-    """As opposed to a flow into one. Parameters are not filled in here, so the header may not read to its end."""
+    """Whether the statement declares a dataset, rather than a flow into one.
+
+    Parameters are not filled in here, so the header may parse only in part. Errors are therefore ignored.
+    """
     try:
         tokens = tokenize(statement.text, DATABRICKS)
     except UnclosedTextError as error:

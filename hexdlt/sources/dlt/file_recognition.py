@@ -1,4 +1,4 @@
-"""Tells pipeline source from the other SQL and Python in a folder."""
+"""Tells a pipeline's files from the other SQL and Python in a folder."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -16,7 +16,7 @@ _FLAGS = re.IGNORECASE | re.DOTALL
 _DECLARATION = re.compile(
     rf"{_CREATE}(?:(?:PRIVATE|TEMPORARY|TEMP){_COMMENT}+)?(?:MATERIALIZED|STREAMING|INCREMENTAL|LIVE|FLOW)\b"
     rf"|APPLY{_COMMENT}+CHANGES\b"
-    # With one word mistyped it is still meant as one, and must not vanish in silence.
+    # A declaration with one mistyped word still counts, so that it is reported rather than silently skipped.
     rf"|\b[A-Z]{{5,7}}{_COMMENT}+OR{_COMMENT}+REFRESH\b|CREATE\s+OR\s+\w+\s+(?:MATERIALIZED|STREAMING|LIVE)\b"
     r"|CREATE\s+STREAM\s+TABLE\s+(?!ON\b)",
     _FLAGS,
@@ -37,9 +37,11 @@ _TEST = re.compile(r"(?:^|/)(?:conftest|test_[^/]*|[^/]*_test)\.\w+$")
 
 
 class Likeness(IntEnum):
+    """How much a file looks like part of a pipeline."""
+
     OTHER = 0
     VIEWS_ONLY = 1
-    """Plain views, which are a pipeline's only if there is a pipeline beside them."""
+    """The file holds only plain views. It counts as part of a pipeline only beside other pipeline files."""
     PIPELINE = 2
 
 
@@ -48,7 +50,7 @@ def imports_pipelines(python: str) -> bool:
 
 
 def hints_at_pipeline(text: str) -> bool:
-    """For a file that cannot be read properly."""
+    """Guesses whether a file that cannot be read properly belongs to a pipeline."""
     return imports_pipelines(text) or _DECLARATION.search(text) is not None
 
 
@@ -67,7 +69,13 @@ def likeness(file: SourceFile) -> Likeness:
 
 
 def with_importers(spec: Spec, chosen: Sequence[SourceFile], files: Sequence[SourceFile]) -> list[SourceFile]:
-    """A file that imports a pipeline's module is source too, as when it calls a factory there. A test is not."""
+    """Adds to the chosen files any Python file, except tests, that imports one of them, as to call a table factory.
+
+    Args:
+        spec: The pipeline's settings, which say where imports are searched for.
+        chosen: The files that are already known to belong to the pipeline.
+        files: All candidate files, including the chosen ones.
+    """
     paths = {file.path for file in chosen}
     others = [file for file in files if file.language == "python" and not _TEST.search(file.path)]
     modules = PipelineModules(spec, lambda path: () if path in paths else None)

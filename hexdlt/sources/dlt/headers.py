@@ -1,4 +1,4 @@
-"""Reads DLT's statements from tokens. Only the query inside goes to sqlglot's parser."""
+"""Parses the headers of DLT's SQL statements from tokens. Only the query inside goes to sqlglot's parser."""
 
 from dataclasses import dataclass, field
 
@@ -45,25 +45,25 @@ _CHANGE_CLAUSES = (
 
 @dataclass(slots=True)
 class Header:
-    """What one statement declares and fills. It is written as it is read, so a broken one still has its name."""
+    """What one statement declares or fills. It is filled in during parsing, so a broken statement keeps its name."""
 
     name: list[str] | None = None
     name_expression: list[Token] | None = None
-    """The argument of IDENTIFIER, where that gives the name."""
+    """The argument of `IDENTIFIER(...)`, if the name is given that way."""
     declares: bool = False
     temporary: bool = False
     columns: list[DeclaredColumn] = field(default_factory=list)
     conditions: list[str] = field(default_factory=list)
-    """Those of its expectations, and what it is partitioned or clustered by."""
+    """The SQL of the dataset's expectations, and of its partitioning and clustering keys."""
     query: list[Token] | None = None
-    """What fills the dataset. A change flow is rewritten as the query with the same lineage."""
+    """The query that fills the dataset. A change flow (CDC) is rewritten as a query with the same lineage."""
     is_flow: bool = False
     uses_own: list[Token] = field(default_factory=list)
-    """An expression over the flow's own outputs that decides which rows it replaces."""
+    """An expression over the flow's own outputs that picks the rows to replace, as after `REPLACE WHERE`."""
 
 
 def read_header(cursor: Cursor, header: Header) -> bool:
-    """Whether the statement declares or fills a dataset."""
+    """Reads a statement into `header`, and returns whether the statement declares or fills a dataset."""
     if cursor.take("APPLY CHANGES"):
         _change_flow(cursor, header)
         return True
@@ -98,7 +98,7 @@ def _name(cursor: Cursor, header: Header) -> None:
 
 
 def _body(cursor: Cursor, header: Header) -> None:
-    """The column list and the clauses come in any order, and AS may be left out."""
+    """Reads what follows the name. The column list and the clauses may come in any order, and `AS` is optional."""
     previous = ""
     while not cursor.done:
         current, is_string = cursor.word(), cursor.tokens[cursor.position].token_type in STRINGS
@@ -184,7 +184,7 @@ def _change_flow(cursor: Cursor, header: Header) -> None:
 
 
 def _changes(cursor: Cursor, header: Header) -> None:
-    """Builds `SELECT columns FROM source WHERE used(keys, sequence, conditions)`."""
+    """Rewrites a change flow as `SELECT columns FROM source WHERE used(keys, sequence, conditions)`."""
     header.is_flow = True
     cursor.expect("FROM")
     source = cursor.until(("KEYS (",))
@@ -193,7 +193,7 @@ def _changes(cursor: Cursor, header: Header) -> None:
     while clause := cursor.take(*_CHANGE_CLAUSES):
         if clause == "APPLY AS" and not cursor.take("DELETE WHEN", "TRUNCATE WHEN"):
             raise cursor.error("DELETE WHEN or TRUNCATE WHEN")
-        # The first word is the clause's own, even if a column is called `keys` or `columns`.
+        # The first word always belongs to this clause, since a column may be called `keys` or `columns`.
         first = [] if clause == "IGNORE NULL UPDATES" or cursor.word() == "(" else cursor.tokens[cursor.position :][:1]
         cursor.position += len(first)
         clauses[clause] = body = first + cursor.until(_CHANGE_CLAUSES)

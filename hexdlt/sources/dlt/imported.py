@@ -28,7 +28,13 @@ class _NoTables:
 def imported_modules(
     spec: Spec, files: Sequence[SourceFile], read: Callable[[str], SourceFile | None]
 ) -> list[SourceFile]:
-    """`read` gives the Python file at a path, or None if there is none."""
+    """Returns the local modules that a pipeline's Python imports, directly or through other modules.
+
+    Args:
+        spec: The pipeline's settings, which say where imports are searched for.
+        files: The pipeline's own files.
+        read: Returns the Python file at a path, or None if there is none.
+    """
     found: dict[str, SourceFile | None] = {}
     own = [cell for file in files if file.language == "python" for cell in cells_of(file)]
     pending = list(own)
@@ -42,7 +48,7 @@ def imported_modules(
     modules = PipelineModules(spec, cells)
     search_path: list[str] = []
     if any("sys.path" in cell.text or "import_module" in cell.text for cell in own):
-        # Only following the code tells where these lead.
+        # Where `sys.path` and `import_module` lead can be found only by evaluating the code.
         python = PythonFiles(spec, modules, lambda place: _NoTables())
         for _, file_cells in groupby(own, key=lambda cell: cell.file):
             python.run(file_cells)

@@ -1,4 +1,4 @@
-"""Managed ingestion, which has no source code: its spec says which tables it copies."""
+"""Traces managed ingestion pipelines. They have no code, so the spec says which tables they copy."""
 
 from hexdlt.catalog.tables import Table
 from hexdlt.languages.sql.databricks_syntax import HISTORY_COLUMNS
@@ -34,7 +34,7 @@ def trace_ingestion(ingestion: Ingestion, spec: Spec, builder: AnalysisBuilder) 
     if ingestion.report:
         rows = derivation.read(builder.storage(Kind.PATH, ingestion.report))
     else:
-        # The source is another system's, even if Databricks has a table of the same name.
+        # The copied table is in another system, even if Databricks has a table of the same name.
         origin = TableName(ingestion.source[0], ingestion.source[1], ingestion.source[2] or "")
         rows = derivation.read(builder.table(origin, derivation, None, spec.key, is_elsewhere))
     history = [Column(name) for name in HISTORY_COLUMNS] if ingestion.keeps_history else []

@@ -34,7 +34,7 @@ class PipelineModules:
         return self._read(path) or ()
 
     def _installed(self) -> Iterator[str]:
-        """A project keeps its packages at its top, or under `src`."""
+        """Yields the import folders of each `--editable` project: its `src` folder, then its top folder."""
         if (bundle := self._spec.bundle_folder) is not None:
             yield from (posixpath.join(bundle, one, inner) for one in self._spec.packages for inner in ("src", ""))
 
@@ -51,7 +51,7 @@ class PipelineModules:
 
 
 def imports_of(cell: Statement) -> Iterator[tuple[str, int]]:
-    """The name and level of each module that the cell may import, in a function or not."""
+    """Yields the name and relative-import level of each module that the cell may import, even inside a function."""
     if "import" not in cell.text:
         return
     for statement in parse(cell.text):

@@ -1,4 +1,4 @@
-"""Splits a source file into the cells that a pipeline runs."""
+"""Splits a pipeline's file into the cells that the pipeline runs, and masks the secrets in them."""
 
 import json
 import re
@@ -23,9 +23,12 @@ _MAGIC = re.compile(r"\s*%(\w+)")
 
 
 def stored_form(path: str, text: str, language: str | None = None) -> SourceFile:
-    """A file without its secrets. Of a Jupyter notebook only the code is kept: its outputs hold data.
+    """Prepares a file for storing: masks its secrets, and drops all but the code of a Jupyter notebook.
 
-    `language` is what a workspace says of a notebook, whose name has no extension to tell it.
+    Args:
+        path: The file's path.
+        text: The file's content. A Jupyter notebook's outputs hold data, which is why they are dropped.
+        language: The language that a workspace reports for a notebook, whose name has no extension.
     """
     header = _HEADER.match(text)
     if header is None and (path.lower().endswith(".ipynb") or (language and text.lstrip().startswith("{"))):
@@ -37,7 +40,7 @@ def stored_form(path: str, text: str, language: str | None = None) -> SourceFile
 
 
 def masked_source(source: PipelineSource) -> PipelineSource:
-    """For what another version of hexdlt has stored, whose masking may have missed something."""
+    """Masks a stored pipeline again, since the version of hexdlt that stored it may have missed a secret."""
     spec = source.spec
     spec = replace(spec, configuration=without_secrets(spec.configuration), parameters=without_secrets(spec.parameters))
     files, modules = (tuple(map(masked_file, group)) for group in (source.files, source.modules))
@@ -46,7 +49,7 @@ def masked_source(source: PipelineSource) -> PipelineSource:
 
 
 def masked_file(file: SourceFile) -> SourceFile:
-    """Cell by cell, so that one which does not parse has no bearing on the next."""
+    """Masks a file cell by cell, so that a cell that does not parse cannot affect the next."""
     cells = [cell.text for cell in cells_of(file)]
     cells = [mask_sql(cell, DATABRICKS) for cell in cells] if file.language == "sql" else mask_python(cells)
     if file.is_jupyter:
@@ -56,7 +59,7 @@ def masked_file(file: SourceFile) -> SourceFile:
 
 
 def cells_of(file: SourceFile) -> Iterator[Statement]:
-    """A plain file is one cell. In a source notebook, cells of other languages are comments already."""
+    """Yields a file's cells. A plain file is one cell. In a source notebook, other languages are already comments."""
     line = 1
     if file.is_jupyter:
         for cell in json.loads(file.text):

@@ -22,11 +22,11 @@ class Parameters:
         self._values = dict(configuration)
 
     def fill(self, text: str) -> str:
-        """Replaces each reference as text. Line numbers stay as they are."""
+        """Replaces each `${key}` with its value, as text. Line numbers stay as they are."""
         return PARAMETER.sub(self._replacement, text) if "${" in text else text
 
     def read_set(self, filled: str) -> bool:
-        """Whether the statement is a SET. Its value holds from here on."""
+        """Returns whether the statement is a `SET`. If so, records its value for the statements that follow."""
         if match := _SET.fullmatch(filled):
             name, value = match[1].strip("`'\""), match[2].strip()
             value = value if _QUOTED.fullmatch(value) else _TRAILING_COMMENT.sub("", value)
@@ -47,5 +47,5 @@ class Parameters:
 
 
 def named_parameters(spec: Spec) -> dict[str, str]:
-    """The values of `:name`, by lower-case name. Unlike `${key}`, these are not replaced as text."""
+    """Returns the values of `:name` parameters by lower-case name. Unlike `${key}`, they are not replaced as text."""
     return {name.lower(): value for name, value in spec.parameters.items()}

@@ -1,4 +1,4 @@
-"""A pipeline as text: its settings and files, and the statements that they split into."""
+"""The data classes of a pipeline: its settings and files, and the statements that the files split into."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,7 @@ from hexdlt.sources.code import Statement
 from hexdlt.sources.kind import Source
 
 DEPLOYED = placeholder(Reason.UNSET, "workspace.file_path")
-"""In a bundle's settings, the folder that it is deployed to."""
+"""The placeholder for the folder that a bundle is deployed to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,27 +27,27 @@ class Ingestion:
 
 @dataclass(frozen=True, slots=True)
 class Spec:
-    """The settings of a pipeline that bear on its names. What cannot be known offline is a placeholder."""
+    """The settings of a pipeline that affect its table names. A value that is not known offline is a placeholder."""
 
     key: str
     name: str
     file: str | None = None
-    """Where the pipeline is declared."""
+    """The file that declares the pipeline."""
     catalog: str | None = None
     schema: str | None = None
     legacy: bool = False
-    """Legacy publishing mode, in which only `LIVE.` and the pipeline's own names point at its schema."""
+    """Legacy publishing mode, in which only `LIVE.` and the pipeline's own dataset names point at its schema."""
     publishes: bool = True
     configuration: dict[str, str] = field(default_factory=dict)
     parameters: dict[str, str] = field(default_factory=dict)
     managed: bool = False
-    """Managed ingestion, or its gateway, which has no source files."""
+    """Whether this is a managed ingestion pipeline or its gateway. Neither has files of code."""
     ingestions: tuple[Ingestion, ...] = ()
     root: str | None = None
-    """The folder that Python imports from, written as the paths of the files are."""
+    """The folder that Python imports from, in the same form as the paths of the pipeline's files."""
     bundle_folder: str | None = None
     packages: tuple[str, ...] = ()
-    """The projects that a bundle installs with `--editable`, relative to its folder."""
+    """The Python projects that a bundle installs with `--editable`, relative to the bundle's folder."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,13 +60,13 @@ class SourceFile:
 
 @dataclass(frozen=True, slots=True)
 class PipelineSource:
-    """What a source gave, with secrets removed."""
+    """A pipeline's settings and files as a reader fetched them, with secrets removed."""
 
     spec: Spec
     files: tuple[SourceFile, ...]
     findings: tuple[Finding, ...] = ()
     modules: tuple[SourceFile, ...] = ()
-    """The files that its Python imports."""
+    """The files that the pipeline's Python imports."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ class Pipeline(Source):
     statements: tuple[Statement, ...]
     findings: tuple[Finding, ...] = ()
     modules: tuple[Statement, ...] = ()
-    """The cells of the files that its Python imports."""
+    """The cells of the files that the pipeline's Python imports."""
 
     @property
     def source_id(self) -> str:
@@ -104,7 +104,7 @@ class Pipeline(Source):
 
 
 def without_secrets(settings: Mapping[str, str]) -> dict[str, str]:
-    """A secret-looking setting keeps its name, and counts as unset."""
+    """Replaces each value that looks like a secret with a placeholder. The setting keeps its name."""
     return {
         name: placeholder(Reason.SECRET, name) if is_secret(name, value) else value for name, value in settings.items()
     }

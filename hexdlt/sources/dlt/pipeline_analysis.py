@@ -1,4 +1,4 @@
-"""Traces a pipeline's datasets, each after those that it reads."""
+"""Traces a pipeline's datasets, each after the datasets that it reads."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -54,7 +54,7 @@ class _Pipeline:
         if not (datasets or self._spec.managed or self._builder.findings):
             message = f"Pipeline {self._spec.name} declares no datasets. Check its libraries."
             self._builder.findings.append(Finding(Code.NO_DATASETS, message, file=self._spec.file))
-        # A dataset that meets one not yet traced waits on the stack, and is traced again after it.
+        # A dataset that reads an untraced dataset waits on the stack, and is traced again once that one is done.
         stack = datasets[::-1]
         while stack:
             dataset = stack[-1]
@@ -82,14 +82,14 @@ class _Pipeline:
             return derivation.read(self._results[dataset], line)
         if dataset not in self._waiting:
             self._needed.append(dataset)
-        # In a cycle nothing better is to be had: the columns that are named are taken to be there.
+        # Assume that any named column exists. This result is kept only in a cycle, where nothing better is known.
         return derivation.read(Readable(replace(self._bare_node(dataset)[0], columns=(), wildcards=(Wildcard(),))))
 
     def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
         return derivation.read(self._builder.storage(kind, name))
 
     def _bare_node(self, dataset: Dataset) -> tuple[Node, Table | None]:
-        """A dataset's node before it is traced, and its table if others can read it."""
+        """Returns a dataset's node without edges, and its catalog table if other sources can read the dataset."""
         name = dataset.name
         if dataset.storage:
             return self._builder.storage(dataset.storage, name.table).node, None
@@ -113,7 +113,7 @@ class _Pipeline:
         if self._needed:
             return
         if dataset.storage:
-            # A topic or a path is known only by use, so its other columns are no finding.
+            # A topic or a path has no schema to look up, so its unknown columns are not reported.
             self._results[dataset] = Readable(self._builder.add_edges(node, derivation, relation))
         elif table is None:
             self._results[dataset] = self._builder.add(node, derivation, relation)
@@ -176,7 +176,7 @@ class _Pipeline:
 
 
 class _Tables(NamedTuple):
-    """What can be read at one place of a pipeline."""
+    """Resolves the table names in a query, using the defaults at one place in a pipeline."""
 
     pipeline: _Pipeline
     place: Place

@@ -55,7 +55,7 @@ class Declaration:
     statement: Statement
     place: Place
     assumed: dict[Hashable, bool]
-    """The branches that lead to it."""
+    """The branch conditions that were assumed on the path that reached this declaration."""
     query: Callable[[], Value] | None = None
     declares: bool = True
     temporary: bool = False
@@ -71,9 +71,9 @@ class Pipelines(Library):
         self._place = place
         self.declarations: list[Declaration] = []
         self._conditions: defaultdict[Model, list[str]] = defaultdict(list)
-        """By function. A declaration shares the list, since the decorators come in any order."""
+        """Each function's conditions. Its declaration shares the list, since decorators come in any order."""
         self.sinks: dict[str, Target | Model | None] = {}
-        """By name: what it writes to, or the function that is given each batch, or None if it keeps nothing."""
+        """Each sink by name: its target, or the function that receives each batch, or None if it keeps nothing."""
         functions: dict[tuple[str, ...], Callable[[Call], Value]] = {
             ("table", "materialized_view", "create_table"): lambda call: self._dataset(call, temporary=False),
             ("view", "temporary_view", "create_view"): lambda call: self._dataset(call, temporary=True),
@@ -113,7 +113,7 @@ class Pipelines(Library):
         )
 
     def _decorator(self, call: Call, decorate: Callable[[Value, Call], None]) -> Value:
-        """Works with and without brackets. `decorate` is given the function and the other arguments."""
+        """Handles both `@dlt.table` and `@dlt.table(...)`. `decorate` gets the function and the other arguments."""
 
         def apply(function: Value, settings: Call) -> Value:
             decorate(function, settings)
@@ -177,7 +177,7 @@ class Pipelines(Library):
     def _source(self, source: Value) -> Frame:
         if isinstance(source, str | Unknown):
             return self._read(Call(self._run, [source], {}))
-        # It returns a snapshot and its version, or None when there are no more.
+        # A snapshot function returns a snapshot and its version, or None when there are no more.
         is_function = isinstance(source, Function | Partial)
         results = options(self._run.call(source, [Unknown("the last snapshot's version")]) if is_function else source)
         snapshots = [result[0] if isinstance(result, tuple) else result for result in results if result is not None]
@@ -203,7 +203,7 @@ class Pipelines(Library):
         return self._decorator(call, declare)
 
     def _columns(self, schema: Value) -> list[DeclaredColumn]:
-        """A schema that is not wholly known adds nothing to what the query says."""
+        """Returns the columns of a `schema=` argument. A partly known schema gives none, so the query alone decides."""
         if is_text(schema):
             with contained(Derivation(None, None, None), lambda line: None):
                 return read_column_list(tokenize(schema, DATABRICKS), schema)
@@ -218,7 +218,7 @@ def _is_private(call: Call) -> bool:
 
 
 def _conditions_in(given: Iterable[Value]) -> list[str]:
-    """Each is a condition, or a dict of them. Only those that hold on every path count."""
+    """Flattens conditions and dicts of conditions. Only those whose text is the same on every path are kept."""
     return [one for rules in given for one in (rules.values() if isinstance(rules, dict) else [rules]) if is_text(one)]
 
 
@@ -232,7 +232,7 @@ def _entries(mapping: Value) -> list[tuple[Value, Value]]:
 
 
 def _changed(run: Machine, source: Frame, given: dict[str, Value]) -> Frame:
-    """What a change flow leaves in its target."""
+    """Returns the dataframe that a change flow (CDC) leaves in its target."""
 
     def listed(*names: str) -> list[Value]:
         return flattened(given[name] for name in names if given.get(name) is not None)

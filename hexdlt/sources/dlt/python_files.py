@@ -50,7 +50,7 @@ class PythonFiles:
         return self._evaluator.search_path
 
     def run(self, cells: Iterable[Statement]) -> None:
-        """Each file has variables of its own. Dataset functions run later, when all files have."""
+        """Follows one file's cells in a scope of their own. Dataset functions are called later, after all files."""
         self._move(self._default_place)
         self._run.on_escape = self._check_for_datasets
         scope = None
@@ -60,7 +60,7 @@ class PythonFiles:
         self._run.on_escape = None
 
     def _check_for_datasets(self, function: Model) -> None:
-        """Unseen code may call the function with anything, or never."""
+        """Reports a function that declares datasets and is passed to unseen code, which may call it any way, or not."""
         run, declared, reported = self._run, len(self._api.declarations), len(self._run.findings)
         run.on_escape = None
         try:
@@ -74,7 +74,7 @@ class PythonFiles:
             run.report(Code.DYNAMIC_CODE, f"Only a run can tell how {function.name} is called. Call it in a loop.")
 
     def declarations(self) -> Iterator[tuple[Header, Flow, Kind]]:
-        """Each with the kind of thing that it fills."""
+        """Yields each declaration's header and flow, and whether it fills a table, a topic or a path."""
         for declaration in list(self._api.declarations):
             key = ".".join(declaration.name).lower()
             if declaration.declares or key not in self._api.sinks:
@@ -97,7 +97,7 @@ class PythonFiles:
         return self._entry(replace(declaration, name=name), target.kind)
 
     def _batch_writes(self, flow: Declaration, handler: Model) -> Iterator[tuple[Header, Flow, Kind]]:
-        """A batch sink is a function, and the flow feeds whatever that writes to."""
+        """Yields a flow into each target that a batch sink's function writes to."""
         problems = Derivation(None, flow.statement.file, flow.statement.line)
         self._spark.written.clear()
         self._follow(flow, problems, lambda frames: self._run.call(handler, [frames, Unknown("a batch's number")]))
@@ -111,7 +111,7 @@ class PythonFiles:
             yield self._into(replace(flow, query=lambda frame=frame: frame), target)  # type: ignore[misc]
 
     def _relation(self, declaration: Declaration, derivation: Derivation) -> Relation:
-        # What was resolved before may have read a dataset that had not been traced yet.
+        # Cached results may have read a dataset that had not been traced yet.
         self._engine.forget()
         relation = self._follow(declaration, derivation, lambda frame: read_by_path(frame.plan, derivation))
         derivation.claim_findings()

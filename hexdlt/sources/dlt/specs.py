@@ -8,10 +8,18 @@ from hexdlt.secrets.detection import without_credentials
 from hexdlt.sources.dlt.pipeline import Ingestion, Spec, without_secrets
 
 Text = Callable[[Any], str | None]
-"""Gives a field's value as text. A bundle fills in its references on the way."""
+"""A function that returns a field's value as text. For a bundle, it also fills in `${...}` references."""
 
 
 def read_spec(key: str, file: str | None, fields: dict[str, Any], text: Text = scalar) -> Spec:
+    """Builds a `Spec` from a pipeline's settings, with secrets removed.
+
+    Args:
+        key: The pipeline's key, which goes into its source id.
+        file: Where the pipeline is declared, for findings to point at.
+        fields: The settings, from a bundle's YAML or from the Databricks API.
+        text: Turns a field's value into text.
+    """
     schema, target, catalog = (text(fields.get(name)) for name in ("schema", "target", "catalog"))
     definition = mapping(fields.get("ingestion_definition"))
 
@@ -41,7 +49,7 @@ def library_paths(library: dict[str, Any], text: Text = scalar) -> Iterator[str]
 
 
 def source_folder(fields: dict[str, Any]) -> str | None:
-    """Where a pipeline without libraries keeps its source. `development` is usually a boolean."""
+    """Returns the code folder of a pipeline that lists no libraries. `development` is usually just a boolean."""
     configuration, development = mapping(fields.get("configuration")), mapping(fields.get("development"))
     return scalar(configuration.get("source_path") or configuration.get("source") or development.get("source_path"))
 

@@ -13,7 +13,7 @@ from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.notebooks import cells_of
 from hexdlt.sources.dlt.pipeline import Pipeline, PipelineSource, SourceFile
 
-# Its value is bare text, in which `/*` and `--` begin no comment.
+# An unquoted `SET` value is bare text, in which `/*` and `--` do not begin a comment.
 _SETTING = re.compile(r"""^[ \t]*SET[ \t]+[\w.`-]+[ \t]*=[ \t]*([^\s'";][^\s;]*)""", re.IGNORECASE | re.MULTILINE)
 _SECOND_WORDS = frozenset("OR PRIVATE TEMPORARY TEMP MATERIALIZED STREAMING INCREMENTAL LIVE VIEW FLOW".split())
 
@@ -30,7 +30,7 @@ def parse_pipeline(source: PipelineSource) -> Pipeline:
 
 
 def statements_of(file: SourceFile) -> Iterator[Statement]:
-    """A cell's end closes a statement, semicolon or not. A cell of Python stays whole."""
+    """Yields a file's statements. The end of a cell ends a statement, semicolon or not. A Python cell stays whole."""
     for cell in cells_of(file):
         if cell.language != "sql":
             yield cell
@@ -65,7 +65,7 @@ def _token_spans(tokens: list[Token], offset: int) -> Iterator[tuple[int, int]]:
 
 
 def _begins_statement(tokens: list[Token], position: int) -> bool:
-    """Whether a declaration starts a line here, so that a forgotten semicolon costs nothing."""
+    """Whether a declaration or `SET` starts a line here, which ends a statement that lacks its semicolon."""
     token = tokens[position]
     if token.line == tokens[position - 1].line or position + 1 == len(tokens):
         return False
@@ -80,7 +80,7 @@ _DECLARATION_LINE = re.compile(r"^(?=[ \t]*(?:CREATE\s|APPLY\s+CHANGES\s))", re.
 
 
 def _spans_around_open_quote(text: str) -> Iterator[tuple[int, int]]:
-    """An open quote turns all that follows inside out, so each declaration is split on its own."""
+    """Splits text that has an unclosed quote, one declaration at a time, so that the quote cannot swallow the rest."""
     import sqlparse
 
     starts = sorted({0, *(match.start() for match in _DECLARATION_LINE.finditer(text))})

@@ -22,7 +22,7 @@ from hexdlt.sources.dlt.headers import Header, read_header
 from hexdlt.sources.dlt.parameters import Parameters, named_parameters
 from hexdlt.sources.dlt.pipeline import Spec
 
-# Harmless in a notebook, and they declare nothing.
+# The first words of statements that are harmless in a notebook and declare nothing.
 _OTHER_STATEMENTS = frozenset(
     "SELECT WITH CREATE DROP ALTER INSERT UPDATE DELETE MERGE DESCRIBE DESC SHOW EXPLAIN GRANT REVOKE REFRESH "
     "OPTIMIZE VACUUM ANALYZE COMMENT DECLARE RESET TRUNCATE LIST %".split()

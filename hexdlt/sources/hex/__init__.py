@@ -1,1 +1,1 @@
-"""The Hex front end: from an export to the lineage of its cells."""
+"""Hex projects as a source kind: parses an export, and traces the lineage of its cells."""

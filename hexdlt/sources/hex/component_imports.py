@@ -20,7 +20,7 @@ class Imports:
         return tuple(sorted(self._ids))
 
     def bring_in(self, cell: Cell) -> tuple[list[Variable], str]:
-        """Its variables, and the source of its Python functions."""
+        """Returns the variables of the component that the cell imports, and the component's Python definitions."""
         component = self._find(cell)
         if component is None:
             name = cell.component_id or "(none chosen)"

@@ -1,4 +1,4 @@
-"""The columns of a no-code cell, and the formula columns that any table may add."""
+"""Works out the columns of a no-code cell, and the formula columns that a cell's table may add."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -18,9 +18,10 @@ _FORMULA_WORDS = frozenset("and case else end false in is not null or then true 
 def shown_by(
     reads: Sequence[Read], formulas: Sequence[Formula], derivation: Derivation, source_of: Callable[[Read], Relation]
 ) -> Relation:
+    """Returns the columns that a no-code cell shows, and records its uses and findings in `derivation`."""
     slots: dict[object, Slot] = {}
     for read in reads:
-        # Formulas extend the first source, and count only where they are named.
+        # Formulas add columns to the cell's first input, and count only where the cell names them.
         named = None if read.everything else {name.lower() for name in (*read.shown, *read.used, *read.values)}
         source = with_formulas(source_of(read), formulas if read.source == reads[0].source else (), derivation, named)
         if read.everything or read.one_value:
@@ -53,7 +54,7 @@ def shown_by(
 def with_formulas(
     relation: Relation, formulas: Sequence[Formula], derivation: Derivation, wanted: set[str] | None = None
 ) -> Relation:
-    """A formula may read any other. With `wanted`, only those of these lower-case names are added."""
+    """Appends a column for each formula, or only for the lower-case names in `wanted`. Formulas may read each other."""
     by_name = {formula.name.lower(): formula for formula in formulas}
     keys = [key for key in by_name if wanted is None or key in wanted]
     if not keys:
@@ -63,7 +64,7 @@ def with_formulas(
         parts = _FORMULA_PART.findall(formula.expression)
         return [quoted or word for quoted, word in parts if quoted or (word and word.lower() not in _FORMULA_WORDS)]
 
-    # Followed through the other formulas, down to the columns.
+    # A formula's inputs are found by following other formulas until real columns are reached.
     mentions = {
         key: [name.lower() if name.lower() in by_name else name for name in names_in(one)]
         for key, one in by_name.items()
@@ -79,10 +80,10 @@ def with_formulas(
 
 
 def use_in_jinja(source: str, variable: str, relation: Relation, derivation: Derivation) -> None:
-    """The columns in `{{ df["a"].tolist() }}` and `{{ df.a.max() }}`."""
+    """Records as uses the columns that Jinja takes from a dataframe, as in `{{ df["a"] }}` or `{{ df.a.max() }}`."""
     picked = re.compile(rf"""(?<![\w.]){re.escape(variable)}(?:\[\s*(["'])(.+?)\1\s*\]|\.(\w+))""")
     for match in picked.finditer(jinja_tags(source)):
-        # An attribute that is no listed column may be a method.
+        # An attribute counts only if it is a listed column, since it could also be a method.
         if match[2] or relation.find(match[3]):
             derivation.uses |= _column(relation, match[2] or match[3], derivation).inputs
 

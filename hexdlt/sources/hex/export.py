@@ -1,4 +1,4 @@
-"""Reads Hex's export format."""
+"""Reads Hex's YAML export format into a `Project`."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ from hexdlt.sources.hex.ordering import definitions_first
 from hexdlt.sources.hex.project import Cell, Export, Project
 from hexdlt.sources.hex.redaction import mask_scalars, redact
 
-# The type of a connection is written nowhere but in this comment. The name may hold brackets too.
+# An export gives a connection's type only in a YAML comment, `# name (type)`. The name may hold brackets too.
 _CONNECTION = re.compile(
     r"""^ *- dataConnectionId: *["']?([^\s"']+)["']? +# *(.*?)(?: *\((\w+)\))?[ \t]*$""", re.MULTILINE
 )
@@ -36,8 +36,14 @@ _RESULT_KEY = re.compile(r"(?i)(result|output)\w*Variable(Name)?s?$")
 
 
 def read_export(text: str, file: str, stored: Export | None = None) -> Export:
-    """Checks an export and takes its secrets out. `stored` is the one that it is to replace."""
-    # A cell is found in the text by its loaded value, so the two must agree.
+    """Validates an export and removes its secrets.
+
+    Args:
+        text: The export's YAML.
+        file: The file's name, from which an id is derived if the export has none.
+        stored: The previous export of the same project. It helps to detect a file that was cut off.
+    """
+    # Cells are located in the text by their loaded values, so the text must match what YAML loads.
     text = normalised(text)
     document = _document(text)
     require_whole(document, text, stored.content if stored else "")
@@ -45,7 +51,12 @@ def read_export(text: str, file: str, stored: Export | None = None) -> Export:
 
 
 def masked_export(export: Export, document: dict[str, Any] | None = None) -> Export:
-    """`document` saves loading it again."""
+    """Masks the secrets in an export's code, inputs and prose.
+
+    Args:
+        export: The export to mask.
+        document: The export's loaded YAML, if the caller has it already.
+    """
     document = document or _document(export.content)
     platforms = {id_: Connection(type=type_).platform for id_, _, type_ in _CONNECTION.findall(export.content)}
     cells = _flattened(sequence(document.get("cells")))
@@ -88,7 +99,7 @@ def parse_export(export: Export) -> Project:
 
 @lru_cache(maxsize=1)
 def _document(text: str) -> dict[str, Any]:
-    """An export is parsed right after it is read, and its YAML costs more than its SQL. So that is loaded once."""
+    """Loads an export's YAML. It is cached, as parsing follows reading and the YAML costs more than the SQL."""
     return checked(load_yaml(text))
 
 
@@ -165,7 +176,10 @@ def _variables(cell_type: str, config: dict[Any, Any]) -> Iterator[str]:
 
 
 def _cell_places(text: str) -> dict[str, tuple[int, bool]]:
-    """The line of each cell's source. Loaded YAML keeps no positions, so they are found in the text."""
+    """Maps each cell id to the line of the cell's code, and to whether that code keeps its lines in the file.
+
+    Loaded YAML has no positions, so they are searched for in the text.
+    """
     start = _CELLS.search(text)
     places: dict[str, tuple[int, bool]] = {}
     line, counted, current = 1, 0, None

@@ -1,4 +1,4 @@
-"""Tells Hex exports from other YAML, and finds out whose they are."""
+"""Tells Hex exports from other YAML, and finds the id of the project in each."""
 
 import re
 import uuid
@@ -18,23 +18,23 @@ _TEMPLATE = re.compile(r"\{\{|\{%|<%")
 
 
 def claimed_id(text: str) -> str | None:
-    """The project id that a file shows at a glance. It is found in a damaged export too."""
+    """Finds the project id without loading the YAML, so it works on a damaged export too."""
     meta = _META.search(text) if _VERSION.search(text) else None
     if meta is None:
         return None
-    # Only a word that YAML cannot take for a number, a boolean or null.
+    # Accept only an id that YAML cannot take for a number, a boolean or null.
     line = rf"""^{meta["indent"]}projectId: +(["']?)(\w[\w.]*-[\w.-]*-[\w.-]+)\1[ \t]*(?: #.*)?\n"""
     match = re.search(line, meta[1], re.MULTILINE)
     return match[2] if match else None
 
 
 def hints_at_export(text: str, file: str) -> bool:
-    """For a file that cannot be read properly."""
+    """Guesses whether a file that cannot be read properly is meant to be an export."""
     return file.lower().endswith(_OWN_SUFFIXES) or "schemaVersion" in text or _SIGNS.search(text) is not None
 
 
 def identify(text: str, file: str) -> str | None:
-    """The id of the project in `text`, or None for YAML of another kind."""
+    """Returns the id of the project in `text`, or None if the YAML is not a Hex export."""
     if project_id := claimed_id(text):
         return project_id
     if not text.strip():
@@ -56,7 +56,7 @@ def identify(text: str, file: str) -> str | None:
 
 
 def checked(document: object) -> dict[str, Any]:
-    """The document, if it has the outline of an export."""
+    """Returns the document, or raises `SourceError` if it lacks the basic structure of an export."""
     top = mapping(document)
     if not isinstance(top.get("meta"), dict):
         raise SourceError(Code.UNREADABLE_FILE, "The export has no `meta` section. Export it again.", 1)
@@ -66,7 +66,10 @@ def checked(document: object) -> dict[str, Any]:
 
 
 def require_whole(document: dict[str, Any], text: str, stored_text: str) -> None:
-    """A file that is cut off between two lines is still valid YAML, and would read as a project that has less."""
+    """Raises `SourceError` if the export seems to be cut off, judging by its keys and those of the stored export.
+
+    A file that is cut between two lines is still valid YAML, and would otherwise pass for a smaller project.
+    """
     last = list(document)[-1]
     followed = [key for key in _AFTER_CELLS.findall(stored_text.partition("\ncells:")[2]) if key in _ALWAYS]
     if document.get("cells") is None and not _AFTER_CELLS.match(f"\n{last}:"):
@@ -80,5 +83,5 @@ def require_whole(document: dict[str, Any], text: str, stored_text: str) -> None
 
 
 def id_of(document: dict[str, Any], file: str) -> str:
-    """An export may lack an id. Its place then stands in for one."""
+    """Returns the project id. If the export has none, a stable id is derived from the file's path."""
     return scalar(document["meta"].get("projectId")) or str(uuid.uuid5(uuid.NAMESPACE_URL, file))

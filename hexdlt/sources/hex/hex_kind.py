@@ -31,7 +31,7 @@ class HexKind(BaseKind[Export, Project]):
         return analyse_project(source, lookups)
 
     def title_of(self, entry: Entry) -> str:
-        # A folder lists an export by its file's name, which is no title.
+        # In a folder's listing, the entry's title is only the file's name, so the key is shown instead.
         return entry.key
 
     def summary(self, source: Export | Project) -> Summary:

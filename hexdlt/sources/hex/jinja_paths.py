@@ -14,23 +14,25 @@ from hexdlt.model.placeholders import Reason, placeholder
 from hexdlt.sources.hex.jinja_values import MAX_TEXT, Evaluator, Names, Value
 
 EXHAUSTIVE_PATHS = 64
-"""Up to this many, every combination of branches is followed. Beyond, every branch still is."""
+"""Up to this many paths, every combination of branches is followed. Beyond it, each branch is taken at least once."""
 MAX_PATHS = 512
 MAX_STEPS = 500_000
 
 Choice = tuple[str, bool]
-"""A condition that only a run can settle, and the way that it is taken."""
+"""A condition that only a run can settle, and whether a path takes it as true."""
 
 
 @dataclass(slots=True)
 class Path:
+    """The SQL that one path through a template gives, with a map back to the template's lines."""
+
     text: str = ""
     parts: set[int] = field(default_factory=set)
-    """Identifies the parts of the template that gave text."""
+    """The `id()` of each template node that contributed text."""
     starts: list[int] = field(default_factory=list)
-    """The lines of `text` at which a new piece of the template begins..."""
+    """The lines of `text` at which a new piece of the template begins."""
     shifts: list[int] = field(default_factory=list)
-    """...and what to add to get the template's line from there on."""
+    """For each of `starts`, the offset from a line of `text` to the same line of the template."""
 
     def template_line(self, line: int) -> int:
         piece = bisect_right(self.starts, line)
@@ -38,7 +40,10 @@ class Path:
 
 
 def paths_through(source: str, outside: Callable[[str], Value]) -> list[Path]:
-    """`outside` gives the value of a notebook variable."""
+    """Returns the SQL for each path through a template. `outside` gives the value of a notebook variable.
+
+    `SELECT {% if x %}a{% else %}b{% endif %}` gives `SELECT a` and `SELECT b`, unless `x` is a known constant.
+    """
     if "{{" not in source and "{%" not in source and "{#" not in source:
         return [Path(source)]
     try:
@@ -77,7 +82,7 @@ class _LoopExitError(Exception):
 
 
 class _Walk:
-    """One path. A condition is taken as true unless `forced` says otherwise, and the same way each time."""
+    """Follows one path. An undecided condition is true unless `forced` says otherwise, and is the same each time."""
 
     def __init__(self, forced: dict[str, bool], outside: Callable[[str], Value], steps: int) -> None:
         self.choices: dict[str, bool] = {}
@@ -162,7 +167,7 @@ class _Walk:
         ):
             items = [Value(item, fixed=iterable.fixed) for item in iterable.content]
         else:
-            # One pass stands for any number.
+            # The items are not known, so one pass stands for any number of them.
             items = [
                 iterable._replace(raw=False)
                 if not iterable.known
@@ -206,7 +211,7 @@ class _Walk:
         return self._captured(macro.body, ChainMap(arguments, dict(names)))
 
     def _forget_changed(self, statement: nodes.ExprStmt, names: ChainMap[str, Value]) -> None:
-        """After `{% do columns.append(x) %}` the list is no longer what the source spelled."""
+        """Marks the lists and dicts in a statement such as `{% do columns.append(x) %}` as unknown from here on."""
         for name in statement.find_all(nodes.Name):
             for level in names.maps:
                 if name.name in level and isinstance(level[name.name].content, list | dict):
@@ -232,7 +237,7 @@ class _Walk:
         return self._choose(_identity(test, names))
 
     def _equals(self, subject: str, constant: object) -> bool:
-        """Once a variable is taken to be one thing, it is no other."""
+        """Decides `subject == constant`. Once a path assumes `x == 'a'`, it takes `x == 'b'` as false."""
         if subject not in self._equal_to and self._choose(f"{subject} == {constant!r}"):
             self._equal_to[subject] = constant
         return subject in self._equal_to and self._equal_to[subject] == constant
@@ -242,7 +247,7 @@ class _Walk:
 
 
 def _identity(test: nodes.Node, names: Names) -> str:
-    """What makes two conditions the same one: their text, and the template's own variables in it."""
+    """Returns a key that is equal for the same condition: its syntax, and the values of its template variables."""
     used = [test] if isinstance(test, nodes.Name) else test.find_all(nodes.Name)
     return repr((test, [names[name.name].content for name in used if name.name in names]))
 

@@ -1,4 +1,4 @@
-"""Works out Jinja expressions as far as the source tells their values. Nothing is rendered or run."""
+"""Evaluates Jinja expressions as far as their values are known from the code. Nothing is rendered or run."""
 
 import operator
 from collections.abc import Callable, Mapping
@@ -14,12 +14,12 @@ MAX_TEXT = 2_000_000
 
 class Value(NamedTuple):
     content: Any
-    """A plain value. Where that is not known, the placeholder that stands for it as text."""
+    """A plain Python value or, if the value is not known, the placeholder that stands for it."""
     known: bool = True
     fixed: bool = True
-    """False for an input's default, which fills in names but never decides a branch."""
+    """False if a run may have another value. So an input's default fills in names, but never decides a branch."""
     raw: bool = False
-    """It goes into the SQL as text, rather than as a bound value."""
+    """Whether the value goes into the SQL as text, as with `sqlsafe`, rather than as a bound parameter."""
 
     @classmethod
     def unknown(cls, reason: Reason, name: str) -> "Value":
@@ -99,7 +99,11 @@ _METHODS: dict[str, Callable[..., Any]] = {
 
 
 class Evaluator:
-    """`decide` settles a condition, `call` expands a macro; both belong to the path being followed."""
+    """Evaluates Jinja expressions on one path through a template.
+
+    The path supplies the callbacks: `decide` settles a condition, `call` expands a macro, and `outside` gives the value
+    of a notebook variable.
+    """
 
     def __init__(
         self,
@@ -127,7 +131,7 @@ class Evaluator:
                 unset = not given.known and given.content.startswith(placeholder(Reason.NO_DEFAULT, "")[:-2])
                 return self.value(fallback, names)._replace(fixed=False) if unset else given
             case nodes.Concat():
-                # The known pieces still parse around a placeholder.
+                # Unknown pieces stay as placeholders, so that the SQL around them still parses.
                 pieces = [self.value(piece, names) for piece in node.nodes]
                 text = "".join(str(piece.content) for piece in pieces)[:MAX_TEXT]
                 return Value(text, all(p.known for p in pieces), all(p.fixed for p in pieces))
@@ -155,7 +159,7 @@ def _too_big(content: object) -> bool:
 
 
 def _operation(node: nodes.Node) -> tuple[Callable[..., Any] | None, list[nodes.Expr]]:
-    """The plain function that a node applies, if it is one we know, and its operands."""
+    """Returns the Python function that a node applies, or None if it is not modelled, and the node's operands."""
     match node:
         case nodes.List() | nodes.Tuple():
             return lambda *items: list(items), node.items

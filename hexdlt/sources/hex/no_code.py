@@ -1,4 +1,4 @@
-"""Reads what a chart, metric, filter or other no-code cell takes from where, out of its settings."""
+"""Reads the settings of a chart, metric, filter or other no-code cell, to find the inputs and columns it takes."""
 
 import json
 import re
@@ -31,7 +31,10 @@ def reads_of(cell_type: str, config: Config) -> tuple[Read, ...]:
 
 
 def output_of(cell_type: str, config: Config) -> tuple[Read, ...]:
-    """What a chart yields, if it is more than it shows. A legacy chart yields the records that its viewer selects."""
+    """Returns the reads that make up a chart's result variable, or none if it holds just what the chart shows.
+
+    The variable of a legacy chart holds the records that the viewer selects.
+    """
     if cell_type == "EXPLORE":
         reads = tuple(read for read in _explore(config, as_output=True) if read.source)
         return reads if config.get("resultIncludeDetailColumns") or any(read.renamed for read in reads) else ()
@@ -43,7 +46,10 @@ def output_of(cell_type: str, config: Config) -> tuple[Read, ...]:
 
 
 def with_app_filters(reads: tuple[Read, ...], filters: Sequence[Any], cell_id: str, in_app: bool) -> tuple[Read, ...]:
-    """An app's filter tests a column in every cell that reads its dataframe, or in those that it is linked to."""
+    """Adds to a cell's reads the columns that the app's shared filters test.
+
+    A filter applies to every cell that reads its dataframe, or to the cells that it is linked to.
+    """
     sources, tested = {read.source for read in reads}, []
     for one in map(mapping, filters if reads else ()):
         manual = [
@@ -82,13 +88,13 @@ def formulas_of(config: Config) -> tuple[Formula, ...]:
 
 
 def filtered_columns(config: Config) -> tuple[str, ...]:
-    """Those that a table's own filters test, and that which it is sorted by."""
+    """Returns the columns that a cell's table is filtered or sorted by."""
     table = mapping(config.get("tableDisplayConfig"))
     return (*_strings(table.get("filters"), _FILTER_KEY), *_names(table.get("defaultSortColumn")))
 
 
 def jinja_tags(source: str) -> str:
-    """What stands inside each `{{ }}` and `{% %}`, one a line."""
+    """Returns the contents of each `{{ }}` and `{% %}` tag, one tag per line."""
     return "\n".join(re.split(r"[}%]\}", part, maxsplit=1)[0] for part in re.split(r"\{[{%]", source)[1:])
 
 
@@ -113,7 +119,7 @@ def _reference(value: Any) -> Reference | None:
 
 
 def _entries(value: Any, depth: int = 0, but_under: re.Pattern[str] | None = None) -> Iterator[tuple[str, Any]]:
-    """Every key and its value, at any depth."""
+    """Yields every key and its value at any depth, without descending into keys that match `but_under`."""
     for key, inner in value.items() if isinstance(value, dict) else (("", item) for item in sequence(value)):
         yield str(key), inner
         if depth < _MAX_DEPTH and not (but_under and but_under.fullmatch(str(key))):
@@ -130,6 +136,7 @@ def _names(*values: Any) -> tuple[str, ...]:
 
 
 def _sets(settings: Any, key_pattern: re.Pattern[str]) -> bool:
+    """Whether the settings give a truthy value to any key that matches the pattern."""
     return any(value and key_pattern.fullmatch(str(key)) for key, value in mapping(settings).items())
 
 
@@ -146,13 +153,13 @@ def _first_frame(spec: Any) -> Reference | None:
 
 
 def _layered(spec: Any) -> Iterator[Read]:
-    """A column belongs to the dataframe that is named nearest above it, else to the first that is named."""
+    """Reads a chart's nested spec. A column belongs to the nearest dataframe named above it, or else the first."""
     pending = [(spec, _first_frame(spec), False)]
     while pending:
         value, source, is_grouped = pending.pop()
         if isinstance(value, list):
             pending += ((item, source, is_grouped) for item in reversed(value))
-        # A colour that is made static keeps the column that it had.
+        # A colour that was made static still names its former column, which the chart no longer reads.
         elif isinstance(value, dict) and value.get("type") != "static":
             inner = {key: one for key, one in value.items() if not _FRAME_KEY.fullmatch(str(key))}
             own = _first_frame({key: one for key, one in value.items() if key not in inner})
@@ -167,7 +174,7 @@ def _layered(spec: Any) -> Iterator[Read]:
 
 
 def _channels(part: Config) -> Iterator[tuple[tuple[str, ...], Config]]:
-    """The columns that one part of a chart names, each with the settings that apply to it."""
+    """Yields the columns that one part of a chart names, each with the settings that apply to it."""
     for key, value in part.items():
         if key == "value" and part.get("type") == "dataFrameColumn":
             yield _names(value), part
@@ -185,7 +192,7 @@ def _chart(config: Config) -> Iterator[Read]:
 
 
 def _map(config: Config) -> Iterator[Read]:
-    """A layer names its dataframe beside its colours and tooltips, not above them."""
+    """Reads each layer of a map separately, since a layer names its dataframe beside its colours, not above them."""
     for layer in sequence(mapping(config.get("map")).get("layers")):
         yield from _layered(layer)
 
@@ -266,7 +273,7 @@ def _explore(config: Config, as_output: bool = False) -> Iterator[Read]:
 
 
 def _joined_tables(spec: Config, base: Reference | None) -> dict[str, Reference]:
-    """An explore's tables, by each lower-case name that a field's path or a join may give them."""
+    """Maps each lower-case name that a field's path or a join may use to the explore cell's table of that name."""
     tables = {name.lower(): base for name in (base.table[-1], ".".join(base.table))} if base and base.table else {}
     for entry in map(mapping, sequence(spec.get("tables"))):
         if (table := _reference(entry)) and table.table:
@@ -289,7 +296,7 @@ def _pivot(config: Config) -> Iterator[Read]:
 
 
 def _input(config: Config) -> Iterator[Read]:
-    """Its options, its limit or its default may come from a variable, or from a column. So may a table's rows."""
+    """Reads the variables or columns that supply an input cell's options, limits, default or table rows."""
     for holder in map(mapping, mapping(config.get("options")).values()):
         if config.get("inputType") == "TABLE":
             yield Read(_reference(holder.get("variableName")), everything=True)

@@ -1,4 +1,4 @@
-"""Orders cells that may not have come in notebook order, as Hex's cells API does not promise that."""
+"""Orders the cells from Hex's cells API, which does not promise to return them in notebook order."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ _WORD = re.compile(r"\w+")
 
 
 def definitions_first(cells: Sequence[Cell]) -> list[Cell]:
-    """Moves a SQL cell up only to stand before a cell that reads it, so a list that is in order stays as it is."""
+    """Moves each SQL cell ahead of the SQL cells that read its result. A list that is already in order is unchanged."""
     counts = Counter(cell.variables[0].lower() for cell in cells if cell.type == "SQL")
     definers = {
         name: position
@@ -39,5 +39,5 @@ def definitions_first(cells: Sequence[Cell]) -> list[Cell]:
 def _may_read(reader: Cell, definer: Cell, name: str) -> bool:
     if reader.dataframe_sql:
         return True
-    # A result named after the table that it selects from shows that the name is a table's too.
+    # If the defining query mentions its own result's name, a table has that name too, and the reader may mean that.
     return definer.connection_id == reader.connection_id and name not in _WORD.findall(definer.source.lower())

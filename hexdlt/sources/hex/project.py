@@ -1,4 +1,4 @@
-"""A Hex project as text: what an export holds, and the cells that it parses into."""
+"""The data classes of a Hex project: its raw export, and the cells that the export parses into."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -20,13 +20,13 @@ class Export:
     file: str
     content: str
     from_cells_api: bool = False
-    """Written from the cells API, which has the draft only, and the content of SQL and code cells only."""
+    """Whether this was built from the cells API, which gives only the draft, and only SQL and code cells' content."""
     version: str | None = None
-    """Which of a workspace's versions it is."""
+    """The version of the project in the workspace that this export was taken from."""
 
 
 class Reference(NamedTuple):
-    """What a no-code cell reads: a variable, or a warehouse table. With neither, it is not followed."""
+    """The variable or warehouse table that a no-code cell reads. If both are empty, hexdlt cannot follow the input."""
 
     variable: str | None
     connection_id: str | None = None
@@ -34,27 +34,27 @@ class Reference(NamedTuple):
 
 
 class Read(NamedTuple):
-    """What a no-code cell takes from one source."""
+    """The columns that a no-code cell shows from one input, and those that it uses to filter, join or group."""
 
     source: Reference | None
     shown: tuple[str, ...] = ()
     used: tuple[str, ...] = ()
     computed: tuple[str, ...] = ()
-    """Those shown that are aggregated, binned or truncated, and so lose their type."""
+    """The shown columns that are aggregated, binned or truncated, and so lose their type."""
     everything: bool = False
     one_value: bool = False
-    """The source is a value, or a dataframe of one column."""
+    """Whether `source` is a single value, or a dataframe of one column."""
     fills_options: bool = False
-    """The source is the list that an input offers."""
+    """Whether `source` supplies the options that an input cell offers."""
     headings: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
-    """A pivot spreads these over columns that the data in its headings names."""
+    """The columns that a pivot spreads into new columns, which are named by the data in `headings`."""
     known_as: str | None = None
-    """Another name by which later cells may read the column that is shown."""
+    """An extra name by which later cells may read the shown column."""
     renamed: str | None = None
-    """What the column is called instead, such as `revenue_sum`."""
+    """The name that replaces the shown column's own, such as `revenue_sum`."""
     left_in: str | None = None
-    """The variable that holds this number of a metric."""
+    """In a metric cell, the variable that receives this number."""
     problem: str | None = None
 
 
@@ -64,7 +64,7 @@ class Formula(NamedTuple):
 
 
 class Target(NamedTuple):
-    """The table of a writeback cell."""
+    """The table that a writeback cell writes to."""
 
     database: str | None
     schema: str | None
@@ -79,28 +79,28 @@ class Cell:
     type: str
     label: str | None = None
     line: int | None = None
-    """Where its source starts in the file, or where the cell does if it has none."""
+    """The line of the export where the cell's code starts, or where the cell starts if it has no code."""
     lines_match: bool = False
-    """Whether each line of the source is one line of the file."""
+    """Whether each line of the cell's code is one line of the file."""
     source: str = ""
     connection_id: str | None = None
     dataframe_sql: bool = False
     variables: tuple[str, ...] = ()
-    """What it defines. A Python cell's are read from its source."""
+    """The variables that the cell defines. A Python cell's are found later, from its code."""
     default: Any = None
     """An input's default value."""
     component_id: str | None = None
     component_version: str | None = None
     yields_rows: bool = False
-    """An input that gives a dataframe."""
+    """Whether the cell is an input whose value is a dataframe."""
     headers: tuple[str, ...] = ()
     """The columns of a table that is typed into an input."""
     reads: tuple[Read, ...] = ()
     output: tuple[Read, ...] = ()
-    """What a chart's variable holds, which is not what the chart shows."""
+    """What a chart's result variable holds, where that differs from what the chart shows."""
     formulas: tuple[Formula, ...] = ()
     filters: tuple[str, ...] = ()
-    """The columns that its table is filtered or sorted by."""
+    """The columns that the cell's table is filtered or sorted by."""
     target: Target | None = None
     in_app: bool = False
     marks: tuple[str, ...] = ()
@@ -117,14 +117,14 @@ class Project(Source):
     file: str
     connections: tuple[Connection, ...]
     cells: tuple[Cell, ...]
-    """In flattened order."""
+    """All cells in one flat list. Nested cells follow the cell that holds them."""
     is_component: bool = False
     description: str | None = None
     labels: tuple[str, ...] = ()
-    """Its status and categories."""
+    """The project's status and categories."""
     from_cells_api: bool = False
     is_python: bool = True
-    """The language of its code cells. The other is R."""
+    """Whether the code cells are in Python. Otherwise they are in R."""
 
     @property
     def connection_ids(self) -> set[str]:
@@ -153,7 +153,10 @@ class Project(Source):
     def mentions(
         self, nodes: Collection[Node], lost: Mapping[str, list[str]], explained: Collection[str]
     ) -> Iterator[Mention]:
-        """`print(df["b"].sum())` leaves no dataframe, and so no node that could break. Nor does Markdown."""
+        """Yields the cells, other than SQL cells, whose text may need a lost column.
+
+        `print(df["b"].sum())` leaves no dataframe, so it has no node that could break. Neither has a Markdown cell.
+        """
         own_nodes = [node for node in nodes if node.kind is Kind.CELL and project_of(node) == self.id]
         variables = {cell_node_id(self.id, cell.id): cell.variables[0] for cell in self.cells if cell.variables}
         frames = {variables.get(node.id) or display_name(node): lost[node.id] for node in own_nodes if node.id in lost}

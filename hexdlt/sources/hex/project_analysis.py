@@ -1,4 +1,4 @@
-"""Traces a project's cells, top to bottom. Each is analysed once, against the results of those above."""
+"""Traces a project's cells from top to bottom. Each cell is analysed once, against the results of the cells above."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -61,7 +61,7 @@ class _Notebook:
         return self._builder.build(component)
 
     def query(self, connection: str | None, text: str, derivation: Derivation) -> Relation:
-        """For `hextoolkit`. Its SQL is no template, and reads no cell by chaining."""
+        """Traces SQL that Python runs through `hextoolkit`. Such SQL has no Jinja, and cannot chain to a SQL cell."""
         if connection is None:
             frames = Dataframes(self._builder, lambda name, own, _: self._python.dataframe(name, own), self._id)
             return trace_sql([Path(text)], None, lambda: frames, derivation, lambda line: derivation.line)
@@ -77,7 +77,7 @@ class _Notebook:
 
     @cached_property
     def _mentioned(self) -> set[str]:
-        """The words of all source, and the variables that no-code cells read, in lower case."""
+        """Every word in the cells' code, and every variable that a no-code cell reads, in lower case."""
         cells = self._project.cells
         read = (read.source.variable or "" for cell in cells for read in cell.reads if read.source)
         return set(re.findall(r"\w+", " ".join([*read, *(cell.source for cell in cells)]).lower()))
@@ -88,7 +88,7 @@ class _Notebook:
         return Component(self._project.id, shared, self._imports.ids, definitions)
 
     def _shared(self, variable: Variable) -> SharedVariable:
-        """Only nodes reach the projects that import it, so a series or number that is made of data becomes one."""
+        """Shares a component's variable. Importers see only nodes, so a series or number made from data gets a node."""
         kind = kind_of(variable.value)
         if kind == VALUE and variable.result is None:
             node, derivation = self._bare_node(variable.cell, f"{variable.cell.id}/{variable.name}", variable.name)
@@ -96,7 +96,7 @@ class _Notebook:
         return variable.shared(kind)
 
     def _seen_only_in_history(self) -> Iterator[str]:
-        """Tables that the project queried and that no cell accounts for, such as those named by Python."""
+        """Yields the tables in the project's query history that no cell reads, such as tables that Python names."""
         names = self._builder.lookups.history(self._project.id)
         read_by_cells = self._builder.read_so_far() if names else set()
         for name in names:
@@ -127,7 +127,7 @@ class _Notebook:
         return node, Derivation(node_id, self._project.file, cell.line)
 
     def _result_of(self, variable: Variable) -> Readable:
-        """What is not surely a dataframe becomes a node only when it is read as one."""
+        """Returns a variable's node. A value that may not be a dataframe gets its node only when read as one."""
         if variable.result is None:
             cell = variable.cell
             several = cell.type == "CODE" or len(cell.variables) > 1 or bool(cell.reads)
@@ -146,7 +146,7 @@ class _Notebook:
 
     def _add(self, node: Node, derivation: Derivation, relation: Relation) -> Readable:
         if any(finding.code is Code.UNKNOWN_COLUMNS for finding in derivation.findings):
-            # The finding that is there names the cause, which is better than the general one.
+            # The existing finding names the cause, so the general finding of `add` is not needed.
             return Readable(self._builder.add_edges(node, derivation, relation), relation)
         return self._builder.add(node, derivation, relation)
 
@@ -172,7 +172,7 @@ class _Notebook:
         )
 
     def _use(self, variable: Variable, cell: Cell, derivation: Derivation) -> None:
-        """A value that was taken from data, such as a list of ids, ties the query to that data."""
+        """Records that a cell's Jinja reads a variable. A value such as a list of ids ties the query to its data."""
         if variable.result is None:
             derivation.uses |= self._python.value_of(variable, derivation, is_shown=False).all_inputs()
         else:
@@ -206,7 +206,7 @@ class _Notebook:
         return result
 
     def _output(self, cell: Cell, name: str, chart: Readable) -> Readable:
-        """A node of its own is worth having only if something may read it."""
+        """Returns the node of a chart's result variable, which is the chart's own unless the variable may be read."""
         if not (self._project.is_component or name.lower() in self._mentioned):
             return chart
         node, derivation = self._bare_node(cell, f"{cell.id}/{name}", name)
@@ -297,6 +297,6 @@ class _Notebook:
 
 
 def _filtered(relation: Relation, cell: Cell, derivation: Derivation) -> Relation:
-    """A table's settings keep the names of columns that are long gone, so only those that are listed count."""
+    """Records a table's filter and sort columns as uses. Unlisted names are ignored, as Hex keeps stale ones."""
     derivation.uses.update(*(column.inputs for name in cell.filters if (column := relation.find(name))))
     return relation

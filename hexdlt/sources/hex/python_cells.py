@@ -1,4 +1,4 @@
-"""Follows a project's Python cells, with their variables carried from one to the next."""
+"""Follows a project's Python cells, carrying their variables from one cell to the next."""
 
 import ast
 import json
@@ -55,7 +55,7 @@ class PythonCells:
         self._run = Machine(METHODS)
         self.writes: list[Write] = []
         self.definitions: list[str] = []
-        """The source of imports, functions and classes, which a component offers."""
+        """The code of the imports, functions and classes seen so far, which a component shares with importers."""
         libraries = {"pandas": pandas_module(read_path), "hextoolkit": toolkit_module(queries, self.writes.append)}
         self._evaluator = Evaluator(self._run, libraries | estimator_modules(), {"zip": ZIP})
         self._scope = self._evaluator.main_scope(file)
@@ -63,14 +63,14 @@ class PythonCells:
         self._bound: dict[str, Variable] = {}
         self._sealed: dict[Table, Table] = {}
         self._unparsed: set[tuple[str, str]] = set()
-        """The cell and name of each variable whose statement does not parse."""
+        """The cell id and name of each variable that is assigned by a statement that does not parse."""
 
     @property
     def findings(self) -> list[Finding]:
         return self._run.findings
 
     def run(self, cell: Cell, above: Iterator[Variable]) -> list[Variable]:
-        """The variables that the cell assigns or changes. Those that are surely dataframes have their nodes."""
+        """Follows a cell, and returns the variables that it assigns or changes. Known dataframes get nodes at once."""
         if _OTHER_LANGUAGE.match(cell.source):
             return []
         self._run.origin, self._run.line = _Source(self._file, cell.source, cell.locate), 1
@@ -100,7 +100,7 @@ class PythonCells:
                     or _state(value) not in (state, self._sealed.get(state) if state else None)
                 ):
                     changes = self._bound.get(name) if value is old else None
-                    # A component's functions and modules come with its source, not among its variables.
+                    # A component shares its functions and modules through `definitions`, not as variables.
                     if not isinstance(value, Function | Class | Library):
                         left.append((Variable(name, cell, changes=changes, value=value), _state(value)))
             for variable, table in left:
@@ -108,7 +108,7 @@ class PythonCells:
         return [variable for variable, _ in left]
 
     def relation_of(self, variable: Variable, derivation: Derivation) -> Relation:
-        """A variable that is read as a dataframe, though it is not known to be one."""
+        """Returns the columns of a variable that is read as a dataframe, even if it is not known to be one."""
         value = variable.value
         self._run.origin, self._run.line = _Source(self._file, "", variable.cell.locate), 1
         if type(value) is Unknown and (variable.cell.id, variable.name) in self._unparsed:
@@ -124,14 +124,17 @@ class PythonCells:
         return read_into(table, derivation)
 
     def with_index(self, variable: Variable, relation: Relation, read: Read, derivation: Derivation) -> Relation:
-        """A chart can show a level of a dataframe's index, which is no column of its node."""
+        """Adds the index levels that a no-code cell names. A chart can show them, but they are not node columns."""
         named = {name.lower() for name in (*read.shown, *read.used)} - relation.index.keys()
         levels = [level for level in (variable.table.index if variable.table else ()) if level.name.lower() in named]
         derivation.reads.update(node for node, _ in Relation(levels).all_inputs())
         return Relation([*relation.slots, *levels])
 
     def value_of(self, variable: Variable, derivation: Derivation, is_shown: bool) -> Relation:
-        """A variable that is read as one value. One that is only used may well be made of no data, as a date is."""
+        """Returns a single column for a variable that is read as one value.
+
+        A value with no traced data is a finding only if it is shown. A value that is only used may just be a date.
+        """
         trail = Trail(self._run)
         column = as_column(trail, variable.value)
         if is_shown and not trail.earlier and variable.cell.type != "INPUT" and variable.constant is None:
@@ -139,7 +142,7 @@ class PythonCells:
         return read_into(trail.table([column.renamed(variable.name)]), derivation)
 
     def dataframe(self, name: str, derivation: Derivation) -> Relation | None:
-        """For SQL that Python runs, in the middle of a cell."""
+        """Looks up a dataframe for SQL that Python runs in the middle of a cell. Case matters only in a tie."""
         known = (
             name
             if name in self._scope.variables
@@ -148,27 +151,28 @@ class PythonCells:
         return read_into(as_table(self._run, self._scope.read(self._run, known)), derivation) if known else None
 
     def written(self, write: Write, derivation: Derivation) -> Relation:
-        """What was written comes through the node of the variable that it was left in, if there is one."""
+        """Returns the columns of a written dataframe, through the node of the variable that holds it, if any."""
         return read_into(self._sealed.get(write.table, write.table), derivation)
 
     def define(self, source: str, cell: Cell) -> None:
-        """Takes in a component's functions. They were checked where they are written."""
+        """Loads a component's functions, which were already checked when the component was analysed."""
         self._words.update(_WORD.findall(source))
         self.definitions.append(source)
         self._evaluator.execute(_Source(self._file, source, lambda line: cell.line), self._scope)
 
     def _leave(self, variable: Variable, table: Table | None) -> None:
+        """Records what a variable holds at the end of its cell, and gives a dataframe its node."""
         frame = variable.value
         self._bound[variable.name] = variable
         variable.table = frame.table() if isinstance(frame, Series) and not frame.is_one_value else table
         if isinstance(frame, str | int | float | list | tuple | dict) and self._run.is_known(frame):
-            # A copy, in the types that the store keeps.
+            # The round trip through JSON makes a copy, in the types that the store can keep.
             variable.constant = json.loads(json.dumps(frame, skipkeys=True, default=str))
         if not isinstance(frame, DataFrame) or table is None:
             return
 
         def seal() -> None:
-            # From here on, Python too reads it through its node.
+            # From here on, Python also reads the dataframe through its node, as other cells do.
             result = self._result_of(variable)
             self._sealed.setdefault(table, self._table(result, table))
             if frame.table is table:
@@ -195,7 +199,7 @@ class PythonCells:
             return Unknown(variable.name, Reason.COMPUTED)
         table = self._table(self._result_of(variable))
         if cell.type == "CODE":
-            # It comes from a component, whose node does not tell its index.
+            # This dataframe comes from a component, whose node does not record its index.
             table = table.trail.table(table.slots, [UNKNOWN_LEVEL])
         if cell.type in ("METRIC", VALUE):
             number = variable.held(table.relation)
@@ -204,7 +208,7 @@ class PythonCells:
 
 
 def kind_of(value: Value) -> str | None:
-    """How a component offers it, unless it is a dataframe or is made of no data."""
+    """Says how a component shares a value: `VALUE`, `UNFOLLOWED`, or None for a dataframe or a value with no data."""
     sources = list(filter(trail_of, sources_of(value)))
     if not sources or (isinstance(value, DataFrame) and not value.doubtful):
         return None
@@ -213,10 +217,11 @@ def kind_of(value: Value) -> str | None:
 
 
 def read_into(table: Table, derivation: Derivation) -> Relation:
+    """Records in `derivation` everything that a dataframe was made from, and returns the dataframe's columns."""
     table.trail.read_into(derivation)
     derivation.claim_findings()
     derivation.named |= Relation(table.index).all_inputs()
-    # The index may have been carried over from further up than the columns.
+    # The index may come from nodes further upstream than the columns do.
     derivation.reads.update(node for node, _ in (*table.relation.all_inputs(), *derivation.named, *derivation.uses))
     return Relation([_flat(slot) if isinstance(slot, Column) else slot for slot in table.slots])
 

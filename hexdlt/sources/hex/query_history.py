@@ -15,7 +15,7 @@ from hexdlt.relational.relation import OPAQUE, Relation
 
 MARKER = "-- Hex query metadata:"
 REDACTED = "<REDACTED>"
-"""What Databricks shows in place of a query to those who may not read it."""
+"""The text that Databricks shows in place of a query, to users who may not read the query."""
 
 _ESCAPES = {"\\n": "\n", "\\r": "\r", "\\t": "\t", "\\\\": "\\"}
 
@@ -23,7 +23,12 @@ _ESCAPES = {"\\n": "\n", "\\r": "\r", "\\t": "\t", "\\\\": "\\"}
 def tables_by_project(
     queries: Iterable[str], connection_of: Callable[[str | None], Connection]
 ) -> dict[str, set[TableName]]:
-    """Keeps only names: neither the queries, nor who ran them. `connection_of` is given what the comment names."""
+    """Returns the tables that each project read, by project id. Neither the queries nor their authors are kept.
+
+    Args:
+        queries: The logged SQL. Queries without Hex's metadata comment are skipped.
+        connection_of: Returns the connection for the `connection` value in that comment.
+    """
     tables: dict[str, set[TableName]] = {}
     read_before: dict[tuple[int, Connection], set[TableName]] = {}
     for query in queries:
@@ -45,13 +50,16 @@ def tables_by_project(
 
 
 def _unescaped(query: str) -> str:
-    """Redshift logs a line break as a backslash and an n. Hex's comment has its own line, so that shows."""
+    """Restores the line breaks that Redshift logs as a backslash and an n.
+
+    Hex puts its comment on a line of its own, so a query with no real line break must have been escaped.
+    """
     is_escaped = "\n" not in query.strip() and "\\n" in query
     return re.sub(r"\\[nrt\\]", lambda match: _ESCAPES[match[0]], query) if is_escaped else query
 
 
 class _NameCollector:
-    """A warehouse that knows nothing, and notes what it is asked for."""
+    """A stand-in warehouse that knows no tables, and records the name of each table that is read."""
 
     def __init__(self, namespace: Namespace) -> None:
         self._namespace = namespace

@@ -1,4 +1,4 @@
-"""Removes the secrets in an export's environment variables, code, inputs and prose. No line moves."""
+"""Removes the secrets from an export's environment variables, code, inputs and prose, keeping line numbers intact."""
 
 import json
 import re
@@ -19,7 +19,7 @@ from hexdlt.secrets.detection import is_secret_name, secrets_in
 from hexdlt.secrets.spans import MASK, masked, outside
 
 _HOLDERS = frozenset({"envVars", "secrets"})
-# One pattern for each, as a pattern that begins with a fixed word is searched for much faster.
+# One pattern per key, because a pattern that begins with a fixed word is searched for much faster.
 _FILLED = [re.compile(rf"""{key}\b(?!["']?: \[\][ \t]*(?:\n|$))""") for key in sorted(_HOLDERS)]
 _NOT_SECRET = frozenset({"name", "id", "secretId"})
 _TRAILING_COMMENT = re.compile(r"[ \t]+#.*")
@@ -28,7 +28,7 @@ _UNCLEAR = "The export's secrets cannot be told from the rest."
 
 
 def redact(text: str) -> str:
-    """`text` must be valid YAML."""
+    """Empties the values under `envVars` and `secrets`, except names and ids. `text` must be valid YAML."""
     if not any(pattern.search(text) for pattern in _FILLED):
         return text
     try:
@@ -40,7 +40,7 @@ def redact(text: str) -> str:
         value = text[start:end]
         anchor = _ANCHOR.match(value)
         pieces += [text[done:start], anchor[1].rstrip() + " " if anchor else "", '""', "\n" * value.count("\n")]
-        # A block scalar ends where the next line's indentation does.
+        # A block scalar's span includes the next line's indentation, which has to be kept.
         pieces.append(value[len(value.rstrip(" ")) :] if "\n" in value else "")
         comment = None if value.rstrip(" ").endswith("\n") else _TRAILING_COMMENT.match(text, end)
         done = comment.end() if comment else end
@@ -50,7 +50,10 @@ def redact(text: str) -> str:
 def mask_scalars(
     text: str, document: dict[str, Any], cells: list[dict[str, Any]], platforms: Mapping[str, str | None]
 ) -> str:
-    """`document` is `text` as loaded, and `platforms` has what is known of each connection's."""
+    """Masks the secrets in code, in prose and in the defaults of secret inputs.
+
+    `document` is `text` as loaded. `platforms` maps each connection id to its platform, where that is known.
+    """
     configs = [(cell.get("cellType"), mapping(cell.get("config"))) for cell in cells]
     sources = [(kind, config, config["source"]) for kind, config in configs if isinstance(config.get("source"), str)]
     as_names = {name for _, _, source in sources if "sqlsafe" in source for name in RAW_VARIABLE.findall(source)}
@@ -73,7 +76,7 @@ def mask_scalars(
 
 
 def _masked_prose(text: str) -> str:
-    """A Markdown cell's Jinja reads dataframes, and so stays."""
+    """Masks secrets outside Jinja tags. The tags stay, because a Markdown cell reads dataframes through them."""
     spans = list(secrets_in(text))
     return masked(text, outside(spans, [match.span() for match in TEMPLATE_TAG.finditer(text)])) if spans else text
 
@@ -89,7 +92,7 @@ def _texts(document: object) -> set[str]:
 
 
 def _rewritten(text: str, masks: Mapping[str, str], defaults: set[str]) -> str:
-    """`masks` has the new value of each scalar that changes. `defaults` are those of secret inputs."""
+    """Replaces scalars in the YAML. `masks` maps old values to new, and `defaults` are secret inputs' defaults."""
     pieces, done = [], 0
     try:
         scalars = [
@@ -112,7 +115,7 @@ def _rewritten(text: str, masks: Mapping[str, str], defaults: set[str]) -> str:
             written = "\n".join([header, *changed, *lines[len(changed) :]])
         else:
             anchor = f"&{event.anchor} " if event.anchor else ""
-            # A block scalar ends where the next line's indentation does.
+            # A block scalar's span includes the next line's indentation, which has to be kept.
             indentation = written[len(written.rstrip(" ")) :]
             written = anchor + json.dumps(value, ensure_ascii=False) + "\n" * written.count("\n") + indentation
         pieces += [text[done:start], written]
@@ -121,8 +124,11 @@ def _rewritten(text: str, masks: Mapping[str, str], defaults: set[str]) -> str:
 
 
 def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Reads events, not values: they carry positions, and nesting costs them no stack."""
-    # One entry for each open collection: the key that awaits its value, or the place of the next key.
+    """Yields the start and end of each value under `envVars` or `secrets`.
+
+    It reads parser events rather than loaded values, because events carry positions and need no recursion.
+    """
+    # One entry per open collection: the key that awaits its value, or None if no key does.
     keys: list[str | None] = []
     in_mapping: list[bool] = []
     values: list[tuple[int, int]] = []

@@ -13,7 +13,7 @@ from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.hex.jinja_paths import Path
 from hexdlt.sources.hex.warehouse import ConnectedTables, Dataframes
 
-# Between them, these read every way of quoting a name.
+# Together, these dialects cover every way of quoting a name.
 _WHEN_TYPE_IS_UNKNOWN = (
     dialects.GENERIC,
     dialects.SNOWFLAKE,
@@ -24,7 +24,7 @@ _WHEN_TYPE_IS_UNKNOWN = (
 
 
 class _Attempt(NamedTuple):
-    """One path through a cell's Jinja, traced."""
+    """The result of tracing one path through a cell's Jinja."""
 
     path: Path
     derivation: Derivation
@@ -46,7 +46,7 @@ def trace_sql(
     derivation: Derivation,
     locate: Callable[[int], int | None],
 ) -> Relation:
-    """Without a connection, it is dataframe SQL."""
+    """Traces the SQL of every path, and merges the results. With no connection, the SQL is dataframe SQL (DuckDB)."""
     candidates: tuple[dialects.Rules, ...] = (dialects.DUCKDB,)
     if connection is not None:
         rules = dialects.BY_PLATFORM.get(connection.platform or "")
@@ -72,7 +72,7 @@ def trace_sql(
 
 
 def _merge(attempts: list[_Attempt], derivation: Derivation) -> Relation:
-    """The union of all paths."""
+    """Merges the results of all paths that parse. The cell fails only if no path parses."""
     sound = [attempt for attempt in attempts if attempt.parsed]
     if not sound:
         if attempts:
@@ -83,7 +83,7 @@ def _merge(attempts: list[_Attempt], derivation: Derivation) -> Relation:
         derivation.depend_on(attempt.derivation)
         attempt.warehouse.commit()
     relations = [attempt.relation for attempt in sound]
-    # Branches that cannot go together give broken SQL. That costs nothing if each parses on another path.
+    # Some combinations of branches give broken SQL. Nothing is lost if each branch also lies on a path that parses.
     covered = set().union(*(attempt.path.parts for attempt in sound))
     lost = [attempt for attempt in attempts if not attempt.path.parts <= covered]
     if lost:

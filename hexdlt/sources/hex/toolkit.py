@@ -21,7 +21,7 @@ class Write(NamedTuple):
 
 class Queries(Protocol):
     def query(self, connection: str | None, text: str, derivation: Derivation) -> Relation:
-        """Without a connection, it is dataframe SQL."""
+        """Traces SQL on the named connection, or as dataframe SQL if `connection` is None."""
 
 
 def toolkit_module(queries: Queries, written: Callable[[Write], None]) -> Library:

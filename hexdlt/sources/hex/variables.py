@@ -1,4 +1,4 @@
-"""The variables of a notebook, as they stand below the cells read so far."""
+"""Tracks a notebook's variables, as the cells analysed so far have left them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from hexdlt.sources.hex.jinja_values import Value
 from hexdlt.sources.hex.project import Cell
 
 VALUE, UNFOLLOWED = "value", "Python"
-"""In place of a cell's type, what a component's Python left: a series or number, or something else made of data."""
+"""Stand-in cell types for a component's Python variables: a series or number, and any other value made from data."""
 
 
 @dataclass(slots=True)
@@ -22,18 +22,18 @@ class Variable:
     name: str
     cell: Cell
     result: Readable | None = None
-    """None until a cell reads it, for the kinds of cell that become nodes only then."""
+    """The variable's node. For some cell types it is None until another cell reads the variable."""
     changes: "Variable | None" = None
-    """The definition that this one changed in place."""
+    """The earlier definition of the variable, if this cell changed it in place."""
     value: Any = None
-    """What Python holds in it."""
+    """The variable's value in the Python evaluator."""
     table: Table | None = None
-    """What that dataframe held when its cell ended. Later cells may change it."""
+    """The dataframe's state at the end of its cell. Later cells may change `value` in place."""
     constant: Any = None
-    """Its value, if Python gave it plain data."""
+    """The variable's value, if Python set it to plain data such as a string or a list."""
 
     def query_on(self, connection_id: str | None) -> Readable | None:
-        """The result of the warehouse query that Hex would put in front of a cell on that connection."""
+        """Returns the variable's node if SQL on that connection can chain to it, as the result of a query there."""
         variable = self
         while variable.changes is not None:
             variable = variable.changes
@@ -42,7 +42,7 @@ class Variable:
         return variable.result if chains else None
 
     def held(self, result: Relation) -> Relation:
-        """A metric's node has a column for each of its numbers, and a variable holds one. A count has no column."""
+        """Narrows a metric's columns, one per number, to the number in this variable. A row count has no column."""
         if self.cell.type != "METRIC" or not self.cell.reads:
             return result
         names = [read.left_in for read in self.cell.reads if read.shown or read.one_value]
@@ -51,7 +51,7 @@ class Variable:
         return Relation([columns.get(self.name, Column(self.name))])
 
     def shared(self, kind: str | None = None) -> SharedVariable:
-        """As a component offers it."""
+        """Returns the variable as a component shares it with importers, with the edges removed from its node."""
         cell, node = self.cell, self.result.node if self.result else None
         if node is not None:
             columns = tuple(column._replace(inputs=()) for column in node.columns)

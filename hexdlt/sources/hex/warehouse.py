@@ -33,7 +33,7 @@ class _ReadsStorage:
 
 
 class Dataframes(_ReadsStorage):
-    """Dataframe SQL runs in DuckDB over the notebook's variables. None of its names is a warehouse table."""
+    """The tables of dataframe SQL, which runs in DuckDB over the notebook's variables and sees no warehouse table."""
 
     def __init__(
         self, builder: AnalysisBuilder, dataframe: Callable[[str, Derivation, int | None], Relation | None], origin: str
@@ -51,7 +51,7 @@ class Dataframes(_ReadsStorage):
         return derivation.read(self._builder.unresolved(name, self._origin))
 
     def use(self, database: str | None, schema: str | None) -> None:
-        """Variables are in no schema."""
+        """Ignores `USE`, since variables belong to no schema."""
 
     def columns(self, parts: Sequence[str]) -> Relation:
         return OPAQUE
@@ -60,14 +60,14 @@ class Dataframes(_ReadsStorage):
         return False
 
     def commit(self) -> None:
-        """Nothing outlives the cell."""
+        """Does nothing, since no table that dataframe SQL writes outlives the cell."""
 
 
 class ConnectedTables(_ReadsStorage):
     def __init__(
         self, builder: AnalysisBuilder, variables: Variables, connection: Connection, siblings: Sequence[Connection]
     ) -> None:
-        """`siblings` are all of the project's connections. Their types tell the platforms of their services."""
+        """`siblings` are all the project's connections. Their types rule out services on other platforms."""
         super().__init__(builder)
         self._variables = variables
         self._connection = connection
@@ -100,7 +100,7 @@ class ConnectedTables(_ReadsStorage):
     def write(self, parts: Sequence[str], derivation: Derivation, relation: Relation, mode: Mode) -> bool:
         name = self._namespace.complete(parts)
         if not name.schema or has_placeholder(name.dotted):
-            # Nothing else could be sure to mean this table, so it is followed within the cell alone.
+            # No other code could reliably name this table, so it is followed only within the cell.
             return False
         self._writes.append(_Write(name, derivation, relation, mode))
         return True
