@@ -1,4 +1,4 @@
-"""hexdlt.yaml."""
+"""The settings file, hexdlt.yaml: a model for each of its sections, and the functions that load it."""
 
 import difflib
 from fnmatch import fnmatchcase
@@ -27,7 +27,7 @@ from hexdlt.secrets.detection import is_secret
 DEFAULT_FILE = Path("hexdlt.yaml")
 
 Text = Annotated[str, BeforeValidator(lambda value: scalar(value) or value)]
-"""YAML reads `2024` and `true` as a number and a boolean, where names and settings mean them as text."""
+"""A setting that is always text, even where YAML reads it as a number or a boolean, as with `2024` or `true`."""
 
 
 def _web_address(text: str) -> str:
@@ -38,7 +38,7 @@ def _web_address(text: str) -> str:
 
 
 def _workspace_address(text: str) -> str:
-    """A host that serves several workspaces tells them apart by `?o=` or `?w=`."""
+    """Normalizes a Databricks address. It keeps `?o=` and `?w=`, which tell apart the workspaces on one host."""
     query = urlencode([pair for pair in parse_qsl(urlsplit(text.strip()).query) if pair[0] in ("o", "w")])
     return _web_address(text) + (f"?{query}" if query else "")
 
@@ -108,7 +108,13 @@ class PipelineFilter(_Section):
 
 
 def admitted(traits: dict[str, list[str]], include: _Section, exclude: _Section) -> bool:
-    """Whether something matches every list under `include` that is set, and none under `exclude`."""
+    """Whether a project or pipeline matches every `include` list that is set, and no `exclude` list.
+
+    Args:
+        traits: Its values by the name of the list that they are matched with, such as `{"titles": ["Sales"]}`.
+        include: Lists of glob patterns, which match in any case.
+        exclude: Lists of the same form.
+    """
 
     def matches(section: _Section, trait: str) -> bool:
         pairs = product(traits[trait], getattr(section, trait))
@@ -222,7 +228,7 @@ class Settings(_Section):
 
     @property
     def base(self) -> Path:
-        """The folder that paths are relative to: that of the settings file."""
+        """The folder that paths in the settings are relative to: the settings file's, or else the current one."""
         return self._base or Path.cwd()
 
     def path(self, setting: Path) -> Path:
@@ -241,6 +247,7 @@ def load_settings(file: Path | str = DEFAULT_FILE) -> Settings:
 
 
 def load_document(file: Path) -> Any:
+    """Reads a YAML file that configures hexdlt. Raises `SettingsError` if it is unreadable or repeats a key."""
     try:
         return load_yaml(read_text(file), unique="keys")
     except SourceError as error:
@@ -248,7 +255,7 @@ def load_document(file: Path) -> Any:
 
 
 def _explain(problem: Any) -> str:
-    """Names the key and never quotes its value, which may be a secret."""
+    """Describes a validation error. The text names the key and never quotes its value, which may be a secret."""
     place = [str(part) for part in problem["loc"]]
     cause = problem.get("ctx", {}).get("error")
     if isinstance(cause, _UnknownKeyError):
@@ -262,7 +269,7 @@ def _explain(problem: Any) -> str:
 
 
 def find_settings(file: Path | None, required: bool = True) -> Settings:
-    """From `file`, else from the current folder's, else, unless they are `required`, the defaults."""
+    """Loads the settings from `file`, or else ./hexdlt.yaml. With neither, gives the defaults unless `required`."""
     if file is None and not DEFAULT_FILE.exists():
         if required:
             raise SettingsError(f"There is no {DEFAULT_FILE} here. Name one with --config.")

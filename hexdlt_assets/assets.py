@@ -1,4 +1,4 @@
-"""The assets of a source. They share one step, which takes a whole batch of partitions."""
+"""The assets of a source kind, one for each stage. They share one step, which takes a whole batch of partitions."""
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +19,7 @@ from hexdlt_assets.partitions import PartitionedSync
 
 BATCH_SIZE = 200
 MAX_SINGLE_RETRIES = 10
-"""Only a run of its own can turn a partition red, and each such run has its cost."""
+"""How many failed keys are run again singly. Only a run of its own turns a partition red, and runs are costly."""
 
 _DESCRIPTIONS = {
     Stage.RAW: "What the source gave for one {noun}, with secrets removed.",
@@ -37,7 +37,7 @@ class BatchConfig(dg.Config):
 
 
 def batch_config(names: Names, kind: SourceKind, keys: Sequence[str] = ()) -> dict[str, Any]:
-    """The run config for work that is due, which reads from the source only what has changed."""
+    """Returns the run config for a batch of keys that are due. Such a run reads only the sources that have changed."""
     return {"ops": {names.step(kind): {"config": {"keys": list(keys), "reread": False}}}}
 
 
@@ -48,6 +48,7 @@ def stage_assets(
     names: Names,
     observe: Callable[[Outcome], None],
 ) -> dg.AssetsDefinition:
+    """Defines a source kind's assets: one for each stage in `present`, with a partition for each source."""
     specs = [
         dg.AssetSpec(
             names.asset(kind, stage),
@@ -90,7 +91,7 @@ def stage_assets(
                     failed.setdefault(outcome.key, outcome.failure.message)
                 yield event_for(outcome, names)
             if failed:
-                # Raising last turns red only what was planned and has not been materialized.
+                # Raised last, so that Dagster turns red only what was planned and has not been materialized.
                 causes = "\n".join(f"{key}: {message}" for key, message in list(failed.items())[:20])
                 raise dg.Failure(f"{plural(len(failed), kind.noun)} failed.\n{causes}", allow_retries=False)
 

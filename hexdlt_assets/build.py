@@ -1,4 +1,4 @@
-"""Gathers the assets and jobs. It reads no source and opens no store."""
+"""Gathers the Dagster definitions. Building them reads no source and opens no store."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -41,7 +41,7 @@ def observed_definitions(
     observe: Callable[[Outcome], None],
     executor: dg.ExecutorDefinition | None = None,
 ) -> dg.Definitions:
-    """`observe` is told of each outcome, in the process that runs the step."""
+    """Builds the definitions with a callback, `observe`, which gets each outcome in the process that runs the step."""
     assets = {
         kind: stage_assets(workspace, kind, configured_stages(settings), names, observe)
         for kind in configured_kinds(settings)

@@ -17,7 +17,7 @@ from hexdlt.sync.outcomes import Done, Failed, Outcome
 from hexdlt_assets.naming import Names
 
 MAX_ROWS = 200
-"""Tables are cut to this, so that one large project does not swell the event log."""
+"""The most rows in a table of metadata, so that one large project does not swell the event log."""
 
 Metadata = dict[str, dg.MetadataValue[Any] | str | int]
 

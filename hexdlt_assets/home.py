@@ -20,7 +20,10 @@ from hexdlt.store.database import cause_of, make_state_folder
 
 @contextmanager
 def dagster_home(settings: Settings) -> Iterator[Path]:
-    """DAGSTER_HOME as it is, else a folder of our own under `state`. Faults of its storage are explained."""
+    """Yields Dagster's home folder: DAGSTER_HOME if it is set, or else a folder that hexdlt sets up under `state`.
+
+    A fault of Dagster's storage within the block is raised as a `HexdltError` that explains it.
+    """
     given = os.environ.get("DAGSTER_HOME")
     home = Path(given).expanduser().resolve() if given else settings.path(settings.state) / "dagster"
     advice = "" if given else " It holds only the history of runs. If it is damaged, delete it."
@@ -43,7 +46,7 @@ def _prepare(home: Path) -> None:
     make_state_folder(home.parent)
     with FileLock(home.with_suffix(".lock")):
         if not home.exists():
-            # Dagster never finishes a set-up that was cut short, so it is made aside and moved in whole.
+            # Dagster never finishes a set-up that was cut short, so the folder is built elsewhere and then renamed.
             draft = home.with_suffix(".draft")
             if draft.exists():
                 shutil.rmtree(draft)
@@ -57,6 +60,6 @@ def _prepare(home: Path) -> None:
 
 def _configure(home: Path) -> None:
     file = home / "dagster.yaml"
-    # An empty one would turn telemetry on.
+    # An empty dagster.yaml would turn telemetry on.
     if not file.exists() or not file.stat().st_size:
         file.write_text((files("hexdlt_assets") / "dagster.yaml").read_text())

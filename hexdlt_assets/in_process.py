@@ -25,11 +25,19 @@ class Progress(Protocol):
     def start(self, kind: SourceKind, keys: int, total: int) -> None: ...
 
     def reached(self, kind: SourceKind, stage_count: int) -> None:
-        """How many stages, over all of the kind's keys, are over."""
+        """Reports how many stages have finished or failed so far, summed over all of the source kind's keys."""
 
 
 def sync(settings: Settings, progress: Progress, full: bool, allow_empty: bool) -> dict[SourceKind, Report]:
-    # Bad settings are better said once, and before a store is made, than for every batch.
+    """Runs a whole sync as Dagster runs in this process, and returns a report for each source kind.
+
+    Args:
+        settings: They name the sources, the store and the server.
+        progress: Is told how far the stages have got.
+        full: Whether every source is read again, changed or not.
+        allow_empty: Whether an empty listing retires all the sources of its kind.
+    """
+    # Check the settings now, so that an error is reported once and before a store is created.
     configured_kinds(settings)
     listed_tables(settings)
     with open_workspace(settings) as workspace, _instance(workspace) as instance:
@@ -49,7 +57,7 @@ def _instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
 
 
 class _InProcess(PartitionedSync):
-    """Runs the stages as Dagster's runs, so that the UI shows them."""
+    """A sync that runs the stages as Dagster runs, so that the UI shows them."""
 
     def __init__(
         self, workspace: Workspace, instance: dg.DagsterInstance, progress: Progress, full: bool, allow_empty: bool
@@ -75,7 +83,7 @@ class _InProcess(PartitionedSync):
             error = self._launch(kind, batch)
             is_unfinished = any(key not in report.traced and key not in report.failed for key in batch)
             if is_unfinished or (error and report.failed.keys().isdisjoint(batch)):
-                # The step itself broke, as it does when the store cannot be written. The next would too.
+                # The step itself broke, as it does when the store cannot be written. The next batch would too.
                 report.errors.append(error or "A run ended early.")
                 return
         for key in [key for key in keys if key in report.failed and key not in failed_before][:MAX_SINGLE_RETRIES]:
@@ -92,7 +100,7 @@ class _InProcess(PartitionedSync):
         self._progress.reached(outcome.kind, len(over))
 
     def _launch(self, kind: SourceKind, keys: Sequence[str], partition: str | None = None) -> str | None:
-        """Returns the error of a run that fails."""
+        """Runs a batch of keys, or a single partition, and returns the error if the run fails."""
         result = self._definitions.resolve_job_def(self.names.job(kind)).execute_in_process(
             instance=self.instance,
             partition_key=partition,

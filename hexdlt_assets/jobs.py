@@ -57,5 +57,5 @@ def discovery_job(workspace: dg.ResourceDefinition, names: Names) -> dg.JobDefin
 
 
 def round_name(kind: SourceKind) -> str:
-    """Under this the job leaves its run's id, which tells the sensor that there may be work."""
+    """Names the snapshot where the discovery job leaves its run id. A new id tells the sensor to look for work."""
     return f"round/{kind}"

@@ -1,4 +1,4 @@
-"""The names of everything in Dagster, under one prefix so that they clash with nothing of a team's own."""
+"""The names of hexdlt's Dagster definitions, under one prefix so that they do not clash with a team's own."""
 
 import re
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ class Names:
         return cls(tuple(filter(None, parts)))
 
     def of(self, *words: str) -> str:
+        """Joins the prefix and `words` into a valid Dagster name, such as `hexdlt_hex_stages`."""
         return re.sub(r"\W", "_", "_".join([*(self.prefix or ["hexdlt"]), *words]), flags=re.ASCII)
 
     def asset(self, kind: SourceKind, stage: Stage) -> dg.AssetKey:
@@ -36,7 +37,7 @@ class Names:
 
     @property
     def workspace(self) -> str:
-        """The key of the resource."""
+        """The key of the workspace resource."""
         return self.of("workspace")
 
     @property

@@ -1,4 +1,4 @@
-"""Keeps Dagster's partitions in step with what the sources list."""
+"""Keeps Dagster's partitions in step with the listings: one partition for each project or pipeline."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -12,13 +12,13 @@ from hexdlt.sync.workspace import Workspace
 from hexdlt_assets.naming import Names
 
 _LONGEST_RUN = timedelta(hours=6)
-"""A run whose process was killed stays "started" for ever. After this long it no longer holds anything up."""
+"""How long a run may count as under way. One whose process was killed stays "started" for ever."""
 _UNDER_WAY = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 _RECENT_BACKFILLS = 100
 
 
 class PartitionedSync(Sync):
-    """A sync that adds a partition for each source that it lists, and deletes those of the retired."""
+    """A sync that adds a partition for each source that it lists, and deletes the partitions of retired sources."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class PartitionedSync(Sync):
         partitions = self.names.partitions(discovery.kind)
         known = set(self.instance.get_dynamic_partitions(partitions))
         self.instance.add_dynamic_partitions(partitions, sorted(discovery.entries.keys() - known))
-        # Deleting a key fails any run or backfill that has it, so that waits for a quiet moment.
+        # Deleting a partition fails any run or backfill that includes it, so wait until none is under way.
         if (gone := known - discovery.entries.keys()) and self._is_quiet(discovery.kind):
             for key in gone:
                 self.instance.delete_dynamic_partition(partitions, key)
@@ -43,14 +43,14 @@ class PartitionedSync(Sync):
         return {entry.key for entry in discovery.listing.entries} - known
 
     def _is_quiet(self, kind: SourceKind) -> bool:
-        # Dagster does not export the filter that would ask for these alone.
+        # Dagster does not export the filter that would select only the active backfills.
         backfills = self.instance.get_backfills(limit=_RECENT_BACKFILLS)
         is_backfilling = any(backfill.status.name == "REQUESTED" for backfill in backfills)
         return not is_backfilling and not is_running(self.instance, self.names, kind)
 
 
 def is_running(instance: dg.DagsterInstance, names: Names, kind: SourceKind) -> bool:
-    """Whether any run is under way for the kind's assets."""
+    """Whether any run is under way for a source kind's assets."""
     own_assets = {names.asset(kind, stage) for stage in Stage}
     runs = instance.get_runs(dg.RunsFilter(statuses=_UNDER_WAY, updated_after=datetime.now(UTC) - _LONGEST_RUN))
     return any(run.job_name == names.job(kind) or own_assets & set(run.asset_selection or ()) for run in runs)

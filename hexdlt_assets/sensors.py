@@ -1,4 +1,4 @@
-"""The sensor, which requests runs for what discovery has found. Together they follow the steps of `sync.planner`."""
+"""The sensor, which requests runs for what the discovery job has found. The two follow the steps of `sync.planner`."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,8 @@ def batch_sensor(
         default_status=dg.DefaultSensorStatus["RUNNING" if settings.schedules.enabled else "STOPPED"],
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        # For each kind, the discovery last acted on and how far. Failures wait for the next, rather than loop.
+        # For each source kind, the cursor has the last discovery acted on and the phase reached: "batched", then
+        # "retried". What still fails then waits for the next discovery, so that it is not retried in a loop.
         cursor: dict[str, list[str]] = json.loads(context.cursor or "{}")
         requests: list[dg.RunRequest] = []
         with closing(Database(store_url(settings))) as database:

@@ -1,4 +1,4 @@
-"""What connects a kind of source to the places that it is read from. `connectors` has one for each kind."""
+"""The interface between a source kind and the places that it is read from. `connectors` lists the implementations."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -26,24 +26,27 @@ class Context(NamedTuple):
 
 
 class Connector(ABC):
-    """`trace` loads every connector and needs no service, so each imports its service's client where it uses it."""
+    """Makes the readers for one source kind.
+
+    `trace` loads every connector and needs no service, so a connector imports its service's client only where used.
+    """
 
     @abstractmethod
     def place(self, settings: Settings) -> Path | str | None:
-        """The folder or the address that the settings name for this kind, if any."""
+        """Returns the folder or the address that the settings name for this source kind, if any."""
 
     @abstractmethod
     def reader(self, context: Context) -> Reader[Any]:
-        """For `sync`. It reads from `place`, and making it must cost no request."""
+        """Makes the reader that `sync` uses, which reads from `place`. Making it must send no request."""
 
     @abstractmethod
     def path_reader(self, folders: Folders, settings: Settings) -> Reader[Any]:
-        """For `trace` and the questions. It finds this kind's files among all that `folders` hold."""
+        """Makes the reader that `trace` and the queries use, which finds this source kind's files in `folders`."""
 
     def refresh(self, reader: Reader[Any], context: Context) -> list[str]:
-        """Brings up to date what analysis needs beside the source, and returns what went wrong."""
+        """Refreshes the snapshots that analysis needs besides the sources, and returns the errors."""
         return []
 
     def requested(self, settings: Settings, store: "Store") -> set[str]:
-        """The keys that the stored analyses ask the next listing to include. A sync lists again when they grow."""
+        """Returns the keys that the stored analyses want in the next listing. A sync lists again when these grow."""
         return set()

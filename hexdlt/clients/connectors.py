@@ -1,4 +1,4 @@
-"""The connector of each kind of source."""
+"""The connector of each source kind."""
 
 from hexdlt.clients.connector import Connector
 from hexdlt.clients.databricks.dlt_connector import DltConnector

@@ -21,14 +21,14 @@ _TIMEOUTS = (10, 60)
 
 
 class PageError(ApiError):
-    """The reply is a web page, so it comes from something in front of the service."""
+    """An error whose reply is a web page, which therefore comes from a proxy or gateway in front of the service."""
 
 
 class Pacing(Protocol):
     def wait_turn(self) -> None: ...
 
     def hold(self, seconds: float) -> None:
-        """Keeps every run off a service that has refused one of them."""
+        """Makes all runs wait this long before their next request, after the service has rate-limited one of them."""
 
 
 class JsonClient:
@@ -45,7 +45,7 @@ class JsonClient:
         self._retrier = Retrier(retry_seconds)
         self._session = requests.Session()
         self._session.headers["User-Agent"] = f"hexdlt/{__version__}"
-        # As `auth`, so that a .netrc entry for the host does not replace it.
+        # The token is set through `auth`, so that a .netrc entry for the host does not replace it.
         self._session.auth = self._authorize
 
     def request(
@@ -101,7 +101,7 @@ class JsonClient:
 
 
 def describe_failure(error: BaseException) -> str:
-    """In our own words: the library's quote the request."""
+    """Says why a request got no usable reply. The messages of `requests` are avoided because they quote the request."""
     if isinstance(error, requests.exceptions.SSLError):
         return "its TLS certificate is not trusted"
     if isinstance(error, requests.Timeout):

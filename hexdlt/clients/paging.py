@@ -11,7 +11,12 @@ MAX_PAGES = 2000
 
 
 def all_pages(page_after: Callable[[str | None], tuple[Iterable[Item], str | None]], asked: str) -> Iterator[Item]:
-    """`page_after` gives a page's items and the next cursor. An empty page may still have another after it."""
+    """Yields the items of every page. An empty page may still have another after it.
+
+    Args:
+        page_after: Takes a cursor, which is None at first, and returns that page's items and the next cursor.
+        asked: Names the request in error messages, such as `Hex (GET /projects)`.
+    """
     cursor, seen = None, set()
     for _ in range(MAX_PAGES):
         items, cursor = page_after(cursor)

@@ -1,4 +1,4 @@
-"""A pipeline's files as far as they could be read, and what stands in for those that could not."""
+"""Collects a pipeline's files as they are read, and falls back on stored copies of those that cannot be read."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -30,7 +30,7 @@ class PipelineFiles:
             )
 
     def add_modules(self, read: Callable[[str], str | None]) -> None:
-        """`read` gives the text at a path, or None if no file is there."""
+        """Adds the Python modules that the files import. `read` gives the text at a path, or None if there is none."""
 
         def module(path: str) -> SourceFile | None:
             try:
@@ -46,7 +46,10 @@ class PipelineFiles:
         return PipelineSource(self.spec, tuple(self.files), findings, tuple(self.modules))
 
     def over(self, stored: PipelineSource | None, version: str) -> Fetched[PipelineSource]:
-        """Raises if that would lose stored lineage."""
+        """Returns the pipeline to store in place of `stored`, with the stored copy of each file that is now unreadable.
+
+        Raises `ReadError` if new trouble with the pipeline's declaration would lose stored lineage.
+        """
         unseen = [finding for finding in self.unsettled if stored is not None and finding not in stored.findings]
         if losing := [finding for finding in unseen if finding.code in (Code.UNREADABLE_FILE, Code.NO_DATASETS)]:
             raise ReadError.of(losing[0])

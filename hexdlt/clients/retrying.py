@@ -1,4 +1,4 @@
-"""Retries what may pass, within a budget, and stops asking a service that is down."""
+"""Retries requests whose failure may be temporary, within a time budget, and stops calling a service that is down."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -25,7 +25,7 @@ class ApiError(ReadError):
 
 
 class Retrier:
-    """Lives as long as one run."""
+    """Retries the requests of one run to one service. After a 401, or too many failures in a row, it sends no more."""
 
     def __init__(self, budget: float) -> None:
         self.budget = budget

@@ -1,1 +1,1 @@
-"""The graph, written out for programs and for people."""
+"""Writes lineage out for programs and people: JSON, Markdown, an HTML report, OpenLineage and OpenMetadata."""

@@ -1,4 +1,4 @@
-"""The characters that would let users' text steer a terminal, break a line or turn it around."""
+"""Matches the characters with which users' text could control a terminal, break a line or reverse its direction."""
 
 import re
 

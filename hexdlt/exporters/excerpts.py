@@ -1,4 +1,4 @@
-"""The source behind each node, for showing beside it."""
+"""Finds the source text behind each node, for the report to show beside it."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,6 +12,7 @@ _CONTINUES = re.compile(r"\s*(?:$|[@#)\]}]|def\b)")
 
 
 def excerpts(graph: Graph, parsed: Iterable[Source]) -> dict[str, str]:
+    """Returns the text of the cell or the statements that make each node, by node id."""
     cells: dict[str, str] = {}
     statements: dict[str, list[Statement]] = {}
     for source in parsed:
@@ -40,7 +41,7 @@ def _at(statements: list[Statement], line: int) -> Iterator[str]:
 
 
 def _python_statement(lines: list[str]) -> str:
-    """From a decorator or a call to where its indentation ends."""
+    """Returns the statement that starts on the first line, such as a decorated function, to the end of its indent."""
     indent = len(lines[0]) - len(lines[0].lstrip())
     kept, has_body = lines[:1], not lines[0].lstrip().startswith("@")
     for line in lines[1:]:

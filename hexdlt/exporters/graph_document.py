@@ -18,7 +18,7 @@ def graph_document(graph: Graph) -> dict[str, Any]:
 
 
 def graph_json(graph: Graph) -> str:
-    """One node or finding a line, so that two documents compare well. ASCII, whatever the terminal."""
+    """Writes the graph document with one node or finding a line, to diff well, and in ASCII, to suit any terminal."""
     document = graph_document(graph)
     nodes, findings = (",".join(f"\n  {json.dumps(item)}" for item in document[key]) for key in ("nodes", "findings"))
     return f'{{"format": {FORMAT},\n "nodes": [{nodes}],\n "findings": [{findings}]}}\n'

@@ -1,4 +1,4 @@
-"""A comparison as Markdown, for a comment on a pull request. Users' text stays text."""
+"""Writes a comparison as Markdown, for a comment on a pull request. Users' text is never rendered as markup."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -85,7 +85,7 @@ def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -
 
 
 def _code(text: str | None) -> str:
-    """A code span, the one place where GitHub makes no markup, link or mention of anything."""
+    """Wraps text in a code span, the only place where GitHub makes no markup, link or mention out of it."""
     if not text:
         return ""
     text = CONTROL.sub(
@@ -93,7 +93,7 @@ def _code(text: str | None) -> str:
     )
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " if "`" in text else ""
-    # A table splits its cells first, at any bar that has no backslash just before it.
+    # GitHub splits a table's row at every unescaped `|`, even within a code span.
     return fence + padding + re.sub(r"\\*\|", r"\\|", text) + padding + fence
 
 

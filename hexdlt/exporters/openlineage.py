@@ -27,7 +27,7 @@ PRODUCER = f"urn:hexdlt:{__version__}"
 
 
 def openlineage_events(index: GraphIndex, time: datetime) -> Iterator[str]:
-    """Each is one line of JSON."""
+    """Yields an OpenLineage event, as one line of JSON, for each dataset or cell that a source makes."""
     nodes = index.graph.nodes
 
     def field(reference: Ref, kind: str) -> lineage.InputField:
@@ -59,7 +59,7 @@ def openlineage_events(index: GraphIndex, time: datetime) -> Iterator[str]:
 
 
 def _identity(node: Node) -> tuple[str, str]:
-    """A namespace and a name."""
+    """Returns the namespace and the name that identify a node in OpenLineage."""
     if node.kind is Kind.TABLE:
         return node.service or "warehouse" if node.resolved else "unresolved", node.name
     if node.kind is Kind.PATH:
@@ -72,7 +72,7 @@ def _identity(node: Node) -> tuple[str, str]:
 
 
 def _description(node: Node, info: SourceInfo) -> str:
-    """A cell is named by ids, which outlast a change of title but tell a reader nothing."""
+    """Describes a node for people. A cell's name is made of ids, which survive a new title but are not readable."""
     what = f"{node.cell_type} cell" if node.cell_type else node.kind.value
     return " ".join(
         filter(None, (f"{display_name(node)}: {what} in the {info.kind.long_noun} {info.title}.", info.link))

@@ -1,1 +1,1 @@
-"""The store: what each stage made of each project and pipeline."""
+"""The store: a SQLite or PostgreSQL database that keeps each stage's result for each project and pipeline."""

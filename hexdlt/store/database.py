@@ -53,10 +53,10 @@ class Database:
             self.migrate()
 
     def migrate(self, target: str | None = None) -> None:
-        """Brings the store to a format, which is by default the current one."""
+        """Migrates the store to the `target` format, which is by default the current one."""
         if (version := self.version()) != (target := target or VERSION):
             may_hold_secrets = version is not None and version < _SECRETS_MASKED <= target
-            # Also before, so that a process which is killed in between leaves no old page behind.
+            # Done before the upgrade as well as after, so that a process killed in between leaves no old page behind.
             if may_hold_secrets and self._file:
                 self._drop_free_pages()
             self._upgrade(target)
@@ -68,7 +68,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        """Sees the store as it was at one moment."""
+        """Opens a connection whose reads all see the store as it was at one moment."""
         with self._explained(), self._engine.connect() as connection:
             if not self._file:
                 connection.execution_options(isolation_level="REPEATABLE READ")
@@ -76,13 +76,13 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """One transaction."""
+        """Opens a connection whose writes all go in one transaction."""
         with self._explained(), self._engine.connect() as connection, connection.execution_options(writes=True).begin():
             yield connection
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """Held by one process at a time, and let go if that process dies."""
+        """Takes a named lock that one process can hold at a time. The lock is released if that process dies."""
         if self._file:
             lock = FileLock(f"{self._file}.{name}.lock", timeout=LOCK_SECONDS)
             with self._explained():
@@ -98,6 +98,7 @@ class Database:
             yield
 
     def version(self) -> str | None:
+        """Returns the store's format, or None for an empty database. Raises `StoreError` if the format is too new."""
         with self.reading() as connection:
             if not sa.inspect(connection).has_table(VERSION_TABLE):
                 return None
@@ -120,7 +121,7 @@ class Database:
             command.upgrade(config, target)
 
     def _drop_free_pages(self) -> None:
-        """Rows that were deleted or replaced stay in the database's files until those are rebuilt."""
+        """Rebuilds the database's files, which until then still hold the rows that were deleted or replaced."""
         if self._file:
             with self.lock("migration"), self._explained(), closing(self._engine.raw_connection()) as connection:
                 connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
@@ -142,13 +143,16 @@ class Database:
 
 
 def cause_of(error: Exception) -> str:
-    """Only the driver's first line: SQLAlchemy's own message quotes the data."""
+    """Returns the first line of the driver's error. SQLAlchemy's own message is avoided because it quotes the data."""
     cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
     return f"{cause} (is the disk full?)" if cause == "disk I/O error" else cause
 
 
 def make_state_folder(folder: Path) -> None:
-    """It often lies in a checkout, where a store must not be committed. One that exists is not ours to hide."""
+    """Creates the state folder with a .gitignore, since it often lies in a checkout and must not be committed.
+
+    A folder that exists already is left alone, because it may hold files that the user wants in Git.
+    """
     if not folder.exists():
         folder.mkdir(parents=True, exist_ok=True)
         (folder / ".gitignore").write_text("*\n")
@@ -156,7 +160,7 @@ def make_state_folder(folder: Path) -> None:
 
 def _server_engine(url: sa.URL) -> sa.Engine:
     try:
-        # The driver of the `postgres` extra, whatever SQLAlchemy's default may become.
+        # Name the driver that the `postgres` extra installs, in case SQLAlchemy's default changes.
         url = url.set(drivername="postgresql+psycopg2") if url.drivername == "postgresql" else url
         return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True)
     except (ImportError, ArgumentError) as error:
@@ -173,16 +177,16 @@ def _sqlite_engine(url: sa.URL, file: Path) -> sa.Engine:
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, record: Any) -> None:
-        # Two processes that switch a new file at once do not wait for each other.
+        # SQLite does not make two processes wait for each other when both switch a new file to WAL.
         with FileLock(f"{file}.open.lock", timeout=BUSY_SECONDS):
             connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
-        # So that what is removed from a source, such as a secret that masking missed, leaves the file too.
+        # Text that is removed from a source, such as a secret that masking missed, must leave the file too.
         connection.execute("PRAGMA secure_delete = ON")
 
     @sa.event.listens_for(engine, "begin")
     def begin(connection: sa.Connection) -> None:
-        # A writer takes its lock at once. Taking it midway fails, without waiting, if another has written since.
+        # A writer locks up front. Locking midway fails, without waiting, if another process has written since.
         connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
 
     return engine

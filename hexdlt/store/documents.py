@@ -1,4 +1,4 @@
-"""The stages, and the JSON document that each one stores."""
+"""The stages that a source goes through, and the JSON document that each stage stores."""
 
 import json
 from collections import Counter
@@ -31,7 +31,7 @@ class Stage(StrEnum):
 
 
 ANALYSED = (Stage.TABLES, Stage.MODELS, Stage.EDGES)
-"""Three views of one analysis. They are always written together, with the dependencies and the outline."""
+"""The three stages that one analysis yields. They are always written together, with the dependencies and outline."""
 DEPENDENCIES = "footprint"
 OUTLINE = "outline"
 
@@ -44,6 +44,8 @@ class Failure:
 
 
 class Document(NamedTuple):
+    """One stage's result for one source, as JSON. `basis` identifies the input that the result was made from."""
+
     basis: str
     content: str
 
@@ -53,12 +55,13 @@ class Document(NamedTuple):
 
 
 def basis_of(upstream_digest: str) -> str:
-    """A stage is made from the one before it, by one build of hexdlt."""
+    """Returns the basis for a stage's document: this build of hexdlt, and the digest of the stage before."""
     return f"{analysis_fingerprint()}:{upstream_digest}"
 
 
 def dump(value: object, kind: Any = None) -> str:
-    # Through `json`, which escapes what a database would refuse: NUL, and half of a surrogate pair.
+    """Serializes a value as JSON. `kind` is its type, needed where `type(value)` says too little: `list[Table]`."""
+    # The `json` module escapes what a database would refuse: NUL, and half of a surrogate pair.
     return json.dumps(_adapter(kind or type(value)).dump_python(value), separators=(",", ":"), default=str)
 
 
@@ -68,11 +71,11 @@ def load(content: str, kind: type[T]) -> T:
 
 
 def load_fragment(content: str) -> Fragment:
-    """A question loads thousands, and pydantic's own parser saves a quarter of that."""
+    """Loads a fragment with pydantic's own JSON parser, which saves a quarter of the time. A query loads thousands."""
     try:
         fragment: Fragment = _adapter(Fragment).validate_json(content)
     except ValidationError:
-        # It refuses half of a surrogate pair.
+        # pydantic's parser refuses half of a surrogate pair.
         return load(content, Fragment)
     return fragment
 
@@ -90,7 +93,10 @@ def analysis_documents(analysis: Analysis, basis: str) -> dict[str, Document]:
 
 
 def outline_of(fragment: Fragment) -> str:
-    """Its counts, its findings by code, and its nodes without their columns. One that it only reads has no inputs."""
+    """Summarizes a fragment as JSON: its counts, its number of findings by code, and its nodes without columns.
+
+    A node that the fragment only reads has null for its inputs.
+    """
     nodes = [(node, node.inputs) for node in fragment.nodes], [(node, None) for node in fragment.externals]
     rows = [(n.id, n.kind, n.name, n.label, n.service, inputs) for group in nodes for n, inputs in group]
     codes = Counter(finding.code for finding in fragment.findings)

@@ -1,4 +1,4 @@
-"""Spaces requests evenly. The next free moment is kept in the store, so all runs share one limit."""
+"""Spaces the requests to a service evenly. The next free time is kept in the store, so all runs share one limit."""
 
 import time
 from importlib import import_module
@@ -9,12 +9,12 @@ from hexdlt.store.database import Database
 from hexdlt.store.schema import turns
 
 _SAFETY = 1.01
-"""Requests arrive a little early or late. This keeps a minute from ever seeing one too many."""
+"""Stretches the interval, so that a request which arrives a little early or late never breaks a minute's limit."""
 _LONGEST_QUEUE_SECONDS = 3600
 
 
 class Pacer:
-    """One queue for all routes. Hex limits groups of them, and does not name the group of each."""
+    """Paces all of a service's routes in one queue, since Hex limits routes by group and does not name their groups."""
 
     def __init__(self, database: Database, service: str, requests_per_minute: float) -> None:
         self._database = database
@@ -29,10 +29,10 @@ class Pacer:
         self._advance(time.time() + seconds, 0)
 
     def _advance(self, earliest: float, interval: float) -> float:
-        """Takes the first free moment from `earliest` on, in one statement."""
+        """Reserves and returns the first free time from `earliest` on, in one statement so that runs cannot race."""
         with self._database.writing() as connection:
             insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(turns)
-            # A moment far ahead can only be left by a clock that was wrong.
+            # A stored time that is far ahead can only come from a wrong clock, so it is ignored.
             is_queued = turns.c.next_at.between(earliest, earliest + max(_LONGEST_QUEUE_SECONDS, 2 * interval))
             statement = insert.values(name=self._service, next_at=earliest + interval).on_conflict_do_update(
                 index_elements=[turns.c.name],

@@ -1,4 +1,4 @@
-"""Reads and writes the store's records."""
+"""Reads and writes the store's records: entries, their documents and their failures."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -22,7 +22,7 @@ from hexdlt.store.snapshots import Snapshots
 
 _KEYS_A_QUERY = 500
 
-# What runs for every key is built once. Building a statement takes longer than running it.
+# The statements that run for every key are built once, since building one takes longer than running it.
 _ENTRY, _DOCUMENTS = ((t.c.side == sa.bindparam("s")) & (t.c.key == sa.bindparam("k")) for t in (entries, documents))
 _FAILURE = sa.select(entries.c.failure).where(_ENTRY, entries.c.failure.is_not(None))
 _LOCK_ENTRY = sa.select(entries.c.key).where(_ENTRY).with_for_update()
@@ -40,6 +40,13 @@ class Stamp(NamedTuple):
 
 
 class Store:
+    """The records of all sources. A source is identified by its kind and key, or by its source id, `kind/key`.
+
+    Args:
+        database: Where the records are kept.
+        turns_in: Where requests are paced, if elsewhere. A dry run works on a copy, but shares the real rate limit.
+    """
+
     def __init__(self, database: Database, turns_in: Database | None = None) -> None:
         self._database = database
         self._turns_in = turns_in or database
@@ -69,7 +76,14 @@ class Store:
     def save_listing(
         self, kind: SourceKind, listed: Sequence[Entry], retired: Collection[str], findings: Sequence[Finding]
     ) -> None:
-        """`listed` are the entries that are new or changed."""
+        """Records the result of a discovery, in one transaction.
+
+        Args:
+            kind: The source kind that was listed.
+            listed: Only the entries that are new or changed.
+            retired: The keys to delete, with their documents.
+            findings: The listing's findings, which replace those of the last listing.
+        """
         with self._database.writing() as connection:
             known = set(connection.scalars(sa.select(entries.c.key).where(entries.c.side == kind.name)))
             if new := [{"side": kind.name, **entry._asdict()} for entry in listed if entry.key not in known]:
@@ -103,21 +117,21 @@ class Store:
         return document
 
     def sources(self, source_ids: Collection[str] | None = None) -> Iterator[Source]:
-        """The parsed sources: all, or these."""
+        """Yields the parsed sources with these ids, or all of them."""
         for source_id, content in self.contents(Stage.PARSED, source_ids):
             yield self.parsed(*split_source_id(source_id), content)
 
     def parsed(self, kind: SourceKind, key: str, content: str) -> Source:
-        """`content` is the key's parsed document."""
+        """Loads a source from `content`, the JSON of its parsed document, or parses it again if that does not load."""
         try:
             source: Source = load(content, kind.parsed_type)
         except ValidationError:
-            # Another version wrote it, and no sync has run since. What the reader gave keeps its form.
+            # Another version of hexdlt wrote it, and no sync has run since. The raw document's format is stable.
             source = kind.parse(load(self.required(kind, key, Stage.RAW).content, kind.raw_type))
         return source
 
     def stamps(self, kind: SourceKind) -> dict[tuple[str, str], Stamp]:
-        """By key and stage."""
+        """Returns the stamp of each of a source kind's documents, by key and stage."""
         columns = (documents.c.key, documents.c.stage, documents.c.basis, documents.c.digest)
         rows = self._rows(sa.select(*columns).where(documents.c.side == kind.name))
         return {(key, stage): Stamp(basis, digest) for key, stage, basis, digest in rows}
@@ -150,13 +164,13 @@ class Store:
         return bool(changed)
 
     def expire(self, kind: SourceKind) -> None:
-        """Has every entry read from its source again. What is stored stays until then."""
+        """Marks a source kind's entries to be read again at the next sync. What is stored stays until then."""
         with self._database.writing() as connection:
             raw = (documents.c.side == kind.name) & (documents.c.stage == Stage.RAW)
             connection.execute(documents.update().where(raw), {"basis": "expired"})
 
     def dependencies_of(self) -> dict[str, Dependencies]:
-        """By source id: `kind/key`. Every batch needs them all, so only those that have changed are loaded again."""
+        """Returns all sources' dependencies, by source id. Every batch needs them, so they are cached until changed."""
         query = sa.select(documents.c.side, documents.c.key, documents.c.digest).where(
             documents.c.stage == DEPENDENCIES
         )
@@ -168,27 +182,28 @@ class Store:
         return {source_id: dependencies for source_id, (_, dependencies) in known.items()}
 
     def questions(self) -> set[str]:
-        """All that the stored analyses have looked up."""
+        """Returns every question that the stored analyses have put to the catalog, as `Lookups` recorded it."""
         return {question for dependencies in self.dependencies_of().values() for question in dependencies.lookups}
 
     def findings_outside_analysis(self) -> list[Finding]:
-        """Of listings, and of entries that could not be read."""
+        """Returns the findings of the listings, and of the entries that could not be read."""
         listed = (load(content, Finding) for (content,) in self._rows(sa.select(listing_findings.c.content)))
         failed = (one.finding for kind in KINDS for one in self.failures(kind).values() if one.finding)
         return list(dict.fromkeys([*listed, *failed]))
 
     def sources_with(self, stage: str) -> set[str]:
+        """Returns the ids of the sources that have a document for this stage."""
         rows = self._rows(sa.select(documents.c.side, documents.c.key).where(documents.c.stage == stage))
         return {f"{kind}/{key}" for kind, key in rows}
 
     def traced_by_another_build(self, kind: SourceKind) -> list[str]:
-        """The keys whose lineage may differ from what this hexdlt would find."""
+        """Returns the keys that another build of hexdlt parsed or traced, whose lineage may be out of date."""
         is_stale = documents.c.stage.in_([Stage.PARSED, Stage.EDGES]) & ~documents.c.basis.startswith(basis_of(""))
         query = sa.select(documents.c.key).where(documents.c.side == kind.name, is_stale).distinct()
         return sorted(key for (key,) in self._rows(query))
 
     def contents(self, stage: str, source_ids: Collection[str] | None = None) -> Iterator[tuple[str, str]]:
-        """One stage's documents with their sources, in no certain order, as they were at one moment."""
+        """Yields the source id and content of each of a stage's documents, unordered, from one consistent read."""
         query = sa.select(documents.c.side, documents.c.key, documents.c.content).where(documents.c.stage == stage)
         keys = sorted({source_id.partition("/")[2] for source_id in source_ids or ()})
         chunks = (keys[start : start + _KEYS_A_QUERY] for start in range(0, len(keys), _KEYS_A_QUERY))

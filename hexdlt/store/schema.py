@@ -48,7 +48,7 @@ snapshots = Table(
     Column("name", String(1024), primary_key=True),
     Column("content", Text, nullable=False),
 )
-"""Hex's connections, Unity Catalog's schemas and the like, as last read."""
+"""The last good answers from services, such as Hex's connections and Unity Catalog's schemas, and the ledgers."""
 
 turns = Table(
     "hexdlt_turns",

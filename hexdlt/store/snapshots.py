@@ -1,4 +1,4 @@
-"""The last good answer from each service that analysis draws on, so that analysis itself needs only the store."""
+"""Keeps the last good answer from each service that analysis draws on, so that analysis needs only the store."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ class Snapshots:
         self._database = database
 
     def get(self, name: str, kind: Any) -> Any:
-        """None if there is none."""
+        """Loads the snapshot of this name as the type `kind`, such as `list[Table]`. Returns None if there is none."""
         with self._database.reading() as connection:
             content = connection.scalar(sa.select(snapshots.c.content).where(snapshots.c.name == name))
         return None if content is None else load(content, kind)

@@ -39,7 +39,7 @@ class StoredLineage:
         self.store = store
 
     def index(self, source_ids: Collection[str] | None = None) -> GraphIndex:
-        """Of everything, or of these projects and pipelines."""
+        """Builds the graph index of these projects and pipelines, or of all of them."""
         fragments = {
             source_id: load_fragment(content) for source_id, content in self.store.contents(Stage.EDGES, source_ids)
         }
@@ -61,15 +61,15 @@ class StoredLineage:
         )
 
     def kinds(self) -> set[SourceKind]:
-        """Those of which any source has been traced."""
+        """Returns the source kinds that have at least one traced source."""
         return set(map(kind_of, self.store.sources_with(Stage.EDGES)))
 
     def is_stale(self) -> bool:
-        """Whether another build of hexdlt traced any of it."""
+        """Whether another build of hexdlt traced any of the stored sources."""
         return any(map(self.store.traced_by_another_build, KINDS))
 
     def totals(self) -> tuple[Counts, Counter[Code]]:
-        """Summed over projects and pipelines, one at a time. The whole graph may not fit in memory."""
+        """Sums the counts and the findings by code, one source at a time, since the graph may not fit in memory."""
         counts, codes = (
             Counts(*[0] * len(Counts._fields)),
             Counter(f.code for f in self.store.findings_outside_analysis()),
@@ -91,10 +91,10 @@ class StoredLineage:
         return outlines.nodes.values(), makers
 
     def sources_around(self, node_ids: Collection[str], upstream: bool) -> set[str]:
-        """Those that make what is downstream of the nodes, or upstream."""
+        """Returns the ids of the sources that make anything upstream of these nodes, or else downstream of them."""
         outlines = self._outlines
         reached = reachable(node_ids, outlines.inputs if upstream else outlines.readers)
-        # Direct readers tell the columns of a table that is only read, or is known only by use.
+        # Direct readers are always loaded: they reveal the columns of a table that is known only by being read.
         reached.update(reader for node_id in node_ids for reader in outlines.readers.get(node_id, ()))
         if not upstream:
             reached |= reachable(
@@ -104,15 +104,15 @@ class StoredLineage:
         return {source_id for node_id in reached for source_id in outlines.makers.get(node_id, ())}
 
     def parsed_with(self, words: Iterable[str]) -> set[str]:
-        """The sources that have one of these lower-case words as a name, such as of a variable."""
+        """Returns the ids of the sources whose parsed form has any of these lower-case names, such as a variable's."""
         return self._mentioning(words, Stage.PARSED)
 
     def traced_with(self, words: Iterable[str]) -> set[str]:
-        """The sources whose lineage has one of these lower-case words as a name, such as of a column."""
+        """Returns the ids of the sources whose lineage has any of these lower-case names, such as a column's."""
         return self._mentioning(words, Stage.EDGES)
 
     def _mentioning(self, words: Iterable[str], stage: Stage) -> set[str]:
-        # Searching the text is far quicker than loading it.
+        # Searching the JSON text is far quicker than loading it.
         wanted = [json.dumps(word) for word in words]
         lowered = ((source_id, content.lower()) for source_id, content in self.store.contents(stage))
         return {source_id for source_id, content in lowered if any(word in content for word in wanted)}
@@ -131,7 +131,7 @@ class StoredLineage:
         return _Outlines(dict(self._outline_contents()))
 
     def _outline_contents(self) -> Iterator[tuple[str, str]]:
-        # A store from before there were outlines has none until its next sync.
+        # A store that an older hexdlt wrote has no outlines until its next sync.
         lacking = self.store.sources_with(Stage.EDGES) - self.store.sources_with(OUTLINE)
         yield from self.store.contents(OUTLINE)
         yield from (
@@ -141,6 +141,8 @@ class StoredLineage:
 
 
 class _Outlines:
+    """The graph without its columns, joined from every source's outline. `makers` has the source ids of each node."""
+
     def __init__(self, contents: Mapping[str, str]) -> None:
         self.nodes: dict[str, Node] = {}
         self.makers: dict[str, list[str]] = {}

@@ -1,4 +1,4 @@
-"""Runs the stages for a batch of projects or pipelines. One key's failure never costs another."""
+"""Runs the stages for a batch of projects or pipelines. One source's failure never stops the others."""
 
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from itertools import chain
@@ -35,7 +35,15 @@ class Batch:
         reread: bool = True,
         dry_run: bool = False,
     ) -> None:
-        """Without `reread`, an entry whose version is stored already is not read from its source again."""
+        """Sets up a batch, which `run` then runs for some keys.
+
+        Args:
+            workspace: The sources, the store and the server.
+            kind: The source kind that the keys belong to.
+            stages: The stages to run. What they need from the other stages is taken from the store.
+            reread: Whether to read a source again even if its listed version is stored already.
+            dry_run: Whether the writes to OpenMetadata are only listed.
+        """
         self._workspace = workspace
         self._store = workspace.store
         self._kind = kind
@@ -52,7 +60,7 @@ class Batch:
             due[source_id] = None
             yield outcome
         if Stage.PUBLISHED in self._stages:
-            # Only now, when nothing will change any more. What could not be read whole stays as it is published.
+            # Publish last, when no lineage can change any more. A source that failed stays as it is published.
             yield from publish(
                 self._workspace, (source_id for source_id in due if source_id not in failed), self._dry_run
             )
@@ -67,7 +75,7 @@ class Batch:
                 message = f"The source lists no {self._kind.noun} {key}."
                 yield Failed(self._kind, key, Failure(min(self._stages, key=list(Stage).index), message))
             elif (yield from self._prepare(entries[key])) and analyses:
-                # Done now, this fills the wait for the next request's turn, where at the end it would add to it.
+                # Analysing now uses the wait for the next paced request. At the end, it would add to the total time.
                 outcomes = early.trace_if_only_reader(f"{self._kind}/{key}") if early else None
                 deferred += [f"{self._kind}/{key}"] if outcomes is None else []
                 yield from self._wanted(outcomes or ())
@@ -75,10 +83,11 @@ class Batch:
             yield from self._wanted(analyse_and_settle(self._workspace, deferred))
 
     def _wanted(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+        """Drops the successes of analysis stages that were not selected, since one analysis yields all three."""
         return (o for o in outcomes if isinstance(o, Failed) or not o.requested or o.stage in self._stages)
 
     def _prepare(self, entry: Entry) -> Generator[Outcome, None, bool]:
-        """The stages before analysis, which depend on no other entry. Returns whether to go on."""
+        """Reads and parses one entry, which depends on no other entry. Returns whether to go on to analysis."""
         for stage, make in ((Stage.RAW, self._read), (Stage.PARSED, self._parse)):
             if stage not in self._stages:
                 continue
@@ -97,13 +106,13 @@ class Batch:
         return True
 
     def _read(self, entry: Entry) -> Done | Failure:
-        """A failure that is returned, not raised, is a part that is missing. The rest goes on."""
+        """Reads and stores an entry's raw form. A partial read returns a `Failure`, and the later stages still run."""
         before = self._store.document(self._kind, entry.key, Stage.RAW)
         stored: Any = load(before.content, self._kind.raw_type) if before else None
         if before and before.basis in entry.versions and not self._reread:
             return Done(self._kind, entry.key, Stage.RAW, before.digest, stored)
         fetched = self._workspace.readers[self._kind].read(entry, stored)
-        # With no basis, a part read is tried again even if the failure is never recorded.
+        # The basis "partial" matches no version, so the read is tried again even if the failure is never recorded.
         document = Document("partial" if fetched.shortfall else fetched.version, dump(fetched.raw))
         self._store.save(self._kind, entry.key, {Stage.RAW: document})
         if fetched.shortfall:
@@ -119,9 +128,9 @@ class Batch:
 
 
 def analyse_and_settle(workspace: Workspace, source_ids: Sequence[str] = ()) -> Iterator[Outcome]:
-    """Analyses `source_ids` from the store, then whatever else has been answered differently since it asked.
+    """Analyses `source_ids` from the store, then every source whose look-ups in the catalog now have other answers.
 
-    All is stored by the time that this returns.
+    All results are stored by the time that this returns, whether or not the outcomes are consumed.
     """
     with workspace.store.lock("analysis"):
         return _Analyser(workspace).run(source_ids)
@@ -138,7 +147,10 @@ class _Analyser:
             dependencies.enter(self._catalog, source_id)
 
     def trace_if_only_reader(self, source_id: str) -> list[Outcome] | None:
-        """What defines nothing affects no other, so it needs no lock. The settling that follows checks it again."""
+        """Analyses and stores a source that defines no table or component. Returns None for any other source.
+
+        Such a source affects no other, so this needs no lock. The settling that follows checks it again.
+        """
         before = self._dependencies_of.get(source_id)
         if (before and before.provides) or self._analyse(source_id).provides:
             return None
@@ -167,7 +179,7 @@ class _Analyser:
             return dependencies
 
         settle(self._catalog, self._dependencies_of, analyse_again)
-        # Of what defines tables only final results are stored, so the store never shows a cycle halfway.
+        # For sources that define tables only final results are stored, so the store never shows a half-settled cycle.
         outcomes = [outcome for source_id in self._latest for outcome in self._save(source_id, source_id in requested)]
         return chain(outcomes, *map(self._stored_outcomes, self._changed_readers))
 
@@ -204,6 +216,6 @@ class _Analyser:
         failure = self._workspace.store.failure(kind, key)
         if failure and failure.stage in ANALYSED:
             self._workspace.store.save_failure(kind, key, failure := None)
-        # One that cannot be read is kept true to its old source, but must not turn green by that.
+        # An unreadable source is traced again from its stored text, but that must not turn its partition green.
         if requested or (changed and not failure):
             yield from (Done(kind, key, stage, documents[stage].digest, latest[0], requested) for stage in ANALYSED)

@@ -1,4 +1,4 @@
-"""What follows a discovery, for the entries that it did not find changed."""
+"""Step 2 of a sync: brings up to date the sources that discovery did not find changed."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,7 +17,10 @@ from hexdlt.sync.workspace import Workspace
 
 
 def catch_up(workspace: Workspace, full: bool, dry_run: bool = False) -> Iterator[Outcome]:
-    """Traces again what is answered differently now, retires what is gone, and marks what is to be published."""
+    """Traces again what an upgrade or a changed catalog affects, retires what is gone, and marks what to publish.
+
+    With `full`, every source is marked to be compared with the server again.
+    """
     yield from _after_upgrade(workspace)
     yield from analyse_and_settle(workspace)
     if workspace.directory is None:
@@ -34,7 +37,7 @@ def catch_up(workspace: Workspace, full: bool, dry_run: bool = False) -> Iterato
 
 
 def _after_upgrade(workspace: Workspace) -> Iterator[Outcome]:
-    """Masks and traces again what another build traced. It needs only the store, and no source."""
+    """Masks and traces again the sources that another build of hexdlt traced. It reads only the store."""
     store = workspace.store
     for kind in KINDS:
         if keys := store.traced_by_another_build(kind):
@@ -42,13 +45,13 @@ def _after_upgrade(workspace: Workspace) -> Iterator[Outcome]:
                 _mask_again(store, kind, key)
             unread = {key for key, failure in store.failures(kind).items() if failure.stage is Stage.RAW}
             for outcome in Batch(workspace, kind, [Stage.PARSED, *ANALYSED]).run(keys):
-                # One that cannot be read must not turn green by this.
+                # Tracing the stored text of an unreadable source must not turn its partition green.
                 if isinstance(outcome, Failed) or outcome.key not in unread:
                     yield outcome
 
 
 def _mask_again(store: Store, kind: SourceKind, key: str) -> None:
     raw = store.required(kind, key, Stage.RAW)
-    # If it cannot be read, parsing it says so next.
+    # If the stored text cannot be read, the parsing that follows reports that.
     with suppress(SourceError):
         store.save(kind, key, {Stage.RAW: raw._replace(content=dump(kind.mask(load(raw.content, kind.raw_type))))})

@@ -1,4 +1,4 @@
-"""One line of `doctor`."""
+"""The result of one check, which `doctor` prints as one line."""
 
 from typing import NamedTuple
 
@@ -8,4 +8,4 @@ class Check(NamedTuple):
     detail: str
     passed: bool
     required: bool = True
-    """False where hexdlt can do without, though less well."""
+    """False if hexdlt still works when this check fails, though less well."""

@@ -1,4 +1,4 @@
-"""Tests each credential and permission with one small request, and finds what connections lack."""
+"""Runs `doctor`: tests each credential and permission with a small request, and finds what connections lack."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -92,7 +92,10 @@ class Diagnosis:
         fallback: str = "",
         refusals: tuple[int, ...] = (403, 404),
     ) -> T | None:
-        """`fallback` says what hexdlt does instead if this is refused."""
+        """Runs `action`, records a check of how it went, and returns its result, or None if it failed.
+
+        `fallback` says what hexdlt does instead if the status is among `refusals`. Such a refusal is then not fatal.
+        """
         try:
             result = action()
         except HexdltError as error:
@@ -103,7 +106,7 @@ class Diagnosis:
         return result
 
     def _reader(self, kind: SourceKind, reader: Reader[Any]) -> None:
-        """A service has permissions of its own to try. Any other reader only has to list."""
+        """Checks one source kind's reader: each permission for a service, and for a folder that it can be listed."""
         if isinstance(reader, HexWorkspace):
             self._hex(reader)
         elif isinstance(reader, HexFolder):
@@ -195,7 +198,7 @@ class Diagnosis:
     def _databricks(self, client: DatabricksClient) -> None:
         source = self._workspace.readers[DLT]
         entries = self._listed(DLT, "Databricks: list pipelines")
-        # Those whose spec or folders could not be read, then one that has source to export.
+        # Try up to ten pipelines whose spec or folders could not be read, then one that has files to export.
         for entry in [entry for entry in entries if not entry.version][:10]:
             self._try(f"Databricks: read {entry.title}", partial(source.read, entry, None), str)
         for entry in [entry for entry in entries if entry.version][:1]:

@@ -1,4 +1,4 @@
-"""Compares a source's listing with the store: what is new, what changed, and what is gone."""
+"""Step 1 of a sync: compares a source kind's listing with the store, to find what is new, changed or gone."""
 
 from dataclasses import dataclass, field
 
@@ -18,7 +18,7 @@ from hexdlt.sync.workspace import Workspace
 class Discovery:
     kind: SourceKind
     entries: dict[str, Entry]
-    """All that there are now, with those that cannot be read and so are kept."""
+    """All present entries by key, including those that are kept because they could not be read."""
     changed: list[Entry]
     retired: list[Entry]
     errors: list[str]
@@ -28,7 +28,7 @@ class Discovery:
 
 
 def discover(workspace: Workspace, kind: SourceKind, allow_empty: bool) -> Discovery:
-    """Lists the source, and refreshes what analysis draws on. No entry changes yet."""
+    """Lists a source kind, and refreshes the snapshots that analysis draws on. The stored entries do not change yet."""
     listing = workspace.readers[kind].list()
     stored = workspace.store.entries(kind)
     entries = {entry.key: entry for entry in listing.entries}
@@ -37,7 +37,7 @@ def discover(workspace: Workspace, kind: SourceKind, allow_empty: bool) -> Disco
         if stored[key].location in listing.passed_over or any(
             _covers(problem, stored[key]) for problem in listing.problems
         ):
-            # No version matches this one, so it is tried again, and fails in its own partition.
+            # An empty version matches nothing stored, so the entry is read again, and fails in its own partition.
             entries[key] = stored[key]._replace(version="")
         else:
             retired.append(stored[key])
@@ -45,7 +45,7 @@ def discover(workspace: Workspace, kind: SourceKind, allow_empty: bool) -> Disco
     errors = [f"{p.finding.place}: {p.finding.message}" for p in listing.problems if p.location not in locations]
     errors += workspace.refresh(kind)
     share = workspace.settings.max_retired_share
-    # One whose file is still there, and lists something else, was renamed or replaced on purpose.
+    # An entry whose file is still there, and now holds another entry, was renamed or replaced on purpose.
     vanished = [entry for entry in retired if entry.location not in locations]
     if vanished and not listing.entries:
         if not allow_empty:
@@ -72,7 +72,10 @@ def record(store: Store, discovery: Discovery) -> None:
 
 
 def discover_and_record(workspace: Workspace, kind: SourceKind, allow_empty: bool = False) -> Discovery:
-    """With a server, what is published there is listed too, and what the store has missed of it is entered."""
+    """Discovers a source kind and stores the result.
+
+    If OpenMetadata is configured, what is published there is listed too, and the ledgers catch up with it.
+    """
     discovery, store = discover(workspace, kind, allow_empty), workspace.store
     record(store, discovery)
     if workspace.openmetadata and kind in TARGETS:
@@ -91,7 +94,10 @@ def discover_and_record(workspace: Workspace, kind: SourceKind, allow_empty: boo
 
 
 def outdated(store: Store, kind: SourceKind, entries: dict[str, Entry], publishes: bool) -> list[str]:
-    """The keys that have a stage missing, failed, or made from something older."""
+    """Returns the keys for which a stage is missing, has failed, or was made from an older input.
+
+    The stage that publishes counts only if `publishes` is set.
+    """
     stamps = store.stamps(kind)
     failures = store.failures(kind)
 

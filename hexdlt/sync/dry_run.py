@@ -24,14 +24,14 @@ class _DryRun(Sync):
 
 
 def dry_run(settings: Settings, full: bool, allow_empty: bool) -> dict[SourceKind, Report]:
-    """What a sync would trace, retire and write."""
+    """Reports what a sync would trace, retire and write. `full` and `allow_empty` are as for `Sync`."""
     with scratch_workspace(settings) as workspace:
         return _DryRun(workspace, full, allow_empty, dry_run=True).run()
 
 
 @contextmanager
 def scratch_workspace(settings: Settings) -> Iterator[Workspace]:
-    """On a copy of the store that is thrown away. Requests still take their turns in the real one."""
+    """Opens a workspace on a temporary copy of the store. Requests are still paced through the real store."""
     url = store_url(settings)
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory())

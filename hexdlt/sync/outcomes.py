@@ -1,4 +1,4 @@
-"""How a stage ended for one key."""
+"""The outcomes of running one stage for one source: done, or failed."""
 
 import logging
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Done:
     result: object
     """What the stage made: a raw or a parsed source, an `Analysis`, or a `Published`."""
     requested: bool = True
-    """False if it was done only because something else had changed."""
+    """False if the stage ran only because something else had changed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,10 @@ Outcome = Done | Failed
 
 
 def record_failure(store: Store, kind: SourceKind, key: str, stage: Stage, error: Exception) -> Failed:
-    """The store keeps the failure of the earliest stage. Its own failure is no key's, and is raised again."""
+    """Turns an exception into a source's failure, and stores it unless an earlier stage's failure is stored.
+
+    A `StoreError` is not the fault of any one source, and is raised again.
+    """
     if isinstance(error, StoreError):
         raise error
     if isinstance(error, HexdltError):

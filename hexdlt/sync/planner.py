@@ -39,24 +39,25 @@ class Report:
 
 
 def due_keys(settings: Settings, store: Store, kind: SourceKind) -> list[str]:
-    """The keys that the stages have to run for. It reads only the store."""
+    """Returns the keys that the stages have to run for. It reads only the store."""
     return outdated(store, kind, store.entries(kind), publishes=Stage.PUBLISHED in configured_stages(settings))
 
 
 def requested(settings: Settings, store: Store, kind: SourceKind) -> set[str]:
-    """What the stored analyses want listed. When this has grown, the kind has to be discovered again."""
+    """Returns the keys that the stored analyses want listed. When this set grows, the kind must be discovered again."""
     return CONNECTORS[kind].requested(settings, store)
 
 
 class Sync:
-    """Runs everything in this process. A subclass overrides `register`, `execute` and `observe` to involve Dagster."""
+    """Runs a sync in this process. Subclasses override `register`, `execute` and `observe` to involve Dagster."""
 
     def __init__(self, workspace: Workspace, full: bool = False, allow_empty: bool = False, dry_run: bool = False):
-        """
+        """Sets up a sync, which `run` then runs.
+
         Args:
             workspace: The sources, the store and the server.
             full: Whether everything is read again, changed or not.
-            allow_empty: Whether a source that lists nothing has all of its entries retired.
+            allow_empty: Whether an empty listing retires all the sources of its kind.
             dry_run: Whether the writes to OpenMetadata are only listed.
         """
         self.workspace = workspace
@@ -69,7 +70,7 @@ class Sync:
         asked = {kind: requested(settings, store, kind) for kind in kinds}
         while kinds:
             for kind, also_due in self.prepare(kinds).items():
-                # Asked only now, since running the kind before it may have changed the answer.
+                # The due keys are worked out only now, since running the previous source kind may have changed them.
                 if keys := sorted({*also_due, *due_keys(settings, store, kind)}):
                     self.execute(kind, keys)
             fresh = {kind: requested(settings, store, kind) - asked[kind] for kind in kinds}
@@ -79,7 +80,7 @@ class Sync:
         return self.reports
 
     def prepare(self, kinds: Sequence[SourceKind]) -> dict[SourceKind, set[str]]:
-        """Steps 1 and 2. Returns the kinds that can go on to step 3, each with what `register` gave."""
+        """Runs steps 1 and 2. Returns the source kinds that can go on to step 3, each with the keys from `register`."""
         listed = {}
         # All are listed first, so that nothing is traced against a table that is about to be retired.
         for kind in kinds:
@@ -97,7 +98,7 @@ class Sync:
         return listed
 
     def discover(self, kind: SourceKind) -> set[str]:
-        """Step 1, for one kind. Returns what `register` gave, and raises `ReadError` if it cannot be listed."""
+        """Runs step 1 for a source kind, and returns the keys from `register`. A failed listing raises `ReadError`."""
         store, report = self.workspace.store, self.reports[kind]
         with store.lock(f"discovery-{kind}"):
             discovery = discover_and_record(self.workspace, kind, self._allow_empty)
@@ -110,15 +111,15 @@ class Sync:
             return self.register(discovery)
 
     def register(self, discovery: Discovery) -> set[str]:
-        """Is told of each listing. Returns the keys that are to run even if the store is current."""
+        """A hook that is called with each discovery. Returns the keys that must run even if the store is current."""
         return set()
 
     def caught_up(self, outcome: Outcome) -> None:
-        """Is told of each outcome of step 2."""
+        """A hook that is called with each outcome of step 2."""
         self.observe(outcome)
 
     def execute(self, kind: SourceKind, keys: Sequence[str]) -> None:
-        """Step 3, for one kind."""
+        """Runs step 3 for one source kind."""
         stages = configured_stages(self.workspace.settings)
         for outcome in Batch(self.workspace, kind, stages, reread=False, dry_run=self._dry_run).run(keys):
             self.observe(outcome)

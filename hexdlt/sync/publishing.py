@@ -1,4 +1,4 @@
-"""The last stage, which runs when a server is configured."""
+"""The last stage, which publishes to OpenMetadata. It runs only when a server is configured."""
 
 from collections.abc import Iterable, Iterator
 
@@ -16,7 +16,7 @@ from hexdlt.sync.workspace import Workspace
 
 
 def publish(workspace: Workspace, source_ids: Iterable[str], dry_run: bool = False) -> Iterator[Outcome]:
-    """Key by key; one key's failure never skips another. A source that has no entry any more is retired."""
+    """Publishes each source, and retires any that has no entry any more. One source's failure never skips another."""
     if workspace.openmetadata is None or workspace.directory is None or not (source_ids := list(source_ids)):
         return
     store = workspace.store
@@ -43,7 +43,7 @@ def publish(workspace: Workspace, source_ids: Iterable[str], dry_run: bool = Fal
 
 
 def unpublished(workspace: Workspace, kind: SourceKind, keys: Iterable[str]) -> list[str]:
-    """Those of the keys whose publication differs from what was last applied. It reads only the store."""
+    """Returns the keys whose publication differs from what was last applied. It reads only the store."""
     if workspace.directory is None:
         return []
     publications, ledgers = Publications(workspace, workspace.directory), Ledgers(workspace.store.snapshots)
@@ -58,14 +58,14 @@ def unpublished(workspace: Workspace, kind: SourceKind, keys: Iterable[str]) -> 
         except StoreError:
             raise
         except HexdltError:
-            # Its own run will meet this again, and report it.
+            # Publishing this key will meet the same error, and report it.
             return True
 
     return list(filter(differs, keys))
 
 
 def retirements(workspace: Workspace) -> list[str]:
-    """The sources that were published, are gone, and have not been retired on the server yet."""
+    """Returns the ids of the sources that were published, are gone, and have not been retired on the server yet."""
     ledgers, done = Ledgers(workspace.store.snapshots), digest_of(Publication(), workspace.settings.openmetadata)
     listed = {f"{kind}/{key}" for kind in KINDS for key in workspace.store.entries(kind)}
     return [

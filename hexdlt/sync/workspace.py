@@ -29,7 +29,7 @@ from hexdlt.store.records import Store
 
 
 class Workspace:
-    """Making one costs no request. Each service is first called when something is asked of it."""
+    """The readers, clients and store of one run. Creating it sends no request: each service is called when needed."""
 
     def __init__(self, settings: Settings, store: Store) -> None:
         self.settings = settings
@@ -51,7 +51,7 @@ class Workspace:
         return listed_tables(self.settings)
 
     def catalog(self) -> Catalog:
-        """From the settings and the store's snapshots. Nothing is defined in it yet."""
+        """Builds a new catalog from the settings and the store's snapshots, as yet without the sources' definitions."""
         return build_catalog(
             self.settings,
             self.listed_tables,
@@ -62,8 +62,8 @@ class Workspace:
         )
 
     def refresh(self, kind: SourceKind) -> list[str]:
-        """Brings a kind's snapshots up to date, and returns what went wrong."""
-        # The first kind refreshes the catalogs for all.
+        """Brings a source kind's snapshots up to date, and returns the errors."""
+        # All source kinds share the catalogs, so only the first refreshes them.
         errors = self._refresh_catalogs() if kind is next(iter(self.readers)) else []
         return errors + CONNECTORS[kind].refresh(self.readers[kind], self._context)
 

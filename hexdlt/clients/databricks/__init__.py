@@ -1,1 +1,1 @@
-"""A live Databricks workspace."""
+"""Reads pipelines, their runs and Unity Catalog's tables from a live Databricks workspace."""

@@ -34,8 +34,10 @@ _TIMEOUT_SECONDS = 60
 
 
 class _Transport(HTTPAdapter):
-    """Mends three habits of the SDK: it follows redirects, takes an empty reply for an empty list, and waits out
-    any Retry-After."""
+    """An HTTP adapter that corrects three habits of the SDK.
+
+    The SDK follows redirects, takes an empty reply for an empty list, and waits out a Retry-After of any length.
+    """
 
     def __init__(self, retry_seconds: float) -> None:
         super().__init__()
@@ -65,12 +67,12 @@ class DatabricksClient:
         return self._get(f"/api/2.0/pipelines/{quote(pipeline_id, safe='')}", required="spec")
 
     def updates(self, pipeline_id: str) -> list[Json]:
-        """The latest, newest first."""
+        """Returns a pipeline's latest updates, newest first."""
         path = f"/api/2.0/pipelines/{quote(pipeline_id, safe='')}/updates"
         return list(map(mapping, sequence(self._get(path, {"max_results": 25}).get("updates"))))
 
     def events(self, pipeline_id: str, condition: str) -> Iterator[Json]:
-        """Newest first."""
+        """Yields the events of a pipeline's log, newest first. `condition` is a filter such as `level in ('ERROR')`."""
         path = f"/api/2.0/pipelines/{quote(pipeline_id, safe='')}/events"
         return self._pages(path, "events", {"max_results": _PAGE_SIZE}, only_at_first={"filter": condition})
 
@@ -110,14 +112,14 @@ class DatabricksClient:
         api, config = self._api
         asked = f"Databricks (GET {path})"
         headers = {"Accept": "application/json"}
-        # The CLI writes `none` into a profile that is for a whole account.
+        # The Databricks CLI writes `none` as the workspace id of a profile that is for a whole account.
         if config.workspace_id and config.workspace_id != "none":
             headers["X-Databricks-Workspace-Id"] = str(config.workspace_id)
         try:
             return api.do("GET", path, query=query, headers=headers)
         except DatabricksError as error:
             status = _status_of(error)
-            # The SDK appends the request and its settings, which are not ours to show.
+            # The SDK appends the request and its own configuration to the message, and those must not be shown.
             reason = _without_secrets(str(error).partition("\n")[0].partition(". Config:")[0], config)[:200].rstrip(".")
             advice = " Check the DATABRICKS_ variables or the profile." if status == 401 else ""
             cause = " ".join(filter(None, (str(status), error.error_code if error.error_code != reason else None)))
@@ -140,10 +142,10 @@ class DatabricksClient:
 
     @cached_property
     def _api(self) -> "tuple[ApiClient, Config]":
-        # Imported here: it takes over a second, which those without a workspace should not pay.
+        # Imported here because it takes over a second, which users without a Databricks workspace should not pay.
         from databricks.sdk.core import ApiClient, Config
 
-        # It warns that a workspace has no discovery page, which does not matter to a token.
+        # The SDK warns if a workspace has no discovery page, which does not matter when a token is used.
         logging.getLogger("databricks.sdk").setLevel(logging.ERROR)
         try:
             config = Config(
@@ -169,7 +171,7 @@ class DatabricksClient:
 def _status_of(error: BaseException) -> int:
     from databricks.sdk.errors.platform import STATUS_CODE_MAPPING
 
-    # An error that the SDK has no class for is some gateway's.
+    # An error that the SDK has no class for is taken to come from a gateway.
     return next((status for status, kind in STATUS_CODE_MAPPING.items() if isinstance(error, kind)), 502)
 
 

@@ -1,4 +1,4 @@
-"""The pipelines of a live Databricks workspace."""
+"""Lists and reads the pipelines of a live Databricks workspace."""
 
 import posixpath
 import uuid
@@ -49,7 +49,7 @@ class DatabricksWorkspace:
             pipeline_id, name = str(status.get("pipeline_id") or ""), str(status.get("name") or "")
             if pipeline_id and admitted({"names": [name]}, self._settings.include, self._settings.exclude):
                 outline = self._outline(pipeline_id)
-                # One that cannot be read is listed all the same, and fails in its own partition.
+                # A pipeline that cannot be read is still listed, so that it fails in its own partition.
                 version = outline.version if isinstance(outline, _Outline) else ""
                 entries[pipeline_id] = Entry(
                     safe_key(pipeline_id), name, pipeline_id, version, self._details(pipeline_id, status)
@@ -73,7 +73,10 @@ class DatabricksWorkspace:
         return found.over(stored, outline.version)
 
     def _module(self, known: dict[str, WorkspaceFile], searched: set[str], label: str) -> str | None:
-        """Goes by listings, most of which the outline has made already, so that a miss costs no request."""
+        """Returns the text of the Python module at `label`, or None if there is no such file.
+
+        It looks in folder listings, most of which the outline has cached already, so that a miss costs no request.
+        """
         folder = posixpath.dirname(label.removesuffix("/__init__.py"))
         if not any(f"{folder}/".startswith(f"{other}/") for other in searched):
             searched.add(folder)
@@ -118,6 +121,6 @@ class DatabricksWorkspace:
         spec = replace(spec, root=(root := scalar(fields.get("root_path"))) and label_of(root.rstrip("/")))
         beside = [posixpath.dirname(file.label) for file in files if file.is_python]
         watched = [*files, *self._libraries.importable(filter(None, [spec.root, *beside]) if beside else ())]
-        # A file with no date has to be read every time.
+        # A file with no date has to be read every time, which a random version ensures.
         undated = uuid.uuid4() if any(file.modified_at is None for file in watched) else None
         return _Outline(spec, files, findings, content_hash(ascii((spec, watched, findings, undated))))

@@ -19,7 +19,7 @@ _FOLDERS = ("DIRECTORY", "REPO")
 
 class WorkspaceFile(NamedTuple):
     label: str
-    """Its path without `/Workspace`, which specs and listings may each have or not."""
+    """The file's path without the `/Workspace` prefix, which is optional in both specs and listings."""
     path: str
     language: str | None
     modified_at: int | None
@@ -30,14 +30,17 @@ class WorkspaceFile(NamedTuple):
 
 
 class Libraries:
-    """Remembers what it has seen, since pipelines share folders."""
+    """Finds files in the workspace. It caches what it has listed, since pipelines share folders."""
 
     def __init__(self, client: DatabricksClient) -> None:
         self._folder = cache(client.folder)
         self._status = cache(client.status)
 
     def select(self, include: str, declared_in: str | None) -> Iterator[WorkspaceFile | Finding]:
-        """Only the workspace can say whether a path is a file or a folder."""
+        """Yields the files that one library path selects, and findings, such as for a path that does not exist.
+
+        The path may name a file or a folder, and only the workspace can say which.
+        """
         path = include.removesuffix("**").rstrip("/") or "/"
         found = self._locate(path)
         if found is None:
@@ -49,7 +52,7 @@ class Libraries:
             yield _file(found)
 
     def importable(self, folders: Iterable[str]) -> list[WorkspaceFile]:
-        """The Python files that an import could reach from these folders. A change to one may change a pipeline."""
+        """Returns the Python files that an import could reach from these folders. Any of them may affect a pipeline."""
         found: dict[str, WorkspaceFile] = {}
         pending = [located["path"] for folder in dict.fromkeys(folders) if (located := self._readable_folder(folder))]
         for folder in islice(pending, MAX_PACKAGES):
@@ -62,7 +65,7 @@ class Libraries:
         return sorted(found.values())
 
     def _readable_folder(self, path: str) -> Json | None:
-        """A token may be given a notebook and not the folder that it is in."""
+        """Locates a folder, unless it is missing, empty or forbidden. A token may see a notebook but not its folder."""
         try:
             found = self._locate(path)
             return found if found and found.get("object_type") in _FOLDERS and self._listing(found["path"]) else None
@@ -72,7 +75,7 @@ class Libraries:
             return None
 
     def _listing(self, folder: str) -> list[Json]:
-        """By name under the folder, in the spelling that is known to work."""
+        """Lists a folder. Each item's path is rebuilt from `folder`, whose spelling is known to be accepted."""
         names = ((item, str(item.get("path")).rpartition("/")[2]) for item in self._folder(folder))
         return [item | {"path": f"{folder.rstrip('/')}/{name}"} for item, name in names]
 

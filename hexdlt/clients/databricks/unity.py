@@ -1,4 +1,4 @@
-"""Unity Catalog as a source of tables' columns: one listing a schema, kept in the store."""
+"""Gets tables' columns from Unity Catalog. Each schema is listed whole, and the listing is kept in the store."""
 
 import json
 from collections.abc import Callable
@@ -21,7 +21,7 @@ class UnityCatalog:
         self._failures: dict[str, ReadError] = {}
 
     def tables(self, catalog: str, schema: str) -> list[Table]:
-        """As last listed. Only a schema that has never been asked about costs a request."""
+        """Returns a schema's tables as last listed. Only a schema that has never been asked about costs a request."""
         if catalog == "hive_metastore":
             return []
         name = _PREFIX + json.dumps([catalog, schema])
@@ -29,7 +29,10 @@ class UnityCatalog:
         return self._list(name, known_before=False) if stored is None else stored
 
     def refresh(self, in_use: Callable[[str], bool]) -> list[str]:
-        """Lists again each schema that is `in_use`. One that fails keeps its tables, and its error is returned."""
+        """Lists again each stored schema whose name is `in_use`, drops the others, and returns the errors.
+
+        A schema that cannot be listed keeps the tables that it had.
+        """
         errors = []
         for name in self._snapshots.names(_PREFIX):
             if not in_use(json.loads(name.removeprefix(_PREFIX))[1]):
@@ -50,7 +53,7 @@ class UnityCatalog:
         try:
             listed = self._client.tables(catalog, schema)
         except ReadError as error:
-            # A schema that is missing, or was never ours to see, holds no table that we could know.
+            # A schema that is missing, or that the token has never been allowed to see, counts as empty.
             status = error.status if isinstance(error, ApiError) else None
             if status != 404 and (known_before or status not in (400, 403)):
                 self._failures[name] = error

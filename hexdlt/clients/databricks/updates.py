@@ -1,4 +1,4 @@
-"""A pipeline's latest updates, with how each of its flows fared, from the event log."""
+"""Reads a pipeline's latest updates (its runs), and takes the state of each of their flows from the event log."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -15,7 +15,7 @@ from hexdlt.store.documents import load
 from hexdlt.store.records import Store
 
 MAX_EVENTS = 1000
-"""Of one update. A continuous pipeline logs without end."""
+"""The most events that are read for one update, since a continuous pipeline logs without end."""
 
 
 class RunReader:
@@ -25,7 +25,10 @@ class RunReader:
         self._reads_log = reads_log
 
     def of(self, pipeline_id: str, status: Json) -> tuple[tuple[Run, ...], str | None]:
-        """`status` is the pipeline's row in the listing. The second result says why the log could not be read."""
+        """Returns a pipeline's latest runs, and a message if its event log could not be read.
+
+        `status` is the pipeline's row in the workspace's list of pipelines.
+        """
         listed, earlier = dict(sorted(_listed(status))), self._stored.get(pipeline_id, {})
         runs = {run: earlier.get(run, run) for run in listed}
         # An update that is over never changes, so its log is read once.
@@ -44,6 +47,7 @@ class RunReader:
         return tuple(runs.values()), None
 
     def _flows(self, pipeline_id: str, update_id: str, run: Run, until: int | None) -> tuple[tuple[str, str], ...]:
+        """Returns the dataset and the last state of each flow of one update. `until` is when the next update began."""
         condition = f"level in ('INFO', 'WARN', 'ERROR') AND timestamp >= '{_iso(run.began)}'"
         condition += f" AND timestamp <= '{_iso(until)}'" if until else ""
         events = list(islice(self._client.events(pipeline_id, condition), MAX_EVENTS + 1))
@@ -53,13 +57,13 @@ class RunReader:
             flow, state = scalar(origin.get("flow_name")), scalar(mapping(details.get("flow_progress")).get("status"))
             if flow and state and origin.get("update_id") == update_id:
                 last.setdefault((scalar(origin.get("dataset_name")) or flow, flow), state)
-        # In what is not read, another flow into the same dataset may have failed.
+        # If the log was cut off, the unread part may show that another flow into the same dataset failed.
         is_sure = len(events) <= MAX_EVENTS or run.state == "COMPLETED"
         return tuple(sorted((dataset, state) for (dataset, _), state in last.items() if is_sure or state == "FAILED"))
 
     @cached_property
     def _stored(self) -> dict[str, dict[Run, Run]]:
-        """By pipeline, and by what a listing says of each."""
+        """The stored runs by pipeline id. Each is keyed by its start and state, which is all that a listing gives."""
         entries = (entry for entry in self._store.entries(DLT).values() if entry.details)
         return {
             entry.location: {Run(run.began, run.state): run for run in load(entry.details, Details).runs}
@@ -68,7 +72,7 @@ class RunReader:
 
 
 def _listed(status: Json) -> list[tuple[Run, str]]:
-    """Each with its id."""
+    """Returns the runs in a pipeline's row of the listing, each with its update id."""
     found = []
     for update in map(mapping, sequence(status.get("latest_updates"))):
         began = str(update.get("creation_time"))

@@ -1,1 +1,1 @@
-"""Exports, bundles and loose pipeline files on disk."""
+"""Reads Hex exports, asset bundles and loose pipeline files from disk, or from a Git revision."""

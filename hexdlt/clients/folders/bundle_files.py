@@ -30,7 +30,7 @@ class Selection:
 
 
 def load_bundle(file: Path, folders: Folders, target: str | None) -> tuple[list[Selection], list[Finding]]:
-    """A bundle's pipelines, and a finding for each of its own YAML files that cannot be read."""
+    """Returns the pipelines of the bundle in `file`, and a finding for each of its YAML files that cannot be read."""
     folder = file.parent
     documents: dict[str, Any] = {}
     broken: list[Finding] = []
@@ -43,7 +43,7 @@ def load_bundle(file: Path, folders: Folders, target: str | None) -> tuple[list[
             if not isinstance(document, dict) and not only_comments:
                 raise SourceError(Code.UNREADABLE_FILE, "The file is empty or holds no keys. Restore or delete it.", 1)
             documents[Path(os.path.relpath(path, folder)).as_posix()] = document
-            # The file is used all the same, but nothing is retired on its word.
+            # A repeated block is reported, so that no pipeline is retired because of it, but the file is still used.
             load_yaml(text, unique="blocks")
         except SourceError as error:
             broken.append(error.finding(folders.label(path)))
@@ -89,13 +89,13 @@ def _selected(folder: Path, library: Library, folders: Folders) -> list[Path]:
     if not paths:
         raise SourceError(Code.NO_DATASETS, f"Library {library.path} matches no source file. Correct or remove it.")
     if len(paths) == 1 and not paths[0].exists():
-        # The workspace knows a notebook without its extension.
+        # A library may name a notebook without its extension, as the workspace does.
         return [path for suffix in SUFFIXES if (path := Path(f"{paths[0]}{suffix}")).exists()][:1] or paths
     return paths
 
 
 def _matching(folder: Path, pattern: str, suffixes: Sequence[str], folders: Folders) -> list[Path]:
-    """The files that a path or a glob names. A folder stands for all that is under it."""
+    """Returns the files that a path or a glob names. A folder stands for all the files under it."""
     fixed = re.split(r"[^/]*[*?]", pattern, maxsplit=1)[0]
     start = Path(os.path.normpath(folder / fixed))
     if not folders.holds(start) or not folders.holds(Path(os.path.realpath(start))):

@@ -1,4 +1,4 @@
-"""Which two folders a comparison reads. A part of a pipeline cannot be traced alone, so it stands for the whole."""
+"""Chooses the two folders that a comparison reads. Part of a pipeline cannot be traced, so the whole is read."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -14,21 +14,30 @@ from hexdlt.sources.dlt.notebooks import SUFFIXES
 
 
 class Versions(NamedTuple):
+    """The two folders to compare. `widened_to` is set if a larger folder is compared than was asked for."""
+
     old: Path
     new: Path
     location: Path | None = None
-    """Where in the work tree they are versions of, if they come from Git."""
+    """The folder of the work tree that both are versions of, if they come from Git."""
     widened_to: Path | None = None
 
 
 @contextmanager
 def versions_of(old: str, new: str, folder: Path, roots: Sequence[Path]) -> Iterator[Versions]:
-    """`roots` are folders whose loose files form one pipeline each."""
+    """Yields the folders of two versions. A Git revision is written to a temporary folder, which lasts for the block.
+
+    Args:
+        old: A path, a Git revision, or `.` for `folder` as it is now.
+        new: The other version, in the same form.
+        folder: The part of the repository that a revision stands for.
+        roots: Folders whose loose files form one pipeline each.
+    """
     folder = folder.resolve()
     with folder_at(old, folder) as old_folder, folder_at(new, folder) as new_folder:
         given = {name: Path(name).resolve() for name in (old, new) if name not in HERE and Path(name).exists()}
         if all(name in given or name in HERE for name in (old, new)):
-            # Two copies within one bundle are no two versions of it.
+            # Two folders within the same bundle are not two versions of that bundle, so they are not widened.
             ours, theirs = _bundle_around(old_folder), _bundle_around(new_folder)
             if ours and theirs and ours != theirs:
                 yield Versions(ours, theirs, None, theirs)
@@ -49,6 +58,7 @@ def versions_of(old: str, new: str, folder: Path, roots: Sequence[Path]) -> Iter
 
 
 def _whole_around(folder: Path, roots: Sequence[Path]) -> Path | None:
+    """Returns the bundle or root that `folder` is only a part of, if there is one in the same repository."""
     outer = sorted(root for root in map(Path.resolve, roots) if root in folder.parents)
     whole = _bundle_around(folder) or (outer[0] if outer and _holds_loose_source(folder) else None)
     return whole if whole and repository_of(whole) == repository_of(folder) else None

@@ -1,4 +1,4 @@
-"""Hex exports on disk, as Hex's Git sync and its export button write them."""
+"""Lists and reads Hex exports on disk, as Hex's Git sync and its export button write them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,7 +29,7 @@ class HexFolder:
                 raise ReadError(f"The folder of Hex exports, {root}, does not exist. Check hex.folder.")
             files, unlisted = self._folders.walk(root)
             listing.problems += (Problem(finding.file or "", finding) for finding in unlisted)
-            # Of two with one id the first is read, and a copy in a subfolder is more often the stale one.
+            # Of two files with the same project id the first is read. The deeper copy is more often the stale one.
             for path in sorted(files, key=lambda path: len(path.parts)):
                 if path.suffix.lower() in _SUFFIXES and path.name not in FILE_NAMES:
                     self._add(path, listing, first_seen)

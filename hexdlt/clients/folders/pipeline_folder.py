@@ -1,4 +1,4 @@
-"""Pipelines on disk: those of asset bundles, and one for the loose source files under each folder."""
+"""Lists and reads pipelines on disk: those of asset bundles, and one made of the loose source files under each root."""
 
 import os
 from collections import Counter

@@ -1,4 +1,4 @@
-"""A folder as it was at a Git revision."""
+"""Gives a folder as it was at a Git revision, without touching the work tree."""
 
 import os
 import re
@@ -19,12 +19,12 @@ _REGULAR_FILES = (b"100644", b"100755")
 
 @contextmanager
 def folder_at(version: str, folder: Path) -> Iterator[Path]:
-    """`version` is a path, or else a revision of the repository that `folder` is in. The work tree is not touched."""
+    """Yields the folder for `version`, which is a path, or else a revision of the repository that `folder` is in."""
     if not version.strip():
         # As a path it would be the current folder, which often equals the other version.
         raise HexdltError("A version is empty. Name a folder or a Git revision. Is a variable unset?")
     if version in HERE:
-        # It is compared with revisions of `folder`, so it must cover the same files.
+        # `.` is compared with revisions of `folder`, so it must cover the same files.
         yield folder.resolve()
         return
     if Path(version).exists():
@@ -35,7 +35,7 @@ def folder_at(version: str, folder: Path) -> Iterator[Path]:
         yield Path(version).resolve()
         return
     tree = _git(folder, version, "rev-parse", "--verify", "--end-of-options", f"{version}^{{tree}}").decode().strip()
-    # Run in a subfolder, this lists that subfolder.
+    # When `git ls-tree` runs in a subfolder, it lists only that subfolder.
     listing = [
         line.split(maxsplit=3) for line in _git(folder, version, "ls-tree", "-r", "-z", tree).split(b"\0") if line
     ]
@@ -43,7 +43,7 @@ def folder_at(version: str, folder: Path) -> Iterator[Path]:
     files = [(blob, path) for blob, path in files if path.suffix.lower() in _READ and ".." not in path.parts]
     contents = BytesIO(_git(folder, version, "cat-file", "--batch", given=b"".join(blob + b"\n" for blob, _ in files)))
     with TemporaryDirectory(prefix="hexdlt-") as temporary:
-        # A bundle with no name is known by its folder's.
+        # The copy keeps the folder's name, since a bundle with no name of its own goes by that.
         root = Path(temporary).resolve() / (folder.resolve().name or "root")
         root.mkdir()
         for _, path in files:

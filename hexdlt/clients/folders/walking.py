@@ -13,7 +13,10 @@ _SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "_
 
 
 class Folders:
-    """Files are known by their path from one anchor: the settings' folder if it holds them all."""
+    """The files and folders that may be read. Each file has a label, which is its path from one anchor folder.
+
+    The anchor is `base`, normally the settings' folder, if that holds all the `roots`, and else their common folder.
+    """
 
     def __init__(self, roots: Sequence[Path], base: Path) -> None:
         resolved = sorted({root.resolve() for root in roots})
@@ -37,7 +40,7 @@ class Folders:
         return read_text(path)
 
     def may_be(self, path: Path, hints: Callable[[str], bool]) -> bool:
-        """Whether a file that cannot be read properly could be of a kind, going by what can be made out in it."""
+        """Whether an unreadable file might be a source, going by what `hints` makes of its start, decoded leniently."""
         try:
             if self.holds(Path(os.path.realpath(path))) and path.is_file():
                 with path.open("rb") as file:

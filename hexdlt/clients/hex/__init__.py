@@ -1,1 +1,1 @@
-"""A live Hex workspace."""
+"""Reads projects, data connections and query history for a live Hex workspace."""

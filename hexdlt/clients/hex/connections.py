@@ -1,4 +1,4 @@
-"""Hex's data connections: asked for once a run, and kept in the store for analysis."""
+"""Fetches Hex's data connections once a run, and keeps them in the store for analysis."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -27,7 +27,7 @@ class Connections:
 
     @cached_property
     def failure(self) -> ApiError | None:
-        """Reads them, and says why if it could not."""
+        """The error that kept the connections from being read, if any. The first access fetches and stores them."""
         try:
             listed = self._client().connections()
             self._keep(listed)
@@ -39,7 +39,7 @@ class Connections:
         return None
 
     def include(self, connection_ids: Iterable[str]) -> None:
-        """Asks for each that has not been. One that fails does not keep the others from being read."""
+        """Fetches and stores the connections not yet fetched. The first error is raised only after all are tried."""
         errors = []
         for connection_id in sorted(set(connection_ids) - self._asked_for):
             try:
@@ -59,7 +59,7 @@ class Connections:
             raise
 
     def _keep(self, found: list[DataConnection]) -> None:
-        # One that is no longer listed stays: published apps still name it.
+        # A connection that is no longer listed stays, since published apps still name it.
         known = {connection.id: connection for connection in stored_connections(self._snapshots)}
         for one in found:
             known[one.id] = (

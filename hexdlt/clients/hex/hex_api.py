@@ -19,7 +19,7 @@ _PAGE_SIZE = 100
 _PROJECT_QUERY = {
     "includeComponents": "true",
     "includeArchived": "true",
-    # The one order that an edit between two pages cannot disturb.
+    # This is the only order that an edit between two pages cannot disturb.
     "sortBy": "CREATED_AT",
     "sortDirection": "ASC",
 }

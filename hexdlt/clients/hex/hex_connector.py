@@ -35,14 +35,17 @@ class HexConnector(Connector):
         from hexdlt.clients.hex.history.history_snapshots import refresh_history
 
         failure = reader.connections.failure if isinstance(reader, HexWorkspace) else None
-        # A token may lack this scope for good. That fails the projects that need it, and not every run.
+        # A token may never have this scope. That should fail only the projects that need it, and not every run.
         errors = [f"Hex's connections cannot be read. {failure}"] if failure and failure.status != 403 else []
         if context.settings.hex.history:
             errors += refresh_history(context.settings, context.catalog(), context.store.snapshots)
         return errors
 
     def requested(self, settings: Settings, store: "Store") -> set[str]:
-        """Only a project's analysis shows which versions of components it imports, and those may import others."""
+        """Returns the keys of the component versions that projects import.
+
+        Only a project's analysis shows which versions it imports, and those versions may import others in turn.
+        """
         from hexdlt.clients.hex.hex_reader import pins_asked_for
 
         return {safe_key(pinned_id(*pin)) for pin in pins_asked_for(store)} if settings.hex.url else set()

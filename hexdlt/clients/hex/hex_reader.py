@@ -1,4 +1,4 @@
-"""The projects and components of a live Hex workspace."""
+"""Lists and reads the projects and components of a live Hex workspace."""
 
 import json
 import logging
@@ -31,7 +31,10 @@ _log = logging.getLogger(__name__)
 
 
 class HexWorkspace:
-    """An entry's location is its id and type. It has two versions: that of its export, and that of its draft cells."""
+    """Reads each project from its export, or from the cells API, which has only drafts, if Hex refuses the export.
+
+    An entry's location is JSON of the project's id and type. It has two versions: its export's, and its draft cells'.
+    """
 
     def __init__(self, settings: HexSettings, store: Store) -> None:
         self._settings = settings
@@ -86,7 +89,10 @@ class HexWorkspace:
         return fetched
 
     def _read_pinned(self, component_id: str, version: str, entry: Entry) -> Fetched[Export]:
-        """A version that Hex will not give is stored as no component, so its importers take the one that is read."""
+        """Reads one version of a component.
+
+        If Hex refuses, an empty project is stored instead, so that importers fall back on the unpinned component.
+        """
         key = pinned_id(component_id, version)
         try:
             export = replace(self._export(component_id, entry, int(version)), id=key)
@@ -113,7 +119,7 @@ class HexWorkspace:
         return (settings.archived or not project.archived_at) and admitted(traits, settings.include, settings.exclude)
 
     def _entry(self, project: Project) -> Entry:
-        # With no date to go by, it has to be read every time.
+        # A project with no date has to be read every time, which a random version ensures.
         edited = project.last_edited_at or uuid.uuid4().hex
         is_published = self._settings.version == "published" and project.last_published_at
         exported = f"published {project.last_published_at}" if is_published else f"draft {edited}"
@@ -137,9 +143,9 @@ class HexWorkspace:
 
     @cached_property
     def _workspace_id(self) -> str | None:
-        """A project is worth publishing even without its link."""
+        """The workspace's id, for links to Hex. Failing to get it only warns: a project can be published unlinked."""
         try:
-            # A client that is refused with 401 gives up, so this has one of its own.
+            # A client sends nothing more after a 401, so this request gets a client of its own.
             self._store.snapshots.put("hex/workspace", self.new_client().workspace_id(), str)
         except ApiError as error:
             _log.warning("Links to Hex may be missing. %s", error)
@@ -157,7 +163,10 @@ class HexWorkspace:
             raise ReadError.of(error.finding(name)) from None
 
     def _require_connections(self, export: Export) -> None:
-        """Traced without its connections' defaults, a project would lose lineage that it has."""
+        """Raises `ReadError` if the project needs connections that Hex did not give and the settings do not list.
+
+        Traced without its connections' defaults, the project would lose lineage that is already stored.
+        """
         if self.connections.failure is None:
             return
         project = parse_export(export)
@@ -171,13 +180,13 @@ class HexWorkspace:
 
 
 def pins_asked_for(store: Store) -> Sequence[tuple[str, str]]:
-    """The components and versions that projects import, where the version is a number that can be exported."""
+    """Returns the id and version of each imported component whose version is a number, and so can be exported."""
     asked = (id_.rpartition("@") for (id_,) in subjects(store.questions(), "component"))
     return sorted((id_, version) for id_, _, version in asked if id_ and version.isascii() and version.isdigit())
 
 
 def _as_export(project_id: str, project_type: str, title: str, cells: Sequence[Cell]) -> str:
-    """Writes cells as an export would, so that one reader serves both."""
+    """Writes cells from the cells API as the YAML of an export, so that one parser serves both."""
     written = []
     for cell in cells:
         sql, code = cell.contents.sql_cell, cell.contents.code_cell

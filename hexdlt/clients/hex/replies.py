@@ -103,7 +103,7 @@ class DataConnection(_Reply):
         return mapping(self.connection_details.get(self.type or "")) or (filled[0] if len(filled) == 1 else {})
 
     def defaults(self) -> Connection:
-        """Only the names. The details also hold hosts and users, which are not ours to keep."""
+        """Returns the connection with its default database and schema. Its hosts and users must not be stored."""
         details = self.details
         address = str(details.get("jdbcUrl", ""))
         jdbc = {key.lower(): value for key, value in re.findall(r"[;?&](\w+)=([^;&]+)", address)}

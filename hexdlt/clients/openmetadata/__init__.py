@@ -1,1 +1,1 @@
-"""An OpenMetadata server, as the catalog and as the place to publish."""
+"""Talks to an OpenMetadata server, which is both a catalog of tables and the place where lineage is published."""

@@ -1,4 +1,4 @@
-"""OpenMetadata as the catalog. Each schema that source names is listed once a sync, and matched locally."""
+"""Looks tables up in OpenMetadata. Each schema that a source names is listed once a sync, and matched locally."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache, partial
@@ -29,7 +29,7 @@ class Schema(NamedTuple):
 
 
 Listing = dict[str, list[Located]]
-"""By name: a table's, a topic's, or a container's path."""
+"""Entities by a table's lower-case name, a topic's name, or a container's path."""
 
 
 class Directory:
@@ -54,7 +54,7 @@ class Directory:
         return {(schema.service, schema.database, schema.platform) for schema in self.schemas}
 
     def tables(self, name: TableName) -> list[Table]:
-        """Those of the name's schema and last part, in whatever database and service it leaves open."""
+        """Returns the tables with this schema and table name. If `name` has no database or service, any matches."""
         return [
             Table.listed(
                 TableName(schema.database, schema.name, spelled, schema.service, schema.platform),
@@ -64,6 +64,7 @@ class Directory:
         ]
 
     def locate(self, node: Node) -> Located | None:
+        """Returns the server's table, topic or container for a node, or None unless exactly one matches."""
         if node.kind is Kind.TABLE:
             found = list(self._matches(node.table)) if node.table else []
             matches = [table for _, spelled, table in found if node.table and spelled == node.table.table]
@@ -75,7 +76,10 @@ class Directory:
         return matches[0] if len(matches) == 1 else None
 
     def refresh(self, in_use: Callable[[str], bool]) -> list[str]:
-        """Lists again all that is still asked about. What fails stays as it was, and its error is returned."""
+        """Refreshes the stored listings, and drops those of schemas that are not `in_use`.
+
+        The first error is returned, and the listings that were not refreshed by then stay as they were.
+        """
         try:
             for name in sorted(self._snapshots.names(_PREFIX), key=lambda name: name != f"{_PREFIX}schemas"):
                 what = name.removeprefix(_PREFIX)
@@ -133,5 +137,5 @@ class Directory:
 def _platform(schema: Json) -> str | None:
     kind = (schema.get("serviceType") or "").lower()
     platform = Connection(type=_SAME_PLATFORM.get(kind, kind)).platform
-    # Of any other kind of service, such as Glue or Hive, it is not known which connections reach it.
+    # For any other type of service, such as Glue or Hive, it is not known which connections reach it.
     return platform if platform in BY_PLATFORM else None

@@ -35,7 +35,7 @@ class OpenMetadataClient:
         return JsonClient("OpenMetadata", base_url, TOKEN_VARIABLE, None, self._settings.retry_seconds)
 
     def get(self, path: str, **query: Any) -> Json | None:
-        """None for 404 alone. Any other failure raises: it does not mean that there is no such thing."""
+        """Returns the object at `path`, or None for a 404. Any other failure raises, as the object may well exist."""
         try:
             return self._object("GET", path, query)
         except ApiError as error:
@@ -47,7 +47,7 @@ class OpenMetadataClient:
         return self.get(f"{collection}/name/{quote(name, safe='')}", **query)
 
     def entity(self, end: End) -> Json | None:
-        """Soft-deleted or not."""
+        """Fetches a chart, dashboard, data model or pipeline with its curated fields, even if it is soft-deleted."""
         return self.named(COLLECTIONS[end.kind], end.fqn, fields=_FIELDS[end.kind], include="all")
 
     def listed(self, collection: str, **query: Any) -> Iterator[Json]:
@@ -64,12 +64,15 @@ class OpenMetadataClient:
         return None if reply is None else reply.get("edge") or {"source": "Manual"}
 
     def in_service(self, service: str, kinds: Sequence[str]) -> Iterator[tuple[str, Json]]:
-        """The live entities of those kinds, each with its kind. The first kind says which sort of service it is."""
+        """Yields a service's live entities of these kinds, each with its kind. The first kind is the service's type."""
         if self.named(f"/services/{kinds[0]}Services", fqn(service)) is not None:
             yield from ((kind, one) for kind in kinds for one in self.listed(COLLECTIONS[kind], service=fqn(service)))
 
     def edges_around(self, end: End, downstream: bool) -> list[tuple[Edge, Json]]:
-        """The edges into a live entity, and perhaps out of it. From 2.0 their details may come from a cache."""
+        """Returns the edges into a live entity, and with `downstream` also those out of it, each with its details.
+
+        From OpenMetadata 2.0 on, these details may come from a cache.
+        """
         lineage = self.get(f"/lineage/{end.kind}/{end.id}", upstreamDepth=1, downstreamDepth=int(downstream)) or {}
         nodes = lineage.get("nodes") or ()
         ends = {node["id"]: End(node["type"], node["fullyQualifiedName"], node["id"]) for node in nodes} | {end.id: end}
@@ -84,7 +87,7 @@ class OpenMetadataClient:
         return self.get("/dataContracts/entity", entityId=end.id, entityType=end.kind) is not None
 
     def runs(self, pipeline: End, first: int, last: int) -> list[Json]:
-        """Those that began between two times."""
+        """Returns the pipeline's runs that began from `first` to `last`, both in milliseconds."""
         return (self.get(_status_path(pipeline), startTs=first - 1, endTs=last + 1) or {}).get("data") or []
 
     def put_run(self, pipeline: End, status: Json) -> None:
@@ -116,7 +119,7 @@ class OpenMetadataClient:
         self.put(f"{COLLECTIONS[end.kind]}/restore", {"id": end.id})
 
     def delete(self, path: str, **query: str) -> None:
-        """What is not there counts as deleted."""
+        """Deletes the object at `path`. An object that is not there counts as deleted."""
         try:
             self._http.request("DELETE", path, query, may_be_empty=True)
         except ApiError as error:
@@ -131,7 +134,7 @@ class OpenMetadataClient:
 
 
 def _is_absent(error: ApiError) -> bool:
-    """A proxy's page for a route that it does not know says nothing of the entity."""
+    """Whether an error means that the entity does not exist. A 404 page from a proxy does not mean that."""
     return error.status == 404 and not isinstance(error, PageError)
 
 

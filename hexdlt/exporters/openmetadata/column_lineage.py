@@ -1,4 +1,7 @@
-"""An edge's `columnsLineage`: entries that each map some columns to one."""
+"""Works on an edge's `columnsLineage`, a list of entries such as `{"fromColumns": [a, b], "toColumn": c}`.
+
+That entry holds two mappings, the pairs `(a, c)` and `(b, c)`.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 
@@ -11,11 +14,12 @@ def pairs_in(entries: Iterable[Json] | None) -> set[Pair]:
 
 
 def folded(pair: Pair) -> Pair:
-    """The server matches a column whatever its case, and rewrites the mappings of one that is recased."""
+    """Lower-cases a mapping for comparison. The server ignores case, and rewrites the mappings of a recased column."""
     return pair[0].lower(), pair[1].lower()
 
 
 def selected(entries: Iterable[Json] | None, is_kept: Callable[[Json, Pair], bool]) -> list[Json]:
+    """Returns the entries with only the mappings that `is_kept` accepts. An entry that is left empty is dropped."""
     remaining = (
         entry | {"fromColumns": [name for name in entry["fromColumns"] if is_kept(entry, (name, entry["toColumn"]))]}
         for entry in entries or ()
@@ -43,7 +47,7 @@ def respelled(entries: Iterable[Json], source: Callable[[str], str], target: Cal
 
 
 def after_renames(entries: list[Json], renames: Mapping[str, str]) -> list[Json]:
-    """With a copy of each mapping whose column is renamed. `renames` has lower-case full names."""
+    """Adds a copy, under the new name, of each mapping of a renamed column. `renames` has lower-case full names."""
 
     def renamed(name: str) -> str:
         return renames.get(name.lower(), name)
@@ -62,7 +66,7 @@ def marked_entries(store: str, pairs: Iterable[Pair]) -> list[Json]:
 
 
 def marked_pairs(entries: Iterable[Json] | None, store: str | None = None) -> set[Pair]:
-    """Those that this store wrote, or any."""
+    """Returns the mappings that carry the mark of this store, or of any store if `store` is None."""
 
     def is_marked(entry: Json, pair: Pair) -> bool:
         author = mapping_author(entry, pair[0])
@@ -74,9 +78,16 @@ def marked_pairs(entries: Iterable[Json] | None, store: str | None = None) -> se
 def split(
     entries: list[Json], store: str, recorded: Iterable[Pair], wanted: Iterable[Pair]
 ) -> tuple[set[Pair], list[Json]]:
-    """Our mappings, and everyone else's entries. Those that another store traced become ours if we want them too."""
+    """Splits an edge's entries into our mappings and everyone else's entries.
+
+    Args:
+        entries: The edge's `columnsLineage`.
+        store: This store's id.
+        recorded: The mappings that the ledger says are ours. They may have no mark.
+        wanted: The mappings that we want now. If another store has marked one of these, we adopt it.
+    """
     adoptable = set(map(folded, (*recorded, *wanted)))
-    # 0.2.0 marked none, and a connector that merges its mappings into ours drops the marks.
+    # hexdlt 0.2.0 marked no mappings, and a connector that merges its mappings into ours drops the marks.
     unmarked = set(map(folded, recorded)) - set(map(folded, marked_pairs(entries)))
 
     def is_ours(entry: Json, pair: Pair) -> bool:

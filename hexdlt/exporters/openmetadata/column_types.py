@@ -33,7 +33,7 @@ _PLAIN = re.compile(r"\s*(\w+)[^(]*(?:\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\))?")
 
 
 def type_only(column: Json) -> Json:
-    """A column's type with its nested fields, and nothing that people said about it."""
+    """Copies a column's type and nested fields, without curation such as descriptions and tags."""
     copied = {key: column[key] for key in TYPE_KEYS if column.get(key) is not None}
     if "dataTypeDisplay" in copied:
         copied["dataTypeDisplay"] = copied["dataTypeDisplay"].lower()

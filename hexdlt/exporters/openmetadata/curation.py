@@ -1,6 +1,7 @@
-"""What people may have said of an entity and its parts, and what of it a write has cost.
+"""Finds the curation of an entity, works out what a write has erased of it, and builds the patch that restores it.
 
-Every field counts as curation unless it is listed here, so one that a later server adds is looked after too.
+Curation is what people set, or "said", on an entity and its parts (columns and tasks), such as descriptions and tags.
+Every field counts as curation unless it is listed here, so a field that a later server adds is protected too.
 """
 
 import html
@@ -21,21 +22,25 @@ _SET_BY_SERVER = frozenset(
 _SET_BY_US = frozenset("sourceHash sql chartType dataModelType charts dataModels dashboards".split())
 _NOT_CURATION = _SET_BY_SERVER | _SET_BY_US | {*PART_KEYS, *STRUCTURE}
 _PLACEHOLDER: tuple[object, ...] = (None, "", [], {}, "Unprocessed")
-"""The last is the `entityStatus` that nobody has set."""
+"""The values that mean that a field is not set. "Unprocessed" is the default `entityStatus`."""
 
 
 class Part(NamedTuple):
+    """A column or task of an entity, with the JSON pointer by which a patch addresses it."""
+
     path: str
-    """Lower-case names, a line each."""
+    """The lower-case names from the outermost column down to this part, joined by newlines."""
     pointer: str
     fields: Json
 
 
 class Loss(NamedTuple):
+    """One curated value that a write erased or replaced: the field `key` of the part at `path`."""
+
     path: str
     key: str
     value: Any
-    """Of a list, such as `tags`, one item in a list of its own."""
+    """For a field that is a list, such as `tags`, this is a list of the one lost item."""
 
     def describe(self, entity: str) -> str:
         (one,) = self.value if isinstance(self.value, list) else (self.value,)
@@ -52,7 +57,7 @@ def dotted(entity: str, path: str) -> str:
 
 
 def parts_of(holder: Json, path: str = "", pointer: str = "") -> Iterator[Part]:
-    """Columns at every depth, or tasks."""
+    """Yields an entity's columns at every depth, or its tasks."""
     for key in PART_KEYS:
         for position, fields in enumerate(holder.get(key) or ()):
             yield (part := Part(path_of(path, fields), f"{pointer}/{key}/{position}", fields))
@@ -64,7 +69,7 @@ def by_path(holder: Json) -> dict[str, Json]:
 
 
 def own_items(items: list[Any] | None) -> list[Any]:
-    """Without the tags and references that the server works out itself, or would refuse."""
+    """Drops from a list of tags or references those that the server derives itself, or would refuse as deleted."""
     return [
         item
         for item in items or ()
@@ -74,6 +79,7 @@ def own_items(items: list[Any] | None) -> list[Any]:
 
 
 def said_of(holder: Json) -> Json:
+    """Returns the curated fields that are set on one entity or part."""
     said = {key: own_items(value) if isinstance(value, list) else value for key, value in holder.items()}
     return {key: value for key, value in said.items() if key not in _NOT_CURATION and value not in _PLACEHOLDER}
 
@@ -83,6 +89,7 @@ def curation_of(entity: Json) -> Curation:
 
 
 def combined(preferred: Json, other: Json) -> Json:
+    """Merges two sets of curated fields. Lists are united, and for any other field `preferred` wins."""
     lists = {key for key, value in preferred.items() if isinstance(value, list) and key in other}
     return other | preferred | {key: preferred[key] + _lacking(other[key], preferred[key]) for key in lists}
 
@@ -103,6 +110,7 @@ def losses_in(lost: Curation) -> Iterator[Loss]:
 
 
 def erased(expected: Curation, stored: Json) -> list[Loss]:
+    """Returns the expected values that the entity lacks. Parts that no longer exist are skipped."""
     losses = []
     for (path, key, value), now in _beside(expected, stored):
         if isinstance(value, list):
@@ -113,7 +121,7 @@ def erased(expected: Curation, stored: Json) -> list[Loss]:
 
 
 def replaced(expected: Curation, stored: Json) -> list[Loss]:
-    """What has another value now. A person may have given it that, so it is not put back."""
+    """Returns the expected values that now differ. A person may have changed them, so they are not put back."""
     return [
         loss
         for loss, now in _beside(expected, stored)
@@ -122,7 +130,7 @@ def replaced(expected: Curation, stored: Json) -> list[Loss]:
 
 
 def repairs(losses: list[Loss], stored: Json) -> list[Json]:
-    """The operations that put them back. Each sets a whole field, so it is safe to send twice."""
+    """Returns the patch operations that undo the losses. Each sets a whole field, so it is safe to send twice."""
     parts = {part.path: part for part in (Part("", "", stored), *parts_of(stored))}
     return [
         {"op": "add", "path": f"{parts[path].pointer}/{key}", "value": value}
@@ -137,7 +145,7 @@ def _holders(entity: Json) -> dict[str, Json]:
 
 
 def _beside(expected: Curation, stored: Json) -> Iterator[tuple[Loss, Any]]:
-    """Each expected value, with the one that is there."""
+    """Yields each expected value, with the value that the server has in its place."""
     holders = _holders(stored)
     for path, said in expected.items():
         for key, value in said.items() if path in holders else ():
@@ -154,5 +162,5 @@ def _identity(item: Any) -> Any:
 
 
 def _comparable(value: Any) -> Any:
-    """The server stores some characters of a description as HTML entities."""
+    """Normalizes a value for comparison, since the server stores some characters of a description as HTML entities."""
     return html.unescape(value).strip() if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""The source that makes each of a pipeline's datasets, as it may be shown in the catalog."""
+"""Finds the source text that makes each of a pipeline's datasets, in the form that OpenMetadata may show."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ MAX_CHARACTERS = 30_000
 
 
 class DatasetSources:
-    """It is the source as written, so that no value of the pipeline's configuration is in it."""
+    """Gives datasets' SQL and Python as written, so that no value from the pipeline's configuration appears in it."""
 
     def __init__(self, pipeline: Pipeline, graph: Graph, options: Options) -> None:
         self._graph = graph
@@ -43,7 +43,7 @@ class DatasetSources:
         return f"{text[:MAX_CHARACTERS]}\n-- The rest is cut." if len(text) > MAX_CHARACTERS else text or None
 
     def _statements_of(self, dataset: Node) -> Iterator[Statement]:
-        """Statements that begin on one line are told apart by the name that each declares or fills."""
+        """Yields a dataset's SQL statements. Several on one line are told apart by the name of their target."""
         name = re.escape(dataset.name.rpartition(".")[2])
         declares = re.compile(rf"(?i)\b(?:TABLE|VIEW|INTO)\s+(?:IF\s+NOT\s+EXISTS\s+)?(?:\S*\.)?`?{name}(?![\w.])")
         for place in dataset.places:
@@ -52,7 +52,7 @@ class DatasetSources:
 
     @cached_property
     def _names(self) -> frozenset[str]:
-        """Those of tables and columns, which Python spells as strings. They are in the catalog anyway."""
+        """The table and column names. They stay unmasked in Python's strings, as OpenMetadata shows them anyway."""
         nodes = self._graph.nodes.values()
         tables = (node.name.split(".") for node in nodes if node.table or node.file)
         dotted = (".".join(parts[start:]) for parts in tables for start in range(len(parts)))

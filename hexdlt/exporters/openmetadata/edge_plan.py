@@ -1,4 +1,4 @@
-"""Merges our part of an edge with everyone else's. There is one edge for each pair, and a PUT replaces it."""
+"""Merges our part of an edge with everyone else's. Each source and target have one edge, which a PUT replaces whole."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -28,21 +28,21 @@ _SET_BY_SERVER = ("createdAt", "createdBy", "updatedAt", "updatedBy", "assetEdge
 
 
 class Ends(Tables, Protocol):
-    """What is on the server at the ends of edges. Asking about a table costs a request."""
+    """Answers questions about the entities at the ends of edges. Asking about a table costs a request."""
 
     def spelling(self, end: End, column: str) -> str | None:
-        """A column's or chart's full name as it is now. None if the end has no such thing."""
+        """Returns a column's or chart's full name as the server spells it now, or None if `end` does not have it."""
 
     def is_deleted(self, end: End) -> bool: ...
 
 
 class Rivals(NamedTuple):
-    """Other pipelines' claims on the same pair: those whose keys sort before ours, and those after."""
+    """Other pipelines' claims on the same edge, split by whether their keys sort before or after ours."""
 
     before: Sequence[Claim] = ()
     after: Sequence[Claim] = ()
     pipeline_ids: Collection[str | None] = ()
-    """Of all our pipelines. A restored store may not know that one of them had a claim."""
+    """The ids of all our pipelines, since a restored store may not know that one of them had a claim."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,14 +52,24 @@ class EdgeContext:
     ends: Ends
     pipeline_id: str | None
     is_pipeline_deleted: bool = False
-    """By a person. An edge cannot name it then."""
+    """Whether a person deleted the pipeline, in which case an edge cannot name it."""
 
 
 class EdgePlan:
+    """Decides whether to write, delete or leave one edge, and which claim to record `during` and `after` the write."""
+
     def __init__(
         self, wanted: Edge, before: Claim | None, rivals: Rivals, stored: Json | None, context: EdgeContext
     ) -> None:
-        """`wanted` has no makers if the edge is not wanted. `stored` is None if the server has no such edge."""
+        """Works out the plan. It writes nothing.
+
+        Args:
+            wanted: The edge as the source gives it now. It has no makers if the edge is no longer wanted.
+            before: The ledger's claim on the edge, if any.
+            rivals: Other pipelines' claims on the edge.
+            stored: The edge's details on the server, or None if the server has no such edge.
+            context: What all the edges of this source share.
+        """
         self._context, self._store = context, context.store
         self._before = before = before or Claim(replace(wanted, makers={}, sql=None))
         self._claims = [before, *rivals.before, *rivals.after]
@@ -81,7 +91,7 @@ class EdgePlan:
         self.is_hidden = False
         """Whether the edge stays only because a name that is not known could stand for one of its ends."""
         self.replaced_sql: str | None = None
-        """Text that is only presumed to be the server's, and is written over."""
+        """SQL that will be overwritten because it is presumed, but not known, to be DDL that the server put there."""
 
         self._erased = erased_by_server(wanted, before.seen, self._stored.get("sqlQuery"), context.ends)
         held = split(united(before.archive, self._erased.mappings), self._store, (), wanted.pairs)[1]
@@ -103,10 +113,10 @@ class EdgePlan:
         is_current = has_ours and pairs_in(valid) <= pairs_in(self.theirs) and not self.differing_fields
         details["columnsLineage"] = marked_entries(self._store, traced) + valid
         self.details = None if is_bare or is_current else details
-        """What to PUT, if anything."""
+        """The edge's details to PUT, or None if no PUT is needed."""
 
     def _our_part(self, exists: bool, their_pairs: set[Pair]) -> tuple[Claim, set[Pair]]:
-        """The claim as it should be, and the mappings to mark as hexdlt's, which include other pipelines'."""
+        """Returns our new claim, and the mappings to mark as hexdlt's, which include other pipelines' mappings."""
         context, wanted = self._context, self._wanted
         rival_pairs = {folded(pair) for claim in self._claims[1:] for pair in claim.edge.pairs}
         is_retiring = any(map(context.publication.retires, (wanted.source, wanted.target)))
@@ -121,7 +131,7 @@ class EdgePlan:
         return Claim(edge, sorted(owned), self._created, pipeline_id), owned | shared
 
     def _while_writing(self, after: Claim, their_mappings: list[Json], said: Json) -> Claim:
-        """To record before writing: it covers both the old state and the new, and holds what people had added."""
+        """Returns the claim to record before writing. It covers the old state and the new, and people's additions."""
         before = self._before
         return replace(
             after,
@@ -134,7 +144,7 @@ class EdgePlan:
         )
 
     def _with_doubtful(self, rival_pairs: set[Pair]) -> Edge:
-        """The wanted edge, with what is there of makers that are not fully known."""
+        """Returns the wanted edge, plus what was published earlier for makers whose lineage is not fully known now."""
         publication, wanted, before = self._context.publication, self._wanted, self._before
         earlier = {folded(pair): maker for maker, pairs in before.edge.makers.items() for pair in pairs}
         candidates = [*publication.partial, *publication.reading_unnamed]
@@ -161,7 +171,7 @@ class EdgePlan:
         return replace(wanted, makers=wanted.makers | united_makers, sql=wanted.sql or former_sql)
 
     def _sorted_out(self, entries: list[Json]) -> tuple[list[Json], list[Json]]:
-        """The mappings that the server would take, as their columns are spelled now, and the rest."""
+        """Splits entries into those that the server would accept, respelled as their columns are now, and the rest."""
         ends, source, target = self._context.ends, self._wanted.source, self._wanted.target
         valid = selected(entries, lambda _, pair: all((ends.spelling(source, pair[0]), ends.spelling(target, pair[1]))))
         spelled = respelled(
@@ -170,7 +180,7 @@ class EdgePlan:
         return united([], spelled), without(entries, pairs_in(valid))
 
     def _details(self, live: Sequence[Claim]) -> tuple[Json, Json]:
-        """All but the mappings, and what of that is other people's.
+        """Returns the edge's details except for its mappings, and the part of those details that others wrote.
 
         An edge has room for one query and one pipeline. They are the first claim's, unless someone else set them.
         """
@@ -201,11 +211,14 @@ class EdgePlan:
         return bool(marks.sql_author(sql)[0]) or content_hash(sql) in recorded or self._is_the_servers(sql)
 
     def _is_the_servers(self, sql: str) -> bool:
-        """When a mapped column is dropped, retyped or recased, the server puts the table's DDL in place of the SQL."""
+        """Whether an edge's SQL is a table's DDL that the server put there, and so may be replaced.
+
+        The server does that when a mapped column is dropped, retyped or recased.
+        """
         source, target = self._wanted.source, self._wanted.target
-        # The edge that a connector draws into a view holds the view's DDL by right.
-        # So may one that was there before we were, on which that text has not changed.
-        # The server's change may have stripped every mark, and left only the pipeline that we named.
+        # The edge that a connector draws into a view rightly holds the view's DDL. So may an edge that is older than
+        # our part in it, if its SQL has not changed. But the server's change may have stripped all our marks, so an
+        # edge that names one of our pipelines is not taken for an older one.
         names_us = self._stored.get("pipeline", {}).get("id", "") in self._our_pipelines
         seen = self._before.seen
         was_there = sql == seen.sql if seen else not (self.is_marked or self.is_ours or names_us)
@@ -213,14 +226,14 @@ class EdgePlan:
             return False
         if any(self._context.ends.definition(end) == sql for end in (source, target)):
             return True
-        # The table may have changed again since. No person explains an edge by how its source is created.
+        # The table may have changed again since, so old DDL counts too. No person explains an edge by its source's DDL.
         is_disturbed = not set(self._before.owned) <= self._ours
         self.replaced_sql = sql if defines(sql, source) or (defines(sql, target) and is_disturbed) else None
         return self.replaced_sql is not None
 
 
 def _maker_among(makers: Sequence[str], target: End, column: str) -> str:
-    """A maker is named as the table or chart that it fills is, or as its column of the data model."""
+    """Returns the maker of a mapping into `column`. A maker is named after its table, chart or data model column."""
     if target.kind == "table":
         return target.fqn
     holders = (maker for maker in makers if f"{column}.".startswith((f"{maker}.", f"{target.fqn}.{fqn(maker)}.")))
@@ -228,7 +241,7 @@ def _maker_among(makers: Sequence[str], target: End, column: str) -> str:
 
 
 def _comparable(details: Json) -> Json:
-    """Which store signed it is no difference."""
+    """Normalizes an edge's details for comparison, so that it makes no difference which store signed them."""
     author, sql = marks.sql_author(details.get("sqlQuery"))
     return details | {
         "description": bool(marks.edge_creator(details)) or details.get("description"),

@@ -1,11 +1,11 @@
-"""Names as OpenMetadata wants them."""
+"""Makes names valid for OpenMetadata, and joins them into fully qualified names (FQNs, or full names)."""
 
 import re
 from collections.abc import Iterable
 
 MAX_NAME = 256
 
-# As OpenMetadata's own connectors store them, so that its UI shows the original.
+# These are escaped as OpenMetadata's own connectors escape them, so that its UI shows the original.
 _RESERVED = {"::": "colon", ">": "arrow", '"': "quote", "\n": "newline", "\r": "carriage_return", "\t": "tab"}
 _INVALID = re.compile(r'::|[>"\x00-\x1f]')
 
@@ -16,7 +16,7 @@ def valid_name(name: str) -> str:
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    """Valid, then unique ignoring case, which is how the server matches columns."""
+    """Makes names valid, and unique ignoring case as the server requires of columns: `a, A` becomes `a, A_2`."""
     taken: set[str] = set()
     result = []
     for name in map(valid_name, names):

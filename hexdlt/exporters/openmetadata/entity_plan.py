@@ -1,7 +1,7 @@
-"""Works out what must change in one entity, and the request that changes that and leaves what people set.
+"""Works out what must change in one entity, and builds a request that changes it and keeps what people set.
 
-A PUT with a person's token erases whatever it leaves out, and one with a bot's cannot change a text. So the first
-write changes structure alone and carries every text as it stands. Texts of our own are then changed by PATCH.
+A PUT with a person's token erases whatever it leaves out, and a PUT with a bot's token cannot change a text. So the
+first write changes only the structure, and carries every text as it stands. Our own texts are then changed by PATCH.
 """
 
 from collections.abc import Mapping, Sequence
@@ -23,9 +23,9 @@ class Links(NamedTuple):
     """What a dashboard should link to."""
 
     written: Mapping[str, Json | None]
-    """The entities that have been written, by full name. What a person deleted is None."""
+    """The entities that have been written, by full name. The value is None for an entity that a person deleted."""
     unwanted: Sequence[str]
-    """The full names of those that are ours and no longer wanted."""
+    """The full names of our entities that are no longer wanted."""
 
 
 class EntityPlan:
@@ -38,7 +38,16 @@ class EntityPlan:
         links: Links,
         owner_id: str | None,
     ) -> None:
-        """`stored` is empty if there is no such entity yet."""
+        """Compares the wanted entity with the server's. It writes nothing.
+
+        Args:
+            entity: The entity as it should be.
+            stored: The entity on the server. It is empty if there is no such entity yet.
+            record: What the ledger knows of the entity.
+            publication: The publication that the entity belongs to.
+            links: What a dashboard should link to.
+            owner_id: The id of the OpenMetadata user who should own the entity, if any.
+        """
         self._entity = entity
         self._stored = stored
         self._record = record
@@ -65,17 +74,20 @@ class EntityPlan:
 
     @property
     def is_needed(self) -> bool:
-        """Another store's mark is no reason to write."""
+        """Whether the entity has to be written. That its mark names another store is no reason to write."""
         mark = Mark.of(self._stored)
         return bool(self.changes) or mark is None or mark.state == RETIRED or mark.revision != self.revision
 
     @property
     def needs_patch(self) -> bool:
-        """A PUT cannot carry a certification, nor a data product without pinning the domain that is inherited."""
+        """Whether the write must be a PATCH, because the entity has a certification or a data product.
+
+        A PUT cannot carry a certification, nor carry a data product without pinning the inherited domain.
+        """
         return bool(self._stored.get("certification") or own_items(self._stored.get("dataProducts")))
 
     def enter(self) -> None:
-        """Records what is ours, or will be."""
+        """Records in the ledger the parts, tags, texts and owner that are ours, or will be after the write."""
         self.parts.enter()
         present = {tag["tagFQN"]: tag.get("labelType") for tag in own_items(self._stored.get("tags"))}
         ours = (None, "Automated") if written_by_hexdlt(self._stored) else (None,)
@@ -117,19 +129,25 @@ def set_field(key: str, value: object) -> Json:
 
 
 def without_dead_links(stored: Json) -> list[Json]:
-    """The operations that any patch must begin with: the server refuses one while a link leads to what is deleted."""
+    """Returns the operations that drop links to deleted entities. The server refuses any patch while those remain."""
     dead = (key for key in (*_LINKS, "owners") if any(link.get("deleted") for link in stored.get(key) or ()))
     return [set_field(key, [link for link in stored[key] if not link.get("deleted")]) for key in dead]
 
 
 def without_stale_tags(entity: Entity, stored: Json, record: EntityRecord) -> Json:
-    """The field, if it changes. It is set whole, so that the patch is safe to send twice."""
+    """Returns the `tags` field without the tags that we added and no longer want, or nothing if there are none.
+
+    The field is set whole, so that the patch is safe to send twice.
+    """
     stale, tags = set(record.tags) - set(entity.tag_names), own_items(stored.get("tags"))
     kept = [tag for tag in tags if tag["tagFQN"] not in stale or tag.get("labelType") != "Automated"]
     return {"tags": kept} if len(kept) < len(tags) else {}
 
 
 def _revision(entity: Entity, publication: Publication) -> str:
-    """The entity that is written first stands for the edges too, so that a listing shows if they may have changed."""
+    """Returns a short checksum of the wanted entity, for its mark.
+
+    The first entity's checksum covers the edges too, so that listing the entities shows if those may have changed.
+    """
     edges = publication.edges if entity is publication.entities[0] else {}
     return checksum(ascii((entity.facts, entity.columns, entity.tasks, entity.model, entity.charts, edges)))[:3]

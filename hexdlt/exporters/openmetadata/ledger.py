@@ -1,7 +1,7 @@
-"""What hexdlt has written for one project or pipeline, and what people had added there.
+"""The ledger: what hexdlt has written to OpenMetadata for one project or pipeline, and what people had added there.
 
 Each write is recorded before it is sent, so after any failure the record covers all that may be there. A record
-that has fallen behind the server, as in a restored store, is brought up to date from the marks (see `recognition`).
+that has fallen behind the server, as in a restored store, is brought up to date from the marks (see `ownership`).
 """
 
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from hexdlt.exporters.openmetadata.wanted import Edge, End, Json, Pair
 
 Curation = dict[str, Json]
-"""What is said of an entity and of each of its columns or tasks, by path. The entity's own path is empty."""
+"""The fields that people set on an entity and on each of its columns or tasks, by path. The entity's path is empty."""
 
 
 @dataclass(slots=True)
@@ -23,18 +23,18 @@ class Sighting:
 
 @dataclass(slots=True)
 class Claim:
-    """Our part in one edge."""
+    """The part that one project or pipeline has in an edge, which it may share with people and other pipelines."""
 
     edge: Edge
     owned: list[Pair] = field(default_factory=list)
-    """The mappings that we added, as opposed to found."""
+    """The mappings that we added, as opposed to those that were there already."""
     created: bool = False
     pipeline_id: str | None = None
     former_sql: list[str] = field(default_factory=list)
     archive: list[Json] = field(default_factory=list)
-    """Other people's mappings, while their column is gone or a write could erase them."""
+    """Other people's mappings, kept here while their column is gone or a write could erase them."""
     said: Json = field(default_factory=dict)
-    """Other people's description and query, while a write could erase them."""
+    """Other people's description and query, kept here while a write could erase them."""
     seen: Sighting | None = None
 
 
@@ -50,46 +50,48 @@ class Pending:
 
 @dataclass(slots=True)
 class EntityRecord:
+    """What the ledger knows of one chart, dashboard, data model or pipeline."""
+
     end: End
-    """It has an id once a write is known to have arrived."""
+    """The entity's kind and full name. It has an id once a write is known to have arrived."""
     service_id: str | None = None
     source_hash: str | None = None
     is_live: bool = False
-    """These two are as last seen on the server."""
+    """Whether the entity exists and is not deleted. This and `source_hash` are as last seen on the server."""
     retired: bool = False
-    """We deleted it, so we may restore it."""
+    """Whether we deleted the entity, in which case we may restore it."""
     retirement_arrived: bool = False
-    """So if it is live again, a person restored it."""
+    """Whether our deletion was seen on the server. If the entity is live after that, a person restored it."""
     texts: dict[str, list[str]] = field(default_factory=dict)
     """For each description, label and owner, the values that are ours."""
     unread: list[str] = field(default_factory=list)
-    """The texts that were sent and not yet read back."""
+    """The keys of the texts that were sent and not yet read back."""
     attempts: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """A value that we sent, and what the server held after: it may have refused or cleaned it."""
+    """For each text, the value that we sent and the value that the server then held. It may refuse or clean a value."""
     tags: list[str] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
-    """The paths of our columns, with their origins, or those of our tasks."""
+    """The paths of our columns or tasks, each with its origin. Only a column has an origin."""
     foreign: list[str] = field(default_factory=list)
     """The columns, tasks or tags that look like ours and are not."""
     archive: Curation = field(default_factory=dict)
-    """What people had said about columns and tasks that are gone."""
+    """The curation of columns and tasks that are gone, kept in case they return."""
     renames: dict[str, str] = field(default_factory=dict)
-    """The paths of columns that are gone, with those that took their place."""
+    """The old path of each renamed column, with its new path."""
     pending: Pending | None = None
     lost: Curation = field(default_factory=dict)
-    """What a write erased, until it is put back."""
+    """The curation that a write erased, kept until it is put back."""
 
 
 @dataclass(slots=True)
 class Ledger:
     digest: str | None = None
-    """Of the publication that was last applied in full."""
+    """The digest of the publication that was last applied in full. None has the next sync compare with the server."""
     entities: dict[str, EntityRecord] = field(default_factory=dict)
     claims: dict[str, Claim] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def doubt_edges(self) -> None:
-        """Leaves it to the marks on the server to say which mappings are ours."""
+        """Forgets which mappings are ours, so that the marks on the server decide that."""
         for key, claim in self.claims.items():
             bare = replace(claim.edge, makers={}, sql=None)
             self.claims[key] = Claim(bare, pipeline_id=claim.pipeline_id, archive=claim.archive, seen=claim.seen)

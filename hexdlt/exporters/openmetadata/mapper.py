@@ -1,4 +1,4 @@
-"""Turns the edges of the graph into edges between what OpenMetadata holds."""
+"""Turns the edges of the graph into edges between OpenMetadata's entities."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -47,9 +47,13 @@ class Mapper:
         return found
 
     def connect(self, node: Node, maker: str, target: End, columns: Mapping[NodeColumn, str]) -> dict[str, Edge]:
-        """Adds an edge from each stored thing that `node` reads, and returns them by that thing's node id.
+        """Adds an edge to `target` from each table, topic or path that `node` reads, and returns them by its node id.
 
-        `columns` gives the full name of what each of the node's columns is, or feeds, in the target.
+        Args:
+            node: The cell or dataset whose lineage is published.
+            maker: The name under which the edges record this node's mappings.
+            target: The entity that the edges lead to.
+            columns: For each of the node's columns, the full name of what it is, or feeds, in the target.
         """
         stored = self.upstream.stored(node)
         if self.upstream.is_partial(node):

@@ -1,7 +1,7 @@
-"""The marks by which hexdlt knows its own work on the server, whatever its store remembers.
+"""The marks by which hexdlt recognizes its own work on the server, whatever its store remembers.
 
-A mark names the store that wrote it, and holds a checksum of what it covers. So a store removes another's work
-only after it has wanted the same itself, and whatever a person has edited since no longer counts as ours.
+A mark names the store that wrote it, and holds a checksum of what it covers. So a store removes another store's work
+only if it has once wanted the same itself, and whatever a person has edited since no longer counts as ours.
 """
 
 import base64
@@ -27,7 +27,7 @@ def checksum(text: str) -> str:
 
 
 class Mark(NamedTuple):
-    """An entity's `sourceHash`, which holds 32 characters and which the UI does not show."""
+    """The mark on an entity, packed into `sourceHash`, which holds 32 characters and which the UI does not show."""
 
     state: str
     """`RETIRED`, or `-` and `+` by turns: the server saves some changes only if the hash changes too."""
@@ -36,7 +36,7 @@ class Mark(NamedTuple):
     description: str
     owner: str
     parts: str
-    """Of the names of the columns, tasks or tags that are ours."""
+    """A checksum of the names of the columns, tasks or tags that are ours."""
     revision: str
 
     @classmethod
@@ -50,7 +50,7 @@ class Mark(NamedTuple):
 
 
 def written_by_hexdlt(stored: Json) -> bool:
-    """By any store, or by 0.2.0, whose hashes say no more than that."""
+    """Whether any hexdlt store wrote the entity. This includes hexdlt 0.2.0, whose hashes have only the signature."""
     return (stored.get("sourceHash") or "").startswith(SIGNATURE)
 
 
@@ -59,7 +59,7 @@ def written_by_another(stored: Json) -> bool:
 
 
 def heading(label: str, column: str) -> str:
-    """Begins a cell in a data model's SQL, and so records which label we gave its column."""
+    """Returns the comment that begins a cell in a data model's SQL. It records the label that we gave the column."""
     return f"-- {' '.join(label.split())} ({column})"
 
 
@@ -72,17 +72,21 @@ def edge_description(store: str) -> str:
 
 
 def edge_creator(details: Json) -> str | None:
+    """Returns the id of the store that created an edge, as the edge's description gives it, or None."""
     match = _ON_EDGE.fullmatch(details.get("description") or "")
     return match and match[1]
 
 
 def mapping_function(store: str, columns: Iterable[str]) -> str:
-    """It lists each column, since the UI adds a person's column to the entry that is there."""
+    """Returns the mark for the `function` field of a `columnsLineage` entry.
+
+    It has a checksum of each source column, since the UI adds a person's column to the entry that is already there.
+    """
     return f"/* Traced by hexdlt {store}: {' '.join(checksum(name.lower()) for name in columns)} */"
 
 
 def mapping_author(entry: Json, column: str | None = None) -> str | None:
-    """The store that wrote an entry of `columnsLineage`, or one `column` of it."""
+    """Returns the id of the store that wrote an entry of `columnsLineage`, or one source `column` of it, or None."""
     match = _ON_MAPPING.fullmatch(entry.get("function") or "")
     return match[1] if match and (column is None or checksum(column.lower()) in match[2].split()) else None
 
@@ -92,7 +96,7 @@ def signed_sql(store: str, sql: str) -> str:
 
 
 def sql_author(text: str | None) -> tuple[str | None, str]:
-    """The store that wrote an edge's SQL, if it stands as written, and the SQL without its mark."""
+    """Returns the id of the store that wrote an edge's SQL, or None if it was edited, and the SQL without our mark."""
     match = _ON_SQL.fullmatch(text or "")
     return (match[2], match[1]) if match and checksum(match[1]) == match[3] else (None, text or "")
 

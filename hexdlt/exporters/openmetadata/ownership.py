@@ -8,7 +8,15 @@ from hexdlt.exporters.openmetadata.wanted import CLASSIFICATION, Json
 
 
 def mark_for(state: Json, record: EntityRecord, store: str, revision: str, retires: bool = False) -> Mark:
-    """`state` is the entity as it will be after the write, but for its hash."""
+    """Builds the mark for an entity that is about to be written.
+
+    Args:
+        state: The entity as it will be after the write, but with its old `sourceHash`.
+        record: Says which of the entity's texts, parts and tags are ours.
+        store: This store's id.
+        revision: Three characters that stand for the wanted content.
+        retires: Whether the entity is about to be deleted.
+    """
     former = Mark.of(state)
     turn = "+" if former and former.state == "-" else "-"
     title, description, owner = (
@@ -19,17 +27,18 @@ def mark_for(state: Json, record: EntityRecord, store: str, revision: str, retir
 
 
 def foreign_parts(stored: Json, record: EntityRecord) -> list[str]:
+    """Returns the entity's parts and tags that look like hexdlt's, but that the record does not list as ours."""
     return sorted(_candidates(stored) - {*record.columns, *record.tags})
 
 
 def is_behind(record: EntityRecord, stored: Json) -> bool:
-    """Whether hexdlt has written the entity since, without this record's knowing."""
+    """Whether the entity carries a mark that the record does not know, as it does after a store is restored."""
     known = (record.source_hash, record.pending and record.pending.source_hash)
     return Mark.of(stored) is not None and stored["sourceHash"] not in known
 
 
 def catch_up(record: EntityRecord, stored: Json, store: str) -> None:
-    """Takes for ours all that the entity's mark vouches for."""
+    """Updates a record that has fallen behind, by taking as ours all that the entity's mark vouches for."""
     if (mark := Mark.of(stored)) is None:
         return
     record.retired, record.retirement_arrived = mark.state == RETIRED, False
@@ -43,13 +52,13 @@ def catch_up(record: EntityRecord, stored: Json, store: str) -> None:
     parts = _candidates(stored) - set(record.foreign)
     if mark.store != store or mark.parts != _checksum(parts):
         parts &= {*record.columns, *record.tags}
-    # What the columns derive from now is not known, and an older origin could pass one off as renamed.
+    # The columns' present origins are not known, and an outdated origin could make a column look renamed.
     record.columns = dict.fromkeys(sorted(parts & by_path(stored).keys()), "")
     record.tags, record.renames = sorted(parts - record.columns.keys()), {}
 
 
 def _candidates(stored: Json) -> set[str]:
-    """The parts and tags of the sort that hexdlt writes. The fields within an output column go with that column."""
+    """Returns the parts and tags of the sort that hexdlt writes. An output column's nested fields are not listed."""
     automated = (tag["tagFQN"] for tag in stored.get("tags") or () if tag.get("labelType") == "Automated")
     tags = {name for name in automated if name.startswith(f"{CLASSIFICATION}.")}
     return tags | {path for path in by_path(stored) if path.count("\n") < 2}

@@ -1,4 +1,4 @@
-"""Merges wanted columns or tasks with those on the server. A write replaces them all, so it carries everything."""
+"""Merges the wanted columns or tasks with the server's. A write replaces them all, so it must carry people's too."""
 
 from collections.abc import Sequence
 
@@ -17,10 +17,10 @@ class PartPlan:
         self._present = by_path(stored)
         self._wanted = by_path({"columns": entity.columns, "tasks": entity.tasks})
         self.inherited: Curation = {}
-        """What new parts take over, from the archive or from the column that they were until now."""
+        """The curation that new parts take over, from the archive or from their former name."""
         self.renames: dict[str, str] = {}
         self.fields: Json = {}
-        """The merged parts under their key, if the entity is of a kind that has any."""
+        """The merged parts under `columns` or `tasks`. It is empty for a kind of entity that has neither."""
         if entity.kind == MODEL:
             self.fields["columns"] = self._columns(entity.columns, stored.get("columns"), "", "")
         elif entity.kind == PIPELINE:
@@ -31,13 +31,14 @@ class PartPlan:
         }
 
     def enter(self) -> None:
-        """Records which parts are ours, and what was said about those that go."""
+        """Records in the ledger which parts are ours, and archives the curation of the parts that are removed."""
         record, remaining = self._record, by_path(self.fields)
         record.columns |= {path: self._entity.origins.get(path, "") for path in self._wanted if path in remaining}
         record.archive = {path: said for path, said in (record.archive | self.removed).items() if said}
         record.renames |= self.renames
 
     def _columns(self, wanted: Sequence[Json], stored: Sequence[Json] | None, parent: str, group: str) -> list[Json]:
+        """Merges one level of a data model's columns. `group` names their top-level column, or is empty at the top."""
         merged = []
         for column in wanted:
             path = path_of(parent, column)
@@ -87,7 +88,11 @@ class PartPlan:
         return own | carried
 
     def _former_path(self, path: str) -> str:
-        """If one column goes and one comes with the very same origin, it has been renamed."""
+        """Returns the path that a new column had before it was renamed, or "" if it was not renamed.
+
+        A column counts as renamed if exactly one goes and exactly one comes with the same origin. Changing
+        `SELECT amount AS a` to `SELECT amount AS b` renames `a` to `b`.
+        """
         group, name, *fields = [*path.split("\n"), ""]
         origin = self._entity.origins.get(f"{group}\n{name}")
 
@@ -115,7 +120,7 @@ def _as_sent(part: Json) -> Json:
 
 
 def _same_structure(sent: Sequence[Json], stored: Sequence[Json] | None) -> bool:
-    """The server may fill in keys that were not sent."""
+    """Whether the server's parts have the structure of those to be sent. Keys that the server filled in are ignored."""
     stored = stored or []
     return len(sent) == len(stored) and all(
         all((other.get(key) or None) == (part[key] or None) for key in STRUCTURE if key in part)

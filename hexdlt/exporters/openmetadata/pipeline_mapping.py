@@ -62,7 +62,7 @@ def _tasks(datasets: Sequence[Node], sources: DatasetSources) -> list[Json]:
 
 
 def _in_order(datasets: Iterable[Node]) -> list[Node]:
-    """Each after those that it reads. A cycle has no such order, and comes last."""
+    """Sorts datasets so that each comes after those that it reads. A cycle has no such order, and comes last."""
     waiting = {node.id: node for node in datasets}
     ordered: list[Node] = []
     while waiting:

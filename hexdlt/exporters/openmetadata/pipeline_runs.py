@@ -1,4 +1,4 @@
-"""A pipeline's updates as OpenMetadata's runs. A task has a status only if the event log gave its dataset one."""
+"""Maps a pipeline's updates to OpenMetadata's runs. A task has a status only if the event log gave its dataset one."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,7 +6,7 @@ from hexdlt.exporters.openmetadata.wanted import Json, Run
 from hexdlt.model.graph import may_be_the_same
 
 WHOLE_UPDATE = "Whole update"
-"""The task that shows a run which its datasets do not account for. The UI lists no run without a task's status."""
+"""An extra task for a run's outcome when no dataset's status shows it. The UI lists no run without a task's status."""
 
 _FAILED, _PENDING, _SKIPPED, _SUCCESSFUL = _WORST_FIRST = ("Failed", "Pending", "Skipped", "Successful")
 FINAL_STATES = {"COMPLETED": _SUCCESSFUL, "FAILED": _FAILED, "CANCELED": _SKIPPED}
@@ -16,7 +16,7 @@ _FLOW_STATES = {"COMPLETED": _SUCCESSFUL, "FAILED": _FAILED} | dict.fromkeys(
 
 
 def run_statuses(runs: Iterable[Run], tasks: Sequence[str]) -> list[Json]:
-    """An update that only validates the pipeline has built nothing, and is no run."""
+    """Returns OpenMetadata's status for each run, oldest first. An update that only validates is not a run."""
     return [_status(run, tasks) for run in sorted(runs, key=lambda run: run.began) if not run.is_validation]
 
 
@@ -31,7 +31,7 @@ def _status(run: Run, tasks: Sequence[str]) -> Json:
             of_flows.setdefault(matches[0], []).append(_FLOW_STATES.get(state, _PENDING))
     statuses = {task: min(of_flows[task], key=_WORST_FIRST.index) for task in tasks if task in of_flows}
     if overall != _PENDING:
-        # The update is over, and the log does not say how these ended.
+        # The update is over, so a task that is still pending is one whose end the log does not show.
         statuses = {task: status for task, status in statuses.items() if status != _PENDING}
     if overall not in statuses.values():
         statuses[WHOLE_UPDATE] = overall

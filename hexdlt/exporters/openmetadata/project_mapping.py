@@ -43,7 +43,16 @@ def project_publication(
     locator: Locator,
     options: Options,
 ) -> Publication:
-    """`rules_of` gives a connection's dialect, or that of dataframe SQL for None."""
+    """Returns what a Hex project should look like in OpenMetadata.
+
+    Args:
+        project: The parsed project.
+        graph: The project's lineage, with that of the components that it reads.
+        details: What the listing says of the project, such as its owner and link.
+        rules_of: Gives the SQL dialect for a connection id, or that of dataframe SQL for None.
+        locator: Finds tables on the server.
+        options: The service to publish in, and what to show.
+    """
     mapping = _ProjectMapping(project, graph, details, locator, options)
     if options.with_model:
         queries = {
@@ -65,7 +74,7 @@ class _ProjectMapping:
         self._mapper = mapper = Mapper(graph, locator)
         self.publication = mapper.publication
         whole = graph.nodes[project_node_id(project.id)]
-        # Python that does not parse leaves no node, so any that is missing could be its.
+        # Python that does not parse leaves no node, so any node that is missing could have come from it.
         self.publication.all_partial = project.from_cells_api or mapper.upstream.is_broken(whole)
         nodes = _groups(project, whole, graph)
         self._groups = list(zip(nodes, unique_names(node.name for node in nodes), strict=True))
@@ -75,7 +84,7 @@ class _ProjectMapping:
             options.service,
             valid_name(project.id),
             project.title or project.id,
-            # It is plain text in Hex, where OpenMetadata would take it for HTML.
+            # The description is plain text in Hex, but OpenMetadata would take it for HTML.
             details.description and html.escape(details.description, quote=False),
             self._link,
             tags=sorted({valid_name(label) for label in details.labels if label}),
@@ -96,7 +105,7 @@ class _ProjectMapping:
         self._connect_written(self._dashboard.end, {})
 
     def through_model(self, queries: dict[str, str]) -> None:
-        """`queries` are the SQL cells as they may be shown, by node id."""
+        """Adds a data model, and routes the edges through it. `queries` has the SQL to show, by cell node id."""
         dashboard = self._dashboard
         model = Entity(MODEL, dashboard.service, dashboard.name, dashboard.title)
         dashboard.model = model.end.fqn
@@ -132,13 +141,13 @@ class _ProjectMapping:
         return {column: f"{model.end.fqn}.{fqn(group, name)}" for column, name in names.items()}
 
     def _connect_chart(self, model: End, group: str, columns: Iterable[str], chart: str) -> None:
-        """The UI lists a dashboard's charts as if they were its columns."""
+        """Maps a cell's columns to its chart. The UI lists a dashboard's charts as if they were its columns."""
         if group in self.publication.partial:
             self.publication.partial.append(chart)
         self.publication.add(model, self._dashboard.end, chart, {(column, chart) for column in columns})
 
     def _connect_written(self, source: End, published: dict[Ref, str]) -> None:
-        """Adds the edges to the tables that the project writes. `published` has its cells' columns' full names."""
+        """Adds the edges to the tables that the project writes. `published` has the full name of each cell's column."""
         mapper = self._mapper
         for node in self._graph.nodes.values():
             if node.kind is Kind.TABLE and node.file == self._project.file and (table := mapper.locate(node)):
@@ -164,7 +173,7 @@ class _ProjectMapping:
 
 
 def _groups(project: Project, whole: Node, graph: Graph) -> list[Node]:
-    """SQL cells come first, so that no other cell can take a name from them."""
+    """Returns the cells to publish. SQL cells come first, so that they keep their names if another cell's clashes."""
     cells = (graph.nodes[node_id] for node_id in whole.inputs if graph.nodes[node_id].kind is Kind.CELL)
     places = {cell.id: position for position, cell in enumerate(project.cells)}
     wanted = (node for node in cells if node.cell_type == "SQL" or node.columns or node.in_app or not node.complete)

@@ -1,4 +1,4 @@
-"""Python as it may be shown in the catalog: what declares a dataset, with the definitions that it uses."""
+"""Prepares Python for showing in OpenMetadata: the code that declares a dataset, with the definitions it needs."""
 
 import ast
 import copy
@@ -28,12 +28,13 @@ class _TopLevel(NamedTuple):
 
 class PythonFile:
     def __init__(self, cells: Sequence[Statement], names: Collection[str] | None) -> None:
-        """`names` are the strings that may be shown, in lower case. With None, nothing is masked."""
+        """Takes one file's Python cells. `names` are the lower-case strings to leave unmasked; None masks nothing."""
         self._cells = cells
         self._names = names
         self._shown: dict[int, str] = {}
 
     def excerpt(self, lines: Iterable[int]) -> str:
+        """Returns the top-level statements on these lines, with the definitions that they need, in file order."""
         declaring = {at for line in lines for at, one in enumerate(self._statements) if line in one.lines}
         return "\n\n".join(map(self._show, sorted(reachable(declaring, self._uses))))
 
@@ -43,7 +44,7 @@ class PythonFile:
 
     @cached_property
     def _uses(self) -> dict[int, list[int]]:
-        """For each statement, those that define a name which it reads."""
+        """For each statement, the statements that define a name which it reads. All are given by position."""
         definers: dict[str, list[int]] = {}
         for at, (tree, _, _) in enumerate(self._statements):
             defined = [tree.name] if isinstance(tree, _DEFINITIONS) else _names_in(tree, ast.Store)
@@ -66,7 +67,11 @@ class PythonFile:
 
 
 class _Masker(ast.NodeTransformer):
-    """Each literal becomes `?`, but SQL keeps its shape. A name node stands for text that is printed as it is."""
+    """Replaces each literal with `?`, except known names. A string of SQL has only its own literals replaced.
+
+    If `amount` is a known name, `df.filter("amount > 10").limit(5)` becomes `df.filter("amount > ?").limit(?)`.
+    Replacements are `ast.Name` nodes, because `ast.unparse` prints those verbatim.
+    """
 
     def __init__(self, names: Collection[str]) -> None:
         self._names = names
@@ -91,14 +96,14 @@ class _Masker(ast.NodeTransformer):
         return text.lower().removeprefix("live.") in self._names
 
     def _string(self, node: ast.expr, is_sql: bool = False) -> ast.Name | None:
-        """The string with its own literals masked, if it is SQL."""
+        """Returns a string of SQL with its literals masked, or None if the node is not such a string."""
         if isinstance(node, ast.JoinedStr):
             prefix, text = "f", "".join(map(self._piece, node.values))
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             prefix, text = "", node.value
         else:
             return None
-        # Other libraries have a `filter` too, and prose may begin with "Select". SQL names something that is known.
+        # Text counts as SQL only if it has a known name: other libraries have a `filter`, and prose may begin "Select".
         is_query = _QUERY.match(text) and any(one[0] in "({" or self._is_name(one) for one in _READS.findall(text))
         if not (is_query or (is_sql and any(map(self._is_name, re.findall(r"\w+", text))))):
             return None

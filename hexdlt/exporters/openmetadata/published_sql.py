@@ -1,4 +1,4 @@
-"""SQL as it may be shown in the catalog."""
+"""Masks the literals in SQL, for showing it in OpenMetadata."""
 
 from sqlglot.tokens import TokenType
 
@@ -10,7 +10,10 @@ _LITERALS = STRINGS | {TokenType.NUMBER, TokenType.HEX_STRING, TokenType.BIT_STR
 
 
 def without_literals(sql: str, rules: Rules) -> str:
-    """Each literal becomes `?`, and comments go, since they hold literals too."""
+    """Replaces each literal with `?`, and drops comments, since they may hold literals too.
+
+    `SELECT a FROM t WHERE b = 'x' -- or 'y'` becomes `SELECT a FROM t WHERE b = ?`.
+    """
     try:
         tokens = tokenize(sql, rules)
     except SourceError:

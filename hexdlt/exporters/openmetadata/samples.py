@@ -13,7 +13,15 @@ _TITLE = "A test by hexdlt doctor"
 
 
 def sample_project(service: str, name: str, table: End | None, columns: Mapping[str, str], label: str) -> Publication:
-    """One SQL cell and a chart of it. `columns` has the type of each, and each copies the table's of that name."""
+    """Builds a project of one SQL cell and a chart of it.
+
+    Args:
+        service: The dashboard service to publish in.
+        name: The name of the dashboard and of its data model.
+        table: The table that the cell reads, if there is one.
+        columns: The cell's columns with their types. Each copies the table's column of the same name.
+        label: The cell's label.
+    """
     sql = f"SELECT {', '.join(columns)} FROM orders"
     model = Entity(MODEL, service, name, _TITLE, facts={"sql": sql})
     children = [{"name": column, "dataType": data_type} for column, data_type in columns.items()]
@@ -41,7 +49,7 @@ def without_model(project: Publication) -> Publication:
 
 
 def sample_pipeline(service: str, name: str, tables: list[End], began: int) -> Publication:
-    """One dataset, which copies a column from the first table to the second, and one run of it."""
+    """Builds a pipeline with one run, and one dataset that copies a column from the first table to the second."""
     sql = "CREATE MATERIALIZED VIEW totals AS SELECT amount FROM orders"
     pipeline = Entity(PIPELINE, service, name, _TITLE, tasks=[{"name": "totals", "taskType": "table", "taskSQL": sql}])
     publication = Publication([pipeline])

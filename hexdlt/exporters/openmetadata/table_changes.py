@@ -1,7 +1,7 @@
-"""What a changed table costs its edges, and how much of that can be put back.
+"""Works out what the server erased from an edge when one of its tables changed, so that it can be put back.
 
 When a column is dropped or retyped, the server strips every mapping of it. It also puts the table's DDL, or nothing,
-in place of the edge's SQL. No write of ours comes first, so all that can be restored is what the last sync saw.
+in place of the edge's SQL. This happens between syncs, so all that can be restored is what the last sync saw.
 """
 
 import re
@@ -16,13 +16,13 @@ _DEFINES = re.compile(r"(?is)\s*CREATE\s[\w\s]*?\b(?:TABLE|VIEW)\s+(?:IF\s+NOT\s
 
 class Tables(Protocol):
     def column_types(self, end: End) -> dict[str, str]:
-        """Each column's spelling and type, by its lower-case full name. Only a table has any."""
+        """Returns each column's spelling and type, by its lower-case full name. It is empty unless `end` is a table."""
 
     def definition(self, end: End) -> str | None: ...
 
 
 def sighting(edge: Edge, mappings: list[Json], sql: str | None, tables: Tables) -> Sighting | None:
-    """`mappings` and `sql` are other people's."""
+    """Records other people's `mappings` and `sql` on an edge, if there are any, with the mapped columns' types."""
     if not (mappings or sql):
         return None
     types = tables.column_types(edge.source) | tables.column_types(edge.target)
@@ -31,7 +31,10 @@ def sighting(edge: Edge, mappings: list[Json], sql: str | None, tables: Tables) 
 
 
 def erased_by_server(edge: Edge, seen: Sighting | None, stored_sql: str | None, tables: Tables) -> Sighting:
-    """What is missing beside a column that has changed. Whatever else is missing, a person removed."""
+    """Returns what the server will have erased of `seen`, going by the columns that have changed since.
+
+    Anything else that is missing from the edge was removed by a person, and is not put back.
+    """
     if seen is None:
         return Sighting()
     types = tables.column_types(edge.source) | tables.column_types(edge.target)
@@ -44,5 +47,6 @@ def erased_by_server(edge: Edge, seen: Sighting | None, stored_sql: str | None, 
 
 
 def defines(sql: str, end: End) -> bool:
+    """Whether `sql` is a CREATE TABLE or CREATE VIEW statement for the table at `end`."""
     match = _DEFINES.match(sql)
     return match is not None and end.fqn.lower().endswith("." + re.sub('[`"]', "", match[1]).lower())

@@ -17,6 +17,8 @@ _NOT_OURS = "...."
 
 
 class Text(NamedTuple):
+    """One title, description, label or owner: the value that we want, and the value that the server has."""
+
     key: str
     pointer: str
     wanted: str
@@ -42,11 +44,13 @@ class Text(NamedTuple):
         return result
 
     def is_ours(self, record: EntityRecord) -> bool:
+        """Whether we may change the text: it is empty, or it is a value that we wrote and no person has edited."""
         ours = record.texts.get(self.key, ())
         was_cleaned = self.key in record.unread and _plain(self.stored) in map(_plain, ours)
         return not self.stored or self.stored in ours or was_cleaned
 
     def is_due(self, record: EntityRecord) -> bool:
+        """Whether to write the text. A value that the server has already refused or cleaned is not sent again."""
         was_tried = record.attempts.get(self.key) == (self.wanted, self.stored)
         return not (self.is_current or was_tried) and self.is_ours(record)
 
@@ -76,7 +80,7 @@ def owner_of(stored: Json, wanted_id: str) -> Text:
 
 
 def marked_texts(stored: Json) -> dict[str, str]:
-    """Those that a mark has a checksum of, in its order."""
+    """Returns the entity's texts that a mark has checksums of, in the mark's order."""
     owners = " ".join(owner["id"] for owner in own_items(stored.get("owners")))
     return {TITLE: stored.get(TITLE) or "", DESCRIPTION: stored.get(DESCRIPTION) or "", OWNER: owners}
 
@@ -86,10 +90,13 @@ def text_checksum(text: str, is_ours: bool = True) -> str:
 
 
 def _as_read(text: str) -> str:
-    """The server stores `a = b` as `a &#61; b`. But `&lt;b&gt;` is text, where `<b>` is markup."""
+    """Normalizes a text to what a reader sees, since the server stores `a = b` as `a &#61; b`.
+
+    `&lt;` and `&gt;` stay escaped, because `&lt;b&gt;` is text where `<b>` is markup.
+    """
     return html.unescape(re.sub("&(?=[lg]t;)", "&amp;", text)).strip()
 
 
 def _plain(text: str) -> str:
-    """The server cleans descriptions, so they may not read back as they were sent."""
+    """Strips markup for comparison. The server cleans descriptions, so they may not read back as they were sent."""
     return re.sub(r"(?s)<script.*?</script>|<[^<>]*>", "", html.unescape(text)).strip()

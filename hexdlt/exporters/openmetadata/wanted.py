@@ -29,7 +29,7 @@ class Located(NamedTuple):
 
     end: End
     columns: tuple[Json, ...] = ()
-    """Their names, full names and types."""
+    """The columns' names, full names and types."""
     updated_at: int | None = None
 
     def column(self, name: str) -> Json | None:
@@ -39,14 +39,14 @@ class Located(NamedTuple):
 
 class Locator(Protocol):
     def locate(self, node: Node) -> Located | None:
-        """None if the server has no one entity for it. A look-up that fails raises."""
+        """Returns the server's entity for a node, or None unless exactly one matches. A look-up that fails raises."""
 
 
 class Run(NamedTuple):
-    """One update of a pipeline, in Databricks' words."""
+    """One update of a pipeline, with its states as Databricks names them."""
 
     began: int
-    """In milliseconds."""
+    """When the update began, in milliseconds since 1970."""
     state: str
     flows: tuple[tuple[str, str], ...] | None = None
     """Each flow's dataset and last state. None if the event log has not been read."""
@@ -55,7 +55,7 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Details:
-    """What a workspace's listing says of an entry, beyond its source."""
+    """What a workspace's listing says of a project or pipeline, apart from its code."""
 
     description: str | None = None
     link: str | None = None
@@ -69,19 +69,21 @@ class Details:
 
 @dataclass(slots=True)
 class Entity:
+    """A chart, dashboard, data model or pipeline as hexdlt wants it to be."""
+
     kind: str
     service: str
     name: str
     title: str
     description: str | None = None
     facts: dict[str, str | None] = field(default_factory=dict)
-    """Fields that are ours alone, such as the link. One that is None is left as it is."""
+    """Fields that only hexdlt sets, such as the link. A field whose value is None is left as it is on the server."""
     tags: list[str] = field(default_factory=list)
     owner: str | None = None
     columns: list[Json] = field(default_factory=list)
     tasks: list[Json] = field(default_factory=list)
     origins: dict[str, str] = field(default_factory=dict)
-    """What each column derives from, by its path. A renamed column is known again by this."""
+    """What each column derives from, by its path. This is how a renamed column is recognized."""
     model: str | None = None
     """The data model that a dashboard links to."""
     charts: list[str] = field(default_factory=list)
@@ -100,7 +102,7 @@ class Edge:
     source: End
     target: End
     makers: dict[str, list[Pair]] = field(default_factory=dict)
-    """The cells or datasets that give this edge, each with its mappings."""
+    """The mappings by maker. A maker is the name of a cell, chart or dataset that gives this edge."""
     sql: str | None = None
 
     @property
@@ -118,26 +120,28 @@ class Edge:
 
 @dataclass(slots=True)
 class Publication:
+    """All that one source should have in OpenMetadata, with what is in doubt and so must not be removed."""
+
     entities: list[Entity] = field(default_factory=list)
     edges: dict[str, Edge] = field(default_factory=dict)
     runs: list[Json] = field(default_factory=list)
     partial: list[str] = field(default_factory=list)
-    """Makers that are not fully known. Nothing that they have published is removed."""
+    """Makers whose lineage is not fully known. Nothing that they have published is removed."""
     all_partial: bool = False
     untyped: list[str] = field(default_factory=list)
-    """Makers that read an unresolved table, so that a type which they lack is not known to be gone."""
+    """Makers that read an unresolved table. Where a column of theirs has no known type, its published type is kept."""
     reading_unnamed: list[str] = field(default_factory=list)
     """Makers that read something whose name only a run can tell."""
     has_unnamed: bool = False
     """Whether there is a dataset or flow whose name only a run can tell."""
     accounted_for: list[str] = field(default_factory=list)
-    """Makers that no such flow can fill, since their own statement holds their query."""
+    """Makers that no unnamed flow can write to, since their own statement holds their query."""
     tables: list[str] = field(default_factory=list)
     """A hash of each table at an edge's end. When a table changes, the server may rewrite its edges."""
     notes: list[str] = field(default_factory=list)
 
     def retires(self, end: End) -> bool:
-        """Whether it is a model or dashboard that is not wanted. Once it is deleted, no edge of it can be written."""
+        """Whether `end` is a data model or dashboard that is not wanted. Once deleted, its edges cannot be written."""
         return end.kind in (MODEL, DASHBOARD) and all(end.fqn != entity.end.fqn for entity in self.entities)
 
     def is_partial(self, maker: str) -> bool:

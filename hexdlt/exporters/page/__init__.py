@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs no network. The page draws from the data that is packed here."""
+"""Builds the report: one HTML file that needs no network. Its scripts draw the graph from the data packed here."""
 
 import base64
 import hashlib
@@ -16,20 +16,27 @@ from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.queries.impact import is_partly_traced
 from hexdlt.queries.results import Place
 
-# In the order in which they build on each other.
+# The scripts are joined in this order, since each builds on those before it.
 _SCRIPTS = ("model.js", "layout.js", "canvas.js", "panel.js", "search.js", "main.js")
 
 
 def report_page(index: GraphIndex, sources: Mapping[str, str], variables: Mapping[str, str]) -> str:
+    """Returns the report's HTML.
+
+    Args:
+        index: The lineage to show.
+        sources: The source text to show beside each node, by node id, as `excerpts` gives it.
+        variables: The variable that holds each cell's result, by node id.
+    """
     script, style = "\n".join(map(_asset, _SCRIPTS)), _asset("style.css")
-    # With no `<` in it, nothing that a user wrote can end the element that holds it.
+    # With every `<` escaped, nothing that a user wrote can close the element that holds the data.
     data = json.dumps(_packed(index, sources, variables), separators=(",", ":")).replace("<", "\\u003c")
     policy = f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; img-src data:"
     return Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data=data)
 
 
 def _packed(index: GraphIndex, sources: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, Any]:
-    """Nodes and columns are referred to by position, which keeps a large workspace small. model.js unpacks it."""
+    """Packs the graph for model.js. Nodes and columns are referred to by position, to keep a large workspace small."""
     nodes = list(index.graph.nodes.values())
     positions = {node.id: position for position, node in enumerate(nodes)}
     columns = {(node.id, one.name): at for node in nodes for at, one in enumerate(node.columns)}

@@ -1,4 +1,4 @@
-"""Run by Alembic, on the connection that the store hands it."""
+"""Alembic's entry script, which runs the migrations on the connection that `Database` hands it."""
 
 from alembic import context
 

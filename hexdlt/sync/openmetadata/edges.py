@@ -1,4 +1,4 @@
-"""Brings the edges of one project or pipeline to what is wanted, and checks each by reading it back."""
+"""Writes and removes the edges of one project or pipeline, and checks each by reading it back."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -27,7 +27,7 @@ class EdgeWriter:
         self._around = cache(client.edges_around)
 
     def mappings_of(self, end: End, renames: dict[str, str]) -> list[Claim]:
-        """People's mappings to and from one of our entities, with a copy of each whose column is being renamed."""
+        """Returns people's mappings to and from one of our entities, with a copy for each column in `renames`."""
         held = []
         for edge, _ in self._around(end, downstream=True):
             entries = (self._client.edge(edge.source, edge.target) or {}).get("columnsLineage") or []
@@ -56,7 +56,7 @@ class EdgeWriter:
                 self._write(replace(edge, source=source, target=target), context)
 
     def _discovered(self) -> Iterator[Edge]:
-        """The edges on the server that may be ours, whatever the ledger says."""
+        """Yields the edges on the server that may be ours, whether or not the ledger knows them."""
         for end in self._work.found.values():
             if end.kind == PIPELINE:
                 yield from self._of_pipeline(end)
@@ -64,7 +64,10 @@ class EdgeWriter:
                 yield from (edge for edge, _ in self._around(end, downstream=True))
 
     def _of_pipeline(self, pipeline: End) -> Iterator[Edge]:
-        """The server shows an edge that names a pipeline as two, so the true pairs are found from their targets."""
+        """Yields the edges between tables that may be this pipeline's.
+
+        The server shows an edge that names a pipeline as two edges through it, so the real ones are found by target.
+        """
         work = self._work
         named = (edge for edge, _ in self._around(pipeline, downstream=True) if edge.source.id == pipeline.id)
         edges = (*named, *work.publication.edges.values(), *(claim.edge for claim in work.ledger.claims.values()))
@@ -73,7 +76,7 @@ class EdgeWriter:
         for target in dict.fromkeys(edge.target for edge in edges if edge.target.kind == "table"):
             for edge, details in self._around(target, downstream=False):
                 owner = details.get("pipeline") or {}
-                # The edges of our other pipelines, and of writebacks, are theirs to look after.
+                # Edges of our other pipelines, and of Hex writebacks, are handled when those sources are published.
                 is_anothers = edge.is_of_project or split_name(owner.get("fullyQualifiedName", ""))[:1] == service
                 if owner.get("id", "") in ours or (work.store_id in edge_authors(details) and not is_anothers):
                     yield edge
@@ -89,7 +92,7 @@ class EdgeWriter:
                 break
             is_shared = not edge.makers and (plan.details or plan.theirs)
             if is_shared and any(map(context.ends.is_deleted, (edge.source, edge.target))):
-                # The server refuses to change it, and it is not ours to delete. The claim waits for both ends.
+                # The server will not change this edge, and it is not ours to delete. The claim waits for both ends.
                 return
             before, claims[edge.key] = claims.get(edge.key), plan.during
             if not self._work.about_to(_describe(plan, stored, ends)):
@@ -107,7 +110,7 @@ class EdgeWriter:
         claims |= {edge.key: plan.after} if plan.after else {}
 
     def _send(self, edge: Edge, plan: EdgePlan, before: Claim | None) -> bool:
-        """False if something that the edge refers to has been deleted."""
+        """Writes or deletes the edge. Returns False if something that the edge refers to has been deleted."""
         try:
             if plan.details is None:
                 self._client.delete_edge(edge.source, edge.target)
@@ -115,7 +118,7 @@ class EdgeWriter:
                 self._client.put_edge(edge.source, edge.target, plan.details)
         except ApiError as error:
             if not error.transient:
-                # Nothing was written, so whatever of people's is missing next time, they removed.
+                # Nothing was written, so if people's additions are missing next time, people removed them.
                 earlier = before or Claim(edge)
                 held = replace(plan.during, archive=earlier.archive, said=earlier.said, seen=earlier.seen)
                 self._work.ledger.claims[edge.key] = held
@@ -126,7 +129,7 @@ class EdgeWriter:
         return True
 
     def _report(self, plan: EdgePlan, stored: Json | None, ends: str) -> None:
-        """Says what the server will not keep. The claim goes on holding it."""
+        """Reports what the server would not keep of an edge. The ledger's claim still holds it."""
         if stored is None or plan.details is None:
             raise ApiError(f"OpenMetadata agreed to {'remove' if stored else 'add'} the edge {ends}, but has not.")
         sent, kept = pairs_in(plan.details["columnsLineage"]), pairs_in(stored.get("columnsLineage"))
@@ -153,7 +156,7 @@ class EdgeWriter:
         elif not (edge.makers or plan.deletes or plan.has_makers) and stored.get("source") in OUR_SOURCES:
             if not any(map(work.publication.retires, (edge.source, edge.target))):
                 work.note(f"The source no longer gives the edge {ends}. It is kept for what people added to it.")
-        # Unmarked mappings on an edge that we have marked are people's. On any other, they may be 0.2.0's.
+        # Unmarked mappings on an edge that we have marked are people's. On any other edge, they may be hexdlt 0.2.0's.
         elif others := pairs_in(one for one in plan.theirs if mapping_author(one) or not plan.is_marked) - edge.pairs:
             work.note(
                 f"The source does not give {len(others)} of the mappings of the edge {ends}, such as "

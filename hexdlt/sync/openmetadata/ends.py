@@ -1,4 +1,4 @@
-"""What is at the ends of edges now. Each end that has not just been written is fetched once, if it is asked about."""
+"""Answers an edge plan's questions about the entities at the ends of edges. Each is fetched once at most, on demand."""
 
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -44,7 +44,7 @@ class ServerEnds:
         return self._written.get(end.fqn) or self._client.entity(end) or {}
 
     def _list_names(self, end: End) -> dict[str, str]:
-        """Full names, by themselves and by their lower case."""
+        """Returns the full names of an end's columns and charts, each keyed by itself and by its lower case."""
         entity = self._entity(end)
         charts = (link["fullyQualifiedName"] for link in entity.get("charts") or () if not link.get("deleted"))
         names = [*charts, *dict(_by_full_name(end.fqn, entity.get("columns")))]

@@ -1,4 +1,4 @@
-"""Brings a dashboard, chart, data model or pipeline to what is wanted."""
+"""Creates or updates a dashboard, chart, data model or pipeline, so that it matches what is wanted."""
 
 from collections.abc import Callable
 from functools import partial
@@ -45,7 +45,7 @@ class EntityWriter:
         self._safeguard = Safeguard(client, work)
 
     def write(self, entity: Entity, record: EntityRecord, stored: Json, links: Links) -> Json:
-        """`stored` is empty if there is no such entity yet. Returns the entity as it then stands."""
+        """Writes an entity's structure, then its texts, and returns the result. `stored` is empty for a new entity."""
         work, owner_id = self._work, self._prerequisites.owner_id(entity)
         if written_by_another(stored):
             work.note(rival_advice(entity.kind, entity.service))
@@ -98,7 +98,7 @@ class EntityWriter:
         kept_tags = without_stale_tags(entity, stored, record)
         if descriptions or kept_tags:
             stored = self._patch(record, stored, revision, "descriptions and tags", descriptions, kept_tags)
-        # Labels go apart: a bot is refused a whole patch if one label is in it.
+        # Labels get a patch of their own, since a bot is refused the whole patch if one label is in it.
         try:
             stored = self._patch(record, stored, revision, "labels", labels, {}) if labels else stored
         except ApiError as error:
@@ -130,14 +130,14 @@ class EntityWriter:
             record.attempts[text.key] = (text.wanted, text.stored)
         if not text.is_ours(record):
             return
-        # Only the present value stays ours, so that a person may go back to an earlier one.
+        # Only the present value stays ours, so that we do not overwrite an earlier one that a person puts back.
         record.texts[text.key] = [text.stored] if text.stored else []
         if text.is_label and not text.is_current:
             self._work.note(f"The token may not relabel {text.stored!r} as {text.wanted!r} in {record.end.fqn}.")
 
 
 def _full_renames(model: str, plan: EntityPlan) -> dict[str, str]:
-    """In lower case. An edge's plan gives each name its spelling."""
+    """Returns the new full name of each renamed column by its old one, in lower case. `EdgePlan` restores the case."""
 
     def full_name(path: str) -> str:
         return f"{model}.{fqn(*path.splitlines())}".lower()

@@ -11,14 +11,14 @@ _PREFIX = "published/"
 
 
 class Ledgers:
-    """Change them only under the store's publishing lock."""
+    """Reads and writes the ledgers, by source id. Change a ledger only under the store's publishing lock."""
 
     def __init__(self, snapshots: Snapshots) -> None:
         self._snapshots = snapshots
 
     @cached_property
     def store_id(self) -> str:
-        """A store is given it when it is created, so its backups have the same."""
+        """The id that this store puts in its marks. It is set when the store is created, so backups share it."""
         return str(self._snapshots.get("store_id", str))
 
     def source_ids(self, kind: SourceKind) -> list[str]:
@@ -31,6 +31,6 @@ class Ledgers:
         self._snapshots.put(_PREFIX + source_id, ledger, Ledger)
 
     def expire(self, kind: SourceKind) -> None:
-        """Has each compared with the server again, which repairs what has drifted there."""
+        """Marks a source kind's ledgers to be compared with the server again, which repairs what has drifted there."""
         for source_id in self.source_ids(kind):
             self.put(source_id, replace(self.get(source_id), digest=None))

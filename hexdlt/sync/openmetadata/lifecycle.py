@@ -1,4 +1,4 @@
-"""Finds our entities on the server, retires those that are no longer wanted, and restores those that are again."""
+"""Finds our entities on the server, retires (soft-deletes) those not wanted, and restores those wanted again."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -27,9 +27,9 @@ class Lifecycle:
         self._safeguard = Safeguard(client, work)
 
     def look_up(self, record: EntityRecord) -> Json | None:
-        """The entity, deleted or not. The record is brought up to date with it."""
+        """Fetches a record's entity, even if it is soft-deleted, and brings the record up to date with it."""
         stored = self._client.entity(record.end)
-        # On another server, or in a service made anew, one of the same name is someone else's.
+        # On another server, or in a service that was created again, an entity of the same name is someone else's.
         if stored is None or stored["service"]["id"] != record.service_id:
             record.is_live, record.pending = False, None
             return None
@@ -45,7 +45,10 @@ class Lifecycle:
         return stored
 
     def revived(self, record: EntityRecord) -> Json | None:
-        """A wanted entity: empty if it is yet to be created, and None if a person has deleted it."""
+        """Returns a wanted entity, after restoring it if we had retired it.
+
+        The result is empty if the entity is yet to be created, and None if a person has deleted it.
+        """
         was_written, stored = record.end.id is not None, self.look_up(record)
         if not record.retired and (stored.get("deleted") if stored else was_written):
             way_back = "Restore it" if stored else "Create one of that name"
@@ -61,7 +64,7 @@ class Lifecycle:
         return stored or {}
 
     def adopt_charts(self, dashboard: Json, wanted: Sequence[str]) -> None:
-        """Enters in the ledger the linked charts that are ours, and that it does not know."""
+        """Adds to the ledger the dashboard's charts that carry this store's mark but are missing from the ledger."""
         entities = self._work.ledger.entities
         for link in dashboard.get("charts") or ():
             end = End(CHART, link["fullyQualifiedName"])
@@ -76,7 +79,7 @@ class Lifecycle:
                     self._work.note(leftover_note(end))
 
     def retire(self, entities: Sequence[tuple[EntityRecord, Json]]) -> None:
-        """All are marked before any is deleted, since a dashboard cannot be patched once a chart of it is."""
+        """Soft-deletes entities. All are marked first, since a dashboard with a deleted chart cannot be patched."""
         in_order = sorted(entities, key=lambda pair: pair[0].end.kind == DASHBOARD)
         marked = [(record, self._mark_retired(record, stored)) for record, stored in in_order]
         for record, stored in marked:
@@ -88,7 +91,10 @@ class Lifecycle:
                 )
 
     def _delete(self, record: EntityRecord, stored: Json) -> bool:
-        """False if the server refuses. A recursive delete, even a soft one, erases a contract's results for good."""
+        """Soft-deletes one entity, and returns False if the server refuses.
+
+        The delete is never recursive: even a soft one would erase a data contract's results for good.
+        """
         change = f"soft-delete {record.end.kind} {record.end.fqn}"
         pending = Pending(stored.get("sourceHash"), curation_of(stored))
         try:

@@ -1,4 +1,4 @@
-"""The services, tags, users and types that entities refer to. What exists already is never written."""
+"""Finds or creates what entities refer to: services, tags, users and types. What exists already is never written."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -10,13 +10,13 @@ from hexdlt.exporters.openmetadata.wanted import CLASSIFICATION, MODEL, PIPELINE
 from hexdlt.sources.listing import ReadError
 
 AboutTo = Callable[[str], bool]
-"""Is told of a write, and says whether to go ahead."""
+"""A callback that takes the description of a write, and returns whether to go ahead with it."""
 
 
 class Prerequisites:
     def __init__(self, client: OpenMetadataClient, fallback_model_type: str) -> None:
         self._client = client
-        # No release knows HexDataModel yet, and Hex is a type of service from 1.10.2.
+        # No OpenMetadata release knows HexDataModel yet, and Hex is a type of service only from 1.10.2.
         self._fallbacks = {"HexDataModel": fallback_model_type, "Hex": "CustomDashboard"}
         self._refused: set[str] = set()
         self._known: dict[tuple[str, str], Json] = {}
@@ -52,7 +52,7 @@ class Prerequisites:
             raise
 
     def _put_typed(self, collection: str, body: Json, key: str) -> Json:
-        """Falls back on another type if the server refuses. It does not say what it disliked."""
+        """PUTs `body`. Any 400 is retried with the fallback for `body[key]`, as the server does not name the cause."""
         wanted = body.get(key, "")
         if wanted not in self._refused:
             try:

@@ -26,7 +26,7 @@ class Publications:
         return TARGETS[kind].publication(source, self._graph(kind, entry.key), details, self._server)
 
     def _graph(self, kind: SourceKind, key: str) -> Graph:
-        """With the components that it reads, since lineage runs through their cells."""
+        """Assembles a source's graph with the components that it reads, since lineage runs through their cells."""
         fragments = {key: load(self._store.required(kind, key, Stage.EDGES).content, Fragment)}
         pending = [key]
         while pending:

@@ -32,7 +32,7 @@ def digest_of(publication: Publication, settings: OpenMetadataSettings) -> str:
 
 
 class Publisher:
-    """Use it under the store's publishing lock: two pipelines may share an edge."""
+    """Publishes one source at a time. Use it under the store's publishing lock, as two pipelines may share an edge."""
 
     def __init__(
         self, client: OpenMetadataClient, settings: OpenMetadataSettings, ledgers: Ledgers, dry_run: bool
@@ -44,7 +44,7 @@ class Publisher:
         self._prerequisites = Prerequisites(client, settings.fallback_model_type)
 
     def publish(self, source_id: str, publication: Publication) -> Published:
-        """A publication with no entities retires what there is."""
+        """Makes the server match a source's publication. A publication with no entities retires the source."""
         ledger, digest = self._ledgers.get(source_id), digest_of(publication, self._settings)
         if ledger.digest == digest:
             return Published([], ledger.notes, digest)
@@ -65,7 +65,7 @@ class Publisher:
             if all(name != entity.end.fqn for entity in publication.entities)
             and not (record.end.kind == CHART and publication.all_partial)
         }
-        # Before anything is written, since any of them may show that the ledger has fallen behind.
+        # These are looked up before anything is written, since any of them may show that the ledger has fallen behind.
         obsolete = [(one, lifecycle.look_up(one)) for one in unwanted.values() if not one.retirement_arrived]
         edges = EdgeWriter(self._client, work, partial(self._rivals, source_id))
         entities = EntityWriter(self._client, self._prerequisites, work, edges.mappings_of)
@@ -84,7 +84,7 @@ class Publisher:
                 self._write_runs(entity.end, work)
 
     def _look_up_wanted(self, lifecycle: Lifecycle, work: Work) -> dict[str, Json | None]:
-        """The dashboard comes first, since its charts are deleted and restored with it."""
+        """Looks up each wanted entity. The dashboard comes first, since its charts are deleted and restored with it."""
         found: dict[str, Json | None] = {}
         has_dashboard = True
         for entity in sorted(work.publication.entities, key=lambda entity: entity.kind != DASHBOARD):

@@ -1,4 +1,4 @@
-"""Makes a write to an entity harmless: records what people said before it, and puts back what it erased."""
+"""Protects people's curation from a write to an entity: records it beforehand, and puts back what the write erased."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -27,13 +27,21 @@ class Safeguard:
     def write(
         self, record: EntityRecord, change: str, before: Json, pending: Pending, send: Callable[[], object]
     ) -> Json | None:
-        """Returns the entity as it stands afterwards, or None in a dry run."""
+        """Sends one write, reads the entity back and repairs it. Returns the entity, or None in a dry run.
+
+        Args:
+            record: The entity's record in the ledger.
+            change: Describes the write for the report, such as `update dashboard hex.sales`.
+            before: The entity as it is on the server before the write.
+            pending: What the entity should hold afterwards. It is saved in the ledger before the write is sent.
+            send: Sends the request.
+        """
         record.pending = pending
         if not self._work.about_to(change):
             record.pending = None
             return None
         send()
-        # The reply echoes what was sent, whatever was saved.
+        # The server's reply echoes what was sent, whatever it saved, so only a fresh read can be trusted.
         stored = self.read_back(record)
         if stored == before:
             raise ApiError(f"OpenMetadata agreed to {change}, but has not.")
@@ -43,7 +51,7 @@ class Safeguard:
         return self.settle(record, stored)
 
     def settle(self, record: EntityRecord, stored: Json) -> Json:
-        """Finishes the last write, which may be one that an earlier sync did not live to see."""
+        """Updates the record after a write and puts back what it erased. The write may be an interrupted sync's."""
         pending, record.pending = record.pending, None
         record.end = record.end._replace(id=stored["id"])
         record.source_hash, record.is_live = stored.get("sourceHash"), not stored.get("deleted")
@@ -78,7 +86,7 @@ class Safeguard:
             if (status := self._put_back(record, batch, stored)) is None:
                 stored = self.read_back(record)
             elif len(batch) > 1:
-                # One that is refused fails the whole patch.
+                # One refused value fails the whole patch, so each is tried alone.
                 batches += ([loss] for loss in batch)
             elif status == 404:
                 self._work.note(f"The {batch[0].describe(name)} is not put back, since it has been deleted.")
@@ -92,7 +100,7 @@ class Safeguard:
         return stored
 
     def _put_back(self, record: EntityRecord, losses: list[Loss], stored: Json) -> int | None:
-        """Returns the status with which the server refuses, if it does."""
+        """Patches the lost values back in. Returns the HTTP status if the server refuses, and otherwise None."""
         try:
             self._client.patch(record.end, without_dead_links(stored) + repairs(losses, stored))
         except ApiError as error:

@@ -1,4 +1,4 @@
-"""What `doctor --write` makes on the server, and its removal."""
+"""Creates the temporary objects that `doctor --write` needs on the server, and removes them afterwards."""
 
 import secrets
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from hexdlt.settings import OpenMetadataSettings
 
 
 class Scratch:
-    """Each name holds a random word, so nothing of that name can be anyone else's."""
+    """Tracks the temporary objects. Each name holds a random word, so that it cannot be anyone else's."""
 
     def __init__(self, settings: OpenMetadataSettings) -> None:
         self.name = f"hexdlt_doctor_{secrets.token_hex(4)}"
@@ -20,7 +20,7 @@ class Scratch:
         self._runs: dict[str, list[int]] = {}
 
     def expect(self, collection: str, full_name: str) -> None:
-        """Call it before the write, whose reply may be lost."""
+        """Registers an object for removal. Call this before creating the object, since that reply may be lost."""
         if (collection, full_name) not in self._made:
             self._made.append((collection, full_name))
 
@@ -42,7 +42,7 @@ class Scratch:
         return [End("table", table["fullyQualifiedName"], table["id"]) for table in tables]
 
     def create_tag(self, client: OpenMetadataClient) -> Json:
-        """Returns a label as a person would apply it."""
+        """Creates a tag, and returns the label with which a person would apply it."""
         name, tag, about = self.name, fqn(self.name, "Checked"), "Made by hexdlt doctor --write."
         self._create(client, "/classifications", name, name=name, description=about)
         self._create(client, "/tags", tag, name="Checked", classification=name, description=about)
@@ -52,7 +52,7 @@ class Scratch:
         # A client that has given up on the server sends nothing more, so each removal gets a new one.
         client = OpenMetadataClient(self._settings)
         if found := client.named(collection, full_name, include="all"):
-            # Runs would outlive their pipeline, and only a live one's can be deleted.
+            # Runs would outlive their pipeline, and can be deleted only while the pipeline is live.
             for began in self._runs.get(full_name, ()) if collection == COLLECTIONS[PIPELINE] else ():
                 pipeline = End(PIPELINE, full_name, found["id"])
                 if found.get("deleted"):
@@ -65,7 +65,7 @@ class Scratch:
                 raise HexdltError("OpenMetadata agreed to delete it, but has not.")
 
     def remove_all(self) -> Iterator[str]:
-        """Yields what may be left, each with the reason."""
+        """Removes every registered object, newest first. Yields each that may be left behind, with the reason."""
         is_interrupted = False
         for collection, full_name in reversed(self._made):
             name = f"{collection.rpartition('/')[2].removesuffix('s')} {full_name}"

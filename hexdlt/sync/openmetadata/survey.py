@@ -25,11 +25,14 @@ from hexdlt.sync.openmetadata.targets import TARGETS
 class Survey:
     source_kind: SourceKind
     listed: Collection[str]
-    """The keys that the source has."""
+    """The keys that discovery listed for this source kind."""
     max_retired_share: float
 
     def run(self, client: OpenMetadataClient, settings: OpenMetadataSettings, ledgers: Ledgers) -> list[str]:
-        """Has whatever differs compared again, enters what is ours, and returns notes on what only looks it."""
+        """Expires the ledgers that differ from the server, and adds to the ledgers the entities that we marked.
+
+        Returns notes on entities that look obsolete but are kept, and on curation that is still lost.
+        """
         live = self._live(client, settings)
         by_key = {
             source_id.partition("/")[2]: ledgers.get(source_id) for source_id in ledgers.source_ids(self.source_kind)
@@ -45,7 +48,7 @@ class Survey:
         ours = {end for end in strays if (mark := Mark.of(live[end])) and mark.store == ledgers.store_id}
         unlisted = len({strays[end] for end in ours} - set(self.listed))
         may_retire = not are_too_many(unlisted, unlisted + len(self.listed), self.max_retired_share)
-        # A loss is said at every sync, until it is mended.
+        # A loss is reported at every sync, until it is mended.
         records = (one for key in by_key.keys() - due if by_key[key].digest for one in by_key[key].entities.values())
         notes = [loss_note(loss, one.end.fqn) for one in records if one.is_live for loss in losses_in(one.lost)]
         for end, key in sorted(strays.items()):
@@ -79,7 +82,7 @@ def _has_drifted(ledger: Ledger, live: dict[End, Json]) -> bool:
         if not record.retirement_arrived:
             drifted |= (stored is not None) != record.is_live
             drifted |= stored is not None and stored["sourceHash"] != record.source_hash
-        # One that a person restored still says that it is retired.
+        # An entity that a person restored still has the retired mark, so any other mark is a later write of hexdlt's.
         elif (
             stored
             and (mark := Mark.of(stored))
@@ -91,6 +94,6 @@ def _has_drifted(ledger: Ledger, live: dict[End, Json]) -> bool:
 
 
 def _key_of(end: End, name: str, keys: Iterable[str]) -> str:
-    """A chart is named `<project>-<cell>`, and either may hold a hyphen."""
+    """Returns the key of an entity's source. A chart is named `<project>-<cell>`, and either part may hold a hyphen."""
     projects = (key for key in keys if end.kind == CHART and name.startswith(f"{key}-"))
     return max(projects, key=len, default=safe_key(name))

@@ -1,4 +1,4 @@
-"""What each kind of source becomes in OpenMetadata. A kind that has no target here publishes nothing."""
+"""What each source kind becomes in OpenMetadata. A source kind that has no target here publishes nothing."""
 
 from collections.abc import Callable
 from fnmatch import fnmatchcase
@@ -29,11 +29,11 @@ class Server(NamedTuple):
 
 class Target(NamedTuple):
     entity_kinds: tuple[str, ...]
-    """The first stands for the source itself."""
+    """The kinds of entity that a source becomes. The first stands for the source itself."""
     service: Callable[[OpenMetadataSettings], str]
     publication: Callable[[Any, Graph, Details | None, Server], Publication]
     shares_edges: bool = False
-    """Whether two of its sources may give the same edge."""
+    """Whether two sources of this kind may give the same edge."""
 
 
 def _of_pipeline(pipeline: Pipeline, graph: Graph, details: Details | None, server: Server) -> Publication:

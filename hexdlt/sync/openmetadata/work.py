@@ -18,10 +18,10 @@ class Work:
     found: dict[str, End] = field(default_factory=dict)
     """Our entities that were on the server already, and so may have edges that the ledger does not know."""
     written: dict[str, Json | None] = field(default_factory=dict)
-    """The wanted entities as they now stand, by full name. What a person deleted is None."""
+    """The wanted entities as they now stand, by full name. The value is None for an entity that a person deleted."""
 
     def about_to(self, change: str) -> bool:
-        """Records the ledger, and says whether to go ahead."""
+        """Lists a write, and returns whether to send it. Unless this is a dry run, it saves the ledger first."""
         self.changes.append(change)
         if not self.dry_run:
             self.ledger.digest = None

@@ -33,7 +33,15 @@ Report = Callable[[Check], None]
 
 
 def check_writes(settings: OpenMetadataSettings, source_kinds: Collection[SourceKind], report: Report) -> None:
-    """It has a store of its own, so it cannot take anything that is published for its own work."""
+    """Tries each kind of write that a sync makes, on samples, and then removes the samples.
+
+    It uses a temporary store, so it cannot mistake anything that is really published for its own work.
+
+    Args:
+        settings: They name the server.
+        source_kinds: The source kinds to publish samples for.
+        report: Is called with each check as soon as it is done.
+    """
     scratch = Scratch(settings)
     report(Check("Write: scratch names", f"all that is made has {scratch.name} in its name", True))
     try:
@@ -68,7 +76,7 @@ class _WriteCheck:
             instead = f"The samples go in {self._services[kind]}, which must exist."
             if not (
                 self._step(f"create a {kind} service", partial(self._create_service, kind), instead)
-                # First, so that a token which may not delete leaves as little as can be.
+                # Deleting is tried first, so that a token which may not delete leaves as little behind as possible.
                 and self._step(f"create and delete a {kind}", partial(self._create_and_delete, kind))
             ):
                 return
@@ -103,7 +111,10 @@ class _WriteCheck:
         yield self._step("retire it", partial(self._retire, DLT, pipeline))
 
     def _step(self, title: str, action: Callable[[], str], instead: str = "") -> bool:
-        """Returns whether to go on. A step with an `instead` is optional, and that says what a refusal costs."""
+        """Runs and reports one step, and returns whether to go on.
+
+        A step with an `instead` is optional if the token is refused, and `instead` says what the refusal costs.
+        """
         try:
             check = Check(f"Write: {title}", action(), True)
         except HexdltError as error:
@@ -183,7 +194,7 @@ class _WriteCheck:
         return "it reads back as meant"
 
     def _differences(self, publication: Publication) -> Iterator[str]:
-        """By a comparison of its own, so that the publisher is not its own judge."""
+        """Yields how the server differs from a publication, by a comparison that is independent of the publisher's."""
         for entity in publication.entities:
             stored, name = self._stored(entity.end), entity.end.fqn
             wanted = _outline({"columns": entity.columns, "tasks": entity.tasks}, [entity.model or "", *entity.charts])

@@ -1,1 +1,1 @@
-"""Query history: the tables that Hex projects were seen to read."""
+"""Reads a warehouse's query history, live or from a file, to find the tables that Hex projects have read."""

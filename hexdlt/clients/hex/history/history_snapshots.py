@@ -42,7 +42,10 @@ def read_history(history: HistorySettings, settings: Settings, catalog: Catalog,
 
 
 def _legible(queries: Iterator[str]) -> Iterator[str]:
-    """A history that is withheld is not an empty one."""
+    """Passes the queries on, then raises `ReadError` if some were redacted and none was Hex's.
+
+    Otherwise a history that is withheld would look like an empty one.
+    """
     has_redacted = has_hexs = False
     for query in queries:
         has_redacted, has_hexs = has_redacted or query == REDACTED, has_hexs or MARKER in query
@@ -55,7 +58,7 @@ def _legible(queries: Iterator[str]) -> Iterator[str]:
 
 
 def refresh_history(settings: Settings, catalog: Catalog, snapshots: Snapshots) -> list[str]:
-    """A history that cannot be read keeps what it last gave, and its error is returned."""
+    """Reads and stores each configured history, and returns the errors. A history that fails keeps its snapshot."""
     errors = []
     for history in settings.hex.history:
         try:

@@ -26,7 +26,7 @@ Row = tuple[int, dict[str, object]]
 
 
 def saved_queries(file: Path, days: int) -> Iterator[str]:
-    """Rows with no time are all taken."""
+    """Yields a file's queries from the last `days` days that are Hex's or are redacted. An undated row is recent."""
     since = datetime.now(UTC) - timedelta(days=days)
     try:
         text = read_text(file).replace("\xa0", " ")
@@ -44,7 +44,7 @@ def saved_queries(file: Path, days: int) -> Iterator[str]:
 
 
 def _joined(rows: Iterable[Row]) -> Iterator[Row]:
-    """Redshift's `sys_query_text` has a row for each piece of a query."""
+    """Joins the pieces of each query into one row, since Redshift's `sys_query_text` has a row for each piece."""
     pieces: dict[str, dict[int, Row]] = {}
     for line, row in rows:
         if {"query_id", "text"} <= row.keys() and (sequence := str(row.get("sequence")).strip()).isdecimal():
@@ -57,7 +57,7 @@ def _joined(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _json_rows(text: str) -> Iterator[Row]:
-    """Each line holds an object, or else the whole file is one, or one list of them."""
+    """Yields the rows of a JSON file: an object on each line, or else a single object or a single list of objects."""
     is_whole = re.match(r"\s*(?:\[|\{\s*\n)", text)
     for line, content in enumerate([text] if is_whole else text.split("\n"), 1):
         try:

@@ -16,7 +16,7 @@ from hexdlt.settings import HistorySettings
 from hexdlt.sources.hex.query_history import MARKER, REDACTED
 from hexdlt.sources.listing import ReadError
 
-# Each counts days on the server's clock, which is the clock that wrote the log.
+# Each query counts days on the server's clock, which is the clock that wrote the log.
 QUERIES = {
     "snowflake": "SELECT query_text FROM snowflake.account_usage.query_history "
     "WHERE start_time >= DATEADD(day, -{days}, CURRENT_TIMESTAMP) AND query_text LIKE :marker",
@@ -53,7 +53,7 @@ def platform_of(url: sa.URL) -> str:
 
 def logged_queries(url: sa.URL, settings: HistorySettings) -> Iterator[str]:
     platform = platform_of(url)
-    # The settings allow only a number and a region's name here.
+    # Formatting is safe, since the settings allow only a number and a region's name here.
     statement = sa.text(QUERIES[platform].format(days=settings.days, region=settings.region))
     if url.drivername in ("mysql", "mariadb"):
         url = url.set(drivername=f"{url.drivername}+pymysql")
@@ -74,7 +74,7 @@ def logged_queries(url: sa.URL, settings: HistorySettings) -> Iterator[str]:
 
 
 def whole_queries(pieces: Iterable[Sequence[Any]]) -> Iterator[str]:
-    """Each piece is a text and its query's id, and they come in order."""
+    """Joins Redshift's pieces into whole queries. Each piece is a text and its query's id, and they come in order."""
     return ("".join(_text(text) for text, _ in group) for _, group in groupby(pieces, itemgetter(1)))
 
 

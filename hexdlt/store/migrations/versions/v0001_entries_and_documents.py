@@ -1,4 +1,4 @@
-"""Entries, their documents, and the findings of a listing."""
+"""Creates the tables for entries, their documents, and the findings of a listing."""
 
 import sqlalchemy as sa
 from alembic import op

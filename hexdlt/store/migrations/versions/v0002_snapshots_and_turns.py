@@ -1,4 +1,4 @@
-"""Snapshots of services, and request pacing."""
+"""Creates the tables for snapshots of services and for request pacing."""
 
 import sqlalchemy as sa
 from alembic import op

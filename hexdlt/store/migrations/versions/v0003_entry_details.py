@@ -1,4 +1,4 @@
-"""What a listing says of each entry: its owner, labels, link and runs."""
+"""Adds a column for what a listing says of each entry: its owner, labels, link and runs."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -1,4 +1,4 @@
-"""An id by which the store knows its own work in OpenMetadata, and ledgers that keep whatever a write erased."""
+"""Gives the store an id to mark its work in OpenMetadata with, and moves ledgers' certifications into `lost`."""
 
 import json
 import secrets

@@ -1,4 +1,4 @@
-"""Masks the secrets that 0.2.0 missed. Unlike other migrations it calls today's code, whose masking is the point."""
+"""Masks the secrets that 0.2.0 missed. Unlike other migrations it calls current code, to get the current masking."""
 
 import json
 from collections.abc import Callable
@@ -33,7 +33,7 @@ def upgrade() -> None:
 
 
 def _rewrite(name: str, keys: list[str], fields: list[str], change: Callable[[Any, dict[str, Any]], Any]) -> None:
-    """A row at a time, since all of them may not fit in memory."""
+    """Applies `change` to each row of a table, one row at a time, since the table may not fit in memory."""
     connection, table = op.get_bind(), sa.table(name, *map(sa.column, keys + fields))
     for key in connection.execute(sa.select(*table.c[*keys])).all():
         is_row = [table.c[column] == value for column, value in key._asdict().items()]
@@ -47,13 +47,13 @@ def _document(key: Any, row: dict[str, Any]) -> dict[str, Any]:
     if not (may_hold_secret(content) or MASK in content):
         return row
     if key.stage == "raw_exports":
-        # 0.2.0 also masked what was no secret, which only the source can give back.
+        # 0.2.0 also masked text that was no secret. Only reading the source again can restore that text.
         basis = "expired" if MASK in content else basis
         content = (
             _export(load(content, Export)) if key.side == "hex" else dump(masked_source(load(content, PipelineSource)))
         )
     elif key.stage == "parsed_cells":
-        # Whoever needs it parses the source again.
+        # A parsed document that does not load is parsed again from the raw export when it is needed.
         basis, content = "expired", "null"
     else:
         content = _masked_json(content)
@@ -74,7 +74,7 @@ def _snapshot(key: Any, row: dict[str, Any]) -> dict[str, Any]:
     ledger["notes"] = _masked_value(ledger.get("notes", []))
     for claim in ledger.get("claims", {}).values():
         if (sql := claim["edge"].get("sql")) and (clean := mask_sql(sql, DATABRICKS)) != sql:
-            # By its hash, the text on the server is still known to be ours to replace.
+            # The hash lets a later sync recognize the unmasked SQL on the server as ours, and replace it.
             claim["edge"]["sql"], claim["former_sql"] = clean, [*claim.get("former_sql", []), content_hash(sql)]
     return {"content": dump(ledger)}
 

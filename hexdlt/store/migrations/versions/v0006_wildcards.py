@@ -1,4 +1,4 @@
-"""A node's `openings` are called `wildcards`."""
+"""Renames each stored node's `openings` key to `wildcards`."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,7 +8,7 @@ down_revision = "0005"
 
 
 def upgrade() -> None:
-    # Digests stay, since they say what a document means and that is unchanged.
+    # Digests are not recomputed: they stand for what a document means, and that is unchanged.
     documents = sa.table("hexdlt_documents", sa.column("stage"), sa.column("content"))
     renamed = sa.func.replace(documents.c.content, '],"openings":[', '],"wildcards":[')
     holds_nodes = documents.c.stage.in_(["lineage_edges", "footprint"])
