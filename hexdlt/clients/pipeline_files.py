@@ -45,7 +45,7 @@ class PipelineFiles:
         findings = (*self.unsettled, *self.unreadable, *self.doubtful)
         return PipelineSource(self.spec, tuple(self.files), findings, tuple(self.modules))
 
-    def over(self, stored: PipelineSource | None, version: str) -> Fetched[PipelineSource]:
+    def replacing(self, stored: PipelineSource | None, version: str) -> Fetched[PipelineSource]:
         """Returns the pipeline to store in place of `stored`, with the stored copy of each file that is now unreadable.
 
         Raises `ReadError` if new trouble with the pipeline's declaration would lose stored lineage.

@@ -11,7 +11,7 @@ _LOSES_LINEAGE = (Code.PARSE_ERROR, Code.UPSTREAM_FAILED, Code.TOO_LARGE, Code.I
 _HIDES_NAMES = (Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER)
 
 
-class Upstream:
+class TableAncestry:
     """Looks past cells and temporary datasets, which OpenMetadata does not hold. Other nodes are called stored."""
 
     def __init__(self, graph: Graph) -> None:

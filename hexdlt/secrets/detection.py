@@ -75,7 +75,7 @@ def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(words) or _AMBIGUOUS_NAME.search(words)) and not _POINTER_NAME.search(words)
 
 
-def names_only_secrets(name: str) -> bool:
+def is_always_secret_name(name: str) -> bool:
     """Whether `name` can only mean a secret: true of `password` and `api_key`, but not of `token` or `account_key`."""
     return _SECRET_NAME.search(_words(name)) is not None
 

@@ -70,7 +70,7 @@ class DatabricksWorkspace:
             except SourceError as error:
                 found.unreadable.append(error.finding(file.label))
         found.add_modules(partial(self._module, {}, set()))
-        return found.over(stored, outline.version)
+        return found.replacing(stored, outline.version)
 
     def _module(self, known: dict[str, WorkspaceFile], searched: set[str], label: str) -> str | None:
         """Returns the text of the Python module at `label`, or None if there is no such file.

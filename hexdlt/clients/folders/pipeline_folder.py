@@ -44,7 +44,7 @@ class PipelineFolder:
             )
             cause = cause or next(iter(self._listing.findings), None)
             raise ReadError.of(cause) if cause else ReadError(f"Pipeline {entry.key} is no longer in {entry.location}.")
-        return found.over(stored, _version(found))
+        return found.replacing(stored, _version(found))
 
     def _scan(self) -> dict[str, PipelineFiles]:
         self._listing = Listing()

@@ -21,7 +21,7 @@ _SET_BY_SERVER = frozenset(
 )
 _SET_BY_US = frozenset("sourceHash sql chartType dataModelType charts dataModels dashboards".split())
 _NOT_CURATION = _SET_BY_SERVER | _SET_BY_US | {*PART_KEYS, *STRUCTURE}
-_PLACEHOLDER: tuple[object, ...] = (None, "", [], {}, "Unprocessed")
+_UNSET: tuple[object, ...] = (None, "", [], {}, "Unprocessed")
 """The values that mean that a field is not set. "Unprocessed" is the default `entityStatus`."""
 
 
@@ -81,7 +81,7 @@ def own_items(items: list[Any] | None) -> list[Any]:
 def said_of(holder: Json) -> Json:
     """Returns the curated fields that are set on one entity or part."""
     said = {key: own_items(value) if isinstance(value, list) else value for key, value in holder.items()}
-    return {key: value for key, value in said.items() if key not in _NOT_CURATION and value not in _PLACEHOLDER}
+    return {key: value for key, value in said.items() if key not in _NOT_CURATION and value not in _UNSET}
 
 
 def curation_of(entity: Json) -> Curation:
@@ -115,7 +115,7 @@ def erased(expected: Curation, stored: Json) -> list[Loss]:
     for (path, key, value), now in _beside(expected, stored):
         if isinstance(value, list):
             losses += [Loss(path, key, [item]) for item in _lacking(value, now or [])]
-        elif now in _PLACEHOLDER:
+        elif now in _UNSET:
             losses.append(Loss(path, key, value))
     return losses
 
@@ -125,7 +125,7 @@ def replaced(expected: Curation, stored: Json) -> list[Loss]:
     return [
         loss
         for loss, now in _beside(expected, stored)
-        if not isinstance(loss.value, list) and now not in _PLACEHOLDER and _comparable(now) != _comparable(loss.value)
+        if not isinstance(loss.value, list) and now not in _UNSET and _comparable(now) != _comparable(loss.value)
     ]
 
 

@@ -9,7 +9,7 @@ from hexdlt.exporters.openmetadata.wanted import Edge, End, Json, Located, Locat
 from hexdlt.languages.sql.dialects import Rules
 from hexdlt.model.graph import Graph, Node, NodeColumn
 from hexdlt.model.keys import short_hash
-from hexdlt.queries.upstream import Upstream
+from hexdlt.queries.upstream import TableAncestry
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ class Options:
 class Mapper:
     def __init__(self, graph: Graph, locator: Locator) -> None:
         self.publication = Publication()
-        self.upstream = Upstream(graph)
+        self.upstream = TableAncestry(graph)
         self._locator = locator
         self._located: dict[str, Located | None] = {}
 

@@ -37,7 +37,7 @@ def is_behind(record: EntityRecord, stored: Json) -> bool:
     return Mark.of(stored) is not None and stored["sourceHash"] not in known
 
 
-def catch_up(record: EntityRecord, stored: Json, store: str) -> None:
+def adopt_marked(record: EntityRecord, stored: Json, store: str) -> None:
     """Updates a record that has fallen behind, by taking as ours all that the entity's mark vouches for."""
     if (mark := Mark.of(stored)) is None:
         return

@@ -16,7 +16,7 @@ from enum import Enum, auto
 from hexdlt.languages.masking.python_names import PASS_ON, TEXT_METHODS, Binding, Expression, names_in
 from hexdlt.languages.masking.python_strings import Cell, Literal, callee_of, operands_of
 from hexdlt.languages.masking.sql_secrets import looks_like_statement
-from hexdlt.secrets.detection import is_random_key, is_secret_name, is_type_name, names_only_secrets
+from hexdlt.secrets.detection import is_always_secret_name, is_random_key, is_secret_name, is_type_name
 
 _TAKE_PAIRS = frozenset(
     "add_argument add_header combobox conf config dropdown get getArgument getOrElse getenv option pop put putenv set "
@@ -166,7 +166,7 @@ class Flow:
             expression = Expression(cell, value)
             self._bindings.setdefault(label, []).append(Binding(expression, is_variable))
             if is_secret_name(label):
-                self._suspects.append((expression, _Sign.STRONG if names_only_secrets(label) else _Sign.WEAK))
+                self._suspects.append((expression, _Sign.STRONG if is_always_secret_name(label) else _Sign.WEAK))
             if label.lower().endswith("key"):
                 self._keys.append((label, expression))
 

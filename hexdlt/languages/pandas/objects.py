@@ -255,7 +255,7 @@ class DataFrame(HasTable):
         return self.table
 
     def attribute(self, run: Machine, name: str) -> Value:
-        if (modelled := run.methods[FRAME_METHODS].get(name)) and not (self.doubtful and name in _ANYONES):
+        if (modelled := run.methods[FRAME_METHODS].get(name)) and not (self.doubtful and name in _COMMON_METHODS):
             return Native(name, partial(self._method, modelled), self)
         if hook := run.methods[FRAME_HOOKS].get(name):
             return hook(self)
@@ -373,7 +373,9 @@ PANDAS_NAMES = frozenset(
     "to_json to_list to_numpy tolist".split()
 )
 """Names of pandas' own attributes, which must not be mistaken for columns that a wildcard could hold."""
-_ANYONES = frozenset("apply copy count filter get insert join map mean pop replace sample sum transform update".split())
+_COMMON_METHODS = frozenset(
+    "apply copy count filter get insert join map mean pop replace sample sum transform update".split()
+)
 """Method names that other types have too, so a call does not prove that a `doubtful` value is a dataframe."""
 
 

@@ -7,7 +7,7 @@ from sqlglot import exp
 from sqlglot.tokens import Token, TokenType
 
 from hexdlt.languages.sql.dialects import DATABRICKS
-from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.languages.sql.tokens import synthetic
 from hexdlt.model.columns import Column, Inputs
 from hexdlt.model.placeholders import placeholders_in
@@ -29,7 +29,7 @@ def place_values(statement: exp.Expr, scope: Scope, values: Mapping[str, Inputs]
             root = scope.root()
             name = f"hexdlt_value_{len(root.sources)}"
             root.sources.append(
-                Source(Relation([Column(name, None, frozenset().union(*map(values.__getitem__, held)))]))
+                FromItem(Relation([Column(name, None, frozenset().union(*map(values.__getitem__, held)))]))
             )
             node.replace(exp.Anonymous(this="concat", expressions=[node.copy(), exp.column(name)]))
             for one in held:

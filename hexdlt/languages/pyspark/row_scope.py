@@ -12,7 +12,7 @@ from hexdlt.languages.sql.dialects import DATABRICKS, Clause
 from hexdlt.languages.sql.parser import parse_statement, report_placeholders
 from hexdlt.languages.sql.queries import statement_scope
 from hexdlt.languages.sql.references import resolve_parts
-from hexdlt.languages.sql.scope import Scope, Source, World
+from hexdlt.languages.sql.scope import FromItem, Scope, World
 from hexdlt.languages.sql.select_list import project
 from hexdlt.languages.sql.stars import expand_star
 from hexdlt.languages.sql.tokens import tokenize
@@ -174,7 +174,7 @@ def _scope_of(row: Row, outer: Scope) -> Scope:
     for slot, owner in (*row.hidden, *row.in_full().pairs()):
         groups.setdefault(owner, []).append(slot)
     for owner, slots in groups.items():
-        scope.sources.append(Source(Relation(slots), owner, aliased=len(owner) < 2))
+        scope.sources.append(FromItem(Relation(slots), owner, aliased=len(owner) < 2))
     if row.hidden:
         listed = row.relation
         scope.shared = {key.name.lower(): shown for key, _ in row.hidden if (shown := listed.find(key.name))}

@@ -201,7 +201,7 @@ class Spark(Model):
         fields = {key: value for key, value in call.kwargs.items() if key not in ("sqlQuery", "args")}
         given = {f"hexdlt_frame_{key}".lower(): one for key, one in fields.items() if isinstance(one, Frame)}
         if fields:
-            names = {key: _placeholder(run, key, value) for key, value in fields.items()}
+            names = {key: _as_sql(run, key, value) for key, value in fields.items()}
             text = run.text(run.call(access.attribute(run, text, "format"), [], names))
         if use := _USE.fullmatch(text):
             return self._use(use[2].strip("`'\""), None) if use[1] else self._use_schema(use[2].strip("'\""))
@@ -316,7 +316,7 @@ def _row(call: Call) -> Value:
     return Instance(Class("Row", [Base("Row", Style.TUPLE)], {}, {}), call.run.new(dict(call.kwargs)))
 
 
-def _placeholder(run: Machine, key: str, value: Value) -> str:
+def _as_sql(run: Machine, key: str, value: Value) -> str:
     """Returns the text for `{key}` in `spark.sql(text, key=value)`: a table name for a dataframe, else a literal."""
     if type(value) is Unknown and value.sources:
         return f"'{run.text(value)}'"

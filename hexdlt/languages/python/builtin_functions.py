@@ -148,7 +148,7 @@ def _is_a(value: Value, kind: Value) -> bool | None:
         return isinstance(value, _TYPES[kind.name]) and (type(value) is Members) == (kind.name == "set")
     if isinstance(kind, Class) and type(value) is not Unknown:
         instance = value.twin if type(value) is access.TextMember else value
-        return isinstance(instance, Instance) and kind in instance.kind.lineage
+        return isinstance(instance, Instance) and kind in instance.kind.mro
     return None if not isinstance(kind, Model) else False if is_plain else kind.admits(value)
 
 

@@ -120,9 +120,9 @@ class Class(Model):
         self.members = members
         self._children: list[Value] = []
         self._parents = parents = [base for base in bases if isinstance(base, Class)]
-        inherited = [ancestor for parent in parents for ancestor in parent.lineage]
+        inherited = [ancestor for parent in parents for ancestor in parent.mro]
         # This is the method resolution order, so a shared ancestor comes after all classes that derive from it.
-        self.lineage: list[Class] = [self, *list(dict.fromkeys(inherited[::-1]))[::-1]]
+        self.mro: list[Class] = [self, *list(dict.fromkeys(inherited[::-1]))[::-1]]
         self.is_open: bool = any(type(base) is Unknown for base in bases) or any(one.is_open for one in parents)
         """Whether the class derives from an unknown class, and so may have any member."""
         styles = [base.style for base in bases if isinstance(base, Base | Class) and base.style is not Style.PLAIN]
@@ -165,8 +165,8 @@ class Class(Model):
         run.store(self.members, name, value)
 
     def member(self, name: str, after: "Class | None" = None) -> Value:
-        lineage = self.lineage[self.lineage.index(after) + 1 :] if after in self.lineage else self.lineage
-        return next((one.members[name] for one in lineage if name in one.members), NotImplemented)
+        mro = self.mro[self.mro.index(after) + 1 :] if after in self.mro else self.mro
+        return next((one.members[name] for one in mro if name in one.members), NotImplemented)
 
     def bound(self, run: Machine, name: str, receiver: "Instance | None", after: "Class | None" = None) -> Value:
         member = self.member(name, after)
@@ -226,7 +226,7 @@ class Class(Model):
             yield name, Unknown(name) if value is NotImplemented else value
 
     def _validated(self, run: Machine, field: str, value: Value) -> Value:
-        members = (member for one in self.lineage[::-1] for member in one.members.values())
+        members = (member for one in self.mro[::-1] for member in one.members.values())
         for validator in (
             one for one in members if isinstance(one, Validator) and (field in one.fields or "*" in one.fields)
         ):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from hexdlt.languages.sql.references import spelling
-from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.languages.sql.type_names import type_name
 from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code
@@ -47,14 +47,14 @@ def relabel(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Rela
     return Relation(columns if whole_list_needed or relation.complete else [*columns, Wildcard()])
 
 
-def as_source(node: exp.Expr, relation: Relation, scope: Scope, path: tuple[str, ...] = ()) -> Source:
+def as_source(node: exp.Expr, relation: Relation, scope: Scope, path: tuple[str, ...] = ()) -> FromItem:
     """Makes a FROM item from a relation, under the alias of `node`. Without an alias, `path` is the item's name."""
     alias = node.args.get("alias")
     if alias is None:
-        return Source(relation, path, aliased=False)
+        return FromItem(relation, path, aliased=False)
     relation = relabel(relation, alias_columns(node), scope)
     name = alias.name.lower()
     if MARK in name:
         # A placeholder after a table is more likely to stand for a clause than for an alias.
-        return Source(relation, path, aliased=False)
-    return Source(relation, (name,) if name else path)
+        return FromItem(relation, path, aliased=False)
+    return FromItem(relation, (name,) if name else path)

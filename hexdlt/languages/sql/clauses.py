@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from hexdlt.languages.sql.dialects import Clause
 from hexdlt.languages.sql.references import find_listed
-from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code
 from hexdlt.relational.relation import Relation
@@ -53,11 +53,11 @@ def read_ordering(node: exp.Expr, output: Relation, outer: Scope) -> Relation:
     """Reads ORDER BY and similar clauses after a set operation or bracketed query. Only `output` is in scope there."""
     if any(node.args.get(key) for key in (*_ORDERINGS, "limit", "offset", "where")):
         scope = outer.child()
-        scope.add(Source(output))
+        scope.add(FromItem(output))
         # Some databases accept a qualifier from the first branch: `SELECT t.a FROM t UNION ... ORDER BY t.a`.
         qualifiers = {column.table.lower() for column in (node.args.get("order") or exp.Null()).find_all(exp.Column)}
         scope.shared = dict(output.index)
-        scope.sources += [Source(output, (qualifier,)) for qualifier in sorted(qualifiers - {""})]
+        scope.sources += [FromItem(output, (qualifier,)) for qualifier in sorted(qualifiers - {""})]
         if node.args.get("where"):
             scope.use(node.args["where"])
         _ordering(node, output, scope)

@@ -12,7 +12,7 @@ from hexdlt.languages.sql.generators import element_of
 from hexdlt.languages.sql.joins import join_on_names
 from hexdlt.languages.sql.pivots import apply_pivot
 from hexdlt.languages.sql.references import find_sources, name_parts, resolve_parts, spelling
-from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.languages.sql.storage import file_named, read_storage
 from hexdlt.languages.sql.table_functions import function_source, read_named, read_table
 from hexdlt.languages.sql.unnesting import element_source, unnest
@@ -142,7 +142,7 @@ def _absorb(inner: Scope, scope: Scope) -> None:
     scope.shared.update(inner.shared)
 
 
-def _sources(node: exp.Expr, scope: Scope) -> list[Source]:
+def _sources(node: exp.Expr, scope: Scope) -> list[FromItem]:
     context = scope.context
     kind = type(node)
     if kind is exp.Table:
@@ -159,12 +159,12 @@ def _sources(node: exp.Expr, scope: Scope) -> list[Source]:
     if context.rules is REDSHIFT and kind in (exp.AtIndex, exp.Pivot):
         return _partiql(node.this if kind is exp.Pivot else node, scope)
     if isinstance(node, exp.Query):
-        return [Source(context.query(node, scope.enclosing()))]
+        return [FromItem(context.query(node, scope.enclosing()))]
     context.report_unmodelled(node)
     return [as_source(node, OPAQUE, scope)]
 
 
-def _lateral(node: exp.Expr, scope: Scope) -> list[Source]:
+def _lateral(node: exp.Expr, scope: Scope) -> list[FromItem]:
     inner = node.this
     if type(inner) is exp.Unnest:
         return unnest(inner, node if node.args.get("alias") else inner, scope)
@@ -176,7 +176,7 @@ def _lateral(node: exp.Expr, scope: Scope) -> list[Source]:
     return [function_source(inner, node, scope)]
 
 
-def _table(node: exp.Expr, scope: Scope) -> Source:
+def _table(node: exp.Expr, scope: Scope) -> FromItem:
     context = scope.context
     this = node.args.get("this")
     if this is None:
@@ -204,12 +204,12 @@ def _table(node: exp.Expr, scope: Scope) -> Source:
         alias = node.args.get("alias")
         return element_source(_named(resolve_parts(written, scope), scope), alias.this if alias else written[-1], scope)
     if len(parts) == 1 and parts[0].lower() == "dual" and context.rules in (MYSQL, SNOWFLAKE):
-        return Source(Relation([]))
+        return FromItem(Relation([]))
     relation = read_table(parts, node, scope)
     return as_source(node, relation, scope, tuple(part.lower().lstrip("#@") for part in parts))
 
 
-def _named_by_text(argument: exp.Expr, named_by: exp.Expr, scope: Scope) -> Source:
+def _named_by_text(argument: exp.Expr, named_by: exp.Expr, scope: Scope) -> FromItem:
     text = constant_text(argument, scope.context.variables)
     return as_source(named_by, read_named(text, named_by, scope), scope, tuple(split_name(text.lower())))
 
@@ -224,7 +224,7 @@ def _starts_at_a_row(parts: Sequence[exp.Expr], scope: Scope) -> bool:
     return any(s.aliased or s.relation.find(parts[1].name) for s in find_sources(parts[:1], scope))
 
 
-def _table_taken_for_array(node: exp.Expr, scope: Scope) -> Source | None:
+def _table_taken_for_array(node: exp.Expr, scope: Scope) -> FromItem | None:
     """Returns the table that sqlglot mistook for an array on Redshift, or None if the node is really an array.
 
     In `FROM sales.sales JOIN sales.orders`, sqlglot reads the second table as an array column of the first.
@@ -238,15 +238,15 @@ def _table_taken_for_array(node: exp.Expr, scope: Scope) -> Source | None:
     alias = node.args.get("alias")
     names = [part.name for part in ([*alias.find_all(exp.Identifier)] if alias else parts)]
     relation = read_table([part.name for part in parts], node, scope)
-    return Source(relation, tuple(name.lower() for name in names), aliased=alias is not None)
+    return FromItem(relation, tuple(name.lower() for name in names), aliased=alias is not None)
 
 
-def _partiql(node: exp.Expr, scope: Scope) -> list[Source]:
+def _partiql(node: exp.Expr, scope: Scope) -> list[FromItem]:
     """Resolves Redshift's `t.items AS item AT position` and `UNPIVOT t.object AS value AT key`."""
     aliased = node.this if type(node) is exp.AtIndex else node
     array = value_of(aliased.unalias(), scope)
     index = [Column(spelling(node.expression), None, array.inputs)] if type(node) is exp.AtIndex else []
-    return [element_source(array, aliased.args.get("alias"), scope), Source(Relation(index))]
+    return [element_source(array, aliased.args.get("alias"), scope), FromItem(Relation(index))]
 
 
 def _array_join(join: exp.Expr, scope: Scope) -> None:

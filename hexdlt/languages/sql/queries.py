@@ -14,7 +14,7 @@ from hexdlt.languages.sql.expression_inputs import inputs_of
 from hexdlt.languages.sql.from_clause import add_from, add_lateral_views, reshape, values_relation
 from hexdlt.languages.sql.pivots import apply_pivot
 from hexdlt.languages.sql.row_patterns import match_rows
-from hexdlt.languages.sql.scope import Context, Scope, Source, World
+from hexdlt.languages.sql.scope import Context, FromItem, Scope, World
 from hexdlt.languages.sql.select_list import declare_aliases, project
 from hexdlt.languages.sql.set_operations import combine, left_spine
 from hexdlt.model.columns import Column, Wildcard
@@ -130,7 +130,7 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
     if args.get("pivots"):
         reshape(args["pivots"], scope)
     if match := args.get("match"):
-        scope.replace_sources(Source(match_rows(match, scope), (match.alias.lower(),)))
+        scope.replace_sources(FromItem(match_rows(match, scope), (match.alias.lower(),)))
     if args.get("connect"):
         scope.shared["level"] = Column("level")
     if args.get("windows"):

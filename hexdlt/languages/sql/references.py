@@ -6,7 +6,7 @@ from itertools import islice
 from sqlglot import exp
 
 from hexdlt.languages.sql.known_functions import is_aggregate
-from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.languages.sql.type_names import field_shape, is_struct, shape_of_column, struct_of
 from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code
@@ -96,7 +96,7 @@ def find_listed(identifier: exp.Expr, scope: Scope) -> Column | None:
     return _unqualified(identifier, scope, required=False)
 
 
-def find_sources(parts: Sequence[exp.Expr], scope: Scope) -> list[Source]:
+def find_sources(parts: Sequence[exp.Expr], scope: Scope) -> list[FromItem]:
     """Returns the FROM items that the whole of `parts` names, such as the `t` of `t.*`."""
     keys = [part.name.lower() for part in parts]
     return next((sources for count, sources in _qualified_sources(keys, scope) if count == len(keys)), [])
@@ -186,7 +186,7 @@ def _is_own_output(identifier: exp.Expr, scope: Scope) -> bool:
     return len(list(islice(item.find_all(exp.Column), 2))) == 1
 
 
-def _means_row(source: Source, column: Column | None, scope: Scope) -> bool:
+def _means_row(source: FromItem, column: Column | None, scope: Scope) -> bool:
     if scope.context.rules.row_values_win and (source.aliased or source.relation.complete):
         return True
     # If the table's columns are unknown, the first `status` in `SELECT status FROM status` is taken to be a column.
@@ -236,7 +236,7 @@ def _ambiguous(identifier: exp.Expr, scope: Scope, required: bool) -> Column | N
     return Column(name)
 
 
-def _qualified_sources(keys: list[str], scope: Scope) -> Iterator[tuple[int, list[Source]]]:
+def _qualified_sources(keys: list[str], scope: Scope) -> Iterator[tuple[int, list[FromItem]]]:
     """Yields (n, the FROM items that the first n keys name), nearest scope first, and then longest name first."""
     level: Scope | None = scope
     while level is not None:
@@ -256,7 +256,7 @@ def _qualified_sources(keys: list[str], scope: Scope) -> Iterator[tuple[int, lis
         level = level.parent
 
 
-def _in_sources(parts: Sequence[exp.Expr], sources: list[Source], scope: Scope) -> Column | None:
+def _in_sources(parts: Sequence[exp.Expr], sources: list[FromItem], scope: Scope) -> Column | None:
     name = parts[0].name
     found = [column for source in sources if (column := source.relation.find(name)) is not None]
     if not found and len(parts) > 1 and (nested := _dotted_column(parts, sources)) is not None:
@@ -277,7 +277,7 @@ def _in_sources(parts: Sequence[exp.Expr], sources: list[Source], scope: Scope) 
     return _fields_of(found[0], parts[1:]) if len(parts) > 1 else found[0]
 
 
-def _dotted_column(parts: Sequence[exp.Expr], sources: Sequence[Source]) -> Column | None:
+def _dotted_column(parts: Sequence[exp.Expr], sources: Sequence[FromItem]) -> Column | None:
     """Finds a column whose own name holds dots. ClickHouse lists the fields of a nested column that way, as `a.b`."""
     dotted = ".".join(part.name for part in parts)
     return next((column for source in sources if (column := source.relation.find(dotted))), None)

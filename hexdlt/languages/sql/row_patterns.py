@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from hexdlt.languages.sql.expression_columns import value_of
 from hexdlt.languages.sql.references import spelling
-from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.model.columns import Slot
 from hexdlt.relational.relation import Relation
 
@@ -17,7 +17,7 @@ def match_rows(match: exp.Expr, scope: Scope) -> Relation:
     inner.shared = dict(rows.index)
     # Each pattern variable stands for some of the input rows, so it qualifies columns as a table's alias does.
     variables = set(re.findall(r"\w+", match.text("pattern").lower()))
-    inner.sources = [Source(rows, (variable,)) for variable in sorted(variables)]
+    inner.sources = [FromItem(rows, (variable,)) for variable in sorted(variables)]
     keys = [value_of(key, scope) for key in match.args.get("partition_by") or ()]
     scope.context.derivation.uses.update(*[key.inputs for key in keys])
     for condition in filter(None, [match.args.get("order"), *(match.args.get("define") or ())]):

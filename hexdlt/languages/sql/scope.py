@@ -59,8 +59,8 @@ class Context:
         self.report(Code.UNKNOWN_COLUMNS, message, node)
 
 
-class Source:
-    """One item of a FROM clause, such as a table or subquery. This is not a source in the sense of a project.
+class FromItem:
+    """One item of a FROM clause, such as a table or subquery.
 
     Args:
         relation: The item's columns.
@@ -110,7 +110,7 @@ class Scope:
         self.context = context
         self.parent = parent
         self.ctes: dict[str, Relation] = {}
-        self.sources: list[Source] = []
+        self.sources: list[FromItem] = []
         self.row: list[Slot] = []
         """The columns and wildcards that `*` expands to."""
         self.shared: dict[str, Column] = {}
@@ -151,11 +151,11 @@ class Scope:
         view.sources, view.shared, view.is_fallback = self.sources, self.shared, True
         return view
 
-    def add(self, source: Source) -> None:
+    def add(self, source: FromItem) -> None:
         self.sources.append(source)
         self.row += source.relation.slots
 
-    def replace_sources(self, source: Source) -> None:
+    def replace_sources(self, source: FromItem) -> None:
         self.sources, self.row, self.shared = [], [], {}
         self.add(source)
 

@@ -8,7 +8,7 @@ from hexdlt.languages.sql.databricks_syntax import CHANGE_FEED_COLUMNS
 from hexdlt.languages.sql.dialects import POSTGRES, REDSHIFT
 from hexdlt.languages.sql.generators import NAMED_BY_ALIAS, fixed_columns, generated_by
 from hexdlt.languages.sql.references import spelling
-from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.languages.sql.storage import read_by_function, read_storage
 from hexdlt.model.columns import NO_INPUTS, Column, Inputs, Wildcard
 from hexdlt.model.findings import Code
@@ -40,7 +40,7 @@ def read_table(parts: list[str], node: exp.Expr, scope: Scope) -> Relation:
     return context.world.table(parts, context.derivation, context.line(node))
 
 
-def function_source(call: exp.Expr, named_by: exp.Expr, scope: Scope) -> Source:
+def function_source(call: exp.Expr, named_by: exp.Expr, scope: Scope) -> FromItem:
     """Resolves a table function. `named_by` is the node with the alias: the table or LATERAL around the call."""
     function = call.expression if type(call) is exp.Dot else call.this if type(call) is exp.Window else call
     name = call_name(function) or function.key

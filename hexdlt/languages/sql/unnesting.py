@@ -7,7 +7,7 @@ from hexdlt.languages.sql.dialects import BIGQUERY, POSTGRES, TRINO
 from hexdlt.languages.sql.expression_columns import value_of
 from hexdlt.languages.sql.generators import element_of, literal_structs
 from hexdlt.languages.sql.references import name_parts, spelling
-from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.languages.sql.stars import fields_of
 from hexdlt.languages.sql.type_names import SCALAR, shape_of_column
 from hexdlt.model.columns import NO_INPUTS, Column, Slot, Wildcard
@@ -15,7 +15,7 @@ from hexdlt.model.findings import Code
 from hexdlt.relational.relation import Relation
 
 
-def unnest(node: exp.Expr, named_by: exp.Expr, scope: Scope) -> list[Source]:
+def unnest(node: exp.Expr, named_by: exp.Expr, scope: Scope) -> list[FromItem]:
     """Resolves an UNNEST. `named_by` is the node with the alias: the UNNEST itself, or the LATERAL around it."""
     arrays = [value_of(argument, scope) for argument in node.expressions]
     inputs = NO_INPUTS.union(*[array.inputs for array in arrays])
@@ -28,7 +28,7 @@ def unnest(node: exp.Expr, named_by: exp.Expr, scope: Scope) -> list[Source]:
         alias = named_by.args.get("alias")
         name = next(iter(alias_columns(named_by)), alias.this if alias else None)
         source = element_source(arrays[0], name, scope, node.expressions[0])
-        return [source, Source(Relation(counter))] if counter else [source]
+        return [source, FromItem(Relation(counter))] if counter else [source]
     names = len(alias_columns(named_by)) - (len(counter) if not isinstance(offset, exp.Expr) else 0)
     slots = _zipped(node, arrays, max(names, 0), named_by, scope)
     source = as_source(named_by, Relation([*slots, *counter]), scope, ("unnest",))
@@ -37,7 +37,7 @@ def unnest(node: exp.Expr, named_by: exp.Expr, scope: Scope) -> list[Source]:
     return [source]
 
 
-def element_source(array: Column, alias: exp.Expr | None, scope: Scope, written: exp.Expr | None = None) -> Source:
+def element_source(array: Column, alias: exp.Expr | None, scope: Scope, written: exp.Expr | None = None) -> FromItem:
     """Unnests an array as BigQuery and Redshift do: the alias names the element, and struct fields are columns too."""
     name = spelling(alias) if alias is not None else ""
     element = element_of(array, name or "_col_0")
@@ -49,7 +49,7 @@ def element_source(array: Column, alias: exp.Expr | None, scope: Scope, written:
         slots = fields_of(element) if scope.context.rules is BIGQUERY else [element]
     else:
         slots = fields_of(element) if shape.kind == "struct" else [element]
-    source = Source(Relation(slots), (name.lower(),) if name else (), value=element)
+    source = FromItem(Relation(slots), (name.lower(),) if name else (), value=element)
     source.needs_qualifier = alias is not None and not source.relation.complete and _is_read_by_name(alias)
     return source
 

@@ -11,7 +11,7 @@ from hexdlt.languages.sql.expression_columns import value_of
 from hexdlt.languages.sql.from_clause import add_from
 from hexdlt.languages.sql.queries import resolve_query, with_ctes
 from hexdlt.languages.sql.references import spelling
-from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code
 from hexdlt.relational.operators import union_by_name
@@ -115,7 +115,7 @@ def _change_rows(statement: exp.Expr, scope: Scope, existing: Existing) -> Write
     if aliased and not target.args.get("alias"):
         target = aliased[0]
     else:
-        scope.add(Source(existing(target), (target.alias_or_name.lower(),)))
+        scope.add(FromItem(existing(target), (target.alias_or_name.lower(),)))
     for key in ("on", "where"):
         if statement.args.get(key):
             scope.use(statement.args[key])

@@ -8,7 +8,7 @@ from hexdlt.model.graph import Kind, Node
 from hexdlt.model.summary import display_name
 from hexdlt.queries.diff.versions import Version, surely_lacks
 from hexdlt.queries.results import Change
-from hexdlt.queries.upstream import Upstream
+from hexdlt.queries.upstream import TableAncestry
 
 _PUBLISHED = (Kind.TABLE, Kind.TOPIC, Kind.PATH)
 _OF_LINEAGE = ("rederived", "refiltered", "repointed")
@@ -29,7 +29,7 @@ def changes(
     `unseen` are the ids of the datasets whose names can no longer be traced, and `failing` of the nodes that break.
     """
     before, after = old.made_in(source_ids), new.made_in(source_ids)
-    was, now = Upstream(old.index.graph), Upstream(new.index.graph)
+    was, now = TableAncestry(old.index.graph), TableAncestry(new.index.graph)
     for node_id, node in sorted((before | after).items()):
         if node.kind not in _PUBLISHED:
             continue
@@ -49,7 +49,7 @@ def changes(
             )
 
 
-def _in_columns(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iterator[_Difference]:
+def _in_columns(earlier: Node, node: Node, was: TableAncestry, now: TableAncestry) -> Iterator[_Difference]:
     olds, news = ({column.name.lower(): column for column in one.columns} for one in (earlier, node))
     for key, column in (olds | news).items():
         if key not in olds or key not in news:
@@ -63,15 +63,15 @@ def _in_columns(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iter
         yield from _if_differs("rederived", column.name, _sources(olds[key].inputs, was), _sources(column.inputs, now))
 
 
-def _in_rows(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iterator[_Difference]:
-    def filters(one: Node, upstream: Upstream) -> str:
+def _in_rows(earlier: Node, node: Node, was: TableAncestry, now: TableAncestry) -> Iterator[_Difference]:
+    def filters(one: Node, upstream: TableAncestry) -> str:
         passed = (other for other in upstream.between(one) if other.kind not in _PUBLISHED)
         return _sources((reference for other in (one, *passed) for reference in other.uses), upstream)
 
     return _if_differs("refiltered", None, filters(earlier, was), filters(node, now))
 
 
-def _in_tables(earlier: Node, node: Node, was: Upstream, now: Upstream) -> Iterator[_Difference]:
+def _in_tables(earlier: Node, node: Node, was: TableAncestry, now: TableAncestry) -> Iterator[_Difference]:
     """Finds a change in which tables are read. Columns may not show it: `SELECT count(*)` reads none."""
     old, new = (_listed(map(display_name, tables), "no table") for tables in (was.stored(earlier), now.stored(node)))
     return _if_differs("repointed", None, old, new)
@@ -82,7 +82,7 @@ def _if_differs(change: str, column: str | None, old: str, new: str) -> Iterator
         yield _Difference(change, column, old, new)
 
 
-def _sources(inputs: Iterable[Ref], upstream: Upstream) -> str:
+def _sources(inputs: Iterable[Ref], upstream: TableAncestry) -> str:
     names = (f"{display_name(upstream.nodes[node_id])}.{name}" for node_id, name in upstream.sources(inputs))
     return _listed(names, "no column")
 

@@ -44,7 +44,7 @@ def unchecked(old: Version, new: Version, unseen: Collection[str], broken: Colle
     changed = [node for node in (*gone, *(new.nodes[node_id] for node_id in losses)) if node.kind in _DATASETS]
     yield from _through_unresolved(changed, new, losses, told)
     yield from _beyond_cells(changed, old, unseen)
-    yield from _edited_in_the_dark(old, new)
+    yield from _edited_unnamed_datasets(old, new)
     infos = new.index.source_of
     for source_id in sorted({infos[node_id].source_id for node_id in losses if node_id in infos}):
         source = new.by_id[source_id]
@@ -89,7 +89,7 @@ def _beyond_cells(changed: Sequence[Node], old: Version, unseen: Collection[str]
                 yield _about(reader, old, f"By its query history it reads {display_name(table)}, in an unknown way.")
 
 
-def _edited_in_the_dark(old: Version, new: Version) -> Iterator[Unchecked]:
+def _edited_unnamed_datasets(old: Version, new: Version) -> Iterator[Unchecked]:
     """Yields the edited files that may declare a dataset whose name is not known.
 
     Such a dataset is in neither graph, so an edit to it would otherwise look like no change.

@@ -15,20 +15,20 @@ from hexdlt.sources.dlt.column_lists import DeclaredColumn
 from hexdlt.sources.dlt.pipeline import Spec
 
 
-class Place(NamedTuple):
+class Defaults(NamedTuple):
     """The default catalog and schema at one statement, for the names that it writes and the names that it reads."""
 
     writes: Namespace
     reads: Namespace
 
     @classmethod
-    def of(cls, spec: Spec) -> "Place":
+    def of(cls, spec: Spec) -> "Defaults":
         own = Namespace(spec.catalog, spec.schema, platform=DATABRICKS)
         # In legacy mode, outside tables take the workspace's defaults, which the pipeline's files do not give.
         return cls(own, Namespace(platform=DATABRICKS) if spec.legacy else own)
 
-    def using(self, database: str | None, schema: str | None) -> "Place":
-        return Place(*(n._replace(database=database or n.database, schema=schema or n.schema) for n in self))
+    def using(self, database: str | None, schema: str | None) -> "Defaults":
+        return Defaults(*(n._replace(database=database or n.database, schema=schema or n.schema) for n in self))
 
 
 @dataclass(slots=True)
@@ -36,7 +36,7 @@ class Flow:
     """One query that fills a dataset."""
 
     statement: Statement
-    place: Place
+    defaults: Defaults
     problems: Derivation
     """The findings from reading the statement."""
     query: exp.Expr | None = None
@@ -62,7 +62,7 @@ class Dataset:
 
 class Datasets:
     def __init__(self, spec: Spec) -> None:
-        self._default_place = Place.of(spec).writes
+        self._initial_defaults = Defaults.of(spec).writes
         self._publishes = spec.publishes
         self._temporary: dict[str, Dataset] = {}
         self._published: dict[str, Dataset] = {}
@@ -76,22 +76,22 @@ class Datasets:
             (kind, name), Dataset(TableName(None, None, name), False, statement, storage=kind)
         )
 
-    def declare(self, parts: Sequence[str], temporary: bool, place: Place, statement: Statement) -> Dataset:
+    def declare(self, parts: Sequence[str], temporary: bool, defaults: Defaults, statement: Statement) -> Dataset:
         """Returns the dataset of that name, and creates it if needed. A second declaration gets the same dataset."""
         parts = without_live(parts)
         if temporary or not (self._publishes or len(parts) > 1):
             name = TableName(None, None, ".".join(parts))
             return self._temporary.setdefault(name.table.lower(), Dataset(name, True, statement))
-        name = place.writes.complete(parts)
+        name = defaults.writes.complete(parts)
         return self._published.setdefault(name.dotted.lower(), Dataset(name, False, statement))
 
-    def find(self, parts: Sequence[str], place: Place) -> Dataset | None:
+    def find(self, parts: Sequence[str], defaults: Defaults) -> Dataset | None:
         """Looks up one of the pipeline's own datasets. A temporary dataset hides a table of the same name."""
         short = without_live(parts)
         found = self._temporary.get(".".join(short).lower())
-        found = found or self._published.get(place.writes.complete(short).dotted.lower())
+        found = found or self._published.get(defaults.writes.complete(short).dotted.lower())
         if found is None and len(short) < len(parts):
-            return self._published.get(self._default_place.complete(short).dotted.lower())
+            return self._published.get(self._initial_defaults.complete(short).dotted.lower())
         return found
 
 

@@ -16,7 +16,7 @@ from hexdlt.model.graph import Kind
 from hexdlt.relational.derivation import Derivation
 from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.cursor import Cursor
-from hexdlt.sources.dlt.datasets import Datasets, Flow, Place
+from hexdlt.sources.dlt.datasets import Datasets, Defaults, Flow
 from hexdlt.sources.dlt.headers import Header, read_header
 from hexdlt.sources.dlt.modules import PipelineModules
 from hexdlt.sources.dlt.pipeline import Pipeline
@@ -24,7 +24,7 @@ from hexdlt.sources.dlt.python_files import PythonFiles
 from hexdlt.sources.dlt.sql_files import parse_expression, read_sql_file
 
 
-def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable[[Place], World]) -> list[Finding]:
+def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable[[Defaults], World]) -> list[Finding]:
     """Adds the pipeline's datasets and flows to `datasets`, and returns the findings that belong to no dataset."""
     findings: list[Finding] = []
     flows: list[tuple[list[str], Flow]] = []
@@ -34,7 +34,7 @@ def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable
         elif kind is not Kind.TABLE:
             datasets.sink(kind, header.name[0], flow.statement).flows.append(flow)
         elif header.declares:
-            dataset = datasets.declare(header.name, header.temporary, flow.place, flow.statement)
+            dataset = datasets.declare(header.name, header.temporary, flow.defaults, flow.statement)
             dataset.declared = True
             dataset.columns = dataset.columns or header.columns
             dataset.expects.update(*map(_columns_in, header.conditions))
@@ -44,7 +44,7 @@ def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable
             flows.append((header.name, flow))
     # A flow may come before its target, or in another file.
     for name, flow in flows:
-        target = datasets.find(name, flow.place) or datasets.declare(name, False, flow.place, flow.statement)
+        target = datasets.find(name, flow.defaults) or datasets.declare(name, False, flow.defaults, flow.statement)
         target.flows.append(flow)
     return findings
 
@@ -68,7 +68,7 @@ def _in_sql(pipeline: Pipeline) -> Iterator[tuple[Header, Flow, Kind]]:
 
 
 def _in_python(
-    pipeline: Pipeline, world_at: Callable[[Place], World], findings: list[Finding]
+    pipeline: Pipeline, world_at: Callable[[Defaults], World], findings: list[Finding]
 ) -> Iterator[tuple[Header, Flow, Kind]]:
     if files := _files(pipeline, "python"):
         modules = {path: list(cells) for path, cells in groupby(pipeline.modules, key=lambda cell: cell.file)}

@@ -49,7 +49,7 @@ def imported_modules(
     search_path: list[str] = []
     if any("sys.path" in cell.text or "import_module" in cell.text for cell in own):
         # Where `sys.path` and `import_module` lead can be found only by evaluating the code.
-        python = PythonFiles(spec, modules, lambda place: _NoTables())
+        python = PythonFiles(spec, modules, lambda defaults: _NoTables())
         for _, file_cells in groupby(own, key=lambda cell: cell.file):
             python.run(file_cells)
         search_path = python.search_path

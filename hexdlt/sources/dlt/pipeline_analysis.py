@@ -12,7 +12,7 @@ from hexdlt.catalog.tables import Table
 from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.languages.sql.guard import contained
 from hexdlt.languages.sql.queries import resolve_query, statement_scope
-from hexdlt.languages.sql.scope import Scope, Source
+from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.model.columns import NO_INPUTS, Inputs, Wildcard
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node
@@ -23,7 +23,7 @@ from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.analysis import Analysis, AnalysisBuilder
 from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.column_lists import bind, in_declared_order
-from hexdlt.sources.dlt.datasets import Dataset, Datasets, Flow, Place, without_live
+from hexdlt.sources.dlt.datasets import Dataset, Datasets, Defaults, Flow, without_live
 from hexdlt.sources.dlt.declarations import read_declarations
 from hexdlt.sources.dlt.ingestion import trace_ingestion
 from hexdlt.sources.dlt.parameters import named_parameters
@@ -44,7 +44,7 @@ class _Pipeline:
         self._results: dict[Dataset, Readable] = {}
         self._waiting: set[Dataset] = set()
         self._needed: list[Dataset] = []
-        findings = read_declarations(pipeline, self._datasets, lambda place: _Tables(self, place))
+        findings = read_declarations(pipeline, self._datasets, lambda defaults: _Tables(self, defaults))
         self._builder.findings += [*pipeline.findings, *findings]
 
     def analyse(self) -> Analysis:
@@ -68,11 +68,11 @@ class _Pipeline:
             self._waiting.discard(stack.pop())
         return self._builder.build()
 
-    def table(self, parts: Sequence[str], place: Place, derivation: Derivation, line: int | None) -> Relation:
-        dataset = self._datasets.find(parts, place)
+    def table(self, parts: Sequence[str], defaults: Defaults, derivation: Derivation, line: int | None) -> Relation:
+        dataset = self._datasets.find(parts, defaults)
         short = without_live(parts)
-        defaults = place.writes if len(short) < len(parts) else place.reads
-        name = dataset.name if dataset else defaults.complete(short)
+        namespace = defaults.writes if len(short) < len(parts) else defaults.reads
+        name = dataset.name if dataset else namespace.complete(short)
         if has_placeholder(name.dotted):
             derivation.report(*explain(name.dotted), line)
             return OPAQUE
@@ -152,7 +152,7 @@ class _Pipeline:
             return flow.python(derivation)
         if flow.query is not None and not derivation.failed:
             with contained(derivation, flow.statement.locate):
-                relation = resolve_query(flow.query, self._scope(flow.statement, derivation, flow.place))
+                relation = resolve_query(flow.query, self._scope(flow.statement, derivation, flow.defaults))
                 if flow.uses_own is not None:
                     derivation.uses |= self._inputs_in_row(flow.uses_own, relation, flow.statement, derivation)
                 return relation
@@ -167,22 +167,22 @@ class _Pipeline:
         self, expression: exp.Expr, row: Relation, statement: Statement, derivation: Derivation
     ) -> Inputs:
         scope = self._scope(statement, derivation)
-        scope.add(Source(row))
+        scope.add(FromItem(row))
         return scope.context.inputs(expression, scope)
 
-    def _scope(self, statement: Statement, derivation: Derivation, place: Place | None = None) -> Scope:
-        tables = _Tables(self, place or Place.of(self._spec))
+    def _scope(self, statement: Statement, derivation: Derivation, defaults: Defaults | None = None) -> Scope:
+        tables = _Tables(self, defaults or Defaults.of(self._spec))
         return statement_scope(DATABRICKS, tables, derivation, statement.locate, self._parameters)
 
 
 class _Tables(NamedTuple):
-    """Resolves the table names in a query, using the defaults at one place in a pipeline."""
+    """Resolves the table names in a query, using the defaults at one point in a pipeline."""
 
     pipeline: _Pipeline
-    place: Place
+    defaults: Defaults
 
     def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
-        return self.pipeline.table(parts, self.place, derivation, line)
+        return self.pipeline.table(parts, self.defaults, derivation, line)
 
     def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
         return self.pipeline.storage(kind, name, derivation)

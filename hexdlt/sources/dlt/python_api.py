@@ -37,7 +37,7 @@ from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Relation
 from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.column_lists import DeclaredColumn, read_column_list
-from hexdlt.sources.dlt.datasets import Place
+from hexdlt.sources.dlt.datasets import Defaults
 
 _EXPECTATIONS = [f"expect{scope}{action}" for scope in ("", "_all") for action in ("", "_or_drop", "_or_fail")]
 _CHANGE_PARAMETERS = (
@@ -53,7 +53,7 @@ class Declaration:
 
     name: list[str]
     statement: Statement
-    place: Place
+    defaults: Defaults
     assumed: dict[Hashable, bool]
     """The branch conditions that were assumed on the path that reached this declaration."""
     query: Callable[[], Value] | None = None
@@ -64,11 +64,11 @@ class Declaration:
 
 
 class Pipelines(Library):
-    def __init__(self, engine: Engine, spark: Spark, place: Callable[[], Place]) -> None:
+    def __init__(self, engine: Engine, spark: Spark, defaults: Callable[[], Defaults]) -> None:
         self._engine = engine
         self._run = engine.run
         self._spark = spark
-        self._place = place
+        self._defaults = defaults
         self.declarations: list[Declaration] = []
         self._conditions: defaultdict[Model, list[str]] = defaultdict(list)
         """Each function's conditions. Its declaration shares the list, since decorators come in any order."""
@@ -109,7 +109,7 @@ class Pipelines(Library):
         cell = run.origin if isinstance(run.origin, Statement) else Statement("", 1, "", "python")
         statement = cell.at(run.line, "")
         self.declarations.append(
-            Declaration(name_parts(run, name), statement, self._place(), dict(run.assumed), query, **details)
+            Declaration(name_parts(run, name), statement, self._defaults(), dict(run.assumed), query, **details)
         )
 
     def _decorator(self, call: Call, decorate: Callable[[Value, Call], None]) -> Value:

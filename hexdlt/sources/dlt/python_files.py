@@ -21,7 +21,7 @@ from hexdlt.model.graph import Kind
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.code import Statement
-from hexdlt.sources.dlt.datasets import Flow, Place
+from hexdlt.sources.dlt.datasets import Defaults, Flow
 from hexdlt.sources.dlt.headers import Header
 from hexdlt.sources.dlt.modules import PipelineModules
 from hexdlt.sources.dlt.pipeline import Spec
@@ -29,13 +29,13 @@ from hexdlt.sources.dlt.python_api import Declaration, Pipelines
 
 
 class PythonFiles:
-    def __init__(self, spec: Spec, modules: PipelineModules, world_at: Callable[[Place], World]) -> None:
+    def __init__(self, spec: Spec, modules: PipelineModules, world_at: Callable[[Defaults], World]) -> None:
         self._world_at = world_at
-        self._default_place = self._place = Place.of(spec)
+        self._initial_defaults = self._defaults = Defaults.of(spec)
         self._run = Machine()
-        self._engine = Engine(self._run, world_at(self._default_place))
-        self._spark = Spark(self._engine, spec.configuration, lambda *to: self._move(self._place.using(*to)))
-        self._api = api = Pipelines(self._engine, self._spark, lambda: self._place)
+        self._engine = Engine(self._run, world_at(self._initial_defaults))
+        self._spark = Spark(self._engine, spec.configuration, lambda *to: self._move(self._defaults.using(*to)))
+        self._api = api = Pipelines(self._engine, self._spark, lambda: self._defaults)
         libraries = self._spark.libraries() | dict.fromkeys(("dlt", "pyspark.pipelines", "databricks.pipelines"), api)
         libraries["pyspark"].members["pipelines"] = api
         libraries["databricks"] = Library("databricks", {"pipelines": api})
@@ -51,7 +51,7 @@ class PythonFiles:
 
     def run(self, cells: Iterable[Statement]) -> None:
         """Follows one file's cells in a scope of their own. Dataset functions are called later, after all files."""
-        self._move(self._default_place)
+        self._move(self._initial_defaults)
         self._run.on_escape = self._check_for_datasets
         scope = None
         for cell in cells:
@@ -88,7 +88,7 @@ class PythonFiles:
         statement = declaration.statement
         header = Header(declaration.name, declares=declaration.declares, temporary=declaration.temporary)
         header.columns, header.conditions = declaration.columns, declaration.conditions
-        flow = Flow(statement, declaration.place, Derivation(None, statement.file, statement.line), by_name=True)
+        flow = Flow(statement, declaration.defaults, Derivation(None, statement.file, statement.line), by_name=True)
         flow.python = partial(self._relation, declaration) if declaration.query else None
         return header, flow, kind
 
@@ -119,7 +119,7 @@ class PythonFiles:
 
     def _follow(self, declaration: Declaration, derivation: Derivation, use: Callable[[Frame], Value]) -> Value:
         run, reported = self._run, len(self._run.findings)
-        self._move(declaration.place)
+        self._move(declaration.defaults)
         run.origin, run.line = declaration.statement, 1
         result = None
 
@@ -135,5 +135,5 @@ class PythonFiles:
         del run.findings[reported:]
         return result
 
-    def _move(self, place: Place) -> None:
-        self._place, self._engine.world = place, self._world_at(place)
+    def _move(self, defaults: Defaults) -> None:
+        self._defaults, self._engine.world = defaults, self._world_at(defaults)

@@ -17,7 +17,7 @@ from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.relational.derivation import Derivation
 from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.cursor import Cursor
-from hexdlt.sources.dlt.datasets import Flow, Place
+from hexdlt.sources.dlt.datasets import Defaults, Flow
 from hexdlt.sources.dlt.headers import Header, read_header
 from hexdlt.sources.dlt.parameters import Parameters, named_parameters
 from hexdlt.sources.dlt.pipeline import Spec
@@ -31,20 +31,20 @@ _OTHER_STATEMENTS = frozenset(
 
 def read_sql_file(statements: Iterable[Statement], spec: Spec) -> Iterator[tuple[Header, Flow]]:
     parameters = Parameters(spec.configuration)
-    place = Place.of(spec)
+    defaults = Defaults.of(spec)
     for statement in statements:
         text = parameters.fill(statement.text)
         if parameters.read_set(text):
             continue
         header = Header()
-        flow = Flow(statement, place, Derivation(None, statement.file, statement.line))
+        flow = Flow(statement, defaults, Derivation(None, statement.file, statement.line))
         with contained(flow.problems, statement.locate):
-            place = _read_statement(text, header, flow, spec)
+            defaults = _read_statement(text, header, flow, spec)
         yield header, flow
 
 
-def _read_statement(text: str, header: Header, flow: Flow, spec: Spec) -> Place:
-    """Fills in `header` and `flow`, and returns the place for the statements that follow."""
+def _read_statement(text: str, header: Header, flow: Flow, spec: Spec) -> Defaults:
+    """Fills in `header` and `flow`, and returns the defaults for the statements that follow."""
     try:
         tokens, unclosed = tokenize(text, DATABRICKS), None
     except UnclosedTextError as error:
@@ -52,7 +52,7 @@ def _read_statement(text: str, header: Header, flow: Flow, spec: Spec) -> Place:
         tokens, unclosed = error.tokens, error
     cursor = Cursor(tokens, text)
     if cursor.take("USE") and not unclosed:
-        return _use(cursor, flow.place, spec)
+        return _use(cursor, flow.defaults, spec)
     try:
         is_declaration = read_header(cursor, header)
     except SourceError as error:
@@ -79,7 +79,7 @@ def _read_statement(text: str, header: Header, flow: Flow, spec: Spec) -> Place:
             raise SourceError(Code.PARSE_ERROR, "The statement does not parse: expected a query.", header.query[0].line)
     if header.uses_own:
         flow.uses_own = parse_expression(header.uses_own, text)
-    return flow.place
+    return flow.defaults
 
 
 def parse_expression(tokens: list[Token], text: str = "") -> exp.Expr:
@@ -91,7 +91,7 @@ def _identifier(tokens: list[Token], text: str, spec: Spec) -> list[str]:
     return split_name(constant_text(parse_expression(tokens, text), named_parameters(spec)))
 
 
-def _use(cursor: Cursor, place: Place, spec: Spec) -> Place:
+def _use(cursor: Cursor, defaults: Defaults, spec: Spec) -> Defaults:
     kind = cursor.take("CATALOG", "SCHEMA", "DATABASE", "NAMESPACE") if len(cursor.tokens) > 2 else None
     if cursor.word() == "IDENTIFIER" and cursor.word(1) == "(":
         cursor.skip()
@@ -103,5 +103,5 @@ def _use(cursor: Cursor, place: Place, spec: Spec) -> Place:
     if not parts:
         raise cursor.error("a name")
     if kind == "CATALOG":
-        return place.using(parts[-1], None)
-    return place.using(parts[-2] if len(parts) > 1 else None, parts[-1])
+        return defaults.using(parts[-1], None)
+    return defaults.using(parts[-2] if len(parts) > 1 else None, parts[-1])

@@ -23,7 +23,7 @@ from hexdlt.sources.hex.displays import shown_by, use_in_jinja, with_formulas
 from hexdlt.sources.hex.jinja_paths import Path, paths_through
 from hexdlt.sources.hex.jinja_values import Value
 from hexdlt.sources.hex.project import Cell, Project, Read, Target
-from hexdlt.sources.hex.python_cells import PythonCells, kind_of
+from hexdlt.sources.hex.python_cells import PythonCells, shared_as
 from hexdlt.sources.hex.sql_cells import trace_sql
 from hexdlt.sources.hex.variables import VALUE, Variable, Variables
 from hexdlt.sources.hex.warehouse import ConnectedTables, Dataframes
@@ -89,7 +89,7 @@ class _Notebook:
 
     def _shared(self, variable: Variable) -> SharedVariable:
         """Shares a component's variable. Importers see only nodes, so a series or number made from data gets a node."""
-        kind = kind_of(variable.value)
+        kind = shared_as(variable.value)
         if kind == VALUE and variable.result is None:
             node, derivation = self._bare_node(variable.cell, f"{variable.cell.id}/{variable.name}", variable.name)
             variable.result = self._add(node, derivation, self._python.value_of(variable, derivation, is_shown=False))

@@ -207,7 +207,7 @@ class PythonCells:
         return _Pivot(table) if cell.type == "PIVOT" else DataFrame(table)
 
 
-def kind_of(value: Value) -> str | None:
+def shared_as(value: Value) -> str | None:
     """Says how a component shares a value: `VALUE`, `UNFOLLOWED`, or None for a dataframe or a value with no data."""
     sources = list(filter(trail_of, sources_of(value)))
     if not sources or (isinstance(value, DataFrame) and not value.doubtful):

@@ -9,7 +9,7 @@ from hexdlt.exporters.openmetadata.curation import curation_of
 from hexdlt.exporters.openmetadata.entity_plan import set_field, without_dead_links
 from hexdlt.exporters.openmetadata.ledger import EntityRecord, Pending
 from hexdlt.exporters.openmetadata.marks import RETIRED, Mark, written_by_hexdlt
-from hexdlt.exporters.openmetadata.ownership import catch_up, is_behind, mark_for
+from hexdlt.exporters.openmetadata.ownership import adopt_marked, is_behind, mark_for
 from hexdlt.exporters.openmetadata.wanted import CHART, DASHBOARD, PIPELINE, End, Json
 from hexdlt.sync.openmetadata.safeguard import Safeguard
 from hexdlt.sync.openmetadata.work import Work
@@ -34,7 +34,7 @@ class Lifecycle:
             record.is_live, record.pending = False, None
             return None
         if is_behind(record, stored):
-            catch_up(record, stored, self._work.store_id)
+            adopt_marked(record, stored, self._work.store_id)
             self._work.ledger.doubt_edges()
         stored = self._safeguard.settle(record, stored)
         if not record.is_live and (mark := Mark.of(stored)) and mark.state == RETIRED:
