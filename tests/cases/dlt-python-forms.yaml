@@ -879,3 +879,21 @@ cases:
     main.retail.recent: {columns: {amount: [web.sales.orders.amount]}}
     main.retail.listed: {columns: {amount: [web.sales.orders.amount]}}
   findings: [unresolved-parameter]
+
+- id: py_patterns_and_weights_that_only_a_run_knows
+  files:
+    a.py: |
+      import dlt, json, os
+
+      @dlt.table
+      def matched():
+          df = spark.table("erp.sales.orders")
+          return df.select("order_id", df.colRegex(os.getenv("PATTERN")))
+
+      @dlt.table
+      def sample():
+          return spark.table("erp.sales.orders").randomSplit(json.loads(os.getenv("WEIGHTS")))[0]
+  expect:
+    main.retail.matched: {columns: {order_id: [erp.sales.orders.order_id]}}
+    main.retail.sample: {columns: {}}
+  findings: [dynamic-code, unknown-columns]

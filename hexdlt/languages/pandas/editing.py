@@ -218,6 +218,11 @@ def _apply(table: Table, call: Call) -> Value:
 
 def _filter(table: Table, call: Call) -> Value:
     trail = table.step()
+    if (axis := call.get(3, "axis")) in (0, "index"):
+        trail.use(table.index)
+        return trail.table(table.slots, table.index)
+    if axis is not None and not is_across(call, 3):
+        return NotImplemented
     if (items := call.get(0, "items")) is not None:
         present = [one for one in as_labels(call.run, items) if not is_text(one) or table.relation.get(one)]
         return trail.table(named(table, trail, present), table.index)

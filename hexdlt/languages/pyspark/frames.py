@@ -38,6 +38,7 @@ from hexdlt.languages.python.values import (
     is_text,
     is_unlisted,
     is_vague,
+    required,
     several,
     sources_of,
     typical,
@@ -350,7 +351,7 @@ def _unpivot(frame: Frame, call: Call) -> Frame:
 
 
 def _matching(frame: Frame, call: Call) -> Value:
-    pattern = compile_pattern(f"(?i){call.values[0].strip('`')}")
+    pattern = compile_pattern(f"(?i){text.strip('`')}") if is_text(text := call.values[0]) else None
     if pattern is None:
         return unknown_column(Unknown("a pattern"))
     return Expression(
@@ -416,7 +417,7 @@ _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
     "join": _join,
     "replace": partial(_filled, first=1),
     "scalar": lambda frame, call: by_value(frame),
-    "randomSplit": lambda frame, call: [frame] * len(call.get(0, "weights")),
+    "randomSplit": lambda frame, call: [frame] * len(required(call.get(0, "weights"), list | tuple)),
     "select": lambda frame, call: frame.select([by_name(one) for one in flattened(call.args)]),
     "selectExpr": lambda frame, call: frame.select([by_sql(call.run, one) for one in flattened(call.args)]),
     "to": _reconciled,

@@ -112,7 +112,9 @@ def _filter(call: Call) -> Value:
 
 def _extreme(position: int) -> Callable[[Call], Value]:
     def pick(call: Call) -> Value:
-        item = containers.ordered(call, _items(call) if len(call.args) == 1 else list(call.args))[position]
+        items = _items(call) if len(call.args) == 1 else list(call.args)
+        # Of equal items `max` gives the first, which a stable sort puts last only if they are reversed.
+        item = containers.ordered(call, items[::-1] if position else items)[position]
         return unknown_from(call.args, "the least or greatest item") if is_gap(item) else item
 
     return pick
