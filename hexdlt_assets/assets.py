@@ -8,7 +8,7 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from hexdlt.model.summary import plural
+from hexdlt.model.display import plural
 from hexdlt.sources.kind import SourceKind
 from hexdlt.store.documents import Stage
 from hexdlt.sync.batch import Batch

@@ -7,8 +7,9 @@ from typing import Any
 import dagster as dg
 
 from hexdlt.engine.assembly import assemble
+from hexdlt.model.counts import count, is_derived
+from hexdlt.model.display import display_name
 from hexdlt.model.graph import Graph, Kind
-from hexdlt.model.summary import count, display_name, is_derived
 from hexdlt.sources.analysis import Analysis
 from hexdlt.sources.kind import Rows
 from hexdlt.store.documents import Stage

@@ -3,7 +3,7 @@
 import dagster as dg
 from pydantic import Field
 
-from hexdlt.model.summary import plural
+from hexdlt.model.display import plural
 from hexdlt.sources.kind import SourceKind
 from hexdlt.sync.discovery import Discovery
 from hexdlt.sync.outcomes import Outcome

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from click import style
 
-from hexdlt.model.summary import place_text, plural
+from hexdlt.model.display import place_text, plural
 from hexdlt.queries.graph_index import blind_spot_warning
 from hexdlt.queries.results import (
     App,

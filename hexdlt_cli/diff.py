@@ -67,7 +67,7 @@ def _print_comparison(
 
 def comparison_lines(answer: "Comparison") -> Iterator[str]:
     from hexdlt.exporters.markdown import NO_CHANGES, change_text, verdict
-    from hexdlt.model.summary import place_text
+    from hexdlt.model.display import place_text
     from hexdlt_cli.answers import app_lines, heading
 
     yield style("Changes", bold=True, underline=True) if answer.changes else NO_CHANGES

@@ -8,9 +8,10 @@ from itertools import groupby
 from click import style
 
 from hexdlt.model.columns import Ref
+from hexdlt.model.counts import count, is_derived
+from hexdlt.model.display import display_name, plural
 from hexdlt.model.findings import Finding
 from hexdlt.model.graph import Graph, Kind, Node
-from hexdlt.model.summary import count, display_name, is_derived, plural
 from hexdlt_cli.terminal import printable
 
 _MAX_NAME_WIDTH = 32

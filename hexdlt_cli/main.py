@@ -1,4 +1,7 @@
-"""The commands and their options. Each imports what it needs when it runs, so that `--help` is instant."""
+"""The `hexdlt` command. `impact` and the other questions are in `questions.py`, and `diff` is in `diff.py`.
+
+Each command imports what it needs when it runs, so that `--help` is instant.
+"""
 
 import sys
 from pathlib import Path

@@ -7,8 +7,9 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from hexdlt.model.counts import Counts
+from hexdlt.model.display import plural
 from hexdlt.model.findings import Code
-from hexdlt.model.summary import Counts, plural
 from hexdlt.settings import Settings
 from hexdlt.sources.kind import SourceKind
 from hexdlt.store.stored_lineage import reading_store

@@ -1,4 +1,7 @@
-"""Retries requests whose failure may be temporary, within a time budget, and stops calling a service that is down."""
+"""Retries requests whose failure may be temporary, within a time budget, and stops calling a service that is down.
+
+The Databricks SDK has retries of its own as well, which `databricks/databricks_api.py` sets up.
+"""
 
 from collections.abc import Callable
 from typing import TypeVar

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from hexdlt.exporters.controls import CONTROL
-from hexdlt.model.summary import place_text, plural
+from hexdlt.model.display import place_text, plural
 from hexdlt.queries.results import Break, Change, Comparison, Unchecked
 
 NO_CHANGES = "No dataset, column or lineage changed."

@@ -18,8 +18,9 @@ from openlineage.client.facet_v2 import schema_dataset as schema
 from openlineage.client.serde import Serde
 
 from hexdlt.model.columns import Ref
+from hexdlt.model.counts import is_derived
+from hexdlt.model.display import display_name
 from hexdlt.model.graph import Kind, Node
-from hexdlt.model.summary import display_name, is_derived
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.version import __version__
 

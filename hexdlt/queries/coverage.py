@@ -1,13 +1,14 @@
-"""Reports what could not be traced, by cause and cost, and how much of each project and pipeline is traced."""
+"""Answers `hexdlt findings`: what could not be traced, by cause and cost, and the coverage of each source."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 
 from hexdlt.model.columns import Ref
+from hexdlt.model.counts import is_derived
+from hexdlt.model.display import display_name
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Node, reachable
-from hexdlt.model.summary import display_name, is_derived
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.queries.results import Cause, Coverage, Findings, Place, SourceCoverage
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.engine.assembly import assemble
 from hexdlt.engine.tracing import analyse_all
+from hexdlt.model.display import display_name, plural
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Fragment, Graph, Kind, Node, is_unresolved, may_be_the_same
-from hexdlt.model.summary import display_name, plural
 from hexdlt.queries.results import App, NodeInfo
 from hexdlt.sources.kind import Source, SourceKind
 from hexdlt.sources.registry import kind_of

@@ -4,9 +4,9 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from hexdlt.model.columns import Ref
+from hexdlt.model.display import display_name
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind, Node
-from hexdlt.model.summary import display_name
 from hexdlt.queries.graph_index import GraphIndex, in_tree_order
 from hexdlt.queries.results import Downstream, Impact, ImpactSubject
 from hexdlt.queries.subjects import Subject

@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from hexdlt.model.display import display_name
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.graph import Kind, Node
-from hexdlt.model.summary import display_name
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.sources.kind import Source
 

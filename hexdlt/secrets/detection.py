@@ -31,6 +31,7 @@ _TYPE = re.compile(
 )
 
 # detect-secrets also lists token formats, but lacks Databricks and Hex, and takes longer to import than a small trace.
+# A new format needs its prefix in `_HINT` too.
 _TOKEN = re.compile(
     r"(?<![A-Za-z0-9])(?:(?:dapi|dose)[0-9a-f]{32}(?:-\d)?|hxt[pw]_\w{16,}|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{35}"
     r"|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|(?:hf|npm)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}"
@@ -62,6 +63,7 @@ _HINT = re.compile(
     r"pass|pw|pswd|curl|code=|secret|cred|jaas|sas|conn|key|token|pat(?![hit])|auth|bearer|basic|hook|sig|cookie|identified|crypt|hmac"
     r"|login|fernet|://|jdbc:|dapi|dose|hxt|a[ks]ia|aiza|gh._|github_|hf_|npm_|pypi-|xox|sk-|k_live|sg\.|eyj|ya29"
 )
+"""A quick first test, on lower-case text. Whatever holds none of these is not searched for secrets."""
 
 
 def may_hold_secret(source: str) -> bool:

@@ -12,10 +12,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from hexdlt.engine.assembly import assemble
 from hexdlt.engine.fingerprint import analysis_fingerprint
+from hexdlt.model.counts import count
 from hexdlt.model.findings import Finding
 from hexdlt.model.graph import Fragment
 from hexdlt.model.keys import content_hash
-from hexdlt.model.summary import count
 from hexdlt.sources.analysis import Analysis
 
 T = TypeVar("T")

@@ -1,4 +1,7 @@
-"""The store's tables. A change here needs a migration, and a new `VERSION`."""
+"""The store's tables. A change here needs a migration, and a new `VERSION`.
+
+The column `side` holds the name of a source's kind, such as `hex`.
+"""
 
 from sqlalchemy import Column, Double, Integer, MetaData, String, Table, Text
 

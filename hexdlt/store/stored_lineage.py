@@ -8,9 +8,9 @@ from functools import cached_property
 from operator import add
 
 from hexdlt.exporters.openmetadata.wanted import Details
+from hexdlt.model.counts import Counts
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind, Node, reachable
-from hexdlt.model.summary import Counts
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.settings import Settings
 from hexdlt.sources.kind import SourceKind

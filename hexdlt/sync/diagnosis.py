@@ -15,9 +15,9 @@ from hexdlt.clients.openmetadata.openmetadata_api import OpenMetadataClient
 from hexdlt.clients.retrying import ApiError
 from hexdlt.exporters.openmetadata.marks import written_by_another
 from hexdlt.exporters.openmetadata.wanted import PIPELINE, Json
+from hexdlt.model.display import plural
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.names import DATABRICKS, Connection
-from hexdlt.model.summary import plural
 from hexdlt.settings import HistorySettings
 from hexdlt.sources.dlt.dlt_kind import DLT
 from hexdlt.sources.hex.export import parse_export

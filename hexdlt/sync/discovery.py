@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from hexdlt.model.display import plural
 from hexdlt.model.findings import Code
-from hexdlt.model.summary import plural
 from hexdlt.sources.kind import SourceKind
 from hexdlt.sources.listing import Entry, Listing, Problem, ReadError, are_too_many
 from hexdlt.store.documents import DEPENDENCIES, Stage, basis_of

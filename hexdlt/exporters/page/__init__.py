@@ -9,8 +9,8 @@ from string import Template
 from typing import Any
 
 from hexdlt.model.columns import Ref, Wildcard
+from hexdlt.model.display import display_name, place_text
 from hexdlt.model.graph import Node
-from hexdlt.model.summary import display_name, place_text
 from hexdlt.queries.coverage import coverage
 from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.queries.impact import is_partly_traced

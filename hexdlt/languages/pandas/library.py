@@ -5,6 +5,7 @@ from functools import partial
 
 from hexdlt.languages.pandas import combining, editing, grouping, levels, selecting
 from hexdlt.languages.pandas.frame_state import Table, Trail, lined_up_index, without
+from hexdlt.languages.pandas.methods import METHODS
 from hexdlt.languages.pandas.objects import (
     FRAME_METHODS,
     DataFrame,
@@ -19,7 +20,6 @@ from hexdlt.languages.pandas.objects import (
 from hexdlt.languages.pandas.row_objects import Row
 from hexdlt.languages.pandas.row_records import expanded
 from hexdlt.languages.pandas.selecting import Array, named, relabelled
-from hexdlt.languages.pandas.series_methods import METHODS
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import Call, Library, Model, Native, Unknown, Value, is_text, unknown_from
 from hexdlt.model.columns import Column, Wildcard

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from hexdlt.model.columns import Ref
+from hexdlt.model.display import display_name
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node
-from hexdlt.model.summary import display_name
 from hexdlt.queries.diff.contradictions import contradictions
 from hexdlt.queries.diff.versions import Version, surely_lacks
 from hexdlt.queries.graph_index import GraphIndex

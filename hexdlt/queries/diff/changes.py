@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from hexdlt.model.columns import Ref
+from hexdlt.model.display import display_name
 from hexdlt.model.graph import Kind, Node
-from hexdlt.model.summary import display_name
 from hexdlt.queries.diff.versions import Version, surely_lacks
 from hexdlt.queries.results import Change
 from hexdlt.queries.upstream import TableAncestry

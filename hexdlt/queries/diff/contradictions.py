@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from hexdlt.model.display import display_name
 from hexdlt.model.graph import Node
-from hexdlt.model.summary import display_name
 from hexdlt.queries.diff.versions import Version, lost_columns
 from hexdlt.sources.code import Statement
 

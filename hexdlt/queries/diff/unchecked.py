@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from hexdlt.model.display import display_name
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind, Node, may_be_the_same
-from hexdlt.model.summary import display_name
 from hexdlt.queries.diff.breaks import lost_inputs, moved
 from hexdlt.queries.diff.versions import Version, lost_columns
 from hexdlt.queries.results import Unchecked

@@ -1,4 +1,4 @@
-"""Works out the columns of a no-code cell, and the formula columns that a cell's table may add."""
+"""Turns what `no_code.py` read from any type of cell into columns, and adds the formula columns of a cell's table."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Reads the settings of a chart, metric, filter or other no-code cell, to find the inputs and columns it takes."""
+"""A reader for each type of no-code cell, such as a chart or a filter, that finds the inputs and columns it takes."""
 
 import json
 import re

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from hexdlt.model.display import display_name
 from hexdlt.model.graph import Kind, Node, cell_node_id, is_left_by, project_of
 from hexdlt.model.keys import safe_key
 from hexdlt.model.names import Connection
-from hexdlt.model.summary import display_name
 from hexdlt.sources.kind import Mention, Source
 
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from hexdlt.languages.pandas.estimators import estimator_modules
 from hexdlt.languages.pandas.frame_state import LEVELS, UNKNOWN_LEVEL, Table, Trail, label_of
 from hexdlt.languages.pandas.library import ReadPath, pandas_module
+from hexdlt.languages.pandas.methods import METHODS
 from hexdlt.languages.pandas.objects import DataFrame, Series, as_column, as_table, trail_of
 from hexdlt.languages.pandas.row_records import ZIP
-from hexdlt.languages.pandas.series_methods import METHODS
 from hexdlt.languages.python.classes import Class
 from hexdlt.languages.python.evaluator import Evaluator
 from hexdlt.languages.python.machine import Machine

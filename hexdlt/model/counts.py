@@ -1,4 +1,4 @@
-"""Counts that say how much of a graph is traced, and small helpers that format names and numbers for display."""
+"""Counts the cells, datasets, columns and edges of a graph, as a sync reports them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -33,17 +33,3 @@ def count(nodes: Iterable[Node]) -> Counts:
         column_edges=sum(len(column.inputs) for column in columns),
         table_edges=sum(len(node.inputs) for node in derived),
     )
-
-
-def display_name(node: Node) -> str:
-    if node.kind is Kind.TABLE and node.service:
-        return f"{node.service}.{node.name}"
-    return node.label or node.name
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def place_text(file: str | None, line: int | None) -> str:
-    return ":".join(str(part) for part in (file, line) if part)
