@@ -14,7 +14,6 @@ from hexdlt_assets.naming import Names
 _LONGEST_RUN = timedelta(hours=6)
 """How long a run may count as under way. One whose process was killed stays "started" for ever."""
 _UNDER_WAY = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
-_RECENT_BACKFILLS = 100
 
 
 class PartitionedSync(Sync):
@@ -44,8 +43,7 @@ class PartitionedSync(Sync):
 
     def _is_quiet(self, kind: SourceKind) -> bool:
         # Dagster does not export the filter that would select only the active backfills.
-        backfills = self.instance.get_backfills(limit=_RECENT_BACKFILLS)
-        is_backfilling = any(backfill.status.name == "REQUESTED" for backfill in backfills)
+        is_backfilling = any(backfill.status.name == "REQUESTED" for backfill in self.instance.get_backfills())
         return not is_backfilling and not is_running(self.instance, self.names, kind)
 
 

@@ -1,4 +1,7 @@
-"""The sensor, which requests runs for what the discovery job has found. The two follow the steps of `sync.planner`."""
+"""The sensor, which requests runs for what the discovery job has found. The two follow the steps of `sync.planner`.
+
+It also gives a few failed sources a run of their own, to turn their partitions red. `in_process.py` does so for `sync`.
+"""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -54,10 +54,10 @@ def _print_comparison(
     old: str, new: str, paths: tuple[Path, ...], config: Path | None, form: str, folder: Path
 ) -> bool:
     """Returns whether anything breaks."""
-    from hexdlt import Lineage
+    import hexdlt
     from hexdlt.exporters.markdown import comparison_markdown
 
-    comparison = Lineage.diff(old, new, *paths, config=config, folder=folder)
+    comparison = hexdlt.diff(old, new, *paths, config=config, folder=folder)
     if form == "markdown":
         write(comparison_markdown(comparison))
     else:

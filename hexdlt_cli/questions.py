@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
+from warnings import catch_warnings
 
 import click
 
@@ -106,7 +107,9 @@ def _lineage(paths: Paths, config: Path | None) -> Iterator["Lineage"]:
     from hexdlt import Lineage
 
     with nullcontext() if paths else _collector_paused():
-        lineage = Lineage.from_paths(*paths, config=config) if paths else Lineage.from_store(config)
+        # The warnings are printed below, after the answer and without Python's file and line.
+        with catch_warnings(action="ignore", category=UserWarning):
+            lineage = Lineage.from_paths(*paths, config=config) if paths else Lineage.from_store(config)
         yield lineage
     for warning in lineage.warnings:
         click.echo(warning, err=True)

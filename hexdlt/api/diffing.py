@@ -1,4 +1,4 @@
-"""Implements `Lineage.diff`: traces two versions of some code with the same readers, from folders or from the store.
+"""Implements `hexdlt.diff`: traces two versions of some code with the same readers, from folders or from the store.
 
 A reader here is any other project or pipeline that may read what the compared code makes.
 """
@@ -18,7 +18,7 @@ from hexdlt.clients.folders.walking import Folders
 from hexdlt.clients.paths import read_paths
 from hexdlt.engine.tracing import analyse, analyse_all
 from hexdlt.model.errors import HexdltError
-from hexdlt.model.findings import Code, Finding
+from hexdlt.model.findings import EMPTY_FILE, Code, Finding
 from hexdlt.model.graph import Kind, is_unresolved
 from hexdlt.queries.diff.comparison import compare
 from hexdlt.queries.diff.versions import Version
@@ -60,7 +60,7 @@ class _Stored(Definitions):
 
 
 def compare_versions(old: str, new: str, folder: Path, paths: Sequence[Path], settings: Settings) -> Comparison:
-    """See `Lineage.diff`."""
+    """See `hexdlt.diff`."""
     synced = [settings.path(settings.databricks.folder)] if settings.databricks.folder else []
     with versions_of(old, new, folder, paths or synced) as versions:
         return _compare_folders(versions, paths, settings)
@@ -102,9 +102,8 @@ def _compare_folders(versions: Versions, paths: Sequence[Path], settings: Settin
 def _unreadable(version: _Folder) -> list[Finding]:
     """Returns the findings for unreadable files, whose datasets would otherwise look as if they had been removed."""
     within = (finding for source in version.parsed for finding in source.read_findings())
-    return [
-        one for one in (*version.findings, *within) if one.code is Code.UNREADABLE_FILE and "empty" not in one.message
-    ]
+    unreadable = (one for one in (*version.findings, *within) if one.code is Code.UNREADABLE_FILE)
+    return [one for one in unreadable if not one.message.startswith(EMPTY_FILE)]
 
 
 def _tables(sources: Sequence[Source], catalog: Catalog) -> dict[str, Table]:

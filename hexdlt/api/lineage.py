@@ -1,9 +1,10 @@
-"""`Lineage`, which answers in Python the same questions as the command line."""
+"""`Lineage` and `diff`, which answer in Python the same questions as the command line."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator
 from datetime import UTC, datetime
-from os import PathLike
 from pathlib import Path
+from warnings import warn
 
 from hexdlt.api.loading import Loader, StoreLoader, TracedPaths
 from hexdlt.model.errors import HexdltError
@@ -14,7 +15,8 @@ from hexdlt.queries.results import Comparison, Findings, Impact, Origin
 from hexdlt.queries.subjects import result_variables
 from hexdlt.settings import Settings, find_settings
 
-StrPath = str | PathLike[str]
+StrPath = str | os.PathLike[str]
+Config = Settings | StrPath | None
 
 
 class Lineage:
@@ -27,46 +29,34 @@ class Lineage:
     Every method raises `HexdltError`, with a message for people, if it cannot do what is asked.
     """
 
-    def __init__(self, loader: Loader) -> None:
+    def __init__(self, *, loader: Loader) -> None:
         self._loader = loader
 
     @classmethod
-    def from_paths(cls, *paths: StrPath, config: StrPath | None = None) -> "Lineage":
+    def from_paths(cls, *paths: StrPath, config: Config = None) -> "Lineage":
         """Traces files now. It needs no credentials and no store.
 
         Args:
             *paths: Hex exports, pipeline source files, or folders that are searched for both.
-            config: The settings file. By default it is `hexdlt.yaml` in the current folder, if there is one.
+            config: The settings, or their file. The default is `hexdlt.yaml` in the current folder, if there is one.
         """
         if not paths:
             raise HexdltError("Name at least one file or folder, or use Lineage.from_store.")
-        return cls(TracedPaths(_existing(paths), _settings(config)))
+        return cls(loader=TracedPaths(list(map(_existing, paths)), _settings(config)))
 
     @classmethod
-    def from_store(cls, config: StrPath | None = None) -> "Lineage":
+    def from_store(cls, config: Config = None) -> "Lineage":
         """Answers from what `hexdlt sync` has stored. Each question reads the store as it is at that moment.
 
-        Args:
-            config: The settings file. By default it is `hexdlt.yaml` in the current folder, if there is one.
-        """
-        return cls(StoreLoader(_settings(config)))
-
-    @staticmethod
-    def diff(
-        old: StrPath, new: StrPath, *paths: StrPath, config: StrPath | None = None, folder: StrPath = "."
-    ) -> Comparison:
-        """Reports what changed between two versions of some pipelines or projects, and what that breaks.
+        A store that is empty or out of date gives a `UserWarning`.
 
         Args:
-            old: A folder, or a Git revision of `folder`.
-            new: A folder or a revision, like `old`. `.` stands for `folder` as it is now.
-            *paths: Projects and pipelines to check for breaks. Without any, those in the store are checked.
-            config: The settings file. By default it is `hexdlt.yaml` in the current folder, if there is one.
-            folder: The folder that `old` and `new` are Git revisions of.
+            config: The settings, or their file. The default is `hexdlt.yaml` in the current folder, if there is one.
         """
-        from hexdlt.api.diffing import compare_versions
-
-        return compare_versions(str(old), str(new), _existing([folder])[0], _existing(paths), _settings(config))
+        lineage = cls(loader=StoreLoader(_settings(config)))
+        for warning in lineage.warnings:
+            warn(warning, stacklevel=2)
+        return lineage
 
     @property
     def warnings(self) -> list[str]:
@@ -114,13 +104,30 @@ class Lineage:
         return openlineage_events(self._loader.index(), datetime.now(UTC))
 
 
-def _settings(config: StrPath | None) -> Settings:
+def diff(old: StrPath, new: StrPath, *paths: StrPath, config: Config = None, folder: StrPath = ".") -> Comparison:
+    """Reports what changed between two versions of some pipelines or projects, and what that breaks.
+
+    Args:
+        old: A folder, or a Git revision of `folder`. A path object always means a folder.
+        new: A folder or a revision, like `old`. The string `.` stands for `folder` as it is now.
+        *paths: Projects and pipelines to check for breaks. Without any, those in the store are checked.
+        config: The settings, or their file. The default is `hexdlt.yaml` in the current folder, if there is one.
+        folder: The folder that `old` and `new` are Git revisions of.
+    """
+    from hexdlt.api.diffing import compare_versions
+
+    old, new = (one if isinstance(one, str) else str(_existing(one).absolute()) for one in (old, new))
+    return compare_versions(old, new, _existing(folder), list(map(_existing, paths)), _settings(config))
+
+
+def _settings(config: Config) -> Settings:
+    if isinstance(config, Settings):
+        return config
     return find_settings(None if config is None else Path(config), required=False)
 
 
-def _existing(paths: Sequence[StrPath]) -> list[Path]:
-    for path in paths:
-        # An empty string would stand for the current folder.
-        if not (str(path) and Path(path).exists()):
-            raise HexdltError(f"The path {str(path)!r} does not exist.")
-    return list(map(Path, paths))
+def _existing(path: StrPath) -> Path:
+    # Not `Path.exists`, to which an empty string is the current folder.
+    if not os.path.exists(path):  # noqa: PTH110
+        raise HexdltError(f"The path {os.fspath(path)!r} does not exist.")
+    return Path(path)

@@ -66,8 +66,6 @@ class StoreLoader:
         from hexdlt.store.stored_lineage import reading_store
 
         self._open = partial(reading_store, settings)
-        # Opens the store, so that a missing store is an error now and not at the first question.
-        self.warnings()
 
     def index(self) -> GraphIndex:
         with self._open() as lineage:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from hexdlt.model.errors import SourceError
-from hexdlt.model.findings import Code, Finding
+from hexdlt.model.findings import EMPTY_FILE, Code, Finding
 from hexdlt.sources.dlt.imported import imported_modules
 from hexdlt.sources.dlt.notebooks import stored_form
 from hexdlt.sources.dlt.pipeline import PipelineSource, SourceFile, Spec
@@ -25,9 +25,7 @@ class PipelineFiles:
 
     def note_empty(self, path: str) -> None:
         if not path.lower().endswith(".py"):
-            self.doubtful.append(
-                Finding(Code.UNREADABLE_FILE, "The file is empty. Fill it, or delete it.", None, path, 1)
-            )
+            self.doubtful.append(Finding(Code.UNREADABLE_FILE, f"{EMPTY_FILE}. Fill it, or delete it.", None, path, 1))
 
     def add_modules(self, read: Callable[[str], str | None]) -> None:
         """Adds the Python modules that the files import. `read` gives the text at a path, or None if there is none."""

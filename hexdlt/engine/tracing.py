@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from threading import RLock
 
 from hexdlt.catalog.lookups import Lookups
 from hexdlt.catalog.resolution import Catalog
@@ -14,10 +15,13 @@ from hexdlt.sources.analysis import Analysis, Dependencies
 from hexdlt.sources.kind import Source
 from hexdlt.sources.registry import KINDS, kind_of
 
+_ONE_AT_A_TIME = RLock()
+"""The collector's settings belong to the process, so two threads would each restore what the other had set."""
+
 
 def analyse(source: Source, catalog: Catalog) -> Analysis:
     """Traces one source against the catalog as it stands."""
-    with _fewer_collections():
+    with _ONE_AT_A_TIME, _fewer_collections():
         return kind_of(source.source_id).analyse(source, Lookups(catalog))
 
 

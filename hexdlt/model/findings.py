@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+EMPTY_FILE = "The file is empty"
+"""How the finding for an empty file begins. To `diff`, such a file is an edit and not a failed read."""
+
 
 class Code(StrEnum):
     UNKNOWN_TABLE = "unknown-table"

@@ -1,7 +1,7 @@
 """The result types of the queries. Their fields are the keys of `--format json`, in order, and so are public."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -16,8 +16,7 @@ class Result:
 class NodeInfo:
     """A table, a temporary dataset, a topic, a path, a cell or a project."""
 
-    id: str | None
-    """The node's id. It is None only for a break in a file where no declaration could be read."""
+    id: str
     kind: str
     name: str
     title: str
@@ -41,7 +40,7 @@ class App:
     owner: str | None
     link: str | None
     published: bool
-    shown: list[str]
+    shown: list[str] = field(hash=False)
     """The titles of the affected cells that the project's app shows."""
 
 
@@ -176,6 +175,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Break(NodeInfo):
+    id: str | None  # type: ignore[assignment]
+    """None for a break in a file where no declaration could be read."""
     reason: str
     direct: bool
     """False if the node breaks only because something that it reads breaks."""

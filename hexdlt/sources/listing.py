@@ -1,4 +1,4 @@
-"""The interface for listing and reading sources, whether from a folder or from a workspace."""
+"""The interface for listing and reading sources, and the limit on how many one listing may retire."""
 
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, Protocol, TypeVar

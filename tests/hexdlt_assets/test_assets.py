@@ -2,6 +2,7 @@ from pathlib import Path
 
 import dagster as dg
 import pytest
+from dagster._core.execution.backfill import BulkActionStatus, PartitionBackfill
 
 from hexdlt_assets import build_definitions
 from tests.support.exports import sql
@@ -123,3 +124,22 @@ def test_the_merge_that_the_docs_show(company, monkeypatch):
             assert variables["defs"].resolve_job_def(job).execute_in_process(instance=instance).success
     assert dg.AssetKey("orders") in variables["defs"].resolve_all_asset_keys()
     assert company.stored_json() == company.trace_json()
+
+
+def test_a_partition_outlives_its_project_while_any_backfill_is_active(company, deployment):
+    def backfill(name, status):
+        selection = {"asset_selection": [dg.AssetKey(["hex", "lineage_edges"])], "serialized_asset_backfill_data": "{}"}
+        return PartitionBackfill(name, status, from_failure=False, tags={}, backfill_timestamp=0.0, **selection)
+
+    def partitions():
+        deployment.discover()
+        return set(deployment.instance.get_dynamic_partitions("hexdlt_hex_projects"))
+
+    assert partitions() == set("abc")
+    deployment.instance.add_backfill(backfill("old", BulkActionStatus.REQUESTED))
+    for number in range(120):
+        deployment.instance.add_backfill(backfill(f"newer{number}", BulkActionStatus.COMPLETED_SUCCESS))
+    (company.folder / "hex/c.yaml").unlink()
+    assert partitions() == set("abc")
+    deployment.instance.update_backfill(backfill("old", BulkActionStatus.COMPLETED_SUCCESS))
+    assert partitions() == set("ab")

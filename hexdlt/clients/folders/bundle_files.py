@@ -11,7 +11,7 @@ from typing import Any
 from hexdlt.clients.folders.walking import Folders
 from hexdlt.formats.yaml_loading import load_yaml, scalar, sequence
 from hexdlt.model.errors import SourceError
-from hexdlt.model.findings import Code, Finding
+from hexdlt.model.findings import EMPTY_FILE, Code, Finding
 from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.sources.dlt.bundle import Library, pipelines_of
 from hexdlt.sources.dlt.notebooks import SUFFIXES
@@ -41,7 +41,7 @@ def load_bundle(file: Path, folders: Folders, target: str | None) -> tuple[list[
             document = load_yaml(text)
             only_comments = document is None and text.strip() and path != file
             if not isinstance(document, dict) and not only_comments:
-                raise SourceError(Code.UNREADABLE_FILE, "The file is empty or holds no keys. Restore or delete it.", 1)
+                raise SourceError(Code.UNREADABLE_FILE, f"{EMPTY_FILE} or holds no keys. Restore or delete it.", 1)
             documents[Path(os.path.relpath(path, folder)).as_posix()] = document
             # A repeated block is reported, so that no pipeline is retired because of it, but the file is still used.
             load_yaml(text, unique="blocks")

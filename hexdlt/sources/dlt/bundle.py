@@ -1,4 +1,4 @@
-"""Reads the pipelines of a Databricks asset bundle from its merged YAML."""
+"""Reads the pipelines of a Databricks asset bundle from its merged YAML, and resolves its variables and target."""
 
 import posixpath
 import re

@@ -6,7 +6,7 @@ from typing import Any
 
 from hexdlt.formats.yaml_loading import load_yaml, mapping, scalar
 from hexdlt.model.errors import SourceError
-from hexdlt.model.findings import Code
+from hexdlt.model.findings import EMPTY_FILE, Code
 
 _OWN_SUFFIXES = (".hex.yaml", ".hex.yml")
 _AFTER_CELLS = re.compile(r"\n(appLayout|sharedFilters|genAppFiles|dataAppCellIds):")
@@ -38,7 +38,7 @@ def identify(text: str, file: str) -> str | None:
     if project_id := claimed_id(text):
         return project_id
     if not text.strip():
-        raise SourceError(Code.UNREADABLE_FILE, "The file is empty. Export it again, or delete it.", 1)
+        raise SourceError(Code.UNREADABLE_FILE, f"{EMPTY_FILE}. Export it again, or delete it.", 1)
     marked = file.lower().endswith(_OWN_SUFFIXES) or _SIGNS.search(text) is not None
     try:
         document = load_yaml(text)

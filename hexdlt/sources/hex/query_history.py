@@ -1,4 +1,4 @@
-"""Reads a warehouse's query history for the tables that Hex projects queried."""
+"""Finds the tables that Hex projects queried, in SQL that `clients/hex/history/` fetched from a warehouse's history."""
 
 import json
 import re

@@ -4,11 +4,14 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from hexdlt import HexdltError, Impact, Lineage
+import hexdlt
+from hexdlt import HexdltError, Impact, Lineage, diff
+from hexdlt.settings import load_settings
 from tests.support.company import Company
 
 ROOT = Path(__file__).parents[3]
@@ -24,10 +27,11 @@ def example(tmp_path, monkeypatch):
 
 
 def test_files_and_the_store_give_the_answers_that_the_commands_print(example):
-    for lineage in (Lineage.from_paths("pipelines", Path("hex")), Lineage.from_store("hexdlt.yaml")):
+    for lineage in (Lineage.from_paths("pipelines", Path("hex")), Lineage.from_store(load_settings())):
         impact = lineage.impact("rides.fare")
         assert isinstance(impact, Impact)
         assert "Revenue against plan" in [title for app in impact.apps for title in app.shown]
+        assert len({*impact.apps, *lineage.impact("rides.fare").apps}) == len(impact.apps)
         assert impact.to_json() + "\n" == example.run("impact", "rides.fare", "--format", "json").stdout
         assert "topic" in {one.kind for one in lineage.origin("Revenue against plan").upstream if one.is_source}
         assert 0.9 < lineage.findings().overall.coverage <= 1
@@ -52,7 +56,9 @@ def test_the_examples_in_the_docs_run(example, capsys):
         (lambda: Lineage.from_paths(""), "'' does not exist"),
         (lambda: Lineage.from_paths("hex", config="missing.yaml"), "missing.yaml"),
         (lambda: Lineage.from_paths("hex").impact("nothing"), "Nothing is called nothing"),
-        (lambda: Lineage.diff("", "."), "version is empty"),
+        (lambda: diff("", "."), "version is empty"),
+        (lambda: diff(Path("HEAD"), "."), "'HEAD' does not exist"),
+        (lambda: Lineage.from_paths("x" * 5000), "does not exist"),
     ],
 )
 def test_bad_input_is_one_kind_of_error(example, ask, said):
@@ -63,6 +69,25 @@ def test_bad_input_is_one_kind_of_error(example, ask, said):
 def test_a_missing_store_is_an_error_at_once(company):
     with pytest.raises(HexdltError, match="There is no store"):
         Lineage.from_store(company.config)
+
+
+def test_an_empty_store_warns(company):
+    company.configure(hex={"folder": "."})
+    company.sync()
+    with pytest.warns(UserWarning, match="holds no lineage"):
+        Lineage.from_store(company.config)
+
+
+def test_help_lists_the_public_names():
+    assert {"Lineage", "diff", "HexdltError"} <= set(dir(hexdlt))
+    assert all(hasattr(hexdlt, name) for name in dir(hexdlt))
+
+
+def test_threads_leave_the_collector_as_it_was(example):
+    before = gc.get_threshold()
+    with ThreadPoolExecutor(4) as pool:
+        documents = set(pool.map(lambda _: Lineage.from_paths(".").to_json(), range(24)))
+    assert (len(documents), gc.get_threshold()) == (1, before)
 
 
 @pytest.mark.parametrize("switch", [gc.enable, gc.disable])
