@@ -45,7 +45,7 @@ def main(config: str) -> None:
     timed(batch, "analyse", "Analysis")
     for method in ("list", "read"):
         timed(HexFolder, method, "Listing and reading files")
-    for method in ("save", "document", "failure", "footprints", "stamps", "entries"):
+    for method in ("save", "document", "failure", "dependencies_of", "stamps", "entries"):
         timed(Store, method, "The store")
     for function in ("dump", "load", "analysis_documents"):
         timed(batch, function, "Encoding documents")
