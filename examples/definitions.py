@@ -6,4 +6,5 @@ from pathlib import Path
 from hexdlt_assets import build_definitions
 
 own = Path(os.environ.get("HEXDLT_CONFIG") or "hexdlt.yaml")
-defs = build_definitions(own if "HEXDLT_CONFIG" in os.environ or own.exists() else Path(__file__).with_name(own.name))
+settings = own if "HEXDLT_CONFIG" in os.environ or own.exists() else Path(__file__).with_name(own.name)
+defs = build_definitions(settings, external_assets=True)

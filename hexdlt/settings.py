@@ -206,6 +206,16 @@ class OpenMetadataSettings(_Section):
     soft_delete: bool = True
     lineage_only: bool = False
 
+    @property
+    def site(self) -> str:
+        """The server's address without the path of its API, which `url` may have."""
+        return (self.url or "").removesuffix("/v1").removesuffix("/api")
+
+
+class HealthSettings(_Section):
+    min_coverage: float = Field(default=0.8, ge=0, le=1)
+    max_age_hours: float = Field(default=25, ge=0.1, le=24 * 366)
+
 
 class ScheduleSettings(_Section):
     enabled: bool = True
@@ -219,6 +229,7 @@ class Settings(_Section):
     store_url: str | None = Field(default=None, repr=False)
     max_retired_share: float = Field(default=0.5, ge=0, le=1)
     schedules: ScheduleSettings = ScheduleSettings()
+    health: HealthSettings = HealthSettings()
     catalog: CatalogSettings = CatalogSettings()
     hex: HexSettings = HexSettings()
     databricks: DatabricksSettings = DatabricksSettings()
@@ -244,6 +255,16 @@ def load_settings(file: Path | str = DEFAULT_FILE) -> Settings:
         raise SettingsError("\n".join(f"{file}: {_explain(problem)}" for problem in error.errors())) from None
     settings._base = file.absolute().parent.resolve()
     return settings
+
+
+def overridden(settings: Settings, section: str, **values: object) -> Settings:
+    """Returns the settings with other values in one section. Raises `SettingsError` if those cannot be used."""
+    old: _Section = getattr(settings, section)
+    try:
+        new = old.model_validate({name: getattr(old, name) for name in old.model_fields_set} | values)
+    except ValidationError as error:
+        raise SettingsError("\n".join(f"{section}.{_explain(problem)}" for problem in error.errors())) from None
+    return settings.model_copy(update={section: new})
 
 
 def load_document(file: Path) -> Any:

@@ -1,25 +1,19 @@
-"""The assets of a source kind, one for each stage. They share one step, which takes a whole batch of partitions."""
+"""The assets of a source kind, one for each stage, and the asset that joins the chains of the kinds."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
 import dagster as dg
 from pydantic import Field
 
-from hexdlt.model.display import plural
 from hexdlt.sources.kind import SourceKind
 from hexdlt.store.documents import Stage
-from hexdlt.sync.batch import Batch
-from hexdlt.sync.outcomes import Failed, Outcome
-from hexdlt_assets.events import event_for
+from hexdlt.sync.outcomes import Outcome
 from hexdlt_assets.naming import Names
-from hexdlt_assets.partitions import PartitionedSync
-
-BATCH_SIZE = 200
-MAX_SINGLE_RETRIES = 10
-"""How many failed keys are run again singly. Only a run of its own turns a partition red, and runs are costly."""
+from hexdlt_assets.runs import BATCH_SIZE
+from hexdlt_assets.step import Step
 
 _DESCRIPTIONS = {
     Stage.RAW: "What the source gave for one {noun}, with secrets removed.",
@@ -36,27 +30,53 @@ class BatchConfig(dg.Config):
     reread: bool = Field(default=True, description="Read from the source even what has not changed.")
 
 
-def batch_config(names: Names, kind: SourceKind, keys: Sequence[str] = ()) -> dict[str, Any]:
-    """Returns the run config for a batch of keys that are due. Such a run reads only the sources that have changed."""
-    return {"ops": {names.step(kind): {"config": {"keys": list(keys), "reread": False}}}}
+def known_tables(kinds: Sequence[SourceKind], names: Names) -> list[dg.AssetSpec]:
+    """Defines the asset between the kinds that make tables and those that read them, if there are both.
+
+    It is external because a direct dependency would let one broken pipeline hold up the backfill of every project.
+    """
+    makers = [kind for kind in kinds if not kind.has_apps]
+    if not 0 < len(makers) < len(kinds):
+        return []
+    spec = dg.AssetSpec(
+        names.known_tables,
+        deps=[names.asset(kind, Stage.MODELS) for kind in makers],
+        description="The tables that names resolve to: those that pipelines make, and those that a catalog lists. "
+        "When one changes, hexdlt traces its readers again. There is nothing here to materialize.",
+        group_name=names.of(makers[0].name),
+    )
+    return [spec]
 
 
 def stage_assets(
-    workspace: dg.ResourceDefinition,
     kind: SourceKind,
     present: Sequence[Stage],
+    tables: Sequence[dg.AssetSpec],
     names: Names,
+    resources: Collection[str],
     observe: Callable[[Outcome], None],
 ) -> dg.AssetsDefinition:
-    """Defines a source kind's assets: one for each stage in `present`, with a partition for each source."""
+    """Defines a source kind's assets, with a partition for each source.
+
+    Args:
+        kind: The source kind.
+        present: The stages that get an asset.
+        tables: The assets from `known_tables`.
+        names: The names to give.
+        resources: The keys of the resources that the step uses.
+        observe: Gets each outcome, in the process that runs the step.
+    """
     specs = [
         dg.AssetSpec(
             names.asset(kind, stage),
-            deps=[names.asset(kind, before)] if before else [],
+            deps=[
+                *([names.asset(kind, before)] if before else []),
+                *(spec.key for spec in tables if kind.has_apps and stage is Stage.TABLES),
+            ],
             description=_DESCRIPTIONS[stage].format(noun=kind.noun),
             group_name=names.of(kind.name),
             skippable=True,
-        )
+        ).with_io_manager_key(names.io_manager)
         for before, stage in pairwise([None, *present])
         if stage
     ]
@@ -66,33 +86,11 @@ def stage_assets(
             name=names.step(kind),
             specs=specs,
             can_subset=True,
-            resource_defs={names.workspace: workspace},
+            required_resource_keys=set(resources),
             partitions_def=dg.DynamicPartitionsDefinition(name=names.partitions(kind)),
             backfill_policy=dg.BackfillPolicy.multi_run(BATCH_SIZE),
         )
-        def stages(
-            context: dg.AssetExecutionContext, config: BatchConfig
-        ) -> Iterator[dg.AssetMaterialization | dg.AssetObservation]:
-            selected = [stage for stage in Stage if names.asset(kind, stage) in context.selected_asset_keys]
-            # Read once: Dagster loads every key of the definition at each access.
-            keys = (
-                list(context.partition_keys)
-                if context.has_partition_key or context.has_partition_key_range
-                else config.keys
-            )
-            failed: dict[str, str] = {}
-            opened = getattr(context.resources, names.workspace)
-            if not keys or not opened.store.entries(kind).keys() >= set(keys):
-                PartitionedSync(opened, context.instance, names).discover(kind)
-                keys = keys or list(opened.store.entries(kind))
-            for outcome in Batch(opened, kind, selected, config.reread).run(keys):
-                observe(outcome)
-                if isinstance(outcome, Failed):
-                    failed.setdefault(outcome.key, outcome.failure.message)
-                yield event_for(outcome, names)
-            if failed:
-                # Raised last, so that Dagster turns red only what was planned and has not been materialized.
-                causes = "\n".join(f"{key}: {message}" for key, message in list(failed.items())[:20])
-                raise dg.Failure(f"{plural(len(failed), kind.noun)} failed.\n{causes}", allow_retries=False)
+        def stages(context: dg.AssetExecutionContext, config: BatchConfig) -> Any:
+            yield from Step(context, names, kind, observe).run(config.keys, config.reread)
 
     return stages

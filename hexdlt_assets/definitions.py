@@ -5,4 +5,4 @@ import os
 from hexdlt.settings import DEFAULT_FILE
 from hexdlt_assets import build_definitions, load_settings
 
-defs = build_definitions(load_settings(os.environ.get("HEXDLT_CONFIG") or DEFAULT_FILE))
+defs = build_definitions(load_settings(os.environ.get("HEXDLT_CONFIG") or DEFAULT_FILE), external_assets=True)

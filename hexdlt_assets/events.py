@@ -1,93 +1,76 @@
-"""Turns an outcome into the Dagster event that shows it."""
+"""Turns outcomes into the Dagster events that show them."""
 
-from collections.abc import Iterable, Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 import dagster as dg
 
-from hexdlt.engine.assembly import assemble
-from hexdlt.model.counts import count, is_derived
-from hexdlt.model.display import display_name
-from hexdlt.model.graph import Graph, Kind
-from hexdlt.sources.analysis import Analysis
-from hexdlt.sources.kind import Rows
+from hexdlt.model.placeholders import readable
+from hexdlt.sources.kind import Source, SourceKind
+from hexdlt.sources.listing import Entry
+from hexdlt.sources.registry import split_source_id
 from hexdlt.store.documents import Stage
-from hexdlt.sync.openmetadata.publisher import Published
+from hexdlt.store.stored_lineage import details_of
+from hexdlt.sync.openmetadata.ledgers import Ledgers
+from hexdlt.sync.openmetadata.pages import own_page
 from hexdlt.sync.outcomes import Done, Failed, Outcome
+from hexdlt.sync.workspace import Workspace
+from hexdlt_assets.metadata import Metadata, links, stage_metadata
 from hexdlt_assets.naming import Names
 
-MAX_ROWS = 200
-"""The most rows in a table of metadata, so that one large project does not swell the event log."""
-
-Metadata = dict[str, dg.MetadataValue[Any] | str | int]
+Event = dg.AssetMaterialization | dg.AssetObservation
 
 
-def event_for(outcome: Outcome, names: Names) -> dg.AssetMaterialization | dg.AssetObservation:
-    if isinstance(outcome, Failed):
-        asset = names.asset(outcome.kind, outcome.failure.stage)
-        return dg.AssetObservation(asset, partition=outcome.key, metadata={"error": outcome.failure.message})
-    return dg.AssetMaterialization(
-        names.asset(outcome.kind, outcome.stage),
-        description=None if outcome.requested else "Done because something that it depends on has changed.",
-        partition=outcome.key,
-        metadata=_metadata(outcome),
-        tags={"dagster/data_version": outcome.digest},
-    )
+class Events:
+    """Makes the events of one run. Each names its source by title, since a partition's key is often a bare id."""
 
+    def __init__(self, workspace: Workspace, names: Names) -> None:
+        self._workspace, self._names = workspace, names
+        self._entries: dict[SourceKind, dict[str, Entry]] = {}
+        self._titles: dict[str, str] = {}
 
-def _metadata(done: Done) -> Metadata:
-    match done.result:
-        case Published(changes=changes, notes=notes):
-            said = [*(("write", change) for change in changes), *(("note", note) for note in notes)]
-            return {"writes": len(changes), "notes": len(notes), "details": _table(("kind", "what"), said)}
-        case Analysis() as analysis:
-            return _of_analysis(analysis, done.stage)
-    summary = done.kind.summary(done.result)
-    return {label: _table(*fact) if isinstance(fact, Rows) else fact for label, fact in summary.items()}
+    def with_titles(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+        """Passes outcomes on, a source at a time, so that the title that parsing finds is known from the first on."""
+        for _, group in groupby(outcomes, lambda outcome: (outcome.kind, outcome.key)):
+            of_source = list(group)
+            for outcome in of_source:
+                if isinstance(outcome, Done) and isinstance(outcome.result, Source):
+                    self._titles[outcome.result.source_id] = outcome.result.display_title
+            yield from of_source
 
+    def of(self, outcome: Outcome) -> Event:
+        if isinstance(outcome, Failed):
+            asset = self._names.asset(outcome.kind, outcome.failure.stage)
+            metadata = self._about(outcome) | {"error": outcome.failure.message}
+            return dg.AssetObservation(asset, partition=outcome.key, metadata=metadata)
+        return dg.AssetMaterialization(
+            self._names.asset(outcome.kind, outcome.stage),
+            description=None if outcome.requested else "Done because something that it depends on has changed.",
+            partition=outcome.key,
+            metadata=self.metadata(outcome),
+            tags={"dagster/data_version": outcome.digest},
+        )
 
-def _of_analysis(analysis: Analysis, stage: Stage) -> Metadata:
-    if stage is Stage.TABLES:
-        unresolved = sum(resolution.problem is not None for resolution in analysis.resolutions)
-        rows = ((resolution.name, resolution.problem or "resolved") for resolution in analysis.resolutions)
-        return {
-            "resolved": len(analysis.resolutions) - unresolved,
-            "unresolved": unresolved,
-            "tables": _table(("name", "outcome"), rows),
-        }
-    graph = assemble([analysis.fragment])
-    counts = count(graph.nodes.values())
-    project = next((node for node in graph.nodes.values() if node.kind is Kind.PROJECT), None)
-    title: Metadata = {"project": display_name(project)} if project else {}
-    if stage is Stage.MODELS:
-        return title | {
-            "models": counts.cells + counts.datasets,
-            "columns": counts.columns,
-            "dagster/column_schema": _schema(graph),
-        }
-    findings = (
-        (f.code.value, f.place, display_name(graph.nodes[f.node]) if f.node in graph.nodes else "", f.message)
-        for f in graph.findings
-    )
-    return title | {
-        "table edges": counts.table_edges,
-        "column edges": counts.column_edges,
-        "finding count": len(graph.findings),
-        **({"findings": _table(("code", "place", "in", "message"), findings)} if graph.findings else {}),
-    }
+    def metadata(self, done: Done) -> Metadata:
+        metadata = self._about(done)
+        if done.stage is Stage.PUBLISHED:
+            ledger = Ledgers(self._workspace.store.snapshots).get(f"{done.kind}/{done.key}")
+            metadata |= links({"OpenMetadata": own_page(ledger, self._workspace.settings.openmetadata)})
+        return metadata | stage_metadata(done, self.title)
 
+    def title(self, source_id: str) -> str:
+        if source_id not in self._titles:
+            kind, key = split_source_id(source_id)
+            source, entry = next(self._workspace.store.sources([source_id]), None), self._entry(kind, key)
+            self._titles[source_id] = source.display_title if source else readable(entry.title) if entry else key
+        return self._titles[source_id]
 
-def _schema(graph: Graph) -> dg.MetadataValue[Any]:
-    nodes = sorted(filter(is_derived, graph.nodes.values()), key=lambda node: (node.file, node.line or 0))
-    columns = (
-        dg.TableColumn(f"{display_name(node)}.{column.name}", column.type or "unknown")
-        for node in nodes
-        for column in node.columns
-    )
-    return dg.MetadataValue.table_schema(dg.TableSchema(list(islice(columns, 5 * MAX_ROWS))))
+    def _about(self, outcome: Outcome) -> Metadata:
+        kind, entry = outcome.kind, self._entry(outcome.kind, outcome.key)
+        link = details_of(entry).link if entry else None
+        return {kind.noun: self.title(f"{kind}/{outcome.key}")} | links({kind.platform: link})
 
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str | int | None]]) -> dg.MetadataValue[Any]:
-    records = [dg.TableRecord(dict(zip(headings, row, strict=True))) for row in islice(rows, MAX_ROWS)]
-    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(heading) for heading in headings]))
+    def _entry(self, kind: SourceKind, key: str) -> Entry | None:
+        if kind not in self._entries:
+            self._entries[kind] = self._workspace.store.entries(kind)
+        return self._entries[kind].get(key)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Protocol
+from typing import Any, Protocol
 
 import dagster as dg
 
@@ -10,15 +10,17 @@ from hexdlt.clients.catalog_loading import listed_tables
 from hexdlt.settings import Settings
 from hexdlt.sources.kind import SourceKind
 from hexdlt.store.documents import Stage
+from hexdlt.sync.discovery import Discovery
 from hexdlt.sync.outcomes import Failed, Outcome
 from hexdlt.sync.planner import Report
 from hexdlt.sync.workspace import Workspace, configured_kinds, configured_stages, open_workspace
-from hexdlt_assets.assets import BATCH_SIZE, MAX_SINGLE_RETRIES, batch_config
-from hexdlt_assets.build import observed_definitions
-from hexdlt_assets.events import event_for
+from hexdlt_assets.build import stage_definitions
+from hexdlt_assets.events import Events
 from hexdlt_assets.home import dagster_home
 from hexdlt_assets.naming import Names
 from hexdlt_assets.partitions import PartitionedSync
+from hexdlt_assets.runs import Run, batches, ranges
+from hexdlt_assets.statuses import Statuses
 
 
 class Progress(Protocol):
@@ -67,28 +69,41 @@ class _InProcess(PartitionedSync):
         self._stages = configured_stages(workspace.settings)
         # All runs share the one workspace, and with it what its clients have learned.
         shared = dg.ResourceDefinition.hardcoded_resource(workspace)
-        self._definitions = observed_definitions(workspace.settings, self.names, shared, self.observe)
+        self._definitions = stage_definitions(
+            workspace.settings, self.names, {self.names.workspace: shared}, self.observe
+        )
+        self._events = Events(workspace, self.names)
         self._over: dict[SourceKind, set[tuple[str, Stage]]] = {}
+
+    def run(self) -> dict[SourceKind, Report]:
+        reports = super().run()
+        if (error := self._launch(self.names.summary_job)) and not any(report.errors for report in reports.values()):
+            next(iter(reports.values())).errors.append(error)
+        return reports
+
+    def register(self, discovery: Discovery) -> set[str]:
+        super().register(discovery)
+        return Statuses(self.instance, self.names, discovery.kind).missing(self._stages) & discovery.entries.keys()
 
     def caught_up(self, outcome: Outcome) -> None:
         super().caught_up(outcome)
-        self.instance.report_runless_asset_event(event_for(outcome, self.names))
+        self.instance.report_runless_asset_event(self._events.of(outcome))
 
     def execute(self, kind: SourceKind, keys: Sequence[str]) -> None:
         report = self.reports[kind]
-        failed_before = self.workspace.store.failures(kind)
         self._progress.start(kind, len(keys), len(keys) * len(self._stages))
-        for start in range(0, len(keys), BATCH_SIZE):
-            batch = list(keys[start : start + BATCH_SIZE])
-            error = self._launch(kind, batch)
-            is_unfinished = any(key not in report.traced and key not in report.failed for key in batch)
-            if is_unfinished or (error and report.failed.keys().isdisjoint(batch)):
+        for run in batches(keys):
+            error = self._launch_stages(kind, run)
+            is_unfinished = any(key not in report.traced and key not in report.failed for key in run.keys)
+            if is_unfinished or (error and report.failed.keys().isdisjoint(run.keys)):
                 # The step itself broke, as it does when the store cannot be written. The next batch would too.
                 report.errors.append(error or "A run ended early.")
                 return
-        for key in [key for key in keys if key in report.failed and key not in failed_before][:MAX_SINGLE_RETRIES]:
-            del report.failed[key]
-            self._launch(kind, (), key)
+        failures = {key: one for key, one in self.workspace.store.failures(kind).items() if key in report.failed}
+        for run in ranges(Statuses(self.instance, self.names, kind).unmarked(failures, self._stages)):
+            for key in run.keys:
+                del report.failed[key]
+            self._launch_stages(kind, run)
 
     def observe(self, outcome: Outcome) -> None:
         super().observe(outcome)
@@ -99,14 +114,15 @@ class _InProcess(PartitionedSync):
             over.add((outcome.key, outcome.stage))
         self._progress.reached(outcome.kind, len(over))
 
-    def _launch(self, kind: SourceKind, keys: Sequence[str], partition: str | None = None) -> str | None:
-        """Runs a batch of keys, or a single partition, and returns the error if the run fails."""
-        result = self._definitions.resolve_job_def(self.names.job(kind)).execute_in_process(
-            instance=self.instance,
-            partition_key=partition,
-            raise_on_error=False,
-            run_config=batch_config(self.names, kind, keys)
-            | {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+    def _launch_stages(self, kind: SourceKind, run: Run) -> str | None:
+        config = run.config(self.names, kind)
+        return self._launch(self.names.job(kind), config, partition_key=run.partition, tags=run.tags)
+
+    def _launch(self, job: str, config: dict[str, Any] | None = None, **options: Any) -> str | None:
+        """Runs a job, and returns the error if the run fails."""
+        quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+        result = self._definitions.resolve_job_def(job).execute_in_process(
+            (config or {}) | quiet, self.instance, raise_on_error=False, **options
         )
         for event in result.get_step_failure_events():
             error = event.step_failure_data.error

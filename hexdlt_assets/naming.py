@@ -26,6 +26,13 @@ class Names:
     def asset(self, kind: SourceKind, stage: Stage) -> dg.AssetKey:
         return dg.AssetKey([*self.prefix, kind.name, stage.value])
 
+    def summary(self, kind: SourceKind) -> dg.AssetKey:
+        return dg.AssetKey([*self.prefix, kind.name, "summary"])
+
+    @property
+    def known_tables(self) -> dg.AssetKey:
+        return dg.AssetKey([*self.prefix, "known_tables"])
+
     def partitions(self, kind: SourceKind) -> str:
         return self.of(kind.name, f"{kind.noun}s")
 
@@ -39,6 +46,18 @@ class Names:
     def workspace(self) -> str:
         """The key of the workspace resource."""
         return self.of("workspace")
+
+    @property
+    def io_manager(self) -> str:
+        return self.of("io_manager")
+
+    @property
+    def summary_step(self) -> str:
+        return self.of("summarize")
+
+    @property
+    def summary_job(self) -> str:
+        return self.of("summary")
 
     @property
     def discovery_step(self) -> str:

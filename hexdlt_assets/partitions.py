@@ -1,5 +1,6 @@
 """Keeps Dagster's partitions in step with the listings: one partition for each project or pipeline."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
@@ -38,17 +39,19 @@ class PartitionedSync(Sync):
         if (gone := known - discovery.entries.keys()) and self._is_quiet(discovery.kind):
             for key in gone:
                 self.instance.delete_dynamic_partition(partitions, key)
-        # A partition that is new to Dagster is run even if the store is current, or it would show as missing.
-        return {entry.key for entry in discovery.listing.entries} - known
+        return set()
 
     def _is_quiet(self, kind: SourceKind) -> bool:
         # Dagster does not export the filter that would select only the active backfills.
         is_backfilling = any(backfill.status.name == "REQUESTED" for backfill in self.instance.get_backfills())
-        return not is_backfilling and not is_running(self.instance, self.names, kind)
+        return not is_backfilling and not is_running(runs_under_way(self.instance), self.names, kind)
 
 
-def is_running(instance: dg.DagsterInstance, names: Names, kind: SourceKind) -> bool:
-    """Whether any run is under way for a source kind's assets."""
+def runs_under_way(instance: dg.DagsterInstance) -> Sequence[dg.DagsterRun]:
+    return instance.get_runs(dg.RunsFilter(statuses=_UNDER_WAY, updated_after=datetime.now(UTC) - _LONGEST_RUN))
+
+
+def is_running(runs: Sequence[dg.DagsterRun], names: Names, kind: SourceKind) -> bool:
+    """Whether any of these runs is for a source kind's stages."""
     own_assets = {names.asset(kind, stage) for stage in Stage}
-    runs = instance.get_runs(dg.RunsFilter(statuses=_UNDER_WAY, updated_after=datetime.now(UTC) - _LONGEST_RUN))
     return any(run.job_name == names.job(kind) or own_assets & set(run.asset_selection or ()) for run in runs)

@@ -63,5 +63,9 @@ schedules:
   # full: "30 3 * * *"
   # timezone: UTC
 
+health:
+  # min_coverage: 0.8               # the share of a project's columns that must be traced for Dagster's check to pass
+  # max_age_hours: 25               # how long the sources may go unlisted
+
 # state: .hexdlt                    # the store, and Dagster's home unless DAGSTER_HOME is set
 # max_retired_share: 0.5            # a listing that would retire more than this is refused

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.clients.folders.walking import Folders
-from hexdlt.settings import Settings
+from hexdlt.settings import HexSettings, Settings
 from hexdlt.sources.listing import Reader
 
 if TYPE_CHECKING:
     from hexdlt.clients.databricks.databricks_api import DatabricksClient
+    from hexdlt.clients.hex.hex_api import HexClient
+    from hexdlt.clients.http import Pacing
     from hexdlt.store.records import Store
 
 
@@ -21,6 +23,7 @@ class Context(NamedTuple):
     settings: Settings
     store: "Store"
     folders: Folders
+    hex_client: "Callable[[HexSettings, Pacing], HexClient]"
     databricks: "DatabricksClient | None"
     catalog: Callable[[], Catalog]
 

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import requests
@@ -31,16 +32,25 @@ class Pacing(Protocol):
         """Makes all runs wait this long before their next request, after the service has rate-limited one of them."""
 
 
+@dataclass(frozen=True, slots=True)
+class Token:
+    origin: str
+    """Where people set the token, such as the name of a variable. Errors name this."""
+    value: str = field(repr=False)
+
+    @classmethod
+    def in_environment(cls, variable: str) -> "Token":
+        return cls(variable, os.environ.get(variable, ""))
+
+
 class JsonClient:
-    def __init__(
-        self, service: str, base_url: str, token_variable: str, pacing: Pacing | None, retry_seconds: float
-    ) -> None:
+    def __init__(self, service: str, base_url: str, token: Token, pacing: Pacing | None, retry_seconds: float) -> None:
         self._service = service
         self._base_url = base_url
-        self._token_variable = token_variable
-        self._token = token = os.environ.get(token_variable, "").strip()
-        if not token or not fits_header(token):
-            raise ReadError(f"Set {token_variable} to an API token for {service}, and to nothing but the token.")
+        self._token_origin = token.origin
+        self._token = token.value.strip()
+        if not self._token or not fits_header(self._token):
+            raise ReadError(f"Set {token.origin} to an API token for {service}, and to nothing but the token.")
         self._pacing = pacing
         self._retrier = Retrier(retry_seconds)
         self._session = requests.Session()
@@ -95,7 +105,7 @@ class JsonClient:
             pause = 61 - time.time() % 60 if pause is None else pause
             self._pacing.hold(min(pause, self._retrier.budget))
         reason = _reason(response).replace(self._token, MASK)[:200]
-        advice = f" Check {self._token_variable}; it may have expired." if status == 401 else ""
+        advice = f" Check {self._token_origin}; it may have expired." if status == 401 else ""
         kind = PageError if response.text.lstrip().startswith("<") else ApiError
         raise kind(f"{asked} answered {status}: {reason}.{advice}", status, status == 429 or status >= 500, pause)
 

@@ -49,6 +49,11 @@ class Source(ABC):
     def display_title(self) -> str: ...
 
     @property
+    def purpose(self) -> str | None:
+        """What the source's authors say that it is for."""
+        return None
+
+    @property
     def is_imported(self) -> bool:
         """Whether other sources of the same kind import this source, so that it is best analysed first."""
         return False
@@ -111,6 +116,8 @@ class BaseKind(ABC, Generic[Raw, Parsed]):
     """What one source is called, such as `pipeline`."""
     long_noun: str
     """What one source is called where other kinds could be meant too, such as `Hex project`."""
+    platform = "its source"
+    """The product that sources of this kind live in, such as `Databricks`."""
     raw_type: type[Raw]
     parsed_type: type[Parsed]
     has_apps = False

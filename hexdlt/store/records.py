@@ -1,7 +1,7 @@
 """Reads and writes the store's records: entries, their documents and their failures."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -10,11 +10,12 @@ from pydantic import ValidationError
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.findings import Finding
 from hexdlt.model.keys import content_hash
+from hexdlt.settings import Settings
 from hexdlt.sources.analysis import Dependencies
 from hexdlt.sources.kind import Source, SourceKind
 from hexdlt.sources.listing import Entry
 from hexdlt.sources.registry import KINDS, split_source_id
-from hexdlt.store.database import Database
+from hexdlt.store.database import Database, store_url
 from hexdlt.store.documents import DEPENDENCIES, Document, Failure, Stage, basis_of, dump, load
 from hexdlt.store.pacing import Pacer
 from hexdlt.store.schema import documents, entries, listing_findings
@@ -136,6 +137,11 @@ class Store:
         rows = self._rows(sa.select(*columns).where(documents.c.side == kind.name))
         return {(key, stage): Stamp(basis, digest) for key, stage, basis, digest in rows}
 
+    def digests(self, stage: str) -> dict[str, str]:
+        """Returns the digest of each of a stage's documents, by source id."""
+        query = sa.select(documents.c.side, documents.c.key, documents.c.digest).where(documents.c.stage == stage)
+        return {f"{kind}/{key}": digest for kind, key, digest in self._rows(query)}
+
     def save(self, kind: SourceKind, key: str, stages: Mapping[str, Document]) -> bool:
         """Writes all of the documents or none, and says whether any differed from what was there."""
         own = {"s": kind.name, "k": key}
@@ -171,10 +177,7 @@ class Store:
 
     def dependencies_of(self) -> dict[str, Dependencies]:
         """Returns all sources' dependencies, by source id. Every batch needs them, so they are cached until changed."""
-        query = sa.select(documents.c.side, documents.c.key, documents.c.digest).where(
-            documents.c.stage == DEPENDENCIES
-        )
-        digests = {f"{kind}/{key}": digest for kind, key, digest in self._rows(query)}
+        digests = self.digests(DEPENDENCIES)
         known = {source_id: one for source_id, one in self._dependencies_of.items() if one[0] == digests.get(source_id)}
         for source_id, content in self.contents(DEPENDENCIES, digests.keys() - known.keys() if known else None):
             known[source_id] = (content_hash(content), load(content, Dependencies))
@@ -219,6 +222,13 @@ class Store:
     def _rows(self, query: sa.Executable, **parameters: str) -> Sequence[Any]:
         with self._database.reading() as connection:
             return connection.execute(query, parameters).all()
+
+
+@contextmanager
+def open_store(settings: Settings) -> Iterator[Store]:
+    """Opens the store that the settings name. It is created or migrated if need be."""
+    with closing(Database(store_url(settings))) as database:
+        yield Store(database)
 
 
 def _is(table: sa.Table, kind: SourceKind, key: str) -> sa.ColumnElement[bool]:

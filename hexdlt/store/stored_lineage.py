@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from operator import add
 
@@ -14,10 +14,11 @@ from hexdlt.model.graph import Kind, Node, reachable
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.settings import Settings
 from hexdlt.sources.kind import SourceKind
+from hexdlt.sources.listing import Entry
 from hexdlt.sources.registry import KINDS, kind_of
-from hexdlt.store.database import Database, StoreError, sqlite_file, store_url
+from hexdlt.store.database import StoreError, sqlite_file, store_url
 from hexdlt.store.documents import OUTLINE, Stage, load_fragment, outline_of
-from hexdlt.store.records import Store
+from hexdlt.store.records import Store, open_store
 
 
 def has_store(settings: Settings) -> bool:
@@ -25,13 +26,17 @@ def has_store(settings: Settings) -> bool:
     return file is None or file.exists()
 
 
+def details_of(entry: Entry) -> Details:
+    return Details(**json.loads(entry.details or "{}"))
+
+
 @contextmanager
 def reading_store(settings: Settings) -> Iterator["StoredLineage"]:
     if not has_store(settings):
         file = sqlite_file(store_url(settings))
         raise StoreError(f"There is no store at {file}. Run `hexdlt sync` first, or name its settings with --config.")
-    with closing(Database(store_url(settings))) as database:
-        yield StoredLineage(Store(database))
+    with open_store(settings) as store:
+        yield StoredLineage(store)
 
 
 class StoredLineage:
@@ -121,7 +126,7 @@ class StoredLineage:
         infos = {}
         for kind in KINDS:
             for key, entry in self.store.entries(kind).items():
-                source_id, details = f"{kind}/{key}", Details(**json.loads(entry.details or "{}"))
+                source_id, details = f"{kind}/{key}", details_of(entry)
                 title = titles.get(source_id) or kind.title_of(entry)
                 infos[source_id] = SourceInfo(source_id, title, details.owner, details.link, details.published)
         return infos

@@ -4,6 +4,7 @@ from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+from hexdlt.catalog.tables import Table
 from hexdlt.engine.fixpoint import settle
 from hexdlt.engine.tracing import analyse
 from hexdlt.model.graph import Fragment
@@ -110,21 +111,22 @@ class Batch:
         before = self._store.document(self._kind, entry.key, Stage.RAW)
         stored: Any = load(before.content, self._kind.raw_type) if before else None
         if before and before.basis in entry.versions and not self._reread:
-            return Done(self._kind, entry.key, Stage.RAW, before.digest, stored)
+            return Done(self._kind, entry.key, Stage.RAW, before.digest, stored, changed=False)
         fetched = self._workspace.readers[self._kind].read(entry, stored)
         # The basis "partial" matches no version, so the read is tried again even if the failure is never recorded.
         document = Document("partial" if fetched.shortfall else fetched.version, dump(fetched.raw))
         self._store.save(self._kind, entry.key, {Stage.RAW: document})
         if fetched.shortfall:
             return Failure(Stage.RAW, fetched.shortfall)
-        return Done(self._kind, entry.key, Stage.RAW, document.digest, fetched.raw)
+        changed = before is None or before.content != document.content
+        return Done(self._kind, entry.key, Stage.RAW, document.digest, fetched.raw, changed=changed)
 
     def _parse(self, entry: Entry) -> Done:
         raw = self._store.required(self._kind, entry.key, Stage.RAW)
         parsed = self._kind.parse(load(raw.content, self._kind.raw_type))
         document = Document(basis_of(raw.digest), dump(parsed))
-        self._store.save(self._kind, entry.key, {Stage.PARSED: document})
-        return Done(self._kind, entry.key, Stage.PARSED, document.digest, parsed)
+        changed = self._store.save(self._kind, entry.key, {Stage.PARSED: document})
+        return Done(self._kind, entry.key, Stage.PARSED, document.digest, parsed, changed=changed)
 
 
 def analyse_and_settle(workspace: Workspace, source_ids: Sequence[str] = ()) -> Iterator[Outcome]:
@@ -190,8 +192,14 @@ class _Analyser:
         if tables and edges:
             resolutions = tuple(load(tables.content, list[Resolution]))
             analysis = Analysis(load(edges.content, Fragment), self._dependencies_of[source_id], resolutions)
-            pairs = zip(ANALYSED, documents, strict=True)
-            yield from (Done(kind, key, stage, one.digest, analysis, requested=False) for stage, one in pairs if one)
+            makers = self._makers(analysis)
+            for stage, one in zip(ANALYSED, documents, strict=True):
+                if one:
+                    yield Done(kind, key, stage, one.digest, analysis, requested=False, makers=makers)
+
+    def _makers(self, analysis: Analysis) -> dict[str, list[str]]:
+        tables = (Table(node.id, node.table) for node in analysis.fragment.externals if node.table)
+        return {table.id: sorted(self._catalog.definitions.producers_of_table(table)) for table in tables}
 
     def _analyse(self, source_id: str) -> Dependencies:
         kind, key = split_source_id(source_id)
@@ -218,4 +226,6 @@ class _Analyser:
             self._workspace.store.save_failure(kind, key, failure := None)
         # An unreadable source is traced again from its stored text, but that must not turn its partition green.
         if requested or (changed and not failure):
-            yield from (Done(kind, key, stage, documents[stage].digest, latest[0], requested) for stage in ANALYSED)
+            makers = self._makers(latest[0])
+            for stage in ANALYSED:
+                yield Done(kind, key, stage, documents[stage].digest, latest[0], requested, changed, makers)

@@ -1,7 +1,8 @@
 """The outcomes of running one stage for one source: done, or failed."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from hexdlt.model.errors import HexdltError
 from hexdlt.sources.kind import SourceKind
@@ -23,6 +24,10 @@ class Done:
     """What the stage made: a raw or a parsed source, an `Analysis`, or a `Published`."""
     requested: bool = True
     """False if the stage ran only because something else had changed."""
+    changed: bool = True
+    """False if the store held this very result already."""
+    makers: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For an analysis, the ids of the sources that define each table that it reads, by node id."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,7 @@ from hexdlt.store.records import Store
 from hexdlt.sync.batch import Batch
 from hexdlt.sync.catching_up import catch_up
 from hexdlt.sync.discovery import Discovery, discover_and_record, outdated
+from hexdlt.sync.listing_status import record_listing, record_obstacle
 from hexdlt.sync.openmetadata.publisher import Published
 from hexdlt.sync.outcomes import Failed, Outcome
 from hexdlt.sync.workspace import Workspace, configured_stages
@@ -94,6 +95,8 @@ class Sync:
                 self.caught_up(outcome)
         except ReadError as error:
             self.reports[kinds[0]].errors.append(str(error))
+            for kind in listed:
+                record_obstacle(self.workspace.store, kind, str(error))
             return {}
         return listed
 
@@ -101,7 +104,12 @@ class Sync:
         """Runs step 1 for a source kind, and returns the keys from `register`. A failed listing raises `ReadError`."""
         store, report = self.workspace.store, self.reports[kind]
         with store.lock(f"discovery-{kind}"):
-            discovery = discover_and_record(self.workspace, kind, self._allow_empty)
+            try:
+                discovery = discover_and_record(self.workspace, kind, self._allow_empty)
+            except ReadError as error:
+                record_obstacle(store, kind, str(error))
+                raise
+            record_listing(store, kind, discovery.errors)
             if self._full:
                 store.expire(kind)
             report.entries = discovery.entries

@@ -34,12 +34,13 @@ def publish(workspace: Workspace, source_ids: Iterable[str], dry_run: bool = Fal
             except Exception as error:  # noqa: BLE001 - reported as this key's failure
                 yield record_failure(store, kind, key, Stage.PUBLISHED, error)
                 continue
+            changed = bool(published.changes)
             if entry:
                 basis = store.required(kind, key, Stage.EDGES).digest
-                store.save(kind, key, {Stage.PUBLISHED: Document(basis, dump(published.notes))})
+                changed |= store.save(kind, key, {Stage.PUBLISHED: Document(basis, dump(published.notes))})
             if (failure := store.failure(kind, key)) and failure.stage is Stage.PUBLISHED:
                 store.save_failure(kind, key, None)
-            yield Done(kind, key, Stage.PUBLISHED, published.digest, published, requested=entry is not None)
+            yield Done(kind, key, Stage.PUBLISHED, published.digest, published, entry is not None, changed)
 
 
 def unpublished(workspace: Workspace, kind: SourceKind, keys: Iterable[str]) -> list[str]:

@@ -1,9 +1,10 @@
 """The sources, the catalog and the store that the settings describe, for the length of one run."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from hexdlt.catalog.lookups import subjects
 from hexdlt.catalog.resolution import Catalog
@@ -15,35 +16,45 @@ from hexdlt.clients.databricks.databricks_api import DatabricksClient
 from hexdlt.clients.databricks.unity import UnityCatalog
 from hexdlt.clients.folders.walking import Folders
 from hexdlt.clients.hex.connections import stored_connections
+from hexdlt.clients.hex.hex_api import HexClient
 from hexdlt.clients.hex.history.history_snapshots import stored_history
+from hexdlt.clients.http import Pacing
 from hexdlt.clients.openmetadata.directory import Directory
 from hexdlt.clients.openmetadata.openmetadata_api import OpenMetadataClient
 from hexdlt.model.errors import SettingsError
 from hexdlt.model.names import Prefix, TableName, split_name
-from hexdlt.settings import Settings
+from hexdlt.settings import DatabricksSettings, HexSettings, OpenMetadataSettings, Settings
 from hexdlt.sources.kind import SourceKind
 from hexdlt.sources.registry import KINDS
-from hexdlt.store.database import Database, store_url
 from hexdlt.store.documents import Stage
-from hexdlt.store.records import Store
+from hexdlt.store.records import Store, open_store
+
+
+class Clients(NamedTuple):
+    """Makes the client of each service. By default, each takes its credentials from the environment."""
+
+    hex: Callable[[HexSettings, Pacing], HexClient] = HexClient
+    databricks: Callable[[DatabricksSettings], DatabricksClient] = DatabricksClient
+    openmetadata: Callable[[OpenMetadataSettings], OpenMetadataClient] = OpenMetadataClient
 
 
 class Workspace:
     """The readers, clients and store of one run. Creating it sends no request: each service is called when needed."""
 
-    def __init__(self, settings: Settings, store: Store) -> None:
+    def __init__(self, settings: Settings, store: Store, clients: Clients | None = None) -> None:
+        clients = clients or Clients()
         self.settings = settings
         self.store = store
         databricks = settings.databricks
-        self.databricks = DatabricksClient(databricks) if databricks.host else None
+        self.databricks = clients.databricks(databricks) if databricks.host else None
         self.unity = (
             UnityCatalog(self.databricks, store.snapshots) if self.databricks and databricks.unity_catalog else None
         )
-        self.openmetadata = OpenMetadataClient(settings.openmetadata) if settings.openmetadata.url else None
+        self.openmetadata = clients.openmetadata(settings.openmetadata) if settings.openmetadata.url else None
         self.directory = Directory(self.openmetadata, store.snapshots) if self.openmetadata else None
         places = {kind: place for kind in KINDS if (place := CONNECTORS[kind].place(settings))}
         folders = Folders([settings.path(one) for one in places.values() if isinstance(one, Path)], settings.base)
-        self._context = Context(settings, store, folders, self.databricks, self.catalog)
+        self._context = Context(settings, store, folders, clients.hex, self.databricks, self.catalog)
         self.readers = {kind: CONNECTORS[kind].reader(self._context) for kind in places}
 
     @cached_property
@@ -83,8 +94,8 @@ def configured_kinds(settings: Settings) -> list[SourceKind]:
 
 @contextmanager
 def open_workspace(settings: Settings) -> Iterator[Workspace]:
-    with closing(Database(store_url(settings))) as database:
-        yield Workspace(settings, Store(database))
+    with open_store(settings) as store:
+        yield Workspace(settings, store)
 
 
 def configured_stages(settings: Settings) -> list[Stage]:

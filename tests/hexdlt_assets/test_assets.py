@@ -1,53 +1,11 @@
 from pathlib import Path
 
 import dagster as dg
-import pytest
 from dagster._core.execution.backfill import BulkActionStatus, PartitionBackfill
 
 from hexdlt_assets import build_definitions
+from tests.support.deployment import STAGES, error_of
 from tests.support.exports import sql
-
-STAGES = ["raw_exports", "parsed_cells", "resolved_tables", "data_models", "lineage_edges"]
-
-
-class Deployment:
-    def __init__(self, company, instance):
-        self.instance = instance
-        self.definitions = build_definitions(company.config)
-
-    def discover(self):
-        return self.definitions.resolve_job_def("hexdlt_discovery").execute_in_process(instance=self.instance)
-
-    def run(self, kind, first, last=None, only=None):
-        tags = {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last or first}
-        return self.definitions.resolve_job_def(f"hexdlt_{kind}_lineage").execute_in_process(
-            instance=self.instance,
-            tags=tags,
-            raise_on_error=False,
-            asset_selection=only and [dg.AssetKey([kind, only])],
-        )
-
-    def statuses(self, stage):
-        partitions = dg.DynamicPartitionsDefinition(name="hexdlt_hex_projects")
-        keys = self.instance.get_dynamic_partitions("hexdlt_hex_projects")
-        statuses = self.instance.get_status_by_partition(dg.AssetKey(["hex", stage]), keys, partitions)
-        return {key: status and status.name for key, status in statuses.items()}
-
-    def metadata(self, kind, stage, key):
-        wanted = dg.AssetRecordsFilter(dg.AssetKey([kind, stage]), asset_partitions=[key])
-        return self.instance.fetch_materializations(wanted, limit=1).records[0].asset_materialization.metadata
-
-
-@pytest.fixture
-def deployment(company, tmp_path):
-    company.bundle(gold="CREATE MATERIALIZED VIEW t AS SELECT amount FROM erp.sales.orders")
-    for name in "abc":
-        company.project(name, sql("q", "SELECT * FROM main.gold.t", "databricks"))
-    (tmp_path / "home").mkdir()
-    with dg.DagsterInstance.local_temp(str(tmp_path / "home"), overrides={"telemetry": {"enabled": False}}) as instance:
-        deployment = Deployment(company, instance)
-        deployment.discover()
-        yield deployment
 
 
 def materialized(result):
@@ -59,8 +17,16 @@ def test_loading_touches_no_source_and_no_store(company):
     definitions = build_definitions(company.config)
     dg.Definitions.validate_loadable(definitions)
     keys = {key.to_user_string() for key in definitions.resolve_all_asset_keys()}
-    assert keys == {f"{kind}/{stage}" for kind in ("hex", "dlt") for stage in STAGES}
+    assert keys == {f"{kind}/{stage}" for kind in ("hex", "dlt") for stage in (*STAGES, "summary")} | {"known_tables"}
     assert not (company.folder / ".hexdlt").exists()
+
+
+def test_the_chains_are_joined_by_an_asset_that_no_backfill_waits_for(company):
+    graph = build_definitions(company.config).resolve_asset_graph()
+    between = graph.get(dg.AssetKey("known_tables"))
+    assert between.parent_keys == {dg.AssetKey(["dlt", "data_models"])}
+    assert between.child_keys == {dg.AssetKey(["hex", "resolved_tables"])}
+    assert not between.is_executable
 
 
 def test_two_prefixed_copies_merge_into_a_teams_definitions(company):
@@ -84,9 +50,17 @@ def test_a_pipeline_that_runs_later_settles_its_readers(company, deployment):
 
 def test_one_broken_project_turns_only_its_own_partition_red(company, deployment):
     company.write("hex/b.yaml", "schemaVersion: 3\nmeta: [")
-    assert not deployment.run("hex", "a", "c").success
+    assert "1 project failed. The other 2 in this run did not" in error_of(deployment.run("hex", "a", "c"))
     for stage in STAGES:
         assert deployment.statuses(stage) == {"a": "MATERIALIZED", "b": "FAILED", "c": "MATERIALIZED"}
+
+
+def test_a_later_stage_alone_does_not_turn_a_damaged_project_green(company, deployment):
+    deployment.run("hex", "b")
+    company.write("hex/b.yaml", "schemaVersion: 3\nmeta: [")
+    deployment.run("hex", "b")
+    assert "B (b): Its raw_exports failed" in error_of(deployment.run("hex", "a", "b", only="lineage_edges"))
+    assert deployment.statuses("lineage_edges")["b"] == "FAILED"
 
 
 def test_a_stage_runs_alone_from_the_stored_one_before_it(company, deployment):
@@ -95,7 +69,36 @@ def test_a_stage_runs_alone_from_the_stored_one_before_it(company, deployment):
     for stage in STAGES[1:]:
         result = deployment.run("hex", "a", only=stage)
         assert result.success
-        assert materialized(result) == {(f"hex/{stage}", "a")}
+        # One analysis makes the last three. A later one that went unreported would show as Unsynced.
+        reported = STAGES[STAGES.index(stage) :] if stage in STAGES[2:] else [stage]
+        assert materialized(result) == {(f"hex/{one}", "a") for one in reported}
+
+
+def test_each_materialization_names_its_project_and_shows_what_the_stage_found(company, deployment):
+    company.project("a", sql("q", "SELECT t.amount AS paid FROM main.gold.t, erp.sales.stores, no.such", "databricks"))
+    deployment.run("dlt", "shop.gold")
+    deployment.run("hex", "a")
+    assert {deployment.metadata("hex", stage, "a")["project"].value for stage in STAGES} == {"A"}
+    assert {deployment.metadata("dlt", stage, "shop.gold")["pipeline"].value for stage in STAGES} == {"shop.gold"}
+    assert (
+        "| `main.gold.t` | `q` | `amount → paid` |" in deployment.metadata("hex", "lineage_edges", "a")["edges"].value
+    )
+    tables = deployment.metadata("hex", "resolved_tables", "a")["tables"].records
+    assert {row.data["name"]: row.data["made by"] for row in tables} == {
+        "main.gold.t": "shop.gold",
+        "erp.sales.stores": "nothing that hexdlt reads",
+        "no.such": "",
+    }
+
+
+def test_a_table_that_is_cut_says_so(company, deployment):
+    company.project("a", *(sql(f"q{n}", f"SELECT x FROM no.such.t{n}", "databricks") for n in range(201)))
+    deployment.run("hex", "a")
+    edges = deployment.metadata("hex", "lineage_edges", "a")
+    assert edges["edges"].value.endswith("...and 1 more.")
+    assert edges["findings shown"].value == "The first 200 of 201."
+    assert deployment.metadata("hex", "resolved_tables", "a")["tables shown"].value == "The first 200 of 201."
+    assert deployment.metadata("hex", "data_models", "a")["columns shown"].value == "The first 200 of 201."
 
 
 def test_a_stage_says_what_it_lacks(deployment):

@@ -5,54 +5,33 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from hexdlt_assets import build_definitions
-from hexdlt_assets.home import dagster_home
+from tests.support.deployment import STAGES, Deployment, new_instance
 from tests.support.exports import no_code, sql
 from tests.support.processes import running, wait_until
 
 CELL = sql("q", "SELECT amount FROM orders", "warehouse")
-
-
-class Automation:
-    """Plays the daemon's part, one tick at a time."""
-
-    def __init__(self, company, instance):
-        self.definitions = build_definitions(company.settings)
-        self.instance = instance
-        self.cursor = None
-
-    def schedule(self, name):
-        schedule = self.definitions.resolve_schedule_def(name)
-        (request,) = schedule.evaluate_tick(dg.build_schedule_context(self.instance)).run_requests
-        self.launch(schedule.job_name, request)
-
-    def tick(self):
-        context = dg.build_sensor_context(
-            cursor=self.cursor, definitions=self.definitions, instance_ref=self.instance.get_ref()
-        )
-        tick = self.definitions.resolve_sensor_def("hexdlt_batches").evaluate_tick(context)
-        self.cursor = tick.cursor
-        return tick.run_requests
-
-    def launch(self, job, request):
-        options = {"instance": self.instance, "partition_key": request.partition_key, "raise_on_error": False}
-        self.definitions.resolve_job_def(job).execute_in_process(request.run_config, **options)
-
-    def settle(self):
-        """Returns each run's keys."""
-        launched = []
-        for _ in range(4):
-            for request in self.tick():
-                self.launch(request.job_name, request)
-                batch = request.run_config.get("ops", {}).get("hexdlt_hex_stages")
-                launched.append(request.partition_key or (batch["config"]["keys"] if batch else request.job_name))
-        return launched
+SUMMARY = "hexdlt_summary"
 
 
 @pytest.fixture
-def automation(company, hex_api):
-    with dagster_home(company.settings) as home, dg.DagsterInstance.from_config(str(home)) as instance:
-        yield Automation(company, instance)
+def automation(company, hex_api, instance):
+    return Deployment(company, instance)
+
+
+def test_a_new_instance_needs_nobody_even_if_the_store_is_current(company, hex_api, automation, tmp_path):
+    hex_api.edit("a", CELL)
+    assert automation.settle() == ["hexdlt_discovery", ["a"], SUMMARY]
+    with new_instance(tmp_path / "second") as instance:
+        restarted = Deployment(company, instance)
+        assert restarted.settle() == ["hexdlt_discovery", ["a"], SUMMARY]
+        assert [restarted.statuses(stage) for stage in STAGES] == [{"a": "MATERIALIZED"}] * 5
+    assert hex_api.exported() == ["a"]
+
+
+def test_a_first_discovery_that_fails_is_not_repeated_and_the_sensor_says_why(hex_api, automation):
+    hex_api.fail("/projects", 401)
+    assert automation.settle() == ["hexdlt_discovery", SUMMARY]
+    assert "No project is traced until a discovery succeeds. Hex (GET /projects)" in automation.tick().skip_message
 
 
 def test_the_sensor_follows_a_pinned_component_as_the_command_does(company, hex_api, automation):
@@ -67,28 +46,56 @@ def test_the_sensor_follows_a_pinned_component_as_the_command_does(company, hex_
 
 
 def test_the_sensor_requests_what_discovery_found_in_batches(company, hex_api, automation, monkeypatch):
-    monkeypatch.setattr("hexdlt_assets.sensors.BATCH_SIZE", 2)
+    monkeypatch.setattr("hexdlt_assets.runs.BATCH_SIZE", 2)
     for name in "abc":
         hex_api.edit(name, CELL)
-    assert automation.settle() == []
-    assert hex_api.requests == []
     automation.schedule("hexdlt_changed")
-    assert automation.settle() == [["a", "b"], ["c"]]
+    assert automation.settle() == [["a", "b"], ["c"], SUMMARY]
     automation.schedule("hexdlt_changed")
-    assert automation.settle() == []
-    automation.schedule("hexdlt_full")
-    automation.settle()
-    assert hex_api.exported() == list("abcabc")
+    assert automation.settle() == [SUMMARY]
 
 
-def test_a_failure_gets_a_run_of_its_own_and_then_waits_for_the_next_discovery(hex_api, automation):
+def test_a_full_read_writes_events_only_for_what_has_changed(hex_api, automation):
     for name in "ab":
         hex_api.edit(name, CELL)
-    hex_api.fail("/export", 400, when=lambda request: request.body["projectId"] == "b")
-    automation.schedule("hexdlt_changed")
-    assert automation.settle() == [["a", "b"], "b"]
-    automation.schedule("hexdlt_changed")
-    assert automation.settle() == ["b"]
+    automation.settle()
+    hex_api.edit("b", sql("q", "SELECT status FROM orders", "warehouse"))
+    automation.schedule("hexdlt_full")
+    automation.settle()
+    assert hex_api.exported() == list("abab")
+    for stage in STAGES:
+        assert [one.partition_key for one in automation.materializations("hex", stage)] == ["b", "b", "a"]
+
+
+def test_every_failure_turns_red_once_and_is_then_tried_after_each_discovery(hex_api, automation, monkeypatch):
+    monkeypatch.setattr("hexdlt_assets.sensors.MAX_MARKING_RUNS", 1)
+    for name in "abcd":
+        hex_api.edit(name, CELL)
+    automation.settle()
+    hex_api.fail("/export", 400, times=9, when=lambda request: request.body["projectId"] != "c")
+    automation.schedule("hexdlt_full")
+    assert automation.settle() == [list("abcd"), ("a", "b"), "d", SUMMARY]
+    assert automation.statuses("lineage_edges") == dict.fromkeys("abd", "FAILED") | {"c": "MATERIALIZED"}
+    assert automation.metadata("hex", "summary")["unreadable"].value == 3
+    for still_failing in (3, 0):
+        automation.schedule("hexdlt_changed")
+        assert automation.settle() == [list("abd"), SUMMARY]
+        assert list(automation.statuses("lineage_edges").values()).count("FAILED") == still_failing
+
+
+def test_the_command_turns_every_failure_red(company):
+    for number in range(24):
+        company.project(f"p{number:02}", sql("q", "SELECT 1 AS one"))
+    company.sync()
+    damaged = {f"p{number:02}" for number in range(24) if number % 8 < 5}
+    for name in damaged:
+        company.write(f"hex/{name}.yaml", "schemaVersion: 3\nmeta: [")
+    assert "15 failed" in company.run("sync").stdout
+    with dg.DagsterInstance.from_config(str(company.folder / ".hexdlt/dagster")) as instance:
+        deployment = Deployment(company, instance)
+        assert {key for key, one in deployment.statuses("lineage_edges").items() if one != "MATERIALIZED"} == damaged
+        assert set(deployment.statuses("lineage_edges").values()) == {"MATERIALIZED", "FAILED"}
+        assert deployment.metadata("hex", "summary")["need attention"].value == 15
 
 
 def test_the_sensor_waits_for_a_run_that_is_under_way(hex_api, automation):
@@ -97,7 +104,7 @@ def test_the_sensor_waits_for_a_run_that_is_under_way(hex_api, automation):
     run = automation.instance.add_run(dg.DagsterRun("hexdlt_hex_lineage", status=dg.DagsterRunStatus.STARTED))
     assert automation.settle() == []
     automation.instance.report_run_failed(run)
-    assert automation.settle() == [["a"]]
+    assert automation.settle() == [["a"], SUMMARY]
 
 
 @pytest.mark.services

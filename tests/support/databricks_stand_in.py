@@ -97,6 +97,7 @@ class DatabricksStandIn(StandIn):
             case ["pipelines"]:
                 statuses = [
                     {"pipeline_id": key, "name": one["spec"]["name"], "latest_updates": _latest_updates(one)}
+                    | {"creator_user_name": one.get("creator_user_name")}
                     for key, one in self.pipelines.items()
                 ]
                 return self._page("statuses", statuses, query)

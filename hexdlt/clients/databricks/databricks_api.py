@@ -56,8 +56,11 @@ class _Transport(HTTPAdapter):
 
 
 class DatabricksClient:
-    def __init__(self, settings: DatabricksSettings) -> None:
+    """`credentials` are arguments for the SDK's `Config`, such as `token`. The SDK looks for any that are left out."""
+
+    def __init__(self, settings: DatabricksSettings, **credentials: Any) -> None:
         self._settings = settings
+        self._credentials = credentials
         self._retrier = Retrier(settings.retry_seconds)
 
     def pipelines(self) -> list[Json]:
@@ -156,6 +159,7 @@ class DatabricksClient:
                 http_adapter=_Transport(self._settings.retry_seconds),
                 product="hexdlt",
                 product_version=__version__,
+                **self._credentials,
             )
         except (ValueError, OSError) as error:
             cause = mask_within(str(error).partition(". Config:")[0].partition(", please check")[0])[:200]

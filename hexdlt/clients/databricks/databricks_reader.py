@@ -86,7 +86,9 @@ class DatabricksWorkspace:
     def _details(self, pipeline_id: str, status: Json) -> str:
         runs, problem = self._runs.of(pipeline_id, status)
         host, mark, query = (self._settings.host or "").partition("?")
-        return dump(Details(link=f"{host}/pipelines/{quote(pipeline_id)}{mark}{query}", runs=runs, problem=problem))
+        link = f"{host}/pipelines/{quote(pipeline_id)}{mark}{query}"
+        owner = str(status.get("creator_user_name") or "") or None
+        return dump(Details(link=link, owner=owner, runs=runs, problem=problem))
 
     def _export(self, file: WorkspaceFile) -> bytes:
         try:

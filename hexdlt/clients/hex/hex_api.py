@@ -6,7 +6,7 @@ from urllib.parse import quote
 from pydantic import BaseModel, ValidationError
 
 from hexdlt.clients.hex.replies import Cell, DataConnection, ExportFile, Page, Project, User
-from hexdlt.clients.http import JsonClient, Pacing
+from hexdlt.clients.http import JsonClient, Pacing, Token
 from hexdlt.clients.paging import all_pages
 from hexdlt.clients.retrying import ApiError
 from hexdlt.settings import HexSettings
@@ -26,9 +26,10 @@ _PROJECT_QUERY = {
 
 
 class HexClient:
-    def __init__(self, settings: HexSettings, pacing: Pacing) -> None:
+    def __init__(self, settings: HexSettings, pacing: Pacing, token: Token | None = None) -> None:
         base_url = (settings.url or "").rstrip("/").removesuffix("/api/v1") + "/api/v1"
-        self._http = JsonClient("Hex", base_url, TOKEN_VARIABLE, pacing, settings.retry_seconds)
+        token = token or Token.in_environment(TOKEN_VARIABLE)
+        self._http = JsonClient("Hex", base_url, token, pacing, settings.retry_seconds)
 
     def projects(self, first_page_only: bool = False) -> list[Project]:
         return self._all("/projects", Page[Project], _PROJECT_QUERY, first_page_only)

@@ -24,7 +24,7 @@ class HexConnector(Connector):
 
         settings = context.settings
         if settings.hex.url:
-            return HexWorkspace(settings.hex, context.store)
+            return HexWorkspace(settings.hex, context.store, context.hex_client)
         return HexFolder(context.folders, [settings.path(settings.hex.folder or Path())])
 
     def path_reader(self, folders: Folders, settings: Settings) -> Reader[Any]:

@@ -3,7 +3,7 @@
 import json
 import logging
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from urllib.parse import quote
@@ -15,6 +15,7 @@ from hexdlt.catalog.lookups import subjects
 from hexdlt.clients.hex.connections import Connections, stored_connections
 from hexdlt.clients.hex.hex_api import HexClient
 from hexdlt.clients.hex.replies import Cell, Project
+from hexdlt.clients.http import Pacing
 from hexdlt.clients.retrying import ApiError
 from hexdlt.exporters.openmetadata.wanted import Details
 from hexdlt.model.errors import SourceError
@@ -36,10 +37,10 @@ class HexWorkspace:
     An entry's location is JSON of the project's id and type. It has two versions: its export's, and its draft cells'.
     """
 
-    def __init__(self, settings: HexSettings, store: Store) -> None:
+    def __init__(self, settings: HexSettings, store: Store, client: Callable[[HexSettings, Pacing], HexClient]) -> None:
         self._settings = settings
         self._store = store
-        self.new_client = partial(HexClient, settings, store.pacer(settings.url or "", settings.requests_per_minute))
+        self.new_client = partial(client, settings, store.pacer(settings.url or "", settings.requests_per_minute))
         self.client = cache(self.new_client)
         self.connections = Connections(
             self.client, store.snapshots, lambda: [id_ for id_, *_ in subjects(store.questions(), "connection") if id_]

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
-from hexdlt.clients.http import JsonClient, PageError
+from hexdlt.clients.http import JsonClient, PageError, Token
 from hexdlt.clients.paging import all_pages
 from hexdlt.clients.retrying import ApiError
 from hexdlt.exporters.openmetadata.entity_names import fqn
@@ -26,13 +26,14 @@ _FIELDS = {
 
 
 class OpenMetadataClient:
-    def __init__(self, settings: OpenMetadataSettings) -> None:
+    def __init__(self, settings: OpenMetadataSettings, token: Token | None = None) -> None:
         self._settings = settings
+        self._token = token or Token.in_environment(TOKEN_VARIABLE)
 
     @cached_property
     def _http(self) -> JsonClient:
-        base_url = (self._settings.url or "").removesuffix("/v1").removesuffix("/api") + "/api/v1"
-        return JsonClient("OpenMetadata", base_url, TOKEN_VARIABLE, None, self._settings.retry_seconds)
+        base_url = f"{self._settings.site}/api/v1"
+        return JsonClient("OpenMetadata", base_url, self._token, None, self._settings.retry_seconds)
 
     def get(self, path: str, **query: Any) -> Json | None:
         """Returns the object at `path`, or None for a 404. Any other failure raises, as the object may well exist."""

@@ -3,7 +3,6 @@
 import re
 
 from hexdlt.catalog.lookups import Lookups
-from hexdlt.model.placeholders import readable
 from hexdlt.sources.analysis import Analysis
 from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.pipeline import Pipeline, PipelineSource
@@ -13,6 +12,7 @@ from hexdlt.sources.kind import BaseKind, Rows, Summary
 class DltKind(BaseKind[PipelineSource, Pipeline]):
     name = "dlt"
     noun = long_noun = "pipeline"
+    platform = "Databricks"
     raw_type = PipelineSource
     parsed_type = Pipeline
 
@@ -37,12 +37,11 @@ class DltKind(BaseKind[PipelineSource, Pipeline]):
         return declares_dataset(statement)
 
     def summary(self, source: PipelineSource | Pipeline) -> Summary:
-        name = readable(source.spec.name)
         if isinstance(source, PipelineSource):
             files = [(file.path, file.text.count("\n")) for file in source.files]
-            return {"pipeline": name, "file count": len(files), "files": Rows(("file", "lines"), files)}
+            return {"file count": len(files), "files": Rows(("file", "lines"), files)}
         starts = [(f"{s.file}:{s.line}", re.split(r"[\n('\"=]", s.text.strip()[:100])[0]) for s in source.statements]
-        return {"pipeline": name, "statement count": len(starts), "statements": Rows(("place", "begins"), starts)}
+        return {"statement count": len(starts), "statements": Rows(("place", "begins"), starts)}
 
 
 DLT = DltKind()

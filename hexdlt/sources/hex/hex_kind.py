@@ -11,6 +11,7 @@ class HexKind(BaseKind[Export, Project]):
     name = "hex"
     noun = "project"
     long_noun = "Hex project"
+    platform = "Hex"
     raw_type = Export
     parsed_type = Project
     has_apps = True
@@ -40,7 +41,7 @@ class HexKind(BaseKind[Export, Project]):
             return {"file": source.file, "read through": way, "characters": len(source.content)}
         cells = [(cell.label or "", cell.type, ", ".join(cell.variables), cell.line) for cell in source.cells]
         table = Rows(("label", "type", "defines", "line"), cells)
-        return {"project": source.title or "", "cell count": len(cells), "cells": table}
+        return {"cell count": len(cells), "cells": table}
 
 
 HEX = HexKind()

@@ -140,6 +140,10 @@ class Project(Source):
         return self.title or self.id
 
     @property
+    def purpose(self) -> str | None:
+        return self.description
+
+    @property
     def is_imported(self) -> bool:
         return self.is_component
 

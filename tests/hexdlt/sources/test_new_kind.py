@@ -90,7 +90,7 @@ def mirrored(company, monkeypatch):
 
 def test_it_is_synced_through_dagster_with_assets_and_partitions_of_its_own(mirrored):
     assets = build_definitions(mirrored.settings).resolve_asset_graph().asset_nodes
-    partitions = {one.key.to_user_string(): one.partitions_def.name for one in assets}
+    partitions = {one.key.to_user_string(): one.partitions_def.name for one in assets if one.partitions_def}
     assert partitions["mirror/lineage_edges"] == "hexdlt_mirror_mirrors"
     assert "Mirrors 1 1 traced" in " ".join(mirrored.run("sync").stdout.split())
     assert mirrored.stored().columns("lake.copy.orders")["amount"] == {"erp.sales.orders.amount"}
