@@ -61,6 +61,7 @@ bench: $(INSTALLED) ## Speed, as ratios within one run; see docs/performance.md
 	$(BIN)/python -m benchmarks.sync_speed
 	$(BIN)/python -m benchmarks.publish_requests
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.dagster_costs
 
 check: lint test
 

@@ -18,7 +18,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.results import Result, print_results
 from benchmarks.workspace import POPULAR, write_workspace
 
-_EVENT_LOG = "Dagster's event log"
+EVENT_LOG = "Dagster's event log"
 _ROUNDS = 5
 
 
@@ -30,7 +30,7 @@ def run(module: str, *arguments: object) -> str:
 
 def sync_results(projects: int, measured: dict[str, Any]) -> Iterator[Result]:
     seconds, title = measured["seconds"], f"{projects:,} projects"
-    own = sum(seconds.values()) - seconds[_EVENT_LOG]
+    own = sum(seconds.values()) - seconds[EVENT_LOG]
     parts = "; ".join(
         f"{part}: {1000 * spent / projects:.1f}" for part, spent in sorted(seconds.items(), key=lambda one: -one[1])
     )

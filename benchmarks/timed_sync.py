@@ -30,7 +30,7 @@ def timed(owner: Any, attribute: str, part: str) -> None:
     setattr(owner, attribute, wrapper)
 
 
-def main(config: str) -> None:
+def main(config: str, *options: str) -> None:
     started = time.perf_counter()
     from dagster import DagsterInstance
 
@@ -51,7 +51,7 @@ def main(config: str) -> None:
         timed(batch, function, "Encoding documents")
     with contextlib.redirect_stdout(sys.stderr):
         try:
-            hexdlt(["sync", "--config", config])
+            hexdlt(["sync", "--config", config, *options])
         except SystemExit as exit_:
             if exit_.code:
                 raise
@@ -61,4 +61,4 @@ def main(config: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])
