@@ -28,7 +28,7 @@ def stage_metadata(done: Done, title_of: Callable[[str], str]) -> Metadata:
     match done.result, done.stage:
         case Published(changes=changes, notes=notes), _:
             said = [*(("write", change) for change in changes), *(("note", note) for note in notes)]
-            return {"writes": len(changes), "notes": len(notes)} | _records("details", ("kind", "what"), said)
+            return {"writes": len(changes), "notes": len(notes)} | records("details", ("kind", "what"), said)
         case Analysis() as analysis, Stage.TABLES:
             makers = {node_id: ", ".join(map(title_of, source_ids)) for node_id, source_ids in done.makers.items()}
             return _of_tables(analysis, makers)
@@ -61,7 +61,7 @@ def _of_tables(analysis: Analysis, makers: dict[str, str]) -> Metadata:
     rows = [row(one.name, nodes.get(one.node), one.problem) for one in analysis.resolutions]
     unresolved = sum(one.problem is not None for one in analysis.resolutions)
     counts = {"resolved": len(rows) - unresolved, "unresolved": unresolved}
-    return counts | _records("tables", ("name", "outcome", "table", "service", "made by"), rows)
+    return counts | records("tables", ("name", "outcome", "table", "service", "made by"), rows)
 
 
 def _of_models(graph: Graph) -> Metadata:
@@ -80,7 +80,7 @@ def _of_edges(graph: Graph) -> Metadata:
         "table edges": counts.table_edges,
         "column edges": counts.column_edges,
         "finding count": len(findings),
-        **_records("findings", ("code", "place", "in", "message"), findings),
+        **records("findings", ("code", "place", "in", "message"), findings),
         "edges": _markdown(("from", "to", "columns"), _edges(graph)),
     }
 
@@ -105,12 +105,13 @@ def _markdown(headings: Sequence[str], rows: Iterable[Row]) -> dg.MetadataValue[
     return dg.MetadataValue.md(table(headings, cells, MAX_ROWS) or "None.")
 
 
-def _records(label: str, headings: Sequence[str], rows: Sequence[Row]) -> Metadata:
+def records(label: str, headings: Sequence[str], rows: Sequence[Row]) -> Metadata:
+    """Returns a table, which Dagster shows in place. It shows all but the shortest Markdown only after a click."""
     if not rows:
         return {}
-    records = [dg.TableRecord(dict(zip(headings, row, strict=True))) for row in rows[:MAX_ROWS]]
+    shown = [dg.TableRecord(dict(zip(headings, row, strict=True))) for row in rows[:MAX_ROWS]]
     schema = dg.TableSchema([dg.TableColumn(heading) for heading in headings])
-    return {label: dg.MetadataValue.table(records, schema)} | _cut_note(label, len(rows), MAX_ROWS)
+    return {label: dg.MetadataValue.table(shown, schema)} | _cut_note(label, len(rows), MAX_ROWS)
 
 
 def _cut_note(label: str, total: int, limit: int) -> Metadata:

@@ -22,7 +22,7 @@ from hexdlt.sync.health import Health, SourceHealth, State, health_of
 from hexdlt.sync.overviews import refresh_overviews
 from hexdlt.sync.workspace import configured_kinds, configured_stages
 from hexdlt_assets.checks import WAIT_FOR_DISCOVERY, checks_for, moment
-from hexdlt_assets.metadata import MAX_ROWS, Metadata
+from hexdlt_assets.metadata import MAX_ROWS, Metadata, records
 from hexdlt_assets.naming import Names
 from hexdlt_assets.reloading import reload_if_changed
 
@@ -97,13 +97,18 @@ def _known_tables(asset: dg.AssetKey, store: Store) -> dg.AssetMaterialization:
 
 def _metadata(health: Health, names: Names) -> Metadata:
     kind, states = health.kind, health.states
+    troubled = [source for source in health.sources if source.needs_attention]
+    # The asset's page has little room, so the errors are a click away.
+    brief = [(source.title, source.state.value, _percent(source)) for source in troubled]
     return {
         "verdict": _verdict(health),
+        **records("worst first", (kind.noun, "state", "coverage"), brief),
+        **({"their errors": _table(kind, troubled, names, MAX_ROWS)} if troubled else {}),
         f"every {kind.noun}": _table(kind, health.sources, names, MAX_SOURCES),
         f"{kind.noun}s": len(health.sources),
-        "need attention": sum(source.needs_attention for source in health.sources),
+        "need attention": len(troubled),
         **{state.value: states[state] for state in State},
-        "findings": sum(tally.findings for tally in health.tallies),
+        "findings": sum(source.findings for source in health.sources),
         "columns": sum(tally.columns for tally in health.tallies),
         **({} if health.coverage is None else {"coverage in %": round(100 * health.coverage, 1)}),
     }
@@ -124,6 +129,11 @@ def _verdict(health: Health) -> str:
     return " ".join(sentences)
 
 
+def _percent(source: SourceHealth) -> str:
+    # Rounded down, so that a source with any gap never shows as whole.
+    return f"{100 * source.tally.traced // source.tally.columns}%" if source.tally and source.tally.columns else ""
+
+
 def _table(kind: SourceKind, sources: Sequence[SourceHealth], names: Names, limit: int) -> dg.MetadataValue[Any]:
     def row(source: SourceHealth) -> Sequence[str]:
         asset = names.asset(kind, source.failure.stage if source.failure else Stage.EDGES)
@@ -131,9 +141,8 @@ def _table(kind: SourceKind, sources: Sequence[SourceHealth], names: Names, limi
         return (
             code(source.title),
             f"**{source.state}**" if source.needs_attention else source.state,
-            # Rounded down, so that a source with any gap never shows as whole.
-            f"{100 * source.tally.traced // source.tally.columns}%" if source.tally and source.tally.columns else "",
-            f"{source.tally.findings:,}" if source.tally else "",
+            _percent(source),
+            f"{source.findings:,}",
             f"[{code(_UUID_END.sub('…', source.key))}]({page})",
             code(source.error, limit=400),
         )

@@ -41,6 +41,10 @@ class SourceHealth:
         return self.tally.traced / self.tally.columns if self.tally and self.tally.columns else None
 
     @property
+    def findings(self) -> int:
+        return (self.tally.findings if self.tally else 0) + bool(self.failure and self.failure.finding)
+
+    @property
     def has_low_coverage(self) -> bool:
         return self.coverage is not None and self.coverage < self.min_coverage
 
@@ -108,4 +112,4 @@ def health_of(settings: Settings, store: Store, kind: SourceKind) -> Health:
 
 def _worst_first(source: SourceHealth) -> tuple[int, float, int, str]:
     coverage = 1 if source.coverage is None else source.coverage
-    return list(State).index(source.state), coverage, -source.tally.findings if source.tally else 0, source.title
+    return list(State).index(source.state), coverage, -source.findings, source.title

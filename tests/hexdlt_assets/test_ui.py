@@ -90,8 +90,8 @@ def test_a_new_instance_turns_green_by_itself_and_an_app_leads_to_a_pipelines_ta
         for kind in ("hex", "dlt"):
             wait_for(page, f"/assets/{kind}/lineage_edges?view=partitions", "Materialized (2)")
             page.goto(f"/assets/{kind}/summary?view=checks")
-            expect(page.get_by_text("Passed", exact=True).nth(3)).to_be_visible(timeout=PATIENCE)
-        page.goto("/asset-groups?expanded=hexdlt_dlt@__repository__@hexdlt")
+            expect(page.get_by_text("Succeeded", exact=True).nth(3)).to_be_visible(timeout=PATIENCE)
+        page.goto("/asset-groups")
         page.get_by_role("button", name="Reload definitions").click()
         expect(page.get_by_text("hexdlt_apps").first).to_be_visible(timeout=PATIENCE)
         picture(page, "groups")
@@ -113,7 +113,7 @@ def test_a_new_instance_turns_green_by_itself_and_an_app_leads_to_a_pipelines_ta
 
 
 def test_one_page_tells_which_of_200_projects_need_attention(company, clone):
-    names = [f"report-no-{number:03}" for number in range(200)]
+    names = [f"report-{number:03}" for number in range(200)]
     for name in names:
         company.project(name, GOOD)
     damaged = [name for number, name in enumerate(names) if number % 30 < 2]
@@ -125,12 +125,15 @@ def test_one_page_tells_which_of_200_projects_need_attention(company, clone):
     with dagster_dev(clone, HEXDLT_CONFIG=str(company.config)) as page:
         wait_for(page, "/assets/hex/summary", "16 of 200 projects: 14 unreadable, 1 parse error, 1 low coverage")
         rows = page.locator("table table tbody tr")
-        expect(rows).to_have_count(200)
+        expect(rows).to_have_count(16)
         shown = [row.lower().split()[0].removesuffix(".yaml") for row in rows.all_inner_texts()]
-        assert shown[:16] == [*damaged, names[77], names[155]]
+        assert shown == [*damaged, names[77], names[155]]
+        page.set_viewport_size({"width": 1500, "height": 1330})
         picture(page, "summary")
-        rows.first.get_by_role("link").click()
-        wait_for(page, page.url, "Failed (14)")
+        page.get_by_text("[Show Markdown]").last.click()
+        every_project = page.get_by_role("dialog").locator("tbody tr")
+        expect(every_project).to_have_count(200)
+        wait_for(page, every_project.first.get_by_role("link").get_attribute("href"), "Failed (14)")
         expect(page.get_by_text("Materialized (186)")).to_be_visible()
 
 
@@ -163,5 +166,5 @@ def test_an_early_click_says_what_to_wait_for_and_a_backfill_turns_only_the_brok
 
         # `hexdlt dev` knows where its web server is, so the apps appear with no Reload.
         page.goto(f"{location}/sensors/hexdlt_batches")
-        page.get_by_role("checkbox").first.check(force=True)
+        page.locator("label:has(input[type=checkbox])").first.click()
         wait_for(page, "/assets/hex_apps/a", "The Hex project A.")
