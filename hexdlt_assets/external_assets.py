@@ -52,6 +52,8 @@ def external_assets(profiles: Mapping[str, Profile], names: Names, map_asset: Ma
     for node_id, key in _keys(things, names).items():
         spec = _spec(key, things[node_id], unresolved, names)
         mapped[node_id] = map_asset(spec) if map_asset else spec
+        if not isinstance(mapped[node_id], dg.AssetSpec | dg.AssetKey):
+            raise TypeError(f"map_asset must return an AssetSpec or an AssetKey, and did not for {node_id}.")
     keys = {node_id: one.key if isinstance(one, dg.AssetSpec) else one for node_id, one in mapped.items()}
     inputs: dict[dg.AssetKey, dict[dg.AssetKey, None]] = {}
     for node_id, thing in things.items():
@@ -113,7 +115,7 @@ def _spec(key: dg.AssetKey, thing: _Thing, unresolved: Mapping[str, Node], names
     node, details = thing.node, [profile.details for profile in thing.makers.values()]
     is_app = node.kind is Kind.PROJECT
     platforms = {kind_of(source_id).platform: profile.details.link for source_id, profile in thing.makers.items()}
-    metadata: Metadata = {"title" if is_app else "dagster/table_name" if node.table else "name": display_name(node)}
+    metadata: Metadata = {"dagster/table_name" if node.table else "name": display_name(node)}
     metadata |= links(platforms | {"OpenMetadata": thing.page}) | {"hexdlt/id": node.id}
     if thing.makers:
         metadata["partition"] = ", ".join(split_source_id(source_id)[1] for source_id in thing.makers)
@@ -121,7 +123,9 @@ def _spec(key: dg.AssetKey, thing: _Thing, unresolved: Mapping[str, Node], names
         metadata["also reads, unresolved"] = ", ".join(unknown)
     if node.columns:
         metadata |= column_schema([(one.name, one.type) for one in node.columns], _column_limit(node))
-    products = list(platforms) or [node.table.platform or "" if node.table else ""]
+    products = list(platforms)
+    if not products and node.table and node.table.platform:
+        products = [node.table.platform]
     return dg.AssetSpec(
         key,
         description=_description(thing),

@@ -83,7 +83,7 @@ class _InProcess(PartitionedSync):
 
     def register(self, discovery: Discovery) -> set[str]:
         super().register(discovery)
-        return Statuses(self.instance, self.names, discovery.kind).missing(self._stages) & discovery.entries.keys()
+        return Statuses(self.instance, self.names, discovery.kind).lacking(self._stages) & discovery.entries.keys()
 
     def caught_up(self, outcome: Outcome) -> None:
         super().caught_up(outcome)

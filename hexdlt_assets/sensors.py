@@ -28,8 +28,6 @@ SENSOR_SECONDS = 10
 MAX_MARKING_RUNS = 10
 """How many runs one tick requests to turn partitions red, so that they do not crowd out a team's own runs."""
 
-_DONE = "done"
-
 
 def batch_sensor(settings: Settings, jobs: Sequence[Any], names: Names, loaded: str | None) -> dg.SensorDefinition:
     """Defines the sensor. `loaded` is the digest of the external assets that the location has, if it shows any."""
@@ -76,37 +74,39 @@ class _Tick:
         round_id = latest[0].run_id if latest else ""
         if any(run.run_id == round_id for run in under_way):
             return "Waiting for discovery to list the sources."
-        is_new = not latest or ListingStatus() in self._listings.values()
-        if is_new and self._is_news("first discovery", self._store.snapshots.get("store_id", str)):
+        set_up = [self._store.snapshots.get("store_id", str), *map(str, self._kinds)]
+        if (not latest or ListingStatus() in self._listings.values()) and self._cursor.get("discovered") != set_up:
+            self._cursor["discovered"] = set_up
             return [dg.RunRequest(job_name=self._names.discovery_job)]
         busy = [kind for kind in self._kinds if is_running(under_way, self._names, kind)]
         if requests := [one for kind in self._kinds if kind not in busy for one in self._advance(kind, round_id)]:
             return requests
         if busy:
             return "Waiting for the runs that are under way."
-        if self._is_news("summarized", self._state()):
+        if self._cursor.get("summarized") != (state := self._state(round_id)):
+            self._cursor["summarized"] = state
             tags = {} if self._loaded is None else {LOADED_TAG: self._loaded}
             return [dg.RunRequest(job_name=self._names.summary_job, tags=tags)]
-        return self._idle_reason()
+        return self._idle_reason(has_failed=any(run.is_failure for run in latest))
 
     def _advance(self, kind: SourceKind, round_id: str) -> list[dg.RunRequest]:
-        # Beside the round, the cursor has the position among the partitions up to which failures have had their run.
-        memo = f"{kind} round"
-        acted_on, position = self._cursor.get(memo, (None, _DONE))
-        if self._listings[kind].is_blocked or (acted_on, position) == (round_id, _DONE):
+        """Takes a source kind one step further in its round."""
+        batched, marked, finished = (f"{kind} {step}" for step in ("batched", "marked", "finished"))
+        if self._listings[kind].is_blocked or self._cursor.get(finished) == round_id:
             return []
         statuses = Statuses(self._instance, self._names, kind)
-        if acted_on != round_id:
-            self._cursor[memo] = [round_id, position := 0]
-            missing = statuses.missing(self._stages) & self._store.entries(kind).keys()
-            if keys := sorted({*due_keys(self._settings, self._store, kind), *missing}):
+        if self._cursor.get(batched) != round_id:
+            self._cursor |= {batched: round_id, marked: 0}
+            lacking = statuses.lacking(self._stages) & self._store.entries(kind).keys()
+            if keys := sorted({*due_keys(self._settings, self._store, kind), *lacking}):
                 return [self._request(kind, round_id, run) for run in batches(keys)]
-        later = set(statuses.keys[position:])
-        failures = {key: one for key, one in self._store.failures(kind).items() if key in later}
+        # Each partition is passed once in a round, even if its run does not turn it red.
+        ahead = set(statuses.keys[self._cursor[marked] :])
+        failures = {key: one for key, one in self._store.failures(kind).items() if key in ahead}
         if runs := ranges(statuses.unmarked(failures, self._stages))[:MAX_MARKING_RUNS]:
-            self._cursor[memo] = [round_id, statuses.keys.index(runs[-1].keys[-1]) + 1]
+            self._cursor[marked] = statuses.keys.index(runs[-1].keys[-1]) + 1
             return [self._request(kind, round_id, run) for run in runs]
-        self._cursor[memo] = [round_id, _DONE]
+        self._cursor[finished] = round_id
         return self._discover_again(kind)
 
     def _discover_again(self, kind: SourceKind) -> list[dg.RunRequest]:
@@ -125,23 +125,22 @@ class _Tick:
             partition_key=run.partition,
         )
 
-    def _state(self) -> str:
+    def _state(self, round_id: str) -> str:
         """Returns a digest that changes with anything that a summary shows, whichever run or backfill changed it."""
         assets = (self._names.asset(kind, stage) for kind in self._kinds for stage in self._stages)
         times = [event and event.timestamp for event in map(self._instance.get_latest_materialization_event, assets)]
         failures = [self._store.failures(kind) for kind in self._kinds]
-        shown = (list(self._listings.values()), failures, self._settings.health, self._loaded)
+        shown = (round_id, list(self._listings.values()), failures, self._settings.health, self._loaded)
         return content_hash(ascii((times, shown)))
 
-    def _idle_reason(self) -> str:
-        reasons = [
+    def _idle_reason(self, has_failed: bool) -> str:
+        sentences = [
             f"No {kind.noun} is traced until a discovery succeeds. {listing.errors[0]}"
             for kind, listing in self._listings.items()
             if listing.is_blocked
-        ]
-        reload = [RELOAD_ADVICE] if self._loaded not in (None, profiles_digest(self._store)) else []
-        return " ".join([*(reasons or ["Nothing is due until the next discovery."]), *reload])
-
-    def _is_news(self, name: str, value: str) -> bool:
-        is_news, self._cursor[name] = self._cursor.get(name) != value, value
-        return is_news
+        ] or ["Nothing is due until the next discovery."]
+        if has_failed:
+            sentences.append(f"The latest run of {self._names.discovery_job} failed. Launch it when that is mended.")
+        if self._loaded not in (None, profiles_digest(self._store)):
+            sentences.append(RELOAD_ADVICE)
+        return " ".join(sentences)

@@ -26,9 +26,9 @@ class Statuses:
     def is_green(self, stage: Stage, key: str) -> bool:
         return self._of(stage).get(key) == "MATERIALIZED"
 
-    def missing(self, stages: Sequence[Stage]) -> set[str]:
-        """Returns the keys that lack a stage in this instance, as all do in a new one, however current the store is."""
-        return {key for stage in stages for key in self.keys if key not in self._of(stage)}
+    def lacking(self, stages: Sequence[Stage]) -> set[str]:
+        """Returns the keys with a stage that is missing or red. They must run, however current the store is."""
+        return {key for stage in stages for key in self.keys if self._of(stage).get(key) in (None, "FAILED")}
 
     def unmarked(self, failures: Mapping[str, Failure], stages: Sequence[Stage]) -> list[list[str]]:
         """Returns the failed keys that are not red yet, as ranges of adjacent partitions.

@@ -65,7 +65,7 @@ def summary_assets(settings: Settings, names: Names, tables: Sequence[dg.AssetSp
                             asset_key=asset,
                             check_name=check.name,
                             passed=verdict.passed,
-                            severity=check.severity,
+                            severity=verdict.severity,
                             description=verdict.description,
                             metadata={"count": len(verdict.culprits)} | (culprits if verdict.culprits else {}),
                         )
@@ -121,7 +121,7 @@ def _verdict(health: Health) -> str:
     troubles = {source.state: states[source.state] for source in health.sources if source.needs_attention}
     counts = ", ".join(f"{number:,} {state}" for state, number in troubles.items())
     of_all = f"{sum(troubles.values()):,} of {plural(len(health.sources), health.kind.noun)}"
-    sentences = [*listing.errors[:1], f"Attention is needed for {of_all}{counts and f': {counts}'}."]
+    sentences = [*listing.errors, f"Attention is needed for {of_all}{counts and f': {counts}'}."]
     if waiting := states[State.WAITING]:
         sentences.append(f"{waiting:,} more must still be traced.")
     if listing.listed_at:
@@ -142,8 +142,8 @@ def _table(kind: SourceKind, sources: Sequence[SourceHealth], names: Names, limi
             code(source.title),
             f"**{source.state}**" if source.needs_attention else source.state,
             _percent(source),
-            f"{source.findings:,}",
-            f"[{code(_UUID_END.sub('…', source.key))}]({page})",
+            f"{source.findings:,}" if source.tally or source.findings else "",
+            f"[{code(_UUID_END.sub('…', source.key))}]({page})" if source.key else "none",
             code(source.error, limit=400),
         )
 

@@ -21,8 +21,10 @@ class Discovery:
     """All present entries by key, including those that are kept because they could not be read."""
     changed: list[Entry]
     retired: list[Entry]
+    unlisted: list[Problem]
+    """The listing's problems that no entry stands for."""
     errors: list[str]
-    """What went wrong outside any entry."""
+    """What else went wrong outside any entry."""
     listing: Listing
     notes: list[str] = field(default_factory=list)
 
@@ -42,8 +44,8 @@ def discover(workspace: Workspace, kind: SourceKind, allow_empty: bool) -> Disco
         else:
             retired.append(stored[key])
     locations = {entry.location for entry in entries.values()}
-    errors = [f"{p.finding.place}: {p.finding.message}" for p in listing.problems if p.location not in locations]
-    errors += workspace.refresh(kind)
+    unlisted = [problem for problem in listing.problems if problem.location not in locations]
+    errors = workspace.refresh(kind)
     share = workspace.settings.max_retired_share
     # An entry whose file is still there, and now holds another entry, was renamed or replaced on purpose.
     vanished = [entry for entry in retired if entry.location not in locations]
@@ -62,7 +64,7 @@ def discover(workspace: Workspace, kind: SourceKind, allow_empty: bool) -> Disco
         )
         entries, retired = stored | entries, []
     changed = [entry for key, entry in entries.items() if stored.get(key) != entry]
-    return Discovery(kind, entries, changed, retired, errors, listing)
+    return Discovery(kind, entries, changed, retired, unlisted, errors, listing)
 
 
 def record(store: Store, discovery: Discovery) -> None:

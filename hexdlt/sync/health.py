@@ -1,12 +1,15 @@
 """Works out from the store which projects and pipelines need attention, and why."""
 
+import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from hexdlt.model.placeholders import readable
 from hexdlt.settings import Settings
 from hexdlt.sources.kind import SourceKind
+from hexdlt.sources.listing import ReadError
 from hexdlt.store.documents import Failure, Stage
 from hexdlt.store.records import Store
 from hexdlt.sync.listing_status import ListingStatus, listing_status
@@ -28,13 +31,16 @@ class State(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class SourceHealth:
-    key: str
+    key: str | None
+    """None for a file that is too damaged to tell which source it holds."""
     title: str
     tally: Tally | None
     """What was last traced, if anything has been."""
     failure: Failure | None
     is_due: bool
     min_coverage: float
+    left_undone: Sequence[str] = ()
+    """The notes of the last publishing."""
 
     @property
     def coverage(self) -> float | None:
@@ -55,7 +61,7 @@ class SourceHealth:
 
     @property
     def error(self) -> str | None:
-        return self.failure.message if self.failure else self.parse_error
+        return self.failure.message if self.failure else self.parse_error or next(iter(self.left_undone), None)
 
     @property
     def state(self) -> State:
@@ -100,14 +106,20 @@ class Health:
 def health_of(settings: Settings, store: Store, kind: SourceKind) -> Health:
     """Returns a source kind's health. Its coverage and titles are as of the last `refresh_overviews`."""
     known, failures, due = tallies(store), store.failures(kind), set(due_keys(settings, store, kind))
+    listing, floor = listing_status(store, kind), settings.health.min_coverage
+    notes = dict(store.contents(Stage.PUBLISHED)) if settings.openmetadata.url else {}
     sources = []
     for key, entry in store.entries(kind).items():
         tally, failure = known.get(f"{kind}/{key}"), failures.get(key)
         if failure and failure.stage is Stage.PUBLISHED and not settings.openmetadata.url:
             failure = None
         title = tally.title if tally else readable(entry.title)
-        sources.append(SourceHealth(key, title, tally, failure, key in due, settings.health.min_coverage))
-    return Health(kind, listing_status(store, kind), sorted(sources, key=_worst_first))
+        left_undone = json.loads(notes.get(f"{kind}/{key}", "null")) or ()
+        sources.append(SourceHealth(key, title, tally, failure, key in due, floor, left_undone))
+    for location, finding in listing.unlisted:
+        failure = Failure(Stage.RAW, str(ReadError.of(finding)), finding)
+        sources.append(SourceHealth(None, location, None, failure, is_due=True, min_coverage=floor))
+    return Health(kind, listing, sorted(sources, key=_worst_first))
 
 
 def _worst_first(source: SourceHealth) -> tuple[int, float, int, str]:

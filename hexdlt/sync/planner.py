@@ -18,7 +18,7 @@ from hexdlt.store.records import Store
 from hexdlt.sync.batch import Batch
 from hexdlt.sync.catching_up import catch_up
 from hexdlt.sync.discovery import Discovery, discover_and_record, outdated
-from hexdlt.sync.listing_status import record_listing, record_obstacle
+from hexdlt.sync.listing_status import record_listing, recording_obstacles
 from hexdlt.sync.openmetadata.publisher import Published
 from hexdlt.sync.outcomes import Failed, Outcome
 from hexdlt.sync.workspace import Workspace, configured_stages
@@ -91,12 +91,11 @@ class Sync:
                 self.reports[kind].entries = self.workspace.store.entries(kind)
                 self.reports[kind].errors.append(str(error))
         try:
-            for outcome in catch_up(self.workspace, self._full, self._dry_run):
-                self.caught_up(outcome)
+            with recording_obstacles(self.workspace.store, listed):
+                for outcome in catch_up(self.workspace, self._full, self._dry_run):
+                    self.caught_up(outcome)
         except ReadError as error:
             self.reports[kinds[0]].errors.append(str(error))
-            for kind in listed:
-                record_obstacle(self.workspace.store, kind, str(error))
             return {}
         return listed
 
@@ -104,17 +103,14 @@ class Sync:
         """Runs step 1 for a source kind, and returns the keys from `register`. A failed listing raises `ReadError`."""
         store, report = self.workspace.store, self.reports[kind]
         with store.lock(f"discovery-{kind}"):
-            try:
+            with recording_obstacles(store, [kind]):
                 discovery = discover_and_record(self.workspace, kind, self._allow_empty)
-            except ReadError as error:
-                record_obstacle(store, kind, str(error))
-                raise
-            record_listing(store, kind, discovery.errors)
+            record_listing(store, discovery)
             if self._full:
                 store.expire(kind)
             report.entries = discovery.entries
             report.retired += discovery.retired
-            report.errors += discovery.errors
+            report.errors += [*(str(ReadError.of(one.finding)) for one in discovery.unlisted), *discovery.errors]
             report.notes += discovery.notes
             return self.register(discovery)
 

@@ -32,6 +32,27 @@ def test_a_first_discovery_that_fails_is_not_repeated_and_the_sensor_says_why(he
     hex_api.fail("/projects", 401)
     assert automation.settle() == ["hexdlt_discovery", SUMMARY]
     assert "No project is traced until a discovery succeeds. Hex (GET /projects)" in automation.tick().skip_message
+    automation.discover()
+    assert automation.settle() == [SUMMARY]
+
+
+def test_a_kind_of_source_that_is_added_later_is_discovered_at_once(company, instance):
+    company.write("hexdlt.yaml", "hex: {folder: hex}")
+    automation = Deployment(company, instance)
+    automation.settle()
+    company.configure()
+    automation.load()
+    assert automation.settle() == ["hexdlt_discovery", SUMMARY]
+
+
+def test_a_red_partition_that_was_mended_elsewhere_turns_green(company, deployment):
+    whole = (company.folder / "hex/b.yaml").read_text()
+    company.write("hex/b.yaml", "schemaVersion: 3\nmeta: [")
+    deployment.run("hex", "b")
+    company.write("hex/b.yaml", whole)
+    company.sync()
+    deployment.settle()
+    assert set(deployment.statuses("lineage_edges").values()) == {"MATERIALIZED"}
 
 
 def test_the_sensor_follows_a_pinned_component_as_the_command_does(company, hex_api, automation):

@@ -74,6 +74,8 @@ def test_a_team_maps_tables_onto_its_own_assets(board):
     found = synced_specs(board, map_asset=ours, own=[dg.asset(name="orders")(lambda: 1)])
     assert deps(found) == {"city_performance": ["takings"], "takings": ["orders"]}
     assert found["takings"].metadata["dagster/column_lineage"].deps_by_column["total"][0].asset_key.path == ["orders"]
+    with pytest.raises(TypeError, match="map_asset must return"):
+        specs(board, map_asset=lambda spec: None)
 
 
 def test_cycles_are_cut_and_named(company):

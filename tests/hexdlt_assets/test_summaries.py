@@ -4,6 +4,7 @@ import time
 import dagster as dg
 import pytest
 
+from hexdlt.model.errors import SettingsError
 from tests.support.deployment import Deployment
 from tests.support.exports import sql
 from tests.support.openmetadata.curator import Curator
@@ -59,9 +60,9 @@ def test_it_lists_every_project_worst_first(company, summarize):
     assert rows(metadata)[0][5].startswith("hex/damaged.yaml:3")
     assert (metadata["projects"], metadata["need attention"], metadata["coverage in %"]) == (4, 3, 66.7)
     assert failed == {
-        "sources_readable": "1 of 4 projects could not be read.",
-        "everything_parses": "1 of 3 projects did not parse. 1 more could not be checked.",
-        "coverage_above_floor": "2 of 3 projects had under 80% of their columns traced. 1 more could not be checked.",
+        "sources_readable": "3 of 4 projects could be read.",
+        "everything_parses": "2 of 3 projects parsed. 1 more could not be checked.",
+        "coverage_above_floor": "1 of 3 projects had a coverage of at least 80%. 1 more could not be checked.",
     }
     company.configure(health={"min_coverage": 0.5})
     assert "coverage_above_floor" not in summarize()[1]
@@ -73,12 +74,32 @@ def test_a_folder_that_is_gone_fails_at_once_and_is_later_out_of_date(company, s
     shutil.rmtree(company.folder / "hex")
     company.quick_sync()
     metadata, failed = summarize()
-    assert list(failed) == ["sources_readable"]
+    assert len(failed) == 4
     assert "does not exist" in failed["sources_readable"]
     assert "does not exist" in metadata["verdict"]
     later = time.time() + 26 * 3600
     monkeypatch.setattr("hexdlt_assets.checks.time", type("Clock", (), {"time": lambda: later}))
     assert "were not listed in the last 25 hours" in summarize()[1]["up_to_date"]
+
+
+def test_files_that_were_never_readable_are_counted_too(company, summarize):
+    for number in range(14):
+        company.write(f"hex/{number}.yaml", "schemaVersion: 3\nmeta: [")
+    company.quick_sync()
+    metadata, failed = summarize()
+    assert (len(rows(metadata)), metadata["unreadable"]) == (14, 14)
+    assert failed["sources_readable"] == "0 of 14 projects could be read."
+    assert "14 more could not be checked" in failed["everything_parses"]
+
+
+def test_no_check_passes_after_a_discovery_that_stopped_for_any_reason(company, summarize):
+    company.project("fine", GOOD)
+    company.sync()
+    company.write("catalog.json", "{broken")
+    with pytest.raises(SettingsError):
+        company.quick_sync()
+    failed = summarize()[1]
+    assert (len(failed), "catalog.json" in failed["sources_readable"]) == (4, True)
 
 
 def test_coverage_follows_a_gap_that_opens_two_pipelines_upstream(company, summarize):
@@ -104,7 +125,13 @@ def test_a_project_that_the_server_refused_is_not_published(company, summarize, 
         metadata, failed = summarize()
         assert (rows(metadata)[0][1], list(failed)) == ("not published", ["published"])
         company.sync()
-    assert summarize()[1] == {}
+        assert summarize()[1] == {}
+        company.bundle(gold="CREATE MATERIALIZED VIEW t AS SELECT 1 AS one")
+        company.project("p", sql("q", "SELECT one FROM main.gold.t", "databricks"))
+        company.sync()
+    metadata, failed = summarize()
+    assert failed == {"published": "0 of 1 project could be published whole."}
+    assert "main.gold.t" in rows(metadata)[0][5]
 
 
 def test_a_title_stays_text_and_a_table_that_is_cut_says_so(company, summarize, monkeypatch):

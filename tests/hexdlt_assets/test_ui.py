@@ -102,18 +102,18 @@ def test_a_new_instance_turns_green_by_itself_and_an_app_leads_to_a_pipelines_ta
         page.get_by_text("Asset in hexdlt").first.click()
         expect(page.get_by_text("The Hex project City performance.")).to_be_visible(timeout=PATIENCE)
         page.get_by_role("tab", name="Lineage").click()
-        table = page.get_by_text("daily_revenue", exact=True).first
+        table = page.get_by_text("station_days", exact=True).first
         expect(table).to_be_visible(timeout=PATIENCE)
         picture(page, "lineage")
         table.click()
-        expect(page).to_have_url(re.compile("/assets/lake/spokewise/gold/daily_revenue"), timeout=PATIENCE)
+        expect(page).to_have_url(re.compile("/assets/lake/spokewise/gold/station_days"), timeout=PATIENCE)
         page.get_by_role("tab", name="Overview").click()
         expect(page.get_by_text("Made by the pipeline")).to_be_visible(timeout=PATIENCE)
         picture(page, "table")
 
 
 def test_one_page_tells_which_of_200_projects_need_attention(company, clone):
-    names = [f"report-{number:03}" for number in range(200)]
+    names = [f"weekly-kpi-{number:03}" for number in range(200)]
     for name in names:
         company.project(name, GOOD)
     damaged = [name for number, name in enumerate(names) if number % 30 < 2]
