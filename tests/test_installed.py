@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -69,5 +70,8 @@ def test_the_main_job_runs_from_an_empty_folder(kind, tmp_path):
     port = free_port()
     with running([programs / "hexdlt", "dev", "--port", str(port)], tmp_path / "log", cwd=empty) as server:
         wait_for_port(port, server)
-        reply = requests.post(f"http://127.0.0.1:{port}/graphql", json={"query": "{ assetNodes { id } }"}, timeout=120)
-    assert len(reply.json()["data"]["assetNodes"]) == 10
+        reply = requests.post(
+            f"http://127.0.0.1:{port}/graphql", json={"query": "{ assetNodes { groupName } }"}, timeout=120
+        )
+    groups = Counter(one["groupName"] for one in reply.json()["data"]["assetNodes"])
+    assert groups == {"hexdlt_hex": 6, "hexdlt_dlt": 7, "hexdlt_inputs": 6, "hexdlt_tables": 8, "hexdlt_apps": 3}
