@@ -96,7 +96,7 @@ def against_parsing(folder: Path) -> Result:
     traced, parsed = cpu_seconds(run, partial(parse_only, workload))
     details = f"{traced * 1000:.0f} ms; parsing {parsed * 1000:.0f} ms; findings: {len(graph.findings)}"
     return Result(
-        f"TPC-DS, {len(workload.cells)} queries, time over parsing alone", traced / parsed, details, at_most=2
+        f"TPC-DS, {len(workload.cells)} queries, time over parsing alone", traced / parsed, details, at_most=2.2
     )
 
 

@@ -217,6 +217,10 @@ class HealthSettings(_Section):
     max_age_hours: float = Field(default=25, ge=0.1, le=24 * 366)
 
 
+class SensitiveSettings(_Section):
+    masking_functions: tuple[Text, ...] = ()
+
+
 class ScheduleSettings(_Section):
     enabled: bool = True
     changed: str = "0 * * * *"
@@ -234,6 +238,7 @@ class Settings(_Section):
     hex: HexSettings = HexSettings()
     databricks: DatabricksSettings = DatabricksSettings()
     openmetadata: OpenMetadataSettings = OpenMetadataSettings()
+    sensitive: SensitiveSettings = SensitiveSettings()
 
     _base: Path | None = None
 

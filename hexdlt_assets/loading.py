@@ -9,7 +9,8 @@ from hexdlt.engine.assembly import assemble
 from hexdlt.exporters.graph_document import graph_document
 from hexdlt.settings import Settings
 from hexdlt.sources.registry import KINDS
-from hexdlt.store.documents import Stage, load_fragment
+from hexdlt.store.documents import Stage
+from hexdlt.store.fragments import load_fragment
 from hexdlt.store.records import open_store
 
 

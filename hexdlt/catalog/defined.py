@@ -14,6 +14,7 @@ class Definitions:
         self._tables: dict[tuple[str, str], dict[str, dict[str, Table]]] = {}
         """The defined tables, keyed by (schema, table name), then by table id, then by producer."""
         self._components: dict[str, tuple[str, Component]] = {}
+        self._topics: dict[str, Sequence[tuple[str, str]]] = {}
 
     def replace(self, producer: str, tables: Sequence[Table], component: Component | None) -> None:
         old_tables, old_component = self._by_producer.pop(producer, ((), None))
@@ -27,6 +28,14 @@ class Definitions:
             self._tables.setdefault(table.name.key, {}).setdefault(table.id, {})[producer] = table
         if component:
             self._components[component.id] = (producer, component)
+
+    def replace_topics(self, source: str, topics: Sequence[tuple[str, str]]) -> None:
+        """Records the name and system of each topic that a source reads or writes."""
+        self._topics.pop(source, None)
+        self._topics |= {source: topics} if topics else {}
+
+    def systems_with_topic(self, name: str) -> list[str]:
+        return sorted({system for topics in self._topics.values() for other, system in topics if other == name})
 
     def tables(self, key: tuple[str, str]) -> list[Table]:
         return [

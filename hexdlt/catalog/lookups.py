@@ -19,6 +19,8 @@ _ANSWERS: dict[str, Callable[[Catalog, list[Any]], object]] = {
     "connection": lambda catalog, subject: catalog.connection(Connection(*subject)),
     "component": lambda catalog, subject: catalog.definitions.component(*subject),
     "history": lambda catalog, subject: catalog.history(*subject),
+    "masking": lambda catalog, subject: catalog.masking_functions,
+    "topic": lambda catalog, subject: catalog.definitions.systems_with_topic(*subject),
 }
 
 
@@ -44,6 +46,12 @@ class Lookups:
 
     def history(self, project_id: str) -> Sequence[TableName]:
         return self._record("history", (project_id,), self._catalog.history(project_id))
+
+    def masking_functions(self) -> Sequence[str]:
+        return self._record("masking", (), self._catalog.masking_functions)
+
+    def systems_with_topic(self, name: str) -> Sequence[str]:
+        return self._record("topic", (name,), self._catalog.definitions.systems_with_topic(name))
 
     def _record(self, verb: str, subject: tuple[str | None, ...], answer: Answer) -> Answer:
         self.asked[json.dumps([verb, *subject])] = _digest(answer)

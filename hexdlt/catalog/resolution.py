@@ -34,6 +34,7 @@ class Catalog:
         unity_catalog: Lists the tables of a Unity Catalog schema.
         server: A metadata server that knows further tables.
         history: The tables that each project's queries were seen to read, by project id.
+        masking_functions: The names of the team's own functions that hide their arguments, as a hash does.
     """
 
     def __init__(
@@ -47,7 +48,9 @@ class Catalog:
         unity_catalog: SchemaListing | None = None,
         server: Server | None = None,
         history: Mapping[str, Sequence[TableName]] | None = None,
+        masking_functions: Iterable[str] = (),
     ) -> None:
+        self.masking_functions = sorted({name.rpartition(".")[2].lower() for name in masking_functions})
         self.definitions = Definitions()
         self._prefixes = prefixes
         self._overrides = connections or {}

@@ -30,6 +30,7 @@ def build_catalog(settings: Settings, tables: list[Table], **from_services: Any)
         prefixes=prefixes,
         connections=connections,
         databricks_service=settings.databricks.service,
+        masking_functions=settings.sensitive.masking_functions,
         **from_services,
     )
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from hexdlt.model.columns import Ref
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Fragment, Graph, Kind, Node, NodeColumn
+from hexdlt.model.recipes import Recipe
 from hexdlt.relational.relation import holders
 
 
@@ -37,9 +38,8 @@ def merge_nodes(writers: Sequence[Node], as_read: Node | None = None) -> Node:
     columns: dict[str, NodeColumn] = {}
     for node in [as_read, *writers] if as_read else writers:
         for column in node.columns:
-            seen = columns.get(column.name.lower(), column)
-            inputs = tuple(sorted({*seen.inputs, *column.inputs}))
-            columns[column.name.lower()] = NodeColumn(seen.name, seen.type or column.type, inputs)
+            seen = columns.get(column.name.lower())
+            columns[column.name.lower()] = _merged(seen, column) if seen else column
     wildcards = tuple(dict.fromkeys(wildcard for node in writers for wildcard in node.wildcards))
     if as_read and not wildcards:
         wildcards = as_read.wildcards
@@ -50,6 +50,24 @@ def merge_nodes(writers: Sequence[Node], as_read: Node | None = None) -> Node:
         wildcards=wildcards,
         inputs=tuple(sorted({node_id for node in writers for node_id in node.inputs})),
         uses=tuple(sorted({ref for node in writers for ref in node.uses})),
+        conditions=tuple(dict.fromkeys(condition for node in writers for condition in node.conditions)),
+    )
+
+
+def _merged(first: NodeColumn, second: NodeColumn) -> NodeColumn:
+    fields = {field.name.lower(): field for field in first.fields}
+    for field in second.fields:
+        fields[field.name.lower()] = (
+            _merged(fields[field.name.lower()], field) if field.name.lower() in fields else field
+        )
+    # The fields of one writer alone would hide what the other puts in them.
+    are_whole = all(column.fields or not column.inputs for column in (first, second))
+    return NodeColumn(
+        first.name,
+        first.type or second.type,
+        tuple(sorted({*first.inputs, *second.inputs})),
+        Recipe.either([first.recipe, second.recipe]) if first.computed or second.computed else None,
+        tuple(fields.values()) if are_whole else (),
     )
 
 
@@ -83,13 +101,16 @@ def _add_columns_seen_in_use(nodes: dict[str, Node]) -> list[Finding]:
         spellings[node_id][name.lower()] = name
         candidates = holders(node.wildcards, name)
         inputs = tuple(sorted(candidates[0].column(name).inputs)) if len(candidates) == 1 else ()
+        computed = candidates[0].recipe_of(name) if inputs and (candidates[0].recipe or candidates[0].inputs) else None
         if len(candidates) > 1:
             message = f"Column {name} is read from here, but could come from several inputs. Name it in place of *."
             findings.append(Finding(Code.UNKNOWN_COLUMN, message, node_id, node.file, node.line))
-        added.setdefault(node_id, []).append(NodeColumn(name, None, inputs))
+        added.setdefault(node_id, []).append(NodeColumn(name, None, inputs, computed))
         pending += inputs
     for node_id, columns in added.items():
-        nodes[node_id] = replace(nodes[node_id], columns=(*nodes[node_id].columns, *sorted(columns)))
+        nodes[node_id] = replace(
+            nodes[node_id], columns=(*nodes[node_id].columns, *sorted(columns, key=lambda one: one.name))
+        )
     if respelled:
         nodes.update({node_id: _respell(node, respelled) for node_id, node in nodes.items()})
     return findings
@@ -98,7 +119,7 @@ def _add_columns_seen_in_use(nodes: dict[str, Node]) -> list[Finding]:
 def _references(nodes: Iterable[Node]) -> set[Ref]:
     found: set[Ref] = set()
     for node in nodes:
-        found.update(node.uses, *[column.inputs for column in node.columns])
+        found.update(node.uses, *[column.inputs for column in node.columns], *[one.columns for one in node.conditions])
     return found
 
 
@@ -106,6 +127,14 @@ def _respell(node: Node, respelled: dict[Ref, Ref]) -> Node:
     def fix(refs: tuple[Ref, ...]) -> tuple[Ref, ...]:
         return tuple(sorted({respelled.get(ref, ref) for ref in refs}))
 
+    def fixed(column: NodeColumn) -> NodeColumn:
+        recipe = column.computed
+        if recipe is not None:
+            ways = {way._replace(column=respelled.get((way.node, way.column), way)[1]) for way in recipe.ways}
+            recipe = recipe._replace(ways=tuple(sorted(ways)))
+        return column._replace(inputs=fix(column.inputs), computed=recipe, fields=tuple(map(fixed, column.fields)))
+
     if respelled.keys().isdisjoint(_references([node])):
         return node
-    return replace(node, uses=fix(node.uses), columns=tuple(c._replace(inputs=fix(c.inputs)) for c in node.columns))
+    conditions = tuple(one._replace(columns=fix(one.columns)) for one in node.conditions)
+    return replace(node, uses=fix(node.uses), columns=tuple(map(fixed, node.columns)), conditions=conditions)

@@ -3,8 +3,11 @@
 import json
 from typing import Any
 
+from hexdlt.model.digests import fingerprint
 from hexdlt.model.findings import Finding
-from hexdlt.model.graph import Graph, Kind, Node
+from hexdlt.model.graph import Graph, Kind, Node, NodeColumn
+from hexdlt.model.recipes import Condition
+from hexdlt.queries.fields import fields_of
 
 FORMAT = 1
 
@@ -36,12 +39,37 @@ def _node(node: Node) -> dict[str, Any]:
         "complete": node.complete,
         "inputs": list(node.inputs),
         "uses": [list(ref) for ref in node.uses],
-        "columns": [
-            {"name": column.name, "type": column.type, "inputs": [list(ref) for ref in column.inputs]}
-            for column in node.columns
-        ],
+        "columns": list(map(_column, node.columns)),
+        "conditions": list(map(_condition, node.conditions)),
         "file": node.file,
         "line": node.line,
+    }
+
+
+def _column(column: NodeColumn) -> dict[str, Any]:
+    ways, steps, digest = column.recipe
+    return {
+        "name": column.name,
+        "type": column.type,
+        "inputs": [list(ref) for ref in column.inputs],
+        "derivations": [
+            {"node": node, "column": name, "field": field or None, "how": how.value, "masked": masked}
+            for node, name, field, how, masked in ways
+        ],
+        "steps": [step._asdict() for step in steps],
+        "fingerprint": None if digest is None else fingerprint(digest),
+        "fields": list(map(_column, fields_of(column))),
+    }
+
+
+def _condition(condition: Condition) -> dict[str, Any]:
+    return {
+        "how": condition.how.value,
+        "text": condition.text,
+        "columns": [list(ref) for ref in condition.columns],
+        "file": condition.file,
+        "line": condition.line,
+        "fingerprint": fingerprint(condition.digest),
     }
 
 

@@ -1,13 +1,20 @@
 """Columns, their inputs, and the wildcards that stand for columns which are not known."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-Ref = tuple[str, str]
-"""A reference to one column of the graph, as (node id, column name)."""
+from hexdlt.model.digests import column_digest, combined, text_digest
+from hexdlt.model.recipes import How, Recipe, Ref, Way
+from hexdlt.model.terms import NOTHING, Recipes, Term
+
+__all__ = ["ITS_NAME", "NO_INPUTS", "Column", "Inputs", "Ref", "Shape", "Slot", "Wildcard", "distinct"]
 
 Inputs = frozenset[Ref]
 NO_INPUTS: Inputs = frozenset()
+
+ITS_NAME = "*"
+"""In a wildcard's recipe, this stands for the name of whichever column is read from the wildcard."""
+_ITSELF: Ref = ("", ITS_NAME)
 
 
 class Shape(NamedTuple):
@@ -16,21 +23,29 @@ class Shape(NamedTuple):
     kind: Literal["scalar", "struct", "array", "map"]
     fields: tuple[tuple[str, "Shape | None"], ...] = ()
     element: "Shape | None" = None
+    type: str | None = None
+    key: "Shape | None" = None
+    """The shape of a map's keys. That of its values is `element`."""
+    size: int = 1
+    """How many values a struct that was built holds at all depths."""
 
 
 class Column(NamedTuple):
-    """A column of a relation. Its `inputs` are the graph columns that its values come from."""
+    """A column of a relation. One that has inputs comes from `relational/computing.py`, which gives it its term."""
 
     name: str
     type: str | None = None
-    inputs: Inputs = NO_INPUTS
     shape: Shape | None = None
     """The nesting of a value that is built in a query, and so has no declared type to read the nesting from."""
     engine_name: str | None = None
     """The database's own name for an expression with no alias, such as `count`. Later queries may use that name."""
+    inputs: Inputs = NO_INPUTS
+    """The graph columns that its values come from."""
+    term: Term = NOTHING
+    """How its values come from them."""
 
     def renamed(self, name: str) -> "Column":
-        return Column(name, self.type, self.inputs, self.shape)
+        return tuple.__new__(Column, (name, self.type, self.shape, None, self.inputs, self.term))
 
 
 class Wildcard(NamedTuple):
@@ -42,17 +57,66 @@ class Wildcard(NamedTuple):
     """Every column read from this wildcard also comes from these columns, as a struct's fields come from the struct."""
     without: tuple[str, ...] = ()
     """The lower-case names of columns that this wildcard is known not to hold."""
+    recipe: Recipe | None = None
+    """How each of its columns is computed. None if they are copied from `nodes`."""
 
     @classmethod
-    def fed_by(cls, inputs: Iterable[Ref]) -> "Wildcard":
-        """Returns a wildcard whose columns all come from `inputs`."""
-        return cls(inputs=tuple(sorted(inputs)))
+    def fed_by(cls, column: Column) -> "Wildcard":
+        """Returns a wildcard whose columns are all computed as `column` is."""
+        return cls().each(lambda _: column)
+
+    def each(self, compute: Callable[[Column], Column]) -> "Wildcard":
+        """Returns the wildcard whose columns are computed from this one's, under the same names."""
+        term = Term.reading(_ITSELF) if self.recipe is None else Term.following(self.recipe)
+        made = compute(Column("", inputs=frozenset(self.inputs), term=term))
+        has_source = self.nodes or made.inputs
+        return self._replace(inputs=tuple(sorted(made.inputs)), recipe=Recipes().of(made.term) if has_source else None)
 
     def column(self, name: str) -> Column:
-        return Column(name, None, frozenset([*self.inputs, *((node, name) for node in self.nodes)]))
+        copied = [(node, name) for node in self.nodes]
+        if self.recipe is None and not self.inputs:
+            term = Term.either([Term.reading(ref) for ref in copied])
+        else:
+            term = Term.following(self.recipe_of(name))
+        return Column(name, inputs=frozenset([*self.inputs, *copied]), term=term)
+
+    def recipe_of(self, name: str) -> Recipe:
+        """Returns the recipe of the column that is read from the wildcard under this name."""
+        if self.recipe is None:
+            return Recipe() if self.inputs else Recipe.copying((node, name) for node in self.nodes)
+        ways: set[Way] = set()
+        for way in self.recipe.ways:
+            if way[:2] == _ITSELF:
+                ways.update(way._replace(node=node, column=name) for node in self.nodes)
+            elif way.field.rpartition(".")[2] == ITS_NAME:
+                ways.add(way._replace(field=(way.field.removesuffix(ITS_NAME) + name).rstrip(".")))
+            else:
+                ways.add(way)
+        own = [text_digest(name.lower()), *(column_digest(node, name) for node in self.nodes)]
+        return Recipe(tuple(sorted(ways)), self.recipe.steps, combined((self.recipe.digest or 0, *own)))
 
     def excluding(self, keys: Iterable[str]) -> "Wildcard":
         return self._replace(without=tuple(sorted({*self.without, *keys})))
+
+    @classmethod
+    def either(cls, wildcards: Iterable["Wildcard"]) -> "Wildcard":
+        """Merges wildcards into one whose columns come from all of them."""
+        nodes, inputs, without, recipes = zip(*wildcards, strict=True)
+        copy = Recipe((Way(*_ITSELF, "", How.IDENTITY),), (), column_digest(*_ITSELF))
+        return cls(
+            tuple(sorted(set().union(*nodes))),
+            tuple(sorted(set().union(*inputs))),
+            tuple(sorted(set().union(*without))),
+            Recipe.either(recipe or copy for recipe in recipes) if any(recipes) else None,
+        )
+
+
+def distinct(wildcards: Iterable[Wildcard]) -> tuple[Wildcard, ...]:
+    """Merges the wildcards that stand for the same columns, such as those of `df` and of `df.fillna(0)`."""
+    alike: dict[object, list[Wildcard]] = {}
+    for wildcard in dict.fromkeys(wildcards):
+        alike.setdefault(wildcard[:3], []).append(wildcard)
+    return tuple(group[0] if len(group) == 1 else Wildcard.either(group) for group in alike.values())
 
 
 Slot = Column | Wildcard

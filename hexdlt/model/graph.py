@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from hexdlt.model.columns import Ref, Wildcard
 from hexdlt.model.findings import Finding
 from hexdlt.model.names import TableName
+from hexdlt.model.recipes import Condition, Recipe
 
 Vertex = TypeVar("Vertex")
 
@@ -27,6 +28,21 @@ class NodeColumn(NamedTuple):
     name: str
     type: str | None = None
     inputs: tuple[Ref, ...] = ()
+    computed: Recipe | None = None
+    """None for a copy, which most columns are. `recipe` gives either kind."""
+    fields: tuple["NodeColumn", ...] = ()
+    """A struct's fields, unless they follow from the type alone. `queries/fields.py` gives either kind."""
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.computed or Recipe.copying(self.inputs)
+
+
+class Broker(NamedTuple):
+    """The system that holds a topic, such as `kafka` or `kinesis`, and its `host:port` if the source gives one."""
+
+    system: str
+    address: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +73,8 @@ class Node:
     cell_type: str | None = None
     in_app: bool = False
     """Whether the cell is laid out in its project's app."""
+    conditions: tuple[Condition, ...] = ()
+    broker: Broker | None = None
 
     @property
     def complete(self) -> bool:

@@ -85,5 +85,11 @@ def readable(text: str) -> str:
     return _PLACEHOLDER.sub(lambda match: f"{{{_name(match)}}}", text)
 
 
+def as_written(text: str) -> str:
+    """Shows each placeholder as its source would: `${name}` for a pipeline's parameter, `{{ name }}` for Hex's."""
+    brackets = {Reason.UNSET: ("${", "}"), Reason.BOUND: ("{{ ", " }}"), Reason.NO_DEFAULT: ("{{ ", " }}")}
+    return _PLACEHOLDER.sub(lambda match: _name(match).join(brackets.get(Reason(match[1].lower()), "{}")), text)
+
+
 def _name(match: re.Match[str]) -> str:
     return bytes.fromhex(match[2]).decode(errors="replace")

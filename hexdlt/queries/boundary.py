@@ -21,7 +21,7 @@ def boundary(fragment: Fragment, ancestry: TableAncestry) -> Fragment:
         if node.kind not in (Kind.CELL, Kind.TEMPORARY):
             inputs = {one.id: one for one in ancestry.stored(node)}
             columns = _shown_columns(fragment, ancestry) if node.kind is Kind.PROJECT else _own_columns(node, ancestry)
-            folded = tuple(one._replace(inputs=tuple(ancestry.sources(one.inputs))) for one in columns)
+            folded = tuple(NodeColumn(one.name, one.type, tuple(ancestry.sources(one.inputs))) for one in columns)
             nodes.append(replace(_bare(node), columns=folded, inputs=tuple(inputs), file=node.file, line=node.line))
             read |= inputs
     return Fragment(tuple(nodes), tuple(map(_bare, read.values())))

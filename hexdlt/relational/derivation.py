@@ -1,16 +1,24 @@
 """Collects what one node reads while a front end works out its columns."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from hexdlt.model.columns import Column, Ref, Wildcard
+from hexdlt.model.columns import Column, Ref, Shape, Slot, Wildcard
+from hexdlt.model.digests import combined, in_any_order, text_digest
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Node, NodeColumn
 from hexdlt.model.placeholders import readable
+from hexdlt.model.recipes import Condition, Effect, Step
+from hexdlt.model.terms import NOTHING, READ, Recipes, Term
+from hexdlt.relational.computing import field
+from hexdlt.relational.conditions import Conditions
 from hexdlt.relational.relation import Relation, numbered
+
+_MAX_FIELDS = 2_000
 
 # Builds a named tuple from all of its fields, in half the time of its own constructor.
 _record = tuple.__new__
+_UNSHAPED = Column("")
 
 
 class Readable:
@@ -28,15 +36,17 @@ class Readable:
         self.node = node
         node_id = node.id
         wildcard = Wildcard(nodes=(node_id,), without=_absent_names(node))
-        if made_from is None or node.failed:
-            columns = [Column(name, type_, frozenset([(node_id, name)])) for name, type_, _ in node.columns]
+        is_bare = made_from is None or node.failed
+        sources = [_UNSHAPED] * len(node.columns) if made_from is None or is_bare else made_from.columns
+        node_digest = text_digest(node_id.lower())
+        columns = []
+        for (name, type_, _, _, _), source in zip(node.columns, sources, strict=True):
+            ref = node_id, name
+            term = _record(Term, (combined((node_digest, text_digest(name.lower()))), READ, (), ref, None))
+            columns.append(_record(Column, (name, type_, source.shape, source.engine_name, frozenset((ref,)), term)))
+        if made_from is None or is_bare:
             self.relation = Relation.unordered(columns, [] if node.complete else [wildcard])
-            return
-        columns = [
-            _record(Column, (name, type_, frozenset([(node_id, name)]), source.shape, source.engine_name))
-            for (name, type_, _), source in zip(node.columns, made_from.columns, strict=True)
-        ]
-        if made_from.complete:
+        elif made_from.complete:
             self.relation = Relation(columns)
         else:
             remaining = iter(columns)
@@ -52,7 +62,7 @@ def _absent_names(node: Node) -> tuple[str, ...]:
 
 
 class Derivation:
-    """Collects the reads, uses and findings of one node, or of one flow into a node, while its code is analysed."""
+    """Collects the reads, uses, conditions and findings of one node, or one flow into it, during analysis."""
 
     def __init__(self, node_id: str | None, file: str | None, line: int | None) -> None:
         self.node_id = node_id
@@ -62,6 +72,7 @@ class Derivation:
         self.uses: set[Ref] = set()
         self.named: set[Ref] = set()
         """Every column that the code names. A named column that feeds no output must still exist, so it is a use."""
+        self.conditions = Conditions()
         self.expects: Collection[str] = ()
         self.findings: list[Finding] = []
         self.failed = False
@@ -83,6 +94,27 @@ class Derivation:
             self.fail(Code.UPSTREAM_FAILED, message, line)
         return source.relation
 
+    def restrict(self, how: Effect, text: str | Step, slots: Iterable[Slot], *settings: str) -> None:
+        """Records a condition on the rows, and its columns as uses.
+
+        Args:
+            how: What the condition does.
+            text: The condition as written. Bare text is placed at this derivation's own line.
+            slots: What it tests, joins on, groups by or sorts by.
+            *settings: Whatever else changes its outcome, such as the kind of a join.
+        """
+        inputs: set[Ref] = set()
+        digests = []
+        for slot in slots:
+            inputs.update(slot.inputs)
+            digests.append(slot.term.digest if isinstance(slot, Column) else slot.column("").term.digest)
+        if how is Effect.GROUP_BY or how is Effect.DISTINCT:
+            digests = [in_any_order(digests)]
+        self.uses |= inputs
+        digest = combined((text_digest(how), *map(text_digest, settings), *digests))
+        words, file, line = (readable(text), self.file, self.line) if isinstance(text, str) else text
+        self.conditions.add(_record(Condition, (how, words, tuple(sorted(inputs)), file, line, digest)))
+
     def absorb(self, other: "Derivation") -> None:
         """Merges in one of several ways to make the node.
 
@@ -94,6 +126,7 @@ class Derivation:
         if not other.failed:
             self.uses |= other.uses
             self.named |= other.named
+            self.conditions.include(other.conditions)
 
     def depend_on(self, other: "Derivation") -> None:
         """Merges in a step that the node cannot be made without. If `other` failed, this derivation fails too."""
@@ -111,14 +144,20 @@ class Derivation:
             "Name the columns, or add what it reads to the catalog.",
         )
 
-    def finish(self, bare: Node, relation: Relation) -> Node:
-        """Returns a copy of the node `bare` with the columns of `relation` and the edges collected here."""
+    def finish(self, bare: Node, relation: Relation, masking: Collection[str]) -> Node:
+        """Returns a copy of the node `bare` with the columns of `relation` and the edges collected here.
+
+        `masking` has the lower-case names of the functions that the settings name as masking.
+        """
         inputs = tuple(sorted(self.reads))
         if self.failed:
             return replace(bare, failed=True, columns=(), wildcards=(), inputs=inputs, file=self.file, line=self.line)
+        recipes = Recipes(masking)
         columns = [
-            _record(NodeColumn, (name, type_, tuple(sorted(refs) if len(refs) > 1 else refs)))
-            for name, type_, refs, _, _ in numbered(relation.columns)
+            _record(NodeColumn, (one.name, one.type, (one.term.detail,), None, ()))
+            if one.term.operation is READ and one.shape is None
+            else _finished(one, recipes, _MAX_FIELDS)
+            for one in numbered(relation.columns)
         ]
         uses = self.uses | (self.named - relation.all_inputs())
         return replace(
@@ -128,7 +167,27 @@ class Derivation:
             inputs=inputs,
             uses=tuple(sorted(uses)),
             expects=tuple(sorted(self.expects)),
+            conditions=tuple(self.conditions),
             places=tuple(sorted(self.places)),
             file=self.file,
             line=self.line,
         )
+
+
+def _finished(column: Column, recipes: Recipes, room: int) -> NodeColumn:
+    """Returns a column as the graph keeps it, with at most `room` fields at all depths."""
+    term = column.term
+    is_copy = term.operation is READ or term is NOTHING
+    fields = () if is_copy and column.type else _fields_in(column.shape)
+    share = room // len(fields) - 1 if fields else -1
+    return NodeColumn(
+        column.name,
+        column.type,
+        tuple(sorted(column.inputs)),
+        None if is_copy else recipes.of(term),
+        tuple(_finished(field(column, name, shape), recipes, share) for name, shape in fields if share >= 0),
+    )
+
+
+def _fields_in(shape: Shape | None) -> tuple[tuple[str, Shape | None], ...]:
+    return shape.fields if shape else ()

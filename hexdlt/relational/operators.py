@@ -7,10 +7,15 @@ from, and which columns decide the rows, is settled here.
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 
-from hexdlt.model.columns import NO_INPUTS, Column, Inputs, Slot, Wildcard
+from hexdlt.model.columns import Column, Slot, Wildcard, distinct
 from hexdlt.model.findings import Code
+from hexdlt.model.recipes import Effect, Step
+from hexdlt.relational.computing import constant, decide, either, qualify
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Relation, merge_columns, numbered
+from hexdlt.relational.relation import Relation, numbered
+
+Merge = Callable[[Sequence[Column]], Column]
+"""Stacks columns into one. An engine that widens their types to one that holds them all passes its own."""
 
 
 class Preserved(Enum):
@@ -27,7 +32,16 @@ class Preserved(Enum):
         return cls.BOTH if how.startswith(("full", "outer")) else cls.RIGHT if how.startswith("right") else cls.LEFT
 
 
-def join_key(derivation: Derivation, left: Column, right: Column, preserved: Preserved) -> Column:
+def join_kind(how: str) -> str:
+    """Returns the word that a join's condition begins with, for any engine's name of a join type."""
+    how = how.upper()
+    kinds = ("SEMI", "ANTI", "CROSS", "LEFT", "RIGHT", "FULL")
+    return next((kind for kind in kinds if kind in how), "FULL" if "OUTER" in how else "INNER")
+
+
+def join_key(
+    derivation: Derivation, left: Column, right: Column, preserved: Preserved, merge: Merge = either
+) -> Column:
     """Returns the single column that two join keys of the same name become, and records both keys as uses.
 
     a JOIN b USING (id)         -- id comes from a
@@ -35,17 +49,43 @@ def join_key(derivation: Derivation, left: Column, right: Column, preserved: Pre
     """
     derivation.uses |= left.inputs | right.inputs
     if preserved is Preserved.BOTH:
-        return merge_columns([left, right])
+        return merge([left, right])
     return right if preserved is Preserved.RIGHT else left
 
 
-def group_by(derivation: Derivation, keys: Iterable[Slot]) -> None:
+def group_by(derivation: Derivation, keys: Sequence[Slot], text: str | Step | None = None, *settings: str) -> None:
     """Records grouping keys as uses, even if they are also outputs, because they decide which rows there are."""
-    derivation.uses.update(*(key.inputs for key in keys))
+    if keys:
+        derivation.restrict(Effect.GROUP_BY, text or names_of(keys), keys, *settings)
+
+
+def names_of(slots: Iterable[Slot]) -> str:
+    """Lists columns in a condition's text: each by its name, or else by the expression that it was last made by."""
+
+    def name(column: Column) -> str:
+        written = column.term.written
+        is_unnamed = not column.name or column.name.startswith("_col_")
+        return written.span().text if written and is_unnamed else column.name or "the index"
+
+    return ", ".join(dict.fromkeys(name(slot) if isinstance(slot, Column) else "*" for slot in slots))
+
+
+def described(slots: Sequence[Slot], form: str, derivation: Derivation) -> Step:
+    """Returns the text of a condition in Python: `form`, with the columns' names or expressions in place of `{}`.
+
+    A single expression keeps its own place, which may be in a variable or helper.
+    """
+    text = form.replace("{}", names_of(slots), 1)
+    only = slots[0] if len(slots) == 1 and isinstance(slots[0], Column) and not slots[0].name else None
+    place = only.term.written.span().step() if only and only.term.written else None
+    return place._replace(text=text) if place else Step(text, derivation.file, derivation.line)
 
 
 def pivot(
-    derivation: Derivation, selectors: Inputs, measures: Sequence[Inputs], names: Iterable[Sequence[str]] | None
+    derivation: Derivation,
+    selectors: Sequence[Column],
+    measures: Sequence[Column],
+    headings: Iterable[tuple[str, Sequence[str]]] | None,
 ) -> list[Slot]:
     """Returns the columns that a pivot makes. Each comes from one measure and the selectors, which are also uses.
 
@@ -53,36 +93,42 @@ def pivot(
 
     Args:
         derivation: Receives the uses.
-        selectors: The inputs of the columns whose values become headings: `status` above.
-        measures: The inputs of each aggregate: `amount` above.
-        names: For each heading, one column name per measure. None if the headings come from the data.
+        selectors: The columns whose values become headings: `status` above.
+        measures: The aggregates: `SUM(amount)` above.
+        headings: Each heading's value, with one column name per measure. None if the headings come from the data.
     """
-    derivation.uses |= selectors
-    if names is not None:
+    derivation.uses.update(*(selector.inputs for selector in selectors))
+    tests = [decide(selector) for selector in selectors]
+    if headings is not None:
         return [
-            Column(name, None, selectors | inputs) for row in names for name, inputs in zip(row, measures, strict=True)
+            qualify("pivot", measure, [*tests, constant(value)]).renamed(name)
+            for value, names in headings
+            for name, measure in zip(names, measures, strict=True)
         ]
     if len(measures) == 1:
-        return [Wildcard.fed_by(selectors | measures[0])]
+        return [Wildcard.fed_by(qualify("pivot", measures[0], tests))]
     # Each unknown column holds one of the measures, but only its name could tell which, so none is an input.
-    derivation.named.update(*measures)
-    return [Wildcard.fed_by(NO_INPUTS)]
+    derivation.named.update(*(measure.inputs for measure in measures))
+    return [Wildcard()]
 
 
-def unpivot(columns: Sequence[Column], name: str) -> Column:
+def unpivot(columns: Sequence[Column], name: str, merge: Merge = either) -> Column:
     """Returns the value column of an unpivot. The other new column, which holds the old names, has no inputs.
 
     UNPIVOT (amount FOR quarter IN (q1, q2))    -- amount comes from q1 and q2
     """
-    return merge_columns(columns).renamed(name) if columns else Column(name)
+    return merge(columns).renamed(name) if columns else Column(name)
 
 
-def union_by_position(branches: Sequence[Relation], report: Callable[[Code, str], None]) -> Relation:
+def union_by_position(
+    branches: Sequence[Relation], report: Callable[[Code, str], None], merge: Merge = either
+) -> Relation:
     """Stacks relations by column position, as UNION does. The result takes the names of the first branch.
 
     Args:
         branches: The relations to stack, in order.
         report: Receives a finding's code and message when columns cannot be lined up.
+        merge: Stacks the columns at one position.
     """
     first = branches[0]
     if len(branches) == 1:
@@ -106,8 +152,16 @@ def union_by_position(branches: Sequence[Relation], report: Callable[[Code, str]
     if unplaced:
         message = "Some columns of this set operation cannot be lined up, since a * covers unknown ones. Name them."
         report(Code.UNKNOWN_COLUMNS, message)
-    merged = (merge_columns(group) for group in groups)
+    # A branch that could not be lined up may widen the type.
+    merged = (merge(group if len(group) == len(branches) else [*group, Column("")]) for group in groups)
     return Relation([next(merged) if type(slot) is Column else slot for slot in first.slots])
+
+
+def compare_rows(derivation: Derivation, verb: str, branches: Sequence[Relation], line: int | None) -> None:
+    """Records a UNION, INTERSECT or EXCEPT that compares whole rows, so that every column has a say in which remain."""
+    how = Effect.DISTINCT if verb == "UNION" else Effect.FILTER
+    step = Step(f"{verb} on {names_of(branches[0].slots)}", derivation.file, line)
+    derivation.restrict(how, step, [slot for branch in branches for slot in branch.slots], verb)
 
 
 def _trailing(relation: Relation) -> list[Column]:
@@ -115,7 +169,7 @@ def _trailing(relation: Relation) -> list[Column]:
     return Relation(relation.slots[::-1]).leading()
 
 
-def union_by_name(relations: Sequence[Relation]) -> Relation:
+def union_by_name(relations: Sequence[Relation], merge: Merge = either) -> Relation:
     """Stacks relations by column name. Wildcards are not merged, because a column may be missing from some branches."""
     if len(relations) == 1:
         return relations[0]
@@ -123,8 +177,8 @@ def union_by_name(relations: Sequence[Relation]) -> Relation:
     for relation in relations:
         for column in numbered(relation.columns):
             groups.setdefault(column.name.lower(), []).append(column)
-    wildcards = list(dict.fromkeys(wildcard for relation in relations for wildcard in relation.wildcards))
-    return Relation.unordered([merge_columns(group) for group in groups.values()], wildcards)
+    wildcards = distinct(wildcard for relation in relations for wildcard in relation.wildcards)
+    return Relation.unordered([merge(group) for group in groups.values()], wildcards)
 
 
 def either_of(relations: Sequence[Relation]) -> Relation:
@@ -136,9 +190,4 @@ def either_of(relations: Sequence[Relation]) -> Relation:
     merged = union_by_name(relations)
     if len(merged.wildcards) < 2 or any(len(relation.wildcards) > 1 for relation in relations):
         return merged
-    shared = Wildcard(
-        nodes=tuple(sorted({node for wildcard in merged.wildcards for node in wildcard.nodes})),
-        inputs=tuple(sorted({ref for wildcard in merged.wildcards for ref in wildcard.inputs})),
-        without=tuple(sorted({key for wildcard in merged.wildcards for key in wildcard.without})),
-    )
-    return Relation.unordered(merged.columns, [shared])
+    return Relation.unordered(merged.columns, [Wildcard.either(merged.wildcards)])

@@ -6,7 +6,7 @@ subquery) has been folded in already, so nothing is ever analysed twice.
 
 from collections.abc import Iterable, Sequence
 
-from hexdlt.model.columns import NO_INPUTS, Column, Inputs, Slot, Wildcard
+from hexdlt.model.columns import NO_INPUTS, Column, Inputs, Slot, Wildcard, distinct
 
 
 class Relation:
@@ -19,7 +19,7 @@ class Relation:
         self.columns = [slot for slot in slots if type(slot) is Column]
         self.wildcards: tuple[Wildcard, ...] = ()
         if len(self.columns) < len(slots):
-            self.wildcards = tuple(dict.fromkeys(slot for slot in slots if type(slot) is Wildcard))
+            self.wildcards = distinct(slot for slot in slots if type(slot) is Wildcard)
         self._index: dict[str, Column] | None = None
 
     @classmethod
@@ -63,7 +63,7 @@ class Relation:
         """Returns the columns before the first wildcard, whose positions are therefore certain."""
         if self.complete:
             return self.columns
-        return self.columns[: self.slots.index(self.wildcards[0])]
+        return self.columns[: next(at for at, slot in enumerate(self.slots) if type(slot) is Wildcard)]
 
     def all_inputs(self) -> Inputs:
         return NO_INPUTS.union(*[slot.inputs for slot in self.slots])
@@ -86,20 +86,6 @@ def without_columns(slots: Iterable[Slot], names: Iterable[str]) -> list[Slot]:
         for slot in slots
         if isinstance(slot, Wildcard) or slot.name.lower() not in keys
     ]
-
-
-def merge_columns(columns: Sequence[Column]) -> Column:
-    """Merges `columns` into one column with all their inputs and the first's name. The type stays if all agree."""
-    first = columns[0]
-    if len(columns) == 1:
-        return first
-    return Column(
-        first.name,
-        first.type if all(column.type == first.type for column in columns) else None,
-        NO_INPUTS.union(*[column.inputs for column in columns]),
-        first.shape,
-        first.engine_name,
-    )
 
 
 def numbered(columns: list[Column]) -> list[Column]:

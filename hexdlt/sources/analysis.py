@@ -7,13 +7,15 @@ from hexdlt.catalog.components import Component
 from hexdlt.catalog.lookups import Lookups
 from hexdlt.catalog.resolution import Catalog
 from hexdlt.catalog.tables import Table, merge_definitions
-from hexdlt.model.columns import NO_INPUTS, Column, Wildcard
+from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code, Finding
-from hexdlt.model.graph import Fragment, Kind, Node, unresolved_node_id
+from hexdlt.model.graph import Broker, Fragment, Kind, Node, unresolved_node_id
 from hexdlt.model.names import TableName
 from hexdlt.relational.derivation import Derivation, Readable
 from hexdlt.relational.relation import Relation, numbered
 from hexdlt.secrets.detection import without_credentials
+
+_KAFKA = "kafka"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,14 +26,17 @@ class Dependencies:
     lookups: dict[str, str]
     """Each question that the analysis asked of the catalog, with a hash of the answer."""
     component: Component | None = None
+    topics: tuple[tuple[str, str], ...] = ()
+    """The name and system of each topic that the source reads or writes, since two systems may share a name."""
 
     @property
     def provides(self) -> bool:
-        return bool(self.definitions or self.component)
+        return bool(self.definitions or self.component or self.topics)
 
     def enter(self, catalog: Catalog, source_id: str) -> None:
         """Records the source's tables and component in the catalog, in place of any that it defined before."""
         catalog.definitions.replace(source_id, self.definitions, self.component)
+        catalog.definitions.replace_topics(source_id, self.topics)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +58,12 @@ class Analysis:
 class AnalysisBuilder:
     def __init__(self, lookups: Lookups) -> None:
         self.lookups = lookups
+        self.masking = frozenset(lookups.masking_functions())
         self.findings: list[Finding] = []
         self._nodes: list[Node] = []
         self._definitions: dict[str, list[Table]] = {}
         self._externals: dict[str, Readable] = {}
+        self._topics: set[tuple[str, str]] = set()
         self._found: dict[tuple[TableName, str], tuple[Readable, tuple[Code, str] | None]] = {}
 
     def add(self, bare: Node, derivation: Derivation, relation: Relation) -> Readable:
@@ -67,7 +74,7 @@ class AnalysisBuilder:
 
     def add_edges(self, bare: Node, derivation: Derivation, relation: Relation) -> Node:
         """Adds a node with its edges and findings. Unlike `add`, it does not report unknown columns."""
-        node = derivation.finish(bare, relation)
+        node = derivation.finish(bare, relation, self.masking)
         self.add_node(node)
         # A failed node keeps only the findings that explain the failure. The others follow from it and would bury it.
         causes = (
@@ -90,8 +97,9 @@ class AnalysisBuilder:
     def define(self, table: Table, derivation: Derivation, relation: Relation) -> Readable:
         """Adds a table that other sources can resolve against. The catalog supplies columns that the code does not."""
         if table.complete and derivation.failed:
-            node = replace(derivation.finish(table.node(), relation), failed=False, columns=table.node().columns)
-            self.add_edges(table.node(), derivation, relation)
+            node = replace(
+                self.add_edges(table.node(), derivation, relation), failed=False, columns=table.node().columns
+            )
             self._nodes[-1] = node
             readable = Readable(node)
         else:
@@ -134,10 +142,18 @@ class AnalysisBuilder:
         node_id = unresolved_node_id(scope, name)
         return self.external(Node(node_id, Kind.TABLE, name, resolved=False, wildcards=(Wildcard(),)))
 
-    def storage(self, kind: Kind, name: str) -> Readable:
+    def storage(self, kind: Kind, name: str, broker: Broker | None = None) -> Readable:
         """Returns the node of a topic or a path, whose columns are known only from the code that names them."""
         name = without_credentials(name)
-        return self.external(Node(f"{kind}:{name}", kind, name, wildcards=(Wildcard(),)))
+        node_id = f"{kind}:{name}" if broker is None else self._topic_id(name, broker.system)
+        return self.external(Node(node_id, kind, name, wildcards=(Wildcard(),), broker=broker))
+
+    def _topic_id(self, name: str, system: str) -> str:
+        """Returns `topic:NAME`, unless another system has a topic of that name and a better claim: Kafka's is best."""
+        self._topics.add((name, system))
+        rivals = () if system == _KAFKA else self.lookups.systems_with_topic(name)
+        first = min((system, *rivals), key=lambda one: (one != _KAFKA, one))
+        return f"{Kind.TOPIC}:{name}" if first == system else f"{Kind.TOPIC}:{system}:{name}"
 
     def external(self, node: Node) -> Readable:
         if node.id not in self._externals:
@@ -156,11 +172,15 @@ class AnalysisBuilder:
             for (name, _), (readable, problem) in self._found.items()
         )
         definitions = tuple(merge_definitions(same) for same in self._definitions.values())
-        return Analysis(fragment, Dependencies(definitions, self.lookups.asked, component), tuple(resolutions))
+        dependencies = Dependencies(definitions, self.lookups.asked, component, tuple(sorted(self._topics)))
+        return Analysis(fragment, dependencies, tuple(resolutions))
 
 
 def _in_catalog_shape(relation: Relation, table: Table, derivation: Derivation) -> Relation:
     """Fits a relation that has wildcards to the catalog's columns. Any extra columns come last."""
+    # Imported here, since questions of the store import this module, and start faster without sqlglot.
+    from hexdlt.languages.sql.type_names import with_type
+
     columns = []
     for name, type_ in table.columns:
         column = relation.get(name)
@@ -168,7 +188,9 @@ def _in_catalog_shape(relation: Relation, table: Table, derivation: Derivation) 
             derivation.report(
                 Code.UNKNOWN_COLUMN, f"Column {name} could come from several inputs. Name it in place of *."
             )
-        columns.append(Column(name, type_, column.inputs if column else NO_INPUTS))
+        columns.append(
+            with_type((column or Column(name))._replace(name=name, type=None, shape=None, engine_name=None), type_)
+        )
     listed = {name.lower() for name, _ in table.columns}
     return Relation(columns + [column for column in numbered(relation.columns) if column.name.lower() not in listed])
 

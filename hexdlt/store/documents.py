@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from hexdlt.engine.assembly import assemble
 from hexdlt.engine.fingerprint import analysis_fingerprint
@@ -17,6 +17,7 @@ from hexdlt.model.findings import Finding
 from hexdlt.model.graph import Fragment
 from hexdlt.model.keys import content_hash
 from hexdlt.sources.analysis import Analysis
+from hexdlt.store.fragments import dump_fragment
 
 T = TypeVar("T")
 
@@ -70,22 +71,12 @@ def load(content: str, kind: type[T]) -> T:
     return value
 
 
-def load_fragment(content: str) -> Fragment:
-    """Loads a fragment with pydantic's own JSON parser, which saves a quarter of the time. A query loads thousands."""
-    try:
-        fragment: Fragment = _adapter(Fragment).validate_json(content)
-    except ValidationError:
-        # pydantic's parser refuses half of a surrogate pair.
-        return load(content, Fragment)
-    return fragment
-
-
 def analysis_documents(analysis: Analysis, basis: str) -> dict[str, Document]:
     models = {node.id: [[column.name, column.type] for column in node.columns] for node in analysis.fragment.nodes}
     contents = {
         Stage.TABLES: dump(analysis.resolutions, tuple[Any, ...]),
         Stage.MODELS: dump(models),
-        Stage.EDGES: dump(analysis.fragment),
+        Stage.EDGES: dump_fragment(analysis.fragment),
         DEPENDENCIES: dump(analysis.dependencies),
         OUTLINE: outline_of(analysis.fragment),
     }

@@ -17,7 +17,8 @@ from hexdlt.sources.kind import SourceKind
 from hexdlt.sources.listing import Entry
 from hexdlt.sources.registry import KINDS, kind_of
 from hexdlt.store.database import StoreError, sqlite_file, store_url
-from hexdlt.store.documents import OUTLINE, Stage, load_fragment, outline_of
+from hexdlt.store.documents import OUTLINE, Stage, outline_of
+from hexdlt.store.fragments import load_fragment
 from hexdlt.store.records import Store, open_store
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from hexdlt.catalog.tables import Table
 from hexdlt.engine.fixpoint import settle
 from hexdlt.engine.tracing import analyse
-from hexdlt.model.graph import Fragment
 from hexdlt.sources.analysis import Analysis, Dependencies, Resolution
 from hexdlt.sources.kind import SourceKind
 from hexdlt.sources.listing import Entry
@@ -22,6 +21,7 @@ from hexdlt.store.documents import (
     dump,
     load,
 )
+from hexdlt.store.fragments import load_fragment
 from hexdlt.sync.outcomes import Done, Failed, Outcome, record_failure
 from hexdlt.sync.publishing import publish
 from hexdlt.sync.workspace import Workspace
@@ -191,7 +191,7 @@ class _Analyser:
         tables, _, edges = documents
         if tables and edges:
             resolutions = tuple(load(tables.content, list[Resolution]))
-            analysis = Analysis(load(edges.content, Fragment), self._dependencies_of[source_id], resolutions)
+            analysis = Analysis(load_fragment(edges.content), self._dependencies_of[source_id], resolutions)
             makers = self._makers(analysis)
             for stage, one in zip(ANALYSED, documents, strict=True):
                 if one:

@@ -21,7 +21,8 @@ from hexdlt.queries.upstream import TableAncestry
 from hexdlt.settings import Settings
 from hexdlt.sources.registry import KINDS, split_source_id
 from hexdlt.store.database import Database, store_url
-from hexdlt.store.documents import Document, Stage, basis_of, dump, load, load_fragment
+from hexdlt.store.documents import Document, Stage, basis_of, dump, load
+from hexdlt.store.fragments import load_fragment
 from hexdlt.store.records import Store
 from hexdlt.store.schema import VERSION
 from hexdlt.store.stored_lineage import StoredLineage, details_of, has_store

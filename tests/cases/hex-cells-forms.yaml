@@ -540,7 +540,7 @@ cases:
     picked: {uses: [shop.sales.orders.day, shop.sales.orders.tax]}
   findings: [unknown-column]
 
-- id: what_is_aggregated_loses_its_type
+- id: what_is_counted_is_a_whole_number
   cells:
   - {id: sold, connection: postgres, sql: SELECT * FROM orders}
   - {cellType: METRIC, cellId: metric, config: {valueVariableName: sold, valueColumn: status, valueAggregate: count}}
@@ -561,12 +561,12 @@ cases:
             bin: {type: dataFrameColumn, value: tax}
             color: {type: static, dataFrameColumn: amount}
   expect:
-    metric: {types: {status: null}}
-    pivot: {types: {day: DATE, status: null}, uses: [shop.sales.orders.day]}
-    explore: {types: {status: null}}
+    metric: {types: {status: BIGINT}}
+    pivot: {types: {day: DATE, status: BIGINT}, uses: [shop.sales.orders.day]}
+    explore: {types: {status: BIGINT}}
     chart:
       columns: {day: [shop.sales.orders.day], status: [shop.sales.orders.status], tax: [shop.sales.orders.tax]}
-      types: {day: DATE, status: null}
+      types: {day: DATE, status: BIGINT}
       uses: [shop.sales.orders.day, shop.sales.orders.tax]
 
 - id: charts_that_tell_only_part

@@ -36,7 +36,7 @@ def test_the_example_shows_its_deliberate_problems():
     findings = result.stdout.partition("\nFindings\n")[2].splitlines()
     codes = [line.split()[0] for line in findings if line.startswith("  ") and not line.startswith("   ")]
     assert sorted(codes) == ["parse-error", "unknown-column", "unknown-columns", "unknown-table", "upstream-failed"]
-    assert "<- Targets.revenue_target, Monthly actuals.revenue" in result.stdout
+    assert "<- Targets.revenue_target, Monthly actuals.revenue" in " ".join(result.stdout.split())
 
 
 def test_exit_codes(company):

@@ -5,12 +5,16 @@ A file has `tables` (the catalog), `config` (more settings) and `cases`; a case 
 A case's input is `dialect` with `sql` (one cell), `cells` (one project), `projects`, or `files`.
 It expects `columns` and `uses` (of its one cell) or `expect`, by node name, with any of: `columns` (all, in order
 unless `any_order`; case counts with `exact_names`), `from`, `types`, `kind`, `complete`. `uses` are all that
-the node and those on the way to it use, and without the key there must be none. All are model-labelled.
+the node and those on the way to it use, and without the key there must be none, unless the file has
+`lists_uses: false`. A type may be a list of the spellings that are right. `how` has all derivations of a column or of
+a `column.field`, `steps` has texts that its steps hold in that order, and `conditions` has pairs of a kind and a text
+that some condition holds. All are model-labelled.
 `findings` must all appear, and no failure that is not listed; without the key there must be none.
 `absent` names nodes that must not exist. An unresolved table's name starts with `?`, and a topic's or
 path's with `topic:` or `path:`.
 """
 
+import re
 from pathlib import Path
 
 import pytest
@@ -26,6 +30,7 @@ def load_cases():
         document = yaml.load(path.read_text(encoding="utf-8"), yaml.CSafeLoader)
         for case in document["cases"]:
             shared = {"tables": document.get("tables", {}), "config": document.get("config", {})}
+            shared["lists_uses"] = document.get("lists_uses", True)
             if "sql" in case:
                 case["cells"] = [{"id": "query", "sql": case["sql"], "connection": case["dialect"]}]
                 case["expect"] = {"query": {"columns": case["columns"], "uses": case.get("uses", [])}}
@@ -54,6 +59,8 @@ def written_cell(cell):
 def check(case, lineage):
     for name, wanted in case.get("expect", {}).items():
         _check_node(lineage, name, wanted)
+        _check_meaning(lineage, name, wanted)
+        assert lineage.uses(name) == _lower(wanted.get("uses", [])) or not case["lists_uses"]
     assert not _lower(case.get("absent", [])) & lineage.names
     listed = set(case.get("findings", []))
     assert listed <= lineage.codes
@@ -68,12 +75,23 @@ def _check_node(lineage, name, wanted):
         assert found == arrange((spell(column), _lower(sources)) for column, sources in wanted["columns"].items())
     types = {column.lower(): type_ and type_.replace(" ", "") for column, type_ in lineage.types(name).items()}
     for column, type_ in wanted.get("types", {}).items():
-        assert types[column.lower()] == (type_ and type_.replace(" ", ""))
+        spellings = type_ if isinstance(type_, list) else [type_]
+        assert types[column.lower()] in [one and one.replace(" ", "") for one in spellings], column
     if "from" in wanted:
         assert lineage.reads(name) == _lower(wanted["from"])
-    assert lineage.uses(name) == _lower(wanted.get("uses", []))
     for key in wanted.keys() & {"kind", "complete"}:
         assert lineage.node(name)[key] == wanted[key]
+
+
+def _check_meaning(lineage, name, wanted):
+    for path, ways in wanted.get("how", {}).items():
+        assert lineage.how(name, path) == set(ways), path
+    for path, parts in wanted.get("steps", {}).items():
+        steps = "\n".join(lineage.steps(name, path))
+        assert re.search("(?s)" + ".*".join(map(re.escape, parts)), steps) if parts else not steps, steps
+    conditions = lineage.conditions(name)
+    for how, text in wanted.get("conditions", []):
+        assert any(kind == how and text.lower() in written.lower() for kind, written in conditions), conditions
 
 
 def _lower(names):

@@ -23,8 +23,18 @@ class Lineage:
                 assert len(set(pairs)) == len(pairs)
                 assert set(pairs) <= self._columns.keys()
                 assert {node_id for node_id, _ in pairs} <= set(node["inputs"])
+            for column in node["columns"]:
+                self._check_derivations(column)
+            assert all(tuple(one) in self._columns for condition in node["conditions"] for one in condition["columns"])
         assert {finding["node"] for finding in self.findings} <= {None, *self.nodes}
         assert "__hexdlt_" not in str(self.document)
+
+    def _check_derivations(self, column):
+        assert {(way["node"], way["column"]) for way in column["derivations"]} == set(map(tuple, column["inputs"]))
+        assert column["fingerprint"] or not column["inputs"]
+        for field in column["fields"]:
+            assert all(one in column["inputs"] for one in field["inputs"])
+            self._check_derivations(field)
 
     def node(self, name):
         matches = [node for node in self.nodes.values() if node["name"].lower() == name.lower()]
@@ -34,6 +44,28 @@ class Lineage:
     def columns(self, name):
         """Each column's sources, followed to the nearest table, topic or path."""
         return {column["name"]: self._sources(column["inputs"]) for column in self.node(name)["columns"]}
+
+    def column(self, name, path):
+        """A node's column, or with `column.field` one of its fields."""
+        found = {"fields": self.node(name)["columns"]}
+        for part in path.lower().split("."):
+            (found,) = (one for one in found["fields"] if one["name"].lower() == part)
+        return found
+
+    def how(self, name, path):
+        """A column's derivations, each as `NODE.COLUMN[:FIELD] HOW [masked]`, with the last part of the node's name."""
+        return {
+            f"{self.nodes[way['node']]['name'].split('.')[-1]}.{way['column']}".lower()
+            + (f":{way['field']}" if way["field"] else "")
+            + f" {way['how']}{' masked' * way['masked']}"
+            for way in self.column(name, path)["derivations"]
+        }
+
+    def steps(self, name, path):
+        return [step["text"] for step in self.column(name, path)["steps"]]
+
+    def conditions(self, name):
+        return [(one["how"], one["text"]) for one in self.node(name)["conditions"]]
 
     def types(self, name):
         return {column["name"]: column["type"] for column in self.node(name)["columns"]}

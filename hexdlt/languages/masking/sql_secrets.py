@@ -33,6 +33,7 @@ _EXPRESSION = re.compile(r"""['"($@:]|\w+\(.*\)""")
 _OPENING_QUOTE = re.compile(r"""\w*('''|\"\"\"|['"`\[]|\$\w*\$)""")
 _ESCAPED_QUOTE = re.compile(r"""\\['"]|''""")
 _SIGNS = frozenset({"=", "==", "=>", ":=", ":", "<>", "!=", "LIKE"})
+_BEFORE_JSON_KEY = frozenset({"->", "->>", "#>", "#>>"})
 _HAVE_SET_CLAUSES = frozenset({"UPDATE", "MERGE", "INSERT", "ALTER", "LOAD"})
 _QUERY_WORDS = frozenset({"SELECT", "FROM", "INTO", "UPDATE", "WHERE"})
 _OPTION_LISTS = frozenset({"OPTIONS", "TBLPROPERTIES", "CREDENTIAL", "CREDENTIALS"})
@@ -139,7 +140,8 @@ class _Finder:
             # Even where double quotes mark an identifier, they may mark a value in options or outside a query.
             may_be_value = self._text[token.start] == '"' and (not is_query or bracket.call in _OPTION_LISTS)
             if kind in STRINGS or (kind is TokenType.IDENTIFIER and may_be_value):
-                yield from self._in_literal(token, bracket.in_secret or _is_secret_literal(tokens, at, bracket))
+                is_secret = bracket.in_secret or _is_secret_literal(tokens, at, bracket)
+                yield from self._in_literal(token, is_secret and before not in _BEFORE_JSON_KEY)
             elif kind is TokenType.IDENTIFIER and "://" in token.text:
                 yield from self._in_literal(token, is_secret=False)
             elif kind in OPENERS:

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from hexdlt.languages.pandas.editing import is_across
 from hexdlt.languages.pandas.frame_state import Table, Trail, lined_up_index, with_column, without
 from hexdlt.languages.pandas.objects import Series, as_table
+from hexdlt.languages.pandas.operations import with_gaps
 from hexdlt.languages.pandas.selecting import Array, as_labels, key_column, named
 from hexdlt.languages.python.values import Call, Value, is_text, required, typical
 from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.relational.operators import Preserved, join_key, union_by_name
+from hexdlt.model.recipes import Effect
+from hexdlt.relational.computing import either
+from hexdlt.relational.operators import Preserved, join_key, join_kind, names_of, union_by_name
 from hexdlt.relational.relation import Relation
 
 
@@ -18,9 +21,10 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
     trail, how = left.step(right), call.get(1, "how", how)
     on = [*as_labels(run, call.get(2, "on")), *as_labels(run, call.kwargs.get("by"))]
     sides = []
+    within: list[Slot] = []
     for side, table, position in (("left", left, 3), ("right", right, 4)):
         names = [*as_labels(run, call.get(position, f"{side}_on")), *on]
-        trail.use(named(table, trail, call.kwargs.get(f"{side}_by")))
+        within += named(table, trail, call.kwargs.get(f"{side}_by"))
         keys = [key_column(table, trail, one) for one in names]
         sides.append(list(table.index) if call.kwargs.get(f"{side}_index") else keys)
     by_index = [bool(call.kwargs.get(f"{side}_index")) for side in ("left", "right")]
@@ -29,7 +33,7 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
         sides = [[trail.column(table, name) for name in common] for table in (left, right)]
         if not (left.relation.complete and right.relation.complete):
             trail.own.report(Code.UNKNOWN_COLUMNS, "A merge's keys depend on columns that are not known. Give `on`.")
-    trail.use([*sides[0], *sides[1]])
+    _record_join(trail, how, [*sides[0], *within], sides[1], "ASOF " * (call.name == "merge_asof"))
     pairs = zip(sides[0], sides[1], strict=False) if not any(by_index) else ()
     shared = [(ours, theirs) for ours, theirs in pairs if ours.name.lower() == theirs.name.lower()]
     keyed = {ours.name: _key(trail, how, ours, theirs) for ours, theirs in shared}
@@ -48,7 +52,7 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
     ]
     theirs = without(right.slots, [theirs for _, theirs in shared])
     suffixes = required(call.kwargs.get("suffixes", ("_x", "_y")), list | tuple)
-    slots = _side_by_side(ours, theirs, list(suffixes), trail)
+    slots = _side_by_side(ours, theirs, list(suffixes), trail, how)
     if indicator := call.kwargs.get("indicator"):
         slots.append(Column(indicator if is_text(indicator) else "_merge"))
     return trail.table(slots, left.index if by_index == [False, True] else levels)
@@ -60,9 +64,11 @@ def join(left: Table, call: Call) -> Value:
     for right in (as_table(call.run, one) for one in (other if isinstance(other, list) else [other])):
         trail = table.step(right)
         keys = [trail.column(table, name) for name in as_labels(call.run, call.get(1, "on"))]
-        trail.use([*(keys or table.index), *right.index])
+        _record_join(trail, how, keys or table.index, right.index)
         table = _filled(table, trail, keys, right.index, how)
-        slots = _side_by_side(table.slots, right.slots, [call.get(3, "lsuffix", ""), call.get(4, "rsuffix", "")], trail)
+        slots = _side_by_side(
+            table.slots, right.slots, [call.get(3, "lsuffix", ""), call.get(4, "rsuffix", "")], trail, how
+        )
         levels = [] if keys else [_key(trail, how, *pair) for pair in zip(table.index, right.index, strict=False)]
         table = trail.table(slots, levels or table.index)
     return table
@@ -73,7 +79,7 @@ def concat(call: Call) -> Value:
     items = run.iterate(list(given.values()) if isinstance(given, dict) else given)
     parts = [run.present(typical(item)) for item in items]
     if not is_across(call, 1) and all(isinstance(part, Series) and not part.maker for part in parts):
-        series = parts[0].derived(run, parts[1:])
+        series = Series(either([part.column for part in parts]), (), Trail(run, *(part.trail for part in parts)))
         series.index = () if call.kwargs.get("ignore_index") else lined_up_index([part.table() for part in parts])
         if len({part.column.name.lower() for part in parts}) > 1:
             series.column = series.column.renamed("")
@@ -81,7 +87,7 @@ def concat(call: Call) -> Value:
     tables = [as_table(run, part) for part in parts if part is not None]
     trail, index = tables[0].step(*tables[1:]), lined_up_index(tables)
     if is_across(call, 1):
-        slots = [slot for table in tables for slot in table.slots]
+        slots = [with_gaps(slot) if isinstance(slot, Column) else slot for table in tables for slot in table.slots]
         names = as_labels(run, call.kwargs.get("keys") or (given if isinstance(given, dict) else None))
         if call.kwargs.get("ignore_index"):
             return trail.table(Array(trail.table(slots)).table.slots, index)
@@ -93,6 +99,7 @@ def concat(call: Call) -> Value:
     stacked = union_by_name([table.relation for table in tables])
     is_inner = call.kwargs.get("join") == "inner"
     columns = [one for one in stacked.columns if not is_inner or all(table.relation.get(one.name) for table in tables)]
+    columns = [one if all(table.relation.find(one.name) for table in tables) else with_gaps(one) for one in columns]
     if columns and stacked.wildcards:
         trail.own.report_unknown_columns()
     if call.kwargs.get("sort") is True:
@@ -102,6 +109,14 @@ def concat(call: Call) -> Value:
         index = [Column(run.text(names[0]) if names else ""), *(index or [Column("")])]
     slots = list(Relation.unordered(columns, stacked.wildcards).slots)
     return trail.table(slots, () if call.kwargs.get("ignore_index") else index)
+
+
+def _record_join(trail: Trail, how: Value, ours: Sequence[Slot], theirs: Sequence[Slot], method: str = "") -> None:
+    kind = join_kind(how) if is_text(how) else "FULL"
+    left, right = names_of(ours) or "the index", names_of(theirs) or "the index"
+    keys = "" if kind == "CROSS" else f" USING ({left})" if left == right else f" ON {left} = {right}"
+    doubt = "" if is_text(how) else ", or another kind that only a run can tell"
+    trail.restrict(Effect.JOIN, [*ours, *theirs], f"{kind} {method}JOIN{keys}{doubt}".replace("{}", ""), kind + method)
 
 
 def _key(trail: Trail, how: Value, ours: Column, theirs: Column) -> Column:
@@ -119,7 +134,9 @@ def _filled(table: Table, trail: Trail, keys: Sequence[Column], levels: Sequence
     return trail.table(slots, table.index)
 
 
-def _side_by_side(ours: Sequence[Slot], theirs: Sequence[Slot], suffixes: Sequence[Value], trail: Trail) -> list[Slot]:
+def _side_by_side(
+    ours: Sequence[Slot], theirs: Sequence[Slot], suffixes: Sequence[Value], trail: Trail, how: Value
+) -> list[Slot]:
     """Lists the columns of both sides of a join, with a suffix on each name that both sides have."""
     endings = [trail.name(suffix or "") or "" for suffix in suffixes]
     slots: list[Slot] = []
@@ -136,4 +153,4 @@ def _side_by_side(ours: Sequence[Slot], theirs: Sequence[Slot], suffixes: Sequen
                 slots.append(slot._replace(engine_name=(slot.name + ending).lower()) if all(endings) else Wildcard())
             else:
                 slots.append(slot)
-    return slots
+    return [with_gaps(slot) if how != "inner" and isinstance(slot, Column) else slot for slot in slots]

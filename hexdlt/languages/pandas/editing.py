@@ -1,12 +1,21 @@
 """Dataframe methods that change columns or filter rows without regrouping, such as `assign`, `apply` and `dropna`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from hexdlt.languages.pandas.frame_state import LEVELS, Table, computed, labels_given_by, some_of, with_column, without
+from hexdlt.languages.pandas.frame_state import (
+    LEVELS,
+    Table,
+    Trail,
+    changed,
+    computed,
+    labels_given_by,
+    some_of,
+    with_column,
+    without,
+)
 from hexdlt.languages.pandas.objects import (
-    REDUCTIONS,
     UFUNCS,
     DataFrame,
     Series,
@@ -19,21 +28,34 @@ from hexdlt.languages.pandas.objects import (
     labels,
     spread_out,
 )
+from hexdlt.languages.pandas.operations import REDUCTIONS, aggregated, applied, as_step, converted_type, method_call
 from hexdlt.languages.pandas.row_objects import Row
-from hexdlt.languages.pandas.row_records import expanded, is_series_record, with_fields
+from hexdlt.languages.pandas.row_records import expanded, is_series_record, result_of, with_fields
 from hexdlt.languages.pandas.selecting import as_labels, assigned, named, picked, relabelled, renamed
-from hexdlt.languages.python.values import MORE_KEYWORDS, Call, Native, Value, is_text, is_vague, required, several
+from hexdlt.languages.python.values import (
+    MORE_KEYWORDS,
+    Call,
+    Native,
+    Value,
+    digest_of,
+    is_text,
+    is_vague,
+    required,
+    several,
+)
 from hexdlt.languages.regex import compile_pattern
-from hexdlt.model.columns import Column, Wildcard
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
+from hexdlt.model.placeholders import as_written
+from hexdlt.model.recipes import Effect
+from hexdlt.relational.computing import setting, transform, written_at
 from hexdlt.relational.relation import Relation
 
 Method = Callable[[Table, Call], Value]
 
-_SAME = (
-    "asfreq at_time between_time copy head infer_objects tail to_pandas to_period to_timestamp truncate "
-    "tz_convert tz_localize".split()
-)
+_SAME = """
+    asfreq at_time between_time copy infer_objects to_pandas to_period to_timestamp truncate tz_convert tz_localize
+""".split()
 _ELEMENTWISE = (
     "abs add applymap astype bfill clip combine_first convert_dtypes cummax cummin cumprod cumsum diff div divide eq "
     "ffill fillna ge gt interpolate isin isna isnull le lt map mask mod mul multiply ne notna notnull "
@@ -42,6 +64,12 @@ _ELEMENTWISE = (
 _ALONG_AN_AXIS = "bfill cummax cummin cumprod cumsum diff ffill interpolate pct_change rank shift".split()
 _ARITHMETIC = "add combine_first div divide mod mul multiply pow sub subtract truediv".split()
 WINDOWS = ("ewm", "expanding", "rolling")
+_ROW_EFFECTS = {
+    "drop_duplicates": (Effect.DISTINCT, "{}"),
+    "dropna": (Effect.FILTER, "({}) not null"),
+    **dict.fromkeys(("nlargest", "nsmallest", "sort_values"), (Effect.SORT, "{}")),
+}
+_ROW_OPTIONS = ("ascending", "how", "keep", "na_position", "thresh")
 _CONVERTERS = ("pandas.to_numeric", "pandas.to_datetime")
 
 
@@ -50,26 +78,47 @@ def is_across(call: Call, position: int | None = None) -> bool:
 
 
 def _using(position: int, keyword: str, all_by_default: bool = False) -> Method:
-    """Builds a method such as `sort_values`, which keeps all columns and records those in one argument as uses."""
+    """Builds a method such as `sort_values`, which keeps all columns, and picks or orders rows by some."""
 
     def use(table: Table, call: Call) -> Table:
         trail, names = table.step(), call.get(position if position >= 0 else None, keyword)
         if is_across(call):
             return some_of(table, trail, "a choice of columns by their values")
-        trail.use(table.slots if names is None and all_by_default else named(table, trail, names))
+        record_rows(trail, call, table.slots if names is None and all_by_default else named(table, trail, names))
         return trail.table(table.slots, () if call.kwargs.get("ignore_index") else table.index)
 
     return use
 
 
+def record_rows(trail: Trail, call: Call, keys: Sequence[Slot], uses: bool = True) -> None:
+    """Records what a method such as `dropna` or `nlargest` does to the rows of a dataframe or a series."""
+    run, name = call.run, call.name
+    options = (f"{key}={as_written(run.text(call.kwargs[key]))}" for key in _ROW_OPTIONS if key in call.kwargs)
+    suffix = "".join(f", {option}" for option in options).replace(", ascending=False", " DESC")
+    if name in ("nlargest", "nsmallest"):
+        suffix = " DESC" * (name == "nlargest") + suffix
+    if name in _ROW_EFFECTS:
+        how, form = _ROW_EFFECTS[name]
+        trail.restrict(how, keys, form + suffix, suffix, uses=uses)
+    if name in ("head", "tail", "nlargest", "nsmallest"):
+        trail.limit(f"{'last ' * (name == 'tail')}{as_written(run.text(call.get(0, 'n', 5)))}")
+
+
+def _first_or_last(table: Table, call: Call) -> Table:
+    record_rows(trail := table.step(), call, [])
+    return trail.table(table.slots, table.index)
+
+
 def sample(table: Table, call: Call) -> Table:
     trail, weights = table.step(), call.kwargs.get("weights")
-    trail.use([trail.column(table, weights) if isinstance(weights, str) else as_column(trail, weights)])
+    column = trail.column(table, weights) if isinstance(weights, str) else as_column(trail, weights)
+    written = method_call(call.run)
+    trail.restrict(Effect.FILTER, [column], written.span().text if written else "sample", str(digest_of(call.values)))
     return trail.table(table.slots, () if call.kwargs.get("ignore_index") else table.index)
 
 
 def _explode(table: Table, call: Call) -> Table:
-    table = _elementwise("astype", table, Call(call.run, [dict.fromkeys(as_labels(call.run, call.values[0]))], {}))
+    table = _elementwise("explode", table, Call(call.run, [dict.fromkeys(as_labels(call.run, call.values[0]))], {}))
     return table.trail.table(table.slots, () if call.get(1, "ignore_index") else table.index)
 
 
@@ -82,46 +131,57 @@ def _elementwise(name: str, table: Table, call: Call) -> Table:
     if is_across(call) and name in _ALONG_AN_AXIS:
         return table.step().unknown(f"{name} across columns")
     if name in _ARITHMETIC:
-        return aligned(table, operands)
+        return aligned(table, name, operands)
     if not isinstance(first, dict) or not (
-        name in ("astype", "fillna", "round") or all(isinstance(one, dict) for one in first.values())
+        name in ("astype", "explode", "fillna", "round") or all(isinstance(one, dict) for one in first.values())
     ):
-        return elementwise(table, operands)
+        table = elementwise(table, name, [*operands, *[list(call.kwargs)] * bool(call.kwargs)])
+        type_ = converted_type(first) if name == "astype" and len(call.values) == 1 else None
+        return table.trail.table(
+            [s._replace(type=type_) if isinstance(s, Column) else s for s in table.slots], table.index
+        )
     trail, slots = table.step(), table.slots
     for label, value in first.items():
         if is_text(label) and (column := table.relation.get(label)):
-            slots = with_column(slots, Column(column.name, None, column.inputs | as_column(trail, value).inputs))
+            made = written_at(applied(name, column, [as_column(trail, value)]), method_call(run))
+            slots = with_column(slots, made._replace(type=converted_type(value) if name == "astype" else None))
     return trail.table(slots, table.index)
 
 
 def _windows(table: Table, call: Call) -> Value:
     trail = table.step()
     trail.use(keys := Relation(named(table, trail, call.kwargs.get("on"))).columns)
-    slots = [computed(slot, *keys) for slot in table.slots]
-    return NotImplemented if is_across(call) else Windows(DataFrame(trail.table(slots, table.index)))
+    frame = DataFrame(trail.table(table.slots, table.index))
+    return NotImplemented if is_across(call) else Windows(frame, [*keys, window_of(call)])
+
+
+def window_of(call: Call) -> Column:
+    """Returns the kind and size of a window, as one of its keys."""
+    return setting(digest_of([call.name, call.args, dict(call.kwargs)]))
 
 
 def _reduced(name: str, table: Table, call: Call) -> Value:
     if call.kwargs.get("numeric_only"):
         table = some_of(table, table.step(), "numeric_only")
-    if isinstance(call.get(0, "q"), list):
-        return NotImplemented if is_across(call) else table.step().table(list(map(computed, table.slots)), [Column("")])
     if is_across(call, 0):
-        return each_row_mixed(table)
-    return Row(
-        table.step().table([computed(slot, *labels_given_by(name, table.index)) for slot in table.slots], table.index)
-    )
+        return NotImplemented if isinstance(call.get(0, "q"), list) else each_row_mixed(table, call)
+    others = [*labels_given_by(name, table.index), setting(digest_of(call.values))]
+    slots = [computed(call.run, name, slot, *others) for slot in table.slots]
+    if isinstance(call.get(0, "q"), list):
+        return table.step().table(slots, [Column("")])
+    return Row(table.step().table(slots, table.index))
 
 
-def each_row_mixed(table: Table) -> Series:
+def each_row_mixed(table: Table, call: Call) -> Series:
     """Returns a series in which each row's value derives from all columns, as in `df.sum(axis=1)`."""
     trail = table.step()
-    return Series(table.mixed(trail), table.index, trail)
+    column = transform(call.name, [table.mixed(trail), setting(digest_of(call.values))])
+    return Series(as_step(call.run, column), table.index, trail)
 
 
 def _duplicated(table: Table, call: Call) -> Value:
     trail = table.step()
-    return each_row_mixed(trail.table(named(table, trail, call.get(0, "subset")) or table.slots, table.index))
+    return each_row_mixed(trail.table(named(table, trail, call.get(0, "subset")) or table.slots, table.index), call)
 
 
 def _aggregate(table: Table, call: Call) -> Value:
@@ -132,15 +192,29 @@ def _aggregate(table: Table, call: Call) -> Value:
         return NotImplemented
     slots = named(table, trail, how) if isinstance(how, dict) else table.slots
     plans = how.values() if isinstance(how, dict) else [how] * len(slots)
-    slots = [computed(slot, *labels_given_by(plan, table.index)) for slot, plan in zip(slots, plans, strict=True)]
+    written = method_call(call.run)
+    slots = [
+        changed(slot, partial(summarized, plan, labels=labels_given_by(plan, table.index)), written)
+        for slot, plan in zip(slots, plans, strict=True)
+    ]
     has_rows = any(isinstance(one, list) for one in (how.values() if isinstance(how, dict) else [how]))
     return trail.table(slots, [Column("")]) if has_rows else Row(trail.table(slots))
+
+
+def summarized(function: Value, column: Column, labels: Sequence[Column] = ()) -> Column:
+    """Aggregates a column as `agg` does, which takes a function, its name, or a list of either."""
+    name = function if is_text(function) else getattr(function, "name", "").removeprefix("numpy.")
+    is_named = is_text(function) or name in REDUCTIONS
+    return aggregated(name if is_named else "agg", column, [*labels, *[setting(digest_of(function))] * (not is_named)])
 
 
 def _assign(table: Table, call: Call) -> Table:
     for name, value in call.kwargs.items():
         made = call.run.call(value, [DataFrame(table)]) if is_function(value) else value
-        table = assigned(table, value if name == MORE_KEYWORDS else name, made)
+        written = call.run.written()
+        table = assigned(
+            table, value if name == MORE_KEYWORDS else name, made, written=written and written.argument(name)
+        )
     return table
 
 
@@ -169,7 +243,9 @@ def _drop(table: Table, call: Call) -> Table:
     trail = table.step()
     names = call.get(0, "labels") if is_across(call, 1) else call.get(None, "columns")
     if names is None:
-        trail.use([as_column(trail, call.values)])
+        rows = as_column(trail, call.values)
+        written = method_call(call.run)
+        trail.restrict(Effect.FILTER, [rows], written.span().text if written else "drop")
     lenient = call.kwargs.get("errors") == "ignore"
     wanted = [
         one for one in as_labels(call.run, names) if not (lenient and is_text(one) and not table.relation.get(one))
@@ -186,7 +262,7 @@ def _apply(table: Table, call: Call) -> Value:
     name = "" if is_function(function) else getattr(function, "name", "")
     if not is_across(call, 1):
         if name in _CONVERTERS or UFUNCS.fullmatch(name):
-            return elementwise(table, [])
+            return elementwise(table, name, [])
         if not (table.relation.complete and is_function(function)):
             return NotImplemented
         results = [run.call(function, [picked(table, label)], extra) for label in labels(table)]
@@ -195,24 +271,24 @@ def _apply(table: Table, call: Call) -> Value:
     if not is_function(function):
         is_reduction = is_text(function) or name.removeprefix("numpy.") in REDUCTIONS
         return (
-            each_row_mixed(table)
+            each_row_mixed(table, call)
             if is_reduction or (isinstance(function, Native) and name == "join")
             else NotImplemented
         )
     row, trail = Row(table), table.step()
     result = run.call(function, [row, *run.iterate(call.kwargs.get("args", ()))], extra)
-    read = as_column(trail, row.read)
+    read = [as_column(trail, one) for one in row.read]
     if isinstance(result, Row):
         trail.earlier.append(result.table.trail)
         return trail.table(result.table.slots, table.index)
     if isinstance(result, DataFrame):
         return NotImplemented
     expands = call.kwargs.get("result_type") == "expand"
-    series = with_fields(Series(read.renamed(""), table.index, trail), result)
+    series = with_fields(Series(Column(""), table.index, trail), result, read)
     if (expands or is_series_record(result)) and (spread := expanded(series)):
         return spread
     # Every column that the function reads is an input, whether it appears in a condition or in the result.
-    series.column = Column("", None, read.inputs | as_column(trail, result).inputs)
+    series.column = result_of(trail, function, result, read)
     return spread_out(series) if expands else series
 
 
@@ -273,12 +349,13 @@ def pop(frame: DataFrame, call: Call) -> Value:
 
 def update(frame: DataFrame, call: Call) -> None:
     other = call.get(0, "other")
-    frame.change(elementwise(frame.table, [DataFrame(other.table()) if isinstance(other, Series) else other]))
+    frame.change(elementwise(frame.table, "update", [DataFrame(other.table()) if isinstance(other, Series) else other]))
 
 
 METHODS: dict[str, Method] = {
     **dict.fromkeys(_SAME, lambda table, call: table.step().table(table.slots, table.index)),
     **{name: partial(_elementwise, name) for name in _ELEMENTWISE},
+    **dict.fromkeys(("head", "tail"), _first_or_last),
     **dict.fromkeys(WINDOWS, _windows),
     **dict.fromkeys(("agg", "aggregate"), _aggregate),
     **{name: partial(_reduced, name) for name in REDUCTIONS},

@@ -5,12 +5,13 @@ from functools import partial
 
 from hexdlt.languages.pandas.frame_state import Trail
 from hexdlt.languages.pandas.objects import DataFrame, Series, as_column, as_table, elementwise, trail_of
+from hexdlt.languages.pandas.operations import as_step
 from hexdlt.languages.pandas.selecting import Array, named
 from hexdlt.languages.python import access
 from hexdlt.languages.python.machine import Machine
-from hexdlt.languages.python.values import Call, Library, Model, Native, Value, options, required
-from hexdlt.model.columns import Column, Wildcard
-from hexdlt.relational.relation import Relation
+from hexdlt.languages.python.values import Call, Library, Model, Native, Value, digest_of, options, required
+from hexdlt.model.columns import Wildcard
+from hexdlt.relational.computing import aggregate, mixed, setting, transform
 
 _BY_COLUMN = re.compile(r"\w+Scaler|(Label|Ordinal)Encoder|(Power|Quantile)Transformer|SimpleImputer")
 _MIXING = frozenset({"PCA", "TSNE", "TruncatedSVD"})
@@ -24,6 +25,7 @@ class _Estimator(Model):
     def __init__(self, name: str, call: Call) -> None:
         self.name = name
         self._run = call.run
+        self._options = setting(digest_of([name, call.args, dict(call.kwargs)]))
         self._state: dict[str, Value] = call.run.new({"learned": None, "features": None})
 
     @property
@@ -42,21 +44,24 @@ class _Estimator(Model):
         run, state, data = call.run, self._state, call.get(0, "X")
         data = Array(data.table) if isinstance(data, DataFrame) else _mixed(run, [data])
         if name.startswith("fit"):
-            run.store(state, "learned", _mixed(run, call.values))
+            learned = _mixed(run, call.values)
+            learned.column = as_step(run, aggregate("fit", [learned.column, self._options]))
+            run.store(state, "learned", learned)
             run.store(state, "features", data)
         if name == "fit":
             return self
         if name in _TRANSFORMS and _BY_COLUMN.fullmatch(self.name):
             features = list(options(run.now(state["features"])))
-            return Array(elementwise(data.table, features)) if isinstance(data, Array) else data.derived(run, features)
+            return (
+                Array(elementwise(data.table, self.name, features))
+                if isinstance(data, Array)
+                else data.derived(run, self.name, features)
+            )
         series = _mixed(run, [*call.values, state["learned"]])
+        series.column = as_step(run, transform(name, [series.column]))
         if name in _PREDICTIONS:
             return series
-        return (
-            Array(series.trail.table([Wildcard.fed_by(series.column.inputs)]))
-            if self.name in _MIXING
-            else NotImplemented
-        )
+        return Array(series.trail.table([Wildcard.fed_by(series.column)])) if self.name in _MIXING else NotImplemented
 
 
 class _Prophet(_Estimator):
@@ -84,9 +89,10 @@ class _Prophet(_Estimator):
             return self._columns(history, "ds")
         future = self._columns(call.get(0, "df", history), "ds", *self._regressors).table
         trail = future.step(history.table)
-        inputs = Relation([*future.slots, *history.table.slots]).all_inputs()
+        fitted = aggregate("fit", [mixed("history", history.table.slots), self._options])
+        forecast = as_step(run, transform("predict", [mixed("future", future.slots), fitted]))
         # The forecast's other columns (trend, seasonalities) depend on the data, so a wildcard stands for them.
-        return DataFrame(trail.table([future.slots[0], Wildcard.fed_by(inputs).excluding(["ds", "y"])]))
+        return DataFrame(trail.table([future.slots[0], Wildcard.fed_by(forecast).excluding(["ds", "y"])]))
 
     def _columns(self, frame: Value, *names: Value) -> DataFrame:
         table = as_table(self._run, frame)
@@ -108,10 +114,10 @@ def _copy(run: Machine, value: Value) -> Value:
 
 
 def _mixed(run: Machine, values: list[Value]) -> Series:
-    trail, frames = Trail(run), [one.table for one in values if isinstance(one, DataFrame)]
-    trail.earlier += [table.trail for table in frames]
+    frames = [one.table for one in values if isinstance(one, DataFrame)]
+    trail = Trail(run, *(table.trail for table in frames))
     rest = as_column(trail, [one for one in values if not isinstance(one, DataFrame)])
-    return Series(Column("", None, rest.inputs.union(*(table.mixed(trail).inputs for table in frames))), (), trail)
+    return Series(transform("features", [*(table.mixed(trail) for table in frames), rest]), (), trail)
 
 
 def estimator_modules() -> dict[str, Library]:

@@ -1,16 +1,21 @@
 """The state of a dataframe at one moment (`Table`), the steps that led to it (`Trail`), and helpers for both."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+from hexdlt.languages.pandas.operations import applied, method_call
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import Model, Value, is_text, unknown_from
 from hexdlt.languages.sql.queries import MAX_COLUMNS, too_wide
 from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import explain
+from hexdlt.model.recipes import Effect
+from hexdlt.model.spans import Written
+from hexdlt.relational.computing import either, mixed, written_at
+from hexdlt.relational.conditions import Conditions
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.operators import either_of
-from hexdlt.relational.relation import Relation, merge_columns
+from hexdlt.relational.operators import described, either_of
+from hexdlt.relational.relation import Relation
 
 LEVELS = "\x1f"
 """The separator in a multi-level column name: pandas' `("a", "sum")` is stored as `"a" + LEVELS + "sum"`."""
@@ -30,6 +35,28 @@ class Trail:
         self.own = run.here()
         self.own.places.clear()
         self.earlier = list(earlier)
+        self.rows: Conditions | None = None
+        """The conditions behind the result's rows. A series that only supplies values adds none of its own."""
+        for trail in earlier:
+            self.take_rows(trail.rows)
+
+    def take_rows(self, rows: Conditions | None) -> None:
+        if self.rows is None or rows is None or rows is self.rows:
+            self.rows = self.rows or rows
+        else:
+            ours, self.rows = self.rows, Conditions()
+            self.rows.include(ours)
+            self.rows.include(rows)
+
+    def restrict(self, how: Effect, slots: Sequence[Slot], form: str = "{}", *settings: str, uses: bool = True) -> None:
+        """Records a condition on the rows. Its text is `form`, with the columns in place of any `{}`."""
+        recorder = Derivation(None, self.own.file, self.own.line)
+        recorder.restrict(how, described(slots, form, recorder), slots, *settings)
+        self.own.uses |= recorder.uses if uses else set()
+        self.take_rows(recorder.conditions)
+
+    def limit(self, text: str) -> None:
+        self.restrict(Effect.LIMIT, [], text, "".join(text.split()))
 
     def read_into(self, derivation: Derivation) -> None:
         """Adds the reads, uses and findings of this step and of all earlier steps to `derivation`."""
@@ -39,6 +66,8 @@ class Trail:
             derivation.depend_on(trail.own)
             pending += dict.fromkeys(one for one in trail.earlier if one not in seen)
             seen.update(trail.earlier)
+        if self.rows:
+            derivation.conditions.include(self.rows)
 
     def name(self, label: Value) -> str | None:
         """Converts a pandas label to a column name. Reports a finding and returns None if the label is not known."""
@@ -97,11 +126,11 @@ class Table(Model):
         """Starts the trail of a new operation on this table and `others`."""
         return Trail(self.trail.run, self.trail, *(other.trail for other in others))
 
-    def mixed(self, trail: Trail) -> Column:
+    def mixed(self, trail: Trail, name: str = "row") -> Column:
         """Returns one unnamed column that derives from all of the table's columns."""
         if any(wildcard.nodes or not wildcard.inputs for wildcard in self.relation.wildcards):
             trail.own.report_unknown_columns()
-        return Column("", None, self.relation.all_inputs())
+        return mixed(name, self.slots)
 
     def merged(self, other: Model) -> "Table | None":
         if not isinstance(other, Table):
@@ -111,7 +140,7 @@ class Table(Model):
 
 def shared_index(tables: Sequence[Table]) -> list[Column]:
     levels = [table.index for table in tables if table.index]
-    return [merge_columns(level) for level in zip(*levels, strict=False)]
+    return [either(level) for level in zip(*levels, strict=False)]
 
 
 def lined_up_index(tables: Sequence[Table]) -> list[Column]:
@@ -120,7 +149,7 @@ def lined_up_index(tables: Sequence[Table]) -> list[Column]:
     names = [{one.name.lower() for one in level} for level in levels]
     return [
         merged if len(own) == 1 else UNKNOWN_LEVEL if LEVELS in own else merged.renamed("")
-        for merged, own in zip(map(merge_columns, levels), names, strict=True)
+        for merged, own in zip(map(either, levels), names, strict=True)
     ]
 
 
@@ -128,7 +157,7 @@ def widened(index: Sequence[Column], others: Iterable[Sequence[Column]]) -> Sequ
     """Merges into `index` each of `others` that has the same level names, as arithmetic keeps all operands' rows."""
     names = [level.name.lower() for level in index]
     alike = [other for other in others if other != index and [level.name.lower() for level in other] == names]
-    return list(map(merge_columns, zip(index, *alike, strict=True))) if alike else index
+    return list(map(either, zip(index, *alike, strict=True))) if alike else index
 
 
 def renamed_levels(run: Machine, index: Sequence[Column], names: Value) -> list[Column]:
@@ -178,12 +207,18 @@ def without(slots: Sequence[Slot], columns: Sequence[Column]) -> list[Slot]:
     ]
 
 
-def computed(slot: Slot, *others: Column) -> Slot:
-    """Returns a slot with the same name but new values, which derive from the old values and from `others`."""
-    extra = frozenset().union(*(other.inputs for other in others))
-    if isinstance(slot, Wildcard):
-        return slot._replace(inputs=tuple(sorted(extra.union(slot.inputs))))
-    return Column(slot.name, None, slot.inputs | extra)
+def changed(slot: Slot, change: Callable[[Column], Column], written: Written | None) -> Slot:
+    """Returns a slot with the same name, whose values `change` computes from the old ones in the step `written`."""
+
+    def step(column: Column) -> Column:
+        return written_at(change(column), written)._replace(name=column.name)
+
+    return slot.each(step) if isinstance(slot, Wildcard) else step(slot)
+
+
+def computed(run: Machine, method: str, slot: Slot, *others: Column) -> Slot:
+    """Applies the dataframe method that is being called to one of its slots."""
+    return changed(slot, lambda column: applied(method, column, others), method_call(run))
 
 
 def some_of(table: Table, trail: Trail, what: str) -> Table:

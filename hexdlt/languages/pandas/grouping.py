@@ -3,25 +3,30 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from hexdlt.languages.pandas.editing import WINDOWS
+from hexdlt.languages.pandas.editing import WINDOWS, summarized, window_of
 from hexdlt.languages.pandas.frame_state import (
     LEVELS,
     Table,
     Trail,
-    computed,
+    changed,
     labels_given_by,
     level_suffix,
     some_of,
     without,
 )
-from hexdlt.languages.pandas.objects import REDUCTIONS, DataFrame, Series, Windows, as_column, is_function, level_of
+from hexdlt.languages.pandas.objects import DataFrame, Series, Windows, as_column, is_function, level_of
+from hexdlt.languages.pandas.operations import REDUCTIONS, aggregated, applied, method_call, over, row_count
 from hexdlt.languages.pandas.row_objects import Row
+from hexdlt.languages.pandas.row_records import result_of
 from hexdlt.languages.pandas.selecting import as_labels, key_column, named
 from hexdlt.languages.python.machine import Machine
-from hexdlt.languages.python.values import Call, Model, Native, Unknown, Value, is_text, required, several
+from hexdlt.languages.python.values import Call, Model, Native, Unknown, Value, digest_of, is_text, required, several
 from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
+from hexdlt.model.recipes import Effect
+from hexdlt.model.spans import Written
 from hexdlt.relational import operators
+from hexdlt.relational.computing import constant, mixed, setting, transform, written_at
 from hexdlt.relational.relation import Relation
 
 _BY_ROW = frozenset(
@@ -90,7 +95,8 @@ class Groups(Model):
         return DataFrame(self._table.step().unknown(result.name), doubtful=True)
 
     def _is_own(self, key: Column) -> bool:
-        return self._table.relation.get(key.name) == key
+        own = self._table.relation.get(key.name)
+        return own is not None and (own == key or (key.term.operation.name == "period" and own.inputs == key.inputs))
 
     def _group(self, trail: Trail, with_keys: bool = True) -> Value:
         if isinstance(self._chosen, Column):
@@ -102,36 +108,60 @@ class Groups(Model):
         trail = self._table.step()
         if name in ("agg", "aggregate"):
             return self._aggregate(call, trail)
+        written = _whole_if_short(call.run)
         if name == "size":
-            return self._result([Column("" if self._as_index else "size")], trail, as_series=True)
+            return self._result([written_at(row_count("" if self._as_index else "size"), written)], trail, True)
         if name == "value_counts" and isinstance(self._chosen, Column):
-            trail.use([self._chosen])
+            trail.restrict(Effect.GROUP_BY, [*self._keys, self._chosen])
             return Series(_tally(call), [*self._keys, self._chosen], trail)
         if call.kwargs.get("numeric_only"):
             values = some_of(trail.table(self._slots), trail, "numeric_only")
-            return self._result(values.slots, trail, as_series=False)
+            return self._result([self._through(name, one, trail, written) for one in values.slots], trail, False)
         if name in (*REDUCTIONS, "unique") or (name == "apply" and isinstance(self._chosen, Column)):
-            slots = [self._through(call.get(0) if name == "apply" else name, slot, trail) for slot in self._slots]
+            function, options = (call.get(0), ()) if name == "apply" else (name, call.values)
+            slots = [self._through(function, slot, trail, written, options) for slot in self._slots]
             levels = [Column("")] if name == "quantile" and isinstance(call.get(0, "q"), list) else []
             return self._result(slots, trail, isinstance(self._chosen, Column), levels)
         if name in _BY_ROW or name in WINDOWS:
-            # As in a SQL window function, the group keys are inputs of each value.
-            counts = name in ("cumcount", "ngroup") or (name == "transform" and call.get(0, "func") == "size")
-            slots = [Column("")] if counts else [self._through(call.get(0), slot, trail) for slot in self._slots]
-            filler = as_column(trail, call.get(0, "value") if name == "fillna" else call.kwargs.get("fill_value"))
-            keys = [*self._keys, filler, *Relation(named(self._table, trail, call.kwargs.get("on"))).columns]
-            result = self._by_row([computed(slot, *keys) for slot in slots], trail, counts, name in WINDOWS)
-            return Windows(result) if name in WINDOWS else result
+            return self._within_groups(call, trail, written)
         if name in ("nlargest", "nsmallest"):
+            self._pick_in_groups(call, trail, [])
             return self._by_row(self._slots, trail, as_series=False, under_keys=True)
         if name in ("head", "tail", "nth", "sample", "filter", "get_group"):
-            if name == "filter":
-                trail.use([as_column(trail, call.run.call(call.args[0], [self._group(self._table.step())]))])
+            tests = [call.run.call(call.args[0], [self._group(self._table.step())])] if name == "filter" else []
+            self._pick_in_groups(call, trail, [as_column(trail, test) for test in tests])
             return self._group(trail)
         if name == "resample":
-            keys = _keys(self._table, trail, [call.kwargs.get("on")])
+            keys = _keys(self._table, trail, [Grouper(call.kwargs.get("on"), call.get(0, "rule"))])
             return Groups(trail.table(self._table.slots, self._table.index), [*self._keys, *keys], self._chosen, {})
         return self._apply(call, trail) if name == "apply" and is_function(call.get(0)) else NotImplemented
+
+    def _within_groups(self, call: Call, trail: Trail, written: Written | None) -> Value:
+        """Models a method that gives a value for each row. As in a SQL window function, the keys are inputs of each."""
+        name, function = call.name, call.get(0, "func")
+        keys = [*self._keys, *Relation(named(self._table, trail, call.kwargs.get("on"))).columns]
+        if name in WINDOWS:
+            return Windows(self._by_row(self._slots, trail, False, under_keys=True), [*keys, window_of(call)])
+        filler = as_column(trail, call.get(0, "value") if name == "fillna" else call.kwargs.get("fill_value"))
+        options = [filler, setting(digest_of([call.args, dict(call.kwargs)]))]
+
+        def compute(column: Column) -> Column:
+            if name != "transform" or (is_text(function) and function in _BY_ROW):
+                return over(applied(function if name == "transform" else name, column, options), keys)
+            if not is_function(function):
+                return over(summarized(function, column, labels_given_by(function, self._table.index)), keys)
+            made = call.run.call(function, [Series(column, self._table.index, self.trail)])
+            return over(result_of(trail, function, made, [column]), keys)
+
+        counts = name in ("cumcount", "ngroup") or (name == "transform" and function == "size")
+        slots = [changed(slot, compute, written) for slot in ([Column("")] if counts else self._slots)]
+        return self._by_row(slots, trail, counts, under_keys=False)
+
+    def _pick_in_groups(self, call: Call, trail: Trail, tests: list[Column]) -> None:
+        written = method_call(call.run)
+        text = f"{written.span().text if written else call.name} for each {operators.names_of(self._keys)}"
+        how = Effect.FILTER if call.name in ("filter", "get_group", "sample") else Effect.LIMIT
+        trail.restrict(how, [*self._keys, *tests], text.replace("{}", "{ }"), str(digest_of([call.name, call.values])))
 
     def _apply(self, call: Call, trail: Trail) -> Value:
         extra = dict(call.kwargs)
@@ -144,24 +174,30 @@ class Groups(Model):
             keys = self._keys if self._as_index and self._options.get("group_keys") is not False else None
             return DataFrame(trail.table(table.slots, [*keys, *(table.index or [Column("")])] if keys else table.index))
         trail = self._table.step()
-        return self._result([as_column(trail, result).renamed("" if self._as_index else "None")], trail, as_series=True)
+        column = result_of(trail, call.args[0], result, []).renamed("" if self._as_index else "None")
+        return self._result([column], trail, as_series=True)
 
-    def _through(self, function: Value, slot: Slot, trail: Trail) -> Slot:
-        """Applies a function to one slot. A user-defined function is followed, since it may read other columns too."""
-        if isinstance(slot, Wildcard) or not is_function(function):
-            return computed(slot, *labels_given_by(function, self._table.index))
-        return computed(slot, as_column(trail, trail.run.call(function, [Series(slot, self._table.index, self.trail)])))
+    def _through(
+        self, function: Value, slot: Slot, trail: Trail, written: Written | None, options: Sequence[Value] = ()
+    ) -> Slot:
+        """Aggregates one slot. A user-defined function is followed, since it may read other columns too."""
+        others = [*labels_given_by(function, self._table.index), *[setting(digest_of(options))] * bool(options)]
+        if isinstance(slot, Column) and is_function(function):
+            made = trail.run.call(function, [Series(slot, self._table.index, self.trail)])
+            return changed(slot, lambda column: aggregated("agg", result_of(trail, function, made, [column])), written)
+        return changed(slot, lambda column: summarized(function, column, others), written)
 
     def _aggregate(self, call: Call, trail: Trail) -> Value:
         how, one = call.get(0, "func"), self._chosen if isinstance(self._chosen, Column) else None
+        written = call.run.written()
 
         def measure(source: Slot, function: Value, name: str | None) -> Slot:
             # Like COUNT(*), a group's size derives from no column.
             if isinstance(source, Wildcard) or name is None:
                 return Wildcard()
-            return Column(
-                name, None, frozenset(() if function == "size" else self._through(function, source, trail).inputs)
-            )
+            step = written.argument(name) if written and name in call.kwargs else _whole_if_short(call.run)
+            made = self._through(function, Column("") if function == "size" else source, trail, step)
+            return made.renamed(name) if isinstance(made, Column) else made
 
         if how is None:
             pairs = (
@@ -171,7 +207,7 @@ class Groups(Model):
             return self._result([measure(*pair, name) for name, pair in pairs], trail, as_series=False)
         if not isinstance(how, dict | list):
             slots = [
-                measure(slot, how, slot.name) if isinstance(slot, Column) else self._through(how, slot, trail)
+                measure(slot, how, slot.name) if isinstance(slot, Column) else self._through(how, slot, trail, written)
                 for slot in self._slots
             ]
             return self._result(slots, trail, as_series=one is not None)
@@ -192,6 +228,7 @@ class Groups(Model):
         return self._result(slots, trail, as_series=False)
 
     def _result(self, slots: Sequence[Slot], trail: Trail, as_series: bool, levels: Sequence[Column] = ()) -> Value:
+        _record_groups(trail, self._keys)
         if as_series and self._as_index and isinstance(slots[0], Column):
             return Series(slots[0], [*self._keys, *levels], trail)
         if self._as_index:
@@ -210,8 +247,11 @@ class Groups(Model):
 
 
 class Grouper(Model):
-    def __init__(self, key: Value) -> None:
+    """A key that groups times into periods of length `rule`. A `key` of None is the index."""
+
+    def __init__(self, key: Value, rule: Value) -> None:
         self.key = key
+        self.rule = rule
 
 
 def group_by(table: Table, call: Call) -> Groups:
@@ -227,12 +267,13 @@ def group_series(series: Series, call: Call) -> Value:
 
 
 def resample(table: Table, call: Call) -> Groups:
-    return group_by(table, Call(call.run, [Grouper(call.kwargs.get("on"))], {}))
+    return group_by(table, Call(call.run, [Grouper(call.kwargs.get("on"), call.get(0, "rule"))], {}))
 
 
 def count_values(table: Table, call: Call) -> Series:
     trail = table.step()
     keys = _keys(table, trail, as_labels(call.run, call.get(0, "subset")) or table.relation.columns)
+    _record_groups(trail, keys)
     return Series(_tally(call), keys, trail)
 
 
@@ -244,7 +285,7 @@ def melt(table: Table, call: Call) -> Value:
     )
     value = operators.unpivot(values.columns, "") if values.complete else trail.table(values.slots).mixed(trail)
     names = [trail.name(call.get(2, "var_name") or "variable"), trail.name(call.get(3, "value_name", "value"))]
-    made = [Column(""), value]
+    made = [constant([column.name.lower() for column in values.columns]), value]
     return trail.table(
         [*ids, *(one.renamed(name) if name else Wildcard() for one, name in zip(made, names, strict=True))],
         table.index if call.kwargs.get("ignore_index") is False else (),
@@ -257,11 +298,18 @@ def pivot(table: Table, call: Call, parameters: Sequence[str]) -> Value:
     how = given.get("aggfunc")
     chosen = given["values"] or (list(how) if isinstance(how, dict) else None)
     values = named(table, trail, chosen) or without(table.slots, [*rows, *headings])
+    if "aggfunc" in given:
+        _record_groups(trail, rows)
+        functions = [
+            how.get(getattr(one, "name", None), "mean") if isinstance(how, dict) else how or "mean" for one in values
+        ]
+        pairs = zip(values if how != "size" else [Column("")], functions or [how], strict=False)
+        values = [changed(one, partial(summarized, function), method_call(call.run)) for one, function in pairs]
     if headings:
-        return _spread(trail, values if how != "size" else [Column("")], headings, rows or table.index)
+        return _spread(trail, values, headings, rows or table.index)
     if isinstance(how, list) or (isinstance(how, dict) and any(isinstance(one, list) for one in how.values())):
         return NotImplemented
-    listed = Relation([computed(slot) for slot in values])
+    listed = Relation(values)
     ordered = (
         sorted(listed.columns, key=lambda column: column.name) if call.kwargs.get("sort", True) else listed.columns
     )
@@ -274,8 +322,10 @@ def crosstab(call: Call) -> DataFrame:
         [as_column(trail, one) for one in as_labels(call.run, call.get(position, name))]
         for position, name in enumerate(("index", "columns", "values"))
     )
-    trail.use([*rows, *headings])
-    return DataFrame(_spread(trail, values or [Column("")], headings, rows))
+    _record_groups(trail, rows)
+    how = call.get(None, "aggfunc") or "size"
+    measures = [changed(one, partial(summarized, how), call.run.written()) for one in values or [Column("")]]
+    return DataFrame(_spread(trail, measures, headings, rows))
 
 
 def unstack(table: Table, call: Call) -> Value:
@@ -287,24 +337,41 @@ def unstack(table: Table, call: Call) -> Value:
 def _spread(trail: Trail, values: Sequence[Slot], headings: Sequence[Column], rows: Sequence[Column]) -> Table:
     trail.own.report(Code.UNKNOWN_COLUMNS, "A pivot takes its columns from the data, so they cannot be listed.")
     # A wildcard may hide several value columns, so it counts as two measures, not one.
-    measures = [frozenset(one.inputs) for one in values for _ in range(1 if isinstance(one, Column) else 2)]
-    return trail.table(operators.pivot(trail.own, Relation(headings).all_inputs(), measures, None), rows)
+    measures = [
+        one for slot in values for one in ([slot] if isinstance(slot, Column) else [mixed("values", [slot])] * 2)
+    ]
+    return trail.table(operators.pivot(trail.own, headings, measures, None), rows)
 
 
 def _keys(table: Table, trail: Trail, given: Sequence[Value]) -> list[Column]:
     keys: list[Column] = []
-    for key in (one.key if isinstance(one, Grouper) else one for one in given):
-        if key is None:
-            keys += table.index
-        else:
-            keys.append(key if isinstance(key, Column) else key_column(table, trail, key))
-    operators.group_by(trail.own, keys)
+    for one in given:
+        key, rule = (one.key, one.rule) if isinstance(one, Grouper) else (one, None)
+        columns = table.index if key is None else [key if isinstance(key, Column) else key_column(table, trail, key)]
+        keys += [_period(trail.run, column, rule) for column in columns] if rule is not None else columns
+    trail.use(keys)
     return keys
+
+
+def _period(run: Machine, moment: Column, rule: Value) -> Column:
+    return written_at(applied("period", moment, [setting(digest_of(rule))]), method_call(run))
+
+
+def _record_groups(trail: Trail, keys: Sequence[Column]) -> None:
+    if keys:
+        trail.restrict(Effect.GROUP_BY, keys)
+
+
+def _whole_if_short(run: Machine) -> Written | None:
+    written = run.written()
+    return written and written.in_brief()
 
 
 def _tally(call: Call) -> Column:
     """Returns the column that `value_counts` adds."""
-    return Column("proportion" if call.kwargs.get("normalize") else "count")
+    count = row_count("count")
+    tally = transform("share", [count]).renamed("proportion") if call.kwargs.get("normalize") else count
+    return written_at(tally, _whole_if_short(call.run))
 
 
 def _function_name(function: Value) -> str | None:

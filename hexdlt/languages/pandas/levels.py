@@ -6,7 +6,8 @@ from hexdlt.languages.pandas.objects import Series, as_column, as_index, labels,
 from hexdlt.languages.pandas.selecting import as_labels, key_column, named, relabelled, renamed
 from hexdlt.languages.python.values import ABSENT, Call, Value, is_text
 from hexdlt.model.columns import Column, Slot, Wildcard
-from hexdlt.relational.relation import Relation, merge_columns
+from hexdlt.relational.computing import either
+from hexdlt.relational.relation import Relation
 
 
 def _set_index(table: Table, call: Call) -> Table:
@@ -90,7 +91,7 @@ def reindex(table: Table, call: Call) -> Table:
     rows, index = call.get(None, "index") if is_across(call) else call.get(0, "index"), table.index
     if isinstance(rows, Series) and not rows.maker and len(index) == 1:
         # The result takes the name of the new index, even if that is unnamed.
-        index = [merge_columns([as_column(trail, rows), index[0]])]
+        index = [either([as_column(trail, rows), index[0]])]
     return trail.table(table.slots if names is None else slots, index)
 
 
@@ -98,7 +99,7 @@ def _stack(table: Table, call: Call) -> Value:
     if call.args or "level" in call.kwargs or level_suffix(table.relation):
         return NotImplemented
     # Unknown columns may be a pivot's headings, and then the new level is named after the pivoted column.
-    stacked, level = each_row_mixed(table), Column("") if table.relation.complete else UNKNOWN_LEVEL
+    stacked, level = each_row_mixed(table, call), Column("") if table.relation.complete else UNKNOWN_LEVEL
     return Series(stacked.column, [*(table.index or [Column("")]), level], stacked.trail)
 
 

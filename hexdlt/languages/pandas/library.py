@@ -17,6 +17,7 @@ from hexdlt.languages.pandas.objects import (
     opaque_frame,
     spread_out,
 )
+from hexdlt.languages.pandas.operations import as_step
 from hexdlt.languages.pandas.row_objects import Row
 from hexdlt.languages.pandas.row_records import expanded
 from hexdlt.languages.pandas.selecting import Array, named, relabelled
@@ -24,8 +25,9 @@ from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import Call, Library, Model, Native, Unknown, Value, is_text, unknown_from
 from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.placeholders import explain
+from hexdlt.relational.computing import either, mixed, transform
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Relation, merge_columns
+from hexdlt.relational.relation import Relation
 
 ReadPath = Callable[[str, Derivation], Relation]
 
@@ -42,7 +44,7 @@ def _new_frame(call: Call) -> Value:
         # A row on its own is a series, so it becomes a single column.
         data = data.across()
     if isinstance(data, DataFrame) and not data.doubtful:
-        trail.earlier.append(data.table.trail)
+        trail = data.table.step()
         return DataFrame(trail.table(named(data.table, trail, names) or data.table.slots, data.table.index))
     if isinstance(data, Series) and data.is_list and (spread := expanded(data)):
         data = Array(spread) if isinstance(data.fields, tuple) else [data.fields]
@@ -79,7 +81,7 @@ def _from_rows(data: Value, trail: Trail) -> Table:
         for one in (data.values() if isinstance(data, dict) else ())
         if type(one) is not Index and isinstance(one, Series)
     ]
-    slots = [selecting.renamed(trail, merge_columns(group), label) for label, group in groups.items()]
+    slots = [selecting.renamed(trail, either(group), label) for label, group in groups.items()]
     return trail.table(slots, lined_up_index(series))
 
 
@@ -99,7 +101,11 @@ def _new_series(call: Call) -> Series | Row:
 
 def _range(call: Call) -> Series:
     trail, name = Trail(call.run), call.get(None, "name")
-    return Series(as_column(trail, call.values).renamed(name if is_text(name) else ""), (), trail)
+    return Series(
+        as_step(call.run, transform(call.name, [as_column(trail, call.values)])).renamed(name if is_text(name) else ""),
+        (),
+        trail,
+    )
 
 
 class _Class(Native):
@@ -128,7 +134,9 @@ def _dummies(call: Call) -> Value:
     table = as_table(call.run, data)
     trail = table.step()
     encoded = Relation(named(table, trail, call.kwargs["columns"]))
-    wildcard = Wildcard.fed_by(encoded.all_inputs() if len(encoded.slots) == 1 else ())
+    wildcard = (
+        Wildcard.fed_by(as_step(call.run, mixed("dummies", encoded.slots))) if len(encoded.slots) == 1 else Wildcard()
+    )
     return DataFrame(trail.table([*without(table.slots, encoded.columns), wildcard], table.index))
 
 
@@ -155,7 +163,7 @@ def pandas_module(read_path: ReadPath) -> Library:
         {"DataFrame": _Class("DataFrame", _new_frame), "Series": _Class("Series", _new_series)},
         **dict.fromkeys(_READERS, partial(_read, read_path)),
         **dict.fromkeys(("bdate_range", "date_range", "period_range"), _range),
-        Grouper=lambda call: grouping.Grouper(call.get(0, "key")),
+        Grouper=lambda call: grouping.Grouper(call.get(0, "key"), call.get(None, "freq")),
         NamedAgg=lambda call: (call.get(0, "column"), call.get(1, "aggfunc")),
         concat=lambda call: framed(combining.concat(call)),
         crosstab=grouping.crosstab,

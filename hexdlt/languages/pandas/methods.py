@@ -10,7 +10,6 @@ from hexdlt.languages.pandas.frame_state import GIVE_A_LABEL, Trail, labels_give
 from hexdlt.languages.pandas.objects import (
     FRAME_HOOKS,
     FRAME_METHODS,
-    REDUCTIONS,
     SERIES_METHODS,
     DataFrame,
     Series,
@@ -21,11 +20,11 @@ from hexdlt.languages.pandas.objects import (
     is_function,
     spread_out,
 )
-from hexdlt.languages.pandas.row_records import expanded, is_series_record, with_fields
+from hexdlt.languages.pandas.operations import REDUCTIONS, aggregated, as_step, converted_type
+from hexdlt.languages.pandas.row_records import expanded, is_series_record, result_of, with_fields
 from hexdlt.languages.python.machine import MethodTables
 from hexdlt.languages.python.values import Call, Model, Native, Unknown, Value, several, unknown_from
-from hexdlt.model.columns import Column
-from hexdlt.relational.relation import Relation
+from hexdlt.relational.computing import constant, transform
 
 
 def _on_table(method: editing.Method) -> Callable[[Series, Call], Value]:
@@ -53,6 +52,8 @@ def _rename_series(series: Series, call: Call) -> Series:
 
 def _some_rows(series: Series, call: Call) -> Series:
     result = copy(series)
+    result.trail = Trail(call.run, series.trail)
+    editing.record_rows(result.trail, call, [series.column], uses=False)
     result.index, result.parts = () if call.kwargs.get("ignore_index") else series.index, ()
     return result
 
@@ -69,21 +70,33 @@ def _map_series(series: Series, call: Call) -> Value:
     extra = {key: one for key, one in call.kwargs.items() if key not in ("arg", "args", "func", "na_action")}
     given = series.fields or entry(series.column, series.trail)
     made = run.call(how, [given, *run.iterate(call.kwargs.get("args", ()))], extra)
-    result = series.derived(run, call.values)
-    if series.fields:
-        # The function may read only some of the fields, so start from no inputs.
-        result.column = Column(series.column.name)
-    if (spread := expanded(with_fields(result, made))) and is_series_record(made):
+    result = series.holding(run, series.column)
+    # The function may read only some of the fields, so the series as a whole is no input.
+    read = [as_column(result.trail, one) for one in call.values if one is not how]
+    read += [] if series.fields else [series.column]
+    if (spread := expanded(with_fields(result, made, read))) and is_series_record(made):
         return DataFrame(spread)
-    inputs = result.column.inputs | as_column(result.trail, made).inputs
-    result.column = Column(series.column.name, None, inputs)
-    return result if inputs & series.column.inputs else result.derived(run, [series])
+    column = result_of(result.trail, how, made, read)
+    if not column.inputs & series.column.inputs:
+        column = result_of(result.trail, how, made, [*read, series.column])
+    result.column = column.renamed(series.column.name)
+    return result
+
+
+def _astype(series: Series, call: Call) -> Series:
+    result = series.derived(call.run, "astype", call.values)
+    result.column = result.column._replace(type=converted_type(call.values[0]) if len(call.values) == 1 else None)
+    return result
+
+
+def _arithmetic(series: Series, call: Call) -> Value:
+    return series.operate(call.run, call.name, [series, *call.values])
 
 
 def _align(series: Series, call: Call) -> Value:
     pair = series, call.get(0, "other")
     if not isinstance(pair[1], Series):
-        return series.derived(call.run, []), pair[1]
+        return series.holding(call.run, series.column), pair[1]
     trail = Trail(call.run, *(one.trail for one in pair))
     trail.use([*series.index, *pair[1].index])
     ours, theirs = (one.index for one in pair)
@@ -107,7 +120,8 @@ def _extract(series: Series, call: Call) -> Value:
     if call.kwargs.get("expand") is False:
         return series.through(call)
     names = re.findall(r"\(\?P<(\w+)>", call.run.text(call.get(0, "pat")))
-    columns = [Column(name, None, series.column.inputs) for name in names]
+    matched = series.derived(call.run, "extract", call.values).column
+    columns = [transform("group", [matched, constant(name)]).renamed(name) for name in names]
     return DataFrame(series.trail.table(columns, series.index)) if names else spread_out(series)
 
 
@@ -116,20 +130,24 @@ def _reduce(series: Series, call: Call) -> Value:
 
     A positional argument other than a quantile means another method of the same name, such as `s.str.count("a")`.
     """
-    result = series.through(call)
-    if not call.args or isinstance(call.args[0], float):
+    is_reduction = not call.args or isinstance(call.args[0], float)
+    result = series.through(call if is_reduction or call.name == "quantile" else call._replace(name=f"str.{call.name}"))
+    if is_reduction:
         result.column, result.index = result.column.renamed(""), ()
     return result
 
 
 def _position_of_extreme(series: Series, call: Call) -> Series:
     trail = Trail(call.run, series.trail)
-    return Series(Column("", None, Relation([*series.index, series.column]).all_inputs()), (), trail)
+    return Series(as_step(call.run, aggregated(call.name, series.column, series.index).renamed("")), (), trail)
 
 
 def _aggregate(series: Series, call: Call) -> Value:
-    result, index = series.through(call), labels_given_by(call.get(0, "func"), series.index)
-    return result.derived(call.run, [index_of(series.table())]) if index else result
+    function = call.get(0, "func")
+    if is_function(function) or not call.args:
+        return series.through(call)
+    column = editing.summarized(function, series.column, labels_given_by(function, series.index))
+    return series.holding(call.run, as_step(call.run, column))
 
 
 def _changes(method: Callable[[DataFrame, Call], Value]) -> Callable[[DataFrame], Value]:
@@ -167,13 +185,11 @@ _SERIES_METHODS: dict[str, Callable[[Series, Call], Value]] = {
     **dict.fromkeys(("agg", "aggregate"), _aggregate),
     **dict.fromkeys(("apply", "map"), _map_series),
     **dict.fromkeys(REDUCTIONS, _reduce),
-    **dict.fromkeys(
-        "add div divide mul multiply sub subtract".split(),
-        lambda series, call: series.operate(call.run, "+", [series, *call.values]),
-    ),
-    **dict.fromkeys(editing.WINDOWS, lambda series, call: Windows(series)),
+    **dict.fromkeys("add div divide mul multiply sub subtract".split(), _arithmetic),
+    **dict.fromkeys(editing.WINDOWS, lambda series, call: Windows(series, [editing.window_of(call)])),
     **dict.fromkeys(GIVE_A_LABEL, _position_of_extreme),
     "align": _align,
+    "astype": _astype,
     "droplevel": _on_table(levels.drop_level),
     "extract": _extract,
     "get_dummies": lambda series, call: spread_out(series),
@@ -185,7 +201,9 @@ _SERIES_METHODS: dict[str, Callable[[Series, Call], Value]] = {
     "rename": _rename_series,
     "rename_axis": _on_table(levels.rename_axis),
     "reorder_levels": _on_table(levels.reorder_levels),
-    "resample": lambda series, call: grouping.group_series(series, Call(call.run, [grouping.Grouper(None)], {})),
+    "resample": lambda series, call: grouping.group_series(
+        series, Call(call.run, [grouping.Grouper(None, call.get(0, "rule"))], {})
+    ),
     "reset_index": _reset_series,
     "sample": _on_table(editing.sample),
     "set_axis": _on_table(levels.set_axis),

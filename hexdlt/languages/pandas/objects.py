@@ -2,9 +2,20 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import partial
+from copy import copy
+from functools import partial, reduce
 
-from hexdlt.languages.pandas.frame_state import Table, Trail, computed, label_of, renamed_levels, widened
+from hexdlt.languages.pandas.frame_state import Table, Trail, changed, computed, label_of, renamed_levels, widened
+from hexdlt.languages.pandas.operations import (
+    REDUCTIONS,
+    aggregated,
+    applied,
+    as_step,
+    by_numpy,
+    method_call,
+    over,
+    row_count,
+)
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.user_functions import Function, Partial
 from hexdlt.languages.python.values import (
@@ -16,21 +27,25 @@ from hexdlt.languages.python.values import (
     Native,
     Unknown,
     Value,
+    digest_of,
     is_gap,
     is_text,
+    is_vague,
     several,
     sources_of,
     unknown_from,
     within,
 )
-from hexdlt.model.columns import Column, Ref, Wildcard
+from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.relational.relation import Relation
+from hexdlt.model.placeholders import as_written
+from hexdlt.model.recipes import Effect
+from hexdlt.model.spans import Span
+from hexdlt.relational.computing import constant, decide, either, masked_by, mixed, passing, qualify, setting, transform
 
 _KEEPS_SERIES = re.compile(r"numpy\.|math\.|pandas\.(to_|q?cut|is|not)|\w+\(\)")
 _STACKS = re.compile(r"numpy\.(array|asarray|column_stack|stack|vstack)")
 UFUNCS = re.compile(r"numpy\.(abs|ceil|exp|floor|log|log10|log1p|log2|round|sign|sqrt|square)")
-REDUCTIONS = "all any count first idxmax idxmin last max mean median min nunique prod quantile sem std sum var".split()
 ACROSS = frozenset([*REDUCTIONS, "rename_axis", "reset_index", "to_frame"])
 """The methods that treat a row as a series, and so put all of its values into one column."""
 
@@ -60,6 +75,8 @@ class Series(Model):
         """Whether this is a list or array, as from `tolist()`, whose fields `pd.DataFrame` turns into columns."""
         self.is_entry = False
         """Whether this is one row's value, as in `row["a"]`, so that its `len` derives from the column."""
+        self.is_accessor = False
+        """Whether this is `s.str`, whose subscripts and `count` work on each value."""
 
     @property
     def is_one_value(self) -> bool:
@@ -82,11 +99,15 @@ class Series(Model):
         if name == "name":
             return self.column.name or Unknown("the name of a series")
         if name in ("values", "to_list", "to_numpy", "tolist", "unique"):
-            bare = self.derived(run, [])
+            bare = self.holding(run, self.column)
             bare.index, bare.is_list = (), True
             bare.fields, bare.parts = self.fields, () if name == "unique" else self.parts
             return bare
-        return self if name in ("loc", "iloc", "at", "iat", "str", "dt", "cat") else self.derived(run, [])
+        if name == "str":
+            texts = copy(self)
+            texts.is_accessor = True
+            return texts
+        return self if name in ("loc", "iloc", "at", "iat", "dt", "cat") else self.derived(run, name)
 
     def set_attribute(self, run: Machine, name: str, value: Value) -> None:
         if name == "name" and (value is None or is_text(value)):
@@ -97,12 +118,21 @@ class Series(Model):
 
     def call(self, call: Call) -> Value:
         """Handles a call to an unmodelled method, which `attribute` could not tell from a property."""
-        return self.through(call) if call.values or not (self.fields or self.parts) else self
+        if call.values:
+            return self.through(call._replace(name="call"))
+        if self.fields or self.parts:
+            return self
+        # The step is the call, `s.str.lower()`, and not the attribute before it.
+        term = self.column.term
+        return self.holding(
+            call.run, as_step(call.run, self.column) if term.written and not self.is_list else self.column
+        )
 
     def through(self, call: Call) -> Value:
         """Models a method whose result derives from this series and from all of the call's arguments."""
         run = call.run
-        result = self.derived(run, [run.call(one, [self]) if is_function(one) else one for one in call.values])
+        given = [run.call(one, [self]) if is_function(one) else one for one in call.values]
+        result = self.derived(run, call.name, [*given, *[list(call.kwargs)] * bool(call.kwargs)])
         return result if call.kwargs.get("expand") is not True else spread_out(result)
 
     def item(self, run: Machine, key: Value) -> Value:
@@ -111,8 +141,14 @@ class Series(Model):
         if isinstance(self.fields, tuple) and isinstance(key, tuple) and type(key[-1]) is int:
             return self.fields[key[-1]].item(run, key[0])
         trail = Trail(run, self.trail)
-        trail.use([as_column(trail, key)])
-        picked = Series(self.column, self.index, trail)
+        column = self.column
+        if self.is_entry or self.is_accessor:
+            # `text[:3]` and `s.str[0]` take a part of each value, and not some of the rows.
+            trail.use([part := as_column(trail, key)])
+            column = as_step(run, applied("item", column, [setting(part.term.digest)]))
+        else:
+            pick_rows(trail, key)
+        picked = Series(column, self.index, trail)
         picked.fields, picked.is_entry = None if isinstance(key, tuple) else self.fields, self.is_entry
         return picked
 
@@ -121,7 +157,7 @@ class Series(Model):
 
     def set_item(self, run: Machine, key: Value, value: Value) -> None:
         # Safe in place: all references mean this same series, and a path that skips this only gains inputs.
-        self.become(self.derived(run, [key, value]))
+        self.become(self.derived(run, "mask", [key, value]))
 
     def become(self, changed: "Series") -> None:
         vars(self).update(vars(changed))
@@ -131,29 +167,51 @@ class Series(Model):
             return NotImplemented
         # pandas keeps the name only if all of the series share it.
         columns = [one for one in operands if isinstance(one, Series) and not one.is_one_value] or [self]
-        result = columns[0].derived(run, operands)
-        if len({one.column.name for one in columns}) > 1:
-            result.column = result.column.renamed("")
+        result = columns[0].holding(run, self.column)
+        first, *rest = (as_column(result.trail, one) for one in operands)
+        name = columns[0].column.name if len({one.column.name for one in columns}) == 1 else ""
+        result.column = as_step(run, applied(sign, first, rest).renamed(name))
         result.index = widened(result.index, (one.index for one in columns[1:]))
         return result
 
     def length(self, run: Machine) -> Value:
-        return self.derived(run, []) if self.is_entry else Series(Column(""), (), self.trail)
+        return self.derived(run, "len") if self.is_entry else Series(as_step(run, row_count("")), (), self.trail)
 
     def merged(self, other: Model) -> "Series | None":
-        return self.derived(self.trail.run, [other]) if isinstance(other, Series) else None
+        return self._or(other, []) if isinstance(other, Series) else None
 
     def either(self, decision: Hashable, other: Model) -> "Series | None":
         """Merges two paths' series. As in a CASE, the tested columns are inputs. Records are left unmerged."""
         if self.parts or self.fields or not isinstance(other, Series):
             return None
-        return self.derived(self.trail.run, [other, *(one for one in sources_of(decision) if isinstance(one, Series))])
+        return self._or(other, [one for one in sources_of(decision) if isinstance(one, Series)])
+
+    def _or(self, other: "Series", tested: Sequence["Series"]) -> "Series":
+        result = self.holding(self.trail.run, self.column)
+        theirs, tests = as_column(result.trail, other), [decide(as_column(result.trail, one)) for one in tested]
+        column = transform("case", [*tests, self.column, theirs]) if tests else either([self.column, theirs])
+        result.column = column.renamed(self.column.name)
+        return result
+
+    def digest(self) -> int:
+        return self.column.term.digest
+
+    def masked_by(self, name: str) -> "Series":
+        masked = copy(self)
+        masked.column = masked_by(name, self.column)
+        return masked
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
         """Treats unseen code that is given only series as a UDF, whose result derives from those series."""
         if not all(isinstance(source, Series) for source in result.sources):
             return NotImplemented
-        series = self.derived(run, result.sources)
+        series = self.holding(run, self.column)
+        # A method of an unknown object, such as a model's `predict`, also depends on the data in that object.
+        passed = set(map(id, sources_of(list(run.given))))
+        held = [source for source in result.sources if id(source) not in passed]
+        arguments = [as_column(series.trail, one) for one in (*run.given, *held)]
+        column = qualify("call", by_numpy(result.name, arguments), [setting(result.digest)])
+        series.column = as_step(run, column.renamed(self.column.name))
         series.maker = series.maker if _KEEPS_SERIES.match(result.name) else result.name
         given = run.given[0] if len(run.given) == 1 and _STACKS.fullmatch(result.name) else None
         if isinstance(given, list | tuple) and all(isinstance(one, Series) for one in given):
@@ -161,10 +219,17 @@ class Series(Model):
             series.is_list = True
         return series
 
-    def derived(self, run: Machine, others: Iterable[Value]) -> "Series":
-        trail = Trail(run, self.trail)
-        inputs = self.column.inputs | as_column(trail, list(others)).inputs
-        series = Series(Column(self.column.name, None, inputs), self.index, trail)
+    def derived(self, run: Machine, method: str, arguments: Iterable[Value] = ()) -> "Series":
+        """Returns the series that a method gives, as one more step."""
+        series = self.holding(run, self.column)
+        others = [as_column(series.trail, one) for one in arguments]
+        method = f"str.{method}" if self.is_accessor or (self.is_entry and method in ("count", "size")) else method
+        series.column = as_step(run, applied(method, self.column, others))
+        return series
+
+    def holding(self, run: Machine, column: Column) -> "Series":
+        """Returns a series with the same rows, and with other values."""
+        series = Series(column, self.index, Trail(run, self.trail))
         series.maker, series.is_entry = self.maker, self.is_entry
         return series
 
@@ -281,10 +346,10 @@ class DataFrame(HasTable):
         return None if self.doubtful else labels(self.table)
 
     def length(self, run: Machine) -> Value:
-        return Series(Column(""), (), self.table.trail)
+        return Series(as_step(run, row_count("")), (), self.table.trail)
 
     def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
-        return NotImplemented if self.doubtful else DataFrame(aligned(self.table, operands))
+        return NotImplemented if self.doubtful else DataFrame(aligned(self.table, sign, operands))
 
     def merged(self, other: Model) -> "DataFrame | None":
         if isinstance(other, DataFrame) and (table := self.table.merged(other.table)):
@@ -293,7 +358,7 @@ class DataFrame(HasTable):
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
         is_elementwise = UFUNCS.fullmatch(result.name) and not self.doubtful
-        return DataFrame(elementwise(self.table, [])) if is_elementwise else opaque_frame(run, result)
+        return DataFrame(elementwise(self.table, result.name, [])) if is_elementwise else opaque_frame(run, result)
 
     def _method(self, method: Callable[[Table, Call], Value], call: Call) -> Value:
         in_place = call.kwargs.get("inplace", False)
@@ -322,20 +387,37 @@ class Windows(Model):
     name = "a window"
     holds_data = True
 
-    def __init__(self, subject: Series | DataFrame) -> None:
+    def __init__(self, subject: Series | DataFrame, keys: Sequence[Column]) -> None:
+        """`keys` partition and order the window, and give its size."""
         self._subject = subject
+        self._keys = keys
         self.trail = trail_of(subject)
 
     def item(self, run: Machine, key: Value) -> Value:
-        return Windows(self._subject.item(run, key))
+        return Windows(self._subject.item(run, key), self._keys)
 
     def attribute(self, run: Machine, name: str) -> Value:
-        if isinstance(subject := self._subject, Series):
-            return Native(name, subject.through)
-        if name in (*REDUCTIONS, "apply"):
-            return Native(name, lambda call: DataFrame(elementwise(subject.table, [])))
-        column = subject.attribute(run, name)
-        return Windows(column) if isinstance(column, Series) else NotImplemented
+        if isinstance(self._subject, Series) or name in (*REDUCTIONS, "apply"):
+            return Native(name, self._aggregate)
+        column = self._subject.attribute(run, name)
+        return Windows(column, self._keys) if isinstance(column, Series) else NotImplemented
+
+    def _aggregate(self, call: Call) -> Value:
+        run, subject = call.run, self._subject
+
+        def compute(column: Column, others: Sequence[Column]) -> Column:
+            return over(aggregated(call.name, column, others), self._keys)
+
+        if isinstance(subject, Series):
+            series = subject.holding(run, subject.column)
+            others = [
+                as_column(series.trail, run.call(one, [subject]) if is_function(one) else one) for one in call.values
+            ]
+            series.column = as_step(run, compute(subject.column, others))
+            return series
+        table, options = subject.table, [setting(digest_of(call.values))]
+        slots = [changed(slot, lambda column: compute(column, options), method_call(run)) for slot in table.slots]
+        return DataFrame(table.step().table(slots, table.index))
 
     def call(self, call: Call) -> Value:
         return self._subject.call(call)
@@ -395,8 +477,7 @@ def labels(table: Table) -> list[Value]:
 
 
 def index_of(table: Table) -> Series:
-    inputs = Relation(table.index).all_inputs()
-    return Series(table.index[0] if len(table.index) == 1 else Column("", None, inputs), table.index, table.trail)
+    return Series(table.index[0] if len(table.index) == 1 else mixed("index", table.index), table.index, table.trail)
 
 
 def level_of(table: Table, trail: Trail, level: Value) -> Column:
@@ -414,24 +495,61 @@ def trail_of(value: Value) -> Trail | None:
 
 
 def as_column(trail: Trail, value: Value) -> Column:
-    """Returns a column with the inputs of any value, and links `trail` to the steps that made the value."""
+    """Returns any value as a column, and links `trail` to the steps that made the value."""
     if isinstance(value, Series):
-        trail.earlier.append(value.trail)
-        return value.column
-    inputs: set[Ref] = set()
-    formatted = [trail.run.data_in(one) for one in within([value]) if isinstance(one, str)]
-    for source in sources_of([value, formatted]):
-        if (earlier := trail_of(source)) is None:
-            continue
-        trail.earlier.append(earlier)
-        if isinstance(source, Series):
-            inputs |= source.column.inputs
-        elif isinstance(source, DataFrame) and _is_one_column(source.table):
-            inputs.update(source.table.slots[0].inputs)
-        else:
-            message = "A value is taken from a whole dataframe, and could be any of its columns. Select those first."
-            trail.own.report(Code.UNKNOWN_COLUMNS, message)
-    return Column("", None, frozenset(inputs))
+        return _of_series(trail, value)
+    run, held = trail.run, list(within([value]))
+    if len(held) == 1 and isinstance(held[0], Series):
+        return _of_series(trail, held[0]).renamed("")
+    operands = []
+    for part in (run.data_in(one) if isinstance(one, str) and is_vague(one) else one for one in held):
+        sources = part.sources if type(part) is Unknown else [part]
+        columns = [column for source in sources if (column := _of_source(trail, source)) is not None]
+        if type(part) is Unknown and columns:
+            made = transform("value", columns)
+            columns = [reduce(passing, part.steps, decide(made) if part.is_test else made)]
+        operands += columns
+    fixed = setting(digest_of(value))
+    return transform("value", [*operands, fixed]) if operands else fixed
+
+
+def _of_source(trail: Trail, source: Value) -> Column | None:
+    if isinstance(source, Series):
+        return _of_series(trail, source)
+    if (earlier := trail_of(source)) is None:
+        return None
+    trail.earlier.append(earlier)
+    if isinstance(source, DataFrame) and _is_one_column(source.table):
+        return mixed("value", source.table.slots)
+    message = "A value is taken from a whole dataframe, and could be any of its columns. Select those first."
+    trail.own.report(Code.UNKNOWN_COLUMNS, message)
+    return None
+
+
+def _of_series(trail: Trail, series: Series) -> Column:
+    """Returns a series as an operand. A filter that picked its rows, but not those of the result, is a step of it.
+
+    df["share"] = df.price / df[df.paid].price.sum()    # df keeps all its rows
+    """
+    column, rows = series.column, series.trail.rows
+    if not trail.earlier:
+        trail.take_rows(rows)
+    trail.earlier.append(series.trail)
+    conditions = list(rows.beyond(trail.rows)) if rows and rows is not trail.rows else []
+    if not conditions:
+        return column
+    picked = [passing(setting(one.digest), Span.of(one.text, one.file, one.line)) for one in conditions]
+    return qualify("of other rows", column, picked).renamed(column.name)
+
+
+def pick_rows(trail: Trail, key: Value) -> None:
+    """Records the rows that a subscript picks, which may be a mask, a slice, a label or a position."""
+    column = as_column(trail, key)
+    if column.inputs or isinstance(key, Series):
+        trail.restrict(Effect.FILTER, [column.renamed("") if column.term.written else column])
+    elif key != slice(None):
+        bounds = [key.start, key.stop, *[key.step] * (key.step is not None)] if isinstance(key, slice) else [key]
+        trail.limit(f"[{':'.join('' if one is None else as_written(trail.run.text(one)) for one in bounds)}]")
 
 
 def as_index(trail: Trail, value: Value) -> Sequence[Column]:
@@ -468,35 +586,40 @@ def opaque_frame(run: Machine, result: Unknown) -> DataFrame:
 
 def spread_out(series: Series) -> DataFrame:
     """Returns a dataframe whose columns all derive from the series and are named by the data, as in `get_dummies`."""
-    return DataFrame(series.trail.table([Wildcard.fed_by(series.column.inputs)], series.index))
+    return DataFrame(series.trail.table([Wildcard.fed_by(transform("spread", [series.column]))], series.index))
 
 
-def aligned(table: Table, operands: Sequence[Value]) -> Table:
+def aligned(table: Table, method: str, operands: Sequence[Value]) -> Table:
     """Models arithmetic between dataframes, which gives the columns of them all, sorted by name if they differ."""
     others = [one.table for one in operands if isinstance(one, DataFrame) and one.table is not table]
     extra = [column for other in others for column in other.relation.columns if not table.relation.get(column.name)]
     if extra and table.relation.complete:
         ordered = sorted([*table.relation.columns, *extra], key=lambda column: column.name)
         table = table.step().table(ordered, table.index)
-    table = elementwise(table, operands)
+    table = elementwise(table, method, operands)
     return table.trail.table(table.slots, widened(table.index, (other.index for other in others)))
 
 
-def elementwise(table: Table, operands: Iterable[Value]) -> Table:
+def elementwise(table: Table, method: str, operands: Iterable[Value]) -> Table:
     """Derives each column from itself, from the same-named column of other dataframes, and from any series operand."""
     frames = [one.table for one in operands if isinstance(one, HasTable) and one.table is not table]
     trail = table.step(*frames)
-    shared = as_column(trail, [one for one in operands if not isinstance(one, HasTable)])
+    trail.rows = table.trail.rows
+    given = [one.table if isinstance(one, HasTable) else as_column(trail, one) for one in operands]
 
-    def namesakes(name: str) -> list[Column]:
-        return [found for frame in frames if (found := frame.relation.get(name))]
+    def arguments(name: str | None) -> list[Column]:
+        found = (one if isinstance(one, Column) else _namesake(one, table, name) for one in given)
+        return list(found)
 
     slots = [
-        computed(slot, shared, *namesakes(slot.name))
-        if isinstance(slot, Column)
+        computed(trail.run, method, slot, *arguments(slot.name if isinstance(slot, Column) else None))
+        if isinstance(slot, Column) or not frames
         else Wildcard()
-        if frames
-        else computed(slot, shared)
         for slot in table.slots
     ]
     return trail.table(slots, table.index)
+
+
+def _namesake(other: Table, table: Table, name: str | None) -> Column:
+    found = other.relation.get(name) if name is not None and other is not table else None
+    return found or constant("itself" if other is table else "missing")

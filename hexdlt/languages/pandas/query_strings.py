@@ -10,7 +10,10 @@ from hexdlt.languages.pandas.selecting import named
 from hexdlt.languages.python.parsing import Unparsed, parse
 from hexdlt.languages.python.values import Call, Value, required
 from hexdlt.model.columns import Column
-from hexdlt.relational.relation import Relation
+from hexdlt.model.digests import text_digest
+from hexdlt.model.recipes import Effect
+from hexdlt.model.spans import Span
+from hexdlt.relational.computing import mixed, setting, written_at
 
 _ASSIGNS = re.compile(r"^\s*\w+\s*=[^=]", re.MULTILINE)
 _VARIABLE = "variable_at_"
@@ -38,16 +41,30 @@ def _mentioned(table: Table, trail: Trail, text: str) -> list[tuple[str | None, 
         read = [quoted.get(node.id, node.id) for node in names if isinstance(node.ctx, ast.Load) and node.id != "index"]
         given = [trail.run.variable(name.removeprefix(_VARIABLE)) for name in read if name.startswith(_VARIABLE)]
         own = named(table, trail, [name for name in read if not name.startswith(_VARIABLE)])
-        column = Column("", None, Relation([*own, as_column(trail, given)]).all_inputs())
+        formula = setting(_structure(statement, list(dict.fromkeys(read)), quoted))
+        column = mixed("eval", [*own, *(as_column(trail, one) for one in given), formula])
+        place = trail.run.place_of(text)
+        written = text.splitlines()[statement.lineno - 1] if target else text
+        column = written_at(column, Span.of(written.strip(), place.file, place.locate(statement.lineno)))
         table = trail.table(with_column(table.slots, column.renamed(target)), table.index) if target else table
         lines.append((target, column))
     return lines
 
 
+def _structure(statement: ast.stmt, read: list[str], quoted: dict[str, str]) -> int:
+    """Hashes an expression with its names numbered, since what they stand for is hashed apart."""
+    value = getattr(statement, "value", statement)
+    for node in ast.walk(value):
+        if isinstance(node, ast.Name) and (name := quoted.get(node.id, node.id)) in read:
+            node.id = str(read.index(name))
+    return text_digest(ast.dump(value))
+
+
 def _query(table: Table, call: Call) -> Table:
     trail, text = table.step(), call.get(0, "expr")
     if isinstance(text, str):
-        trail.use([as_column(trail, text), *(column for _, column in _mentioned(table, trail, text))])
+        trail.use([as_column(trail, text)])
+        trail.restrict(Effect.FILTER, [column for _, column in _mentioned(table, trail, text)])
     else:
         trail.name(text)
     return trail.table(table.slots, table.index)

@@ -67,7 +67,16 @@ class Row(HasTable):
             return Native(name, lambda call: self.record(), self)
         if name in _KEEPS_ROW:
             before = None if name in _MOVES_VALUES else self._before
-            return Native(name, lambda call: self._sharing(elementwise(self.table, call.values), before), self)
+            return Native(
+                name,
+                lambda call: self._sharing(
+                    self.table
+                    if name in _MOVES_VALUES or name == "copy"
+                    else elementwise(self.table, name, call.values),
+                    before,
+                ),
+                self,
+            )
         if name in ACROSS:
             return self.across().attribute(run, name)
         if name in PANDAS_NAMES or not relation.holders(name):
@@ -102,7 +111,7 @@ class Row(HasTable):
     def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
         if any(isinstance(one, DataFrame) for one in operands):
             return NotImplemented
-        return self._sharing(elementwise(self.table, operands), self._before)
+        return self._sharing(elementwise(self.table, sign, operands), self._before)
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
         return opaque_frame(run, result)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from hexdlt.languages.pandas.frame_state import Table, Trail
 from hexdlt.languages.pandas.objects import Series, as_column, entry
+from hexdlt.languages.pandas.operations import as_step
 from hexdlt.languages.pandas.row_objects import Row
 from hexdlt.languages.python.builtin_functions import BUILTINS
 from hexdlt.languages.python.machine import Machine
@@ -16,6 +17,7 @@ from hexdlt.languages.python.values import (
     Choice,
     Native,
     Value,
+    digest_of,
     is_gap,
     is_text,
     options,
@@ -23,6 +25,7 @@ from hexdlt.languages.python.values import (
     typical,
 )
 from hexdlt.model.columns import Column
+from hexdlt.relational.computing import setting, transform
 
 
 def fields_of(run: Machine, records: Sequence[Value]) -> dict[Value, list[Value]]:
@@ -35,15 +38,26 @@ def fields_of(run: Machine, records: Sequence[Value]) -> dict[Value, list[Value]
     return {label: values(label) for label in shapes.pop()} if len(shapes) == 1 else {}
 
 
-def with_fields(series: Series, record: Value) -> Series:
+def result_of(trail: Trail, function: Value, result: Value, read: Sequence[Column]) -> Column:
+    """Returns the column of what a function gives for each row or value. `read` holds the columns that it reads.
+
+    One that it reads, but that is not seen to reach the result, counts all the same.
+    """
+    made = as_column(trail, result)
+    unseen = [column for column in read if not column.inputs <= made.inputs]
+    return as_step(trail.run, transform("apply", [made, *unseen, setting(digest_of(function))]))
+
+
+def with_fields(series: Series, record: Value, read: Sequence[Column]) -> Series:
     """Sets the fields of a series whose elements all look like `record`.
 
-    An input of the series that appears in no field, such as a column that was only tested, becomes an input of all.
+    A column of `read` that appears in no field, such as one that was only tested, becomes an input of all.
     """
     trail = series.trail
-    own = {label: as_column(trail, values).inputs for label, values in fields_of(trail.run, [record]).items()}
-    shared = series.column.inputs.difference(*own.values())
-    fields = {label: entry(Column("", None, inputs | shared), trail) for label, inputs in own.items()}
+    own = {label: as_column(trail, values) for label, values in fields_of(trail.run, [record]).items()}
+    placed = frozenset().union(*(column.inputs for column in own.values()))
+    shared = [column for column in read if not column.inputs <= placed]
+    fields = {label: entry(as_step(trail.run, transform("apply", [one, *shared])), trail) for label, one in own.items()}
     for field in fields.values():
         field.index = series.index
     series.fields = tuple(fields.values()) if 0 in fields else fields or None

@@ -16,6 +16,7 @@ from hexdlt.languages.pandas.objects import (
     is_function,
     labels,
     opaque_frame,
+    pick_rows,
     spread_parts,
 )
 from hexdlt.languages.pandas.row_objects import Row
@@ -43,6 +44,9 @@ from hexdlt.languages.python.values import (
 from hexdlt.languages.regex import compile_pattern
 from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
+from hexdlt.model.spans import Written
+from hexdlt.model.terms import READ
+from hexdlt.relational.computing import decide, mixed, transform, written_at
 from hexdlt.relational.derivation import Derivation
 
 
@@ -119,7 +123,7 @@ class Array(DataFrame):
 
     def __init__(self, table: Table) -> None:
         trail, columns = table.step(), [Series(one, (), table.trail) for one in table.relation.columns]
-        rest = [Wildcard.fed_by(table.relation.all_inputs()) if _is_uniform(table) else Wildcard()]
+        rest = [Wildcard.fed_by(mixed("values", table.slots)) if _is_uniform(table) else Wildcard()]
         super().__init__(trail.table(spread_parts(trail, columns) if table.relation.complete else rest), doubtful=True)
 
     def attribute(self, run: Machine, name: str) -> Value:
@@ -155,7 +159,7 @@ class _Indexer(Model):
         rows, columns = self._parts(key)
         table = self._frame.confirmed()
         trail = table.step()
-        trail.use([as_column(trail, rows)])
+        pick_rows(trail, rows)
         table = trail.table(table.slots, table.index)
         if columns is None:
             if type(rows) is int:
@@ -183,7 +187,7 @@ class _Indexer(Model):
             columns, value = (list(value), list(value.values())) if isinstance(value, dict) else (labels(table), value)
             self._frame.change(assigned(table, columns, value, [rows, tests]))
         elif columns is None:
-            self._frame.change(elementwise(table, [rows, value]))
+            self._frame.change(elementwise(table, "mask", [rows, value]))
         elif (names := self._names(columns)) is None:
             self._frame.change(table.step().unknown(f"this assignment to {self.name}"))
         else:
@@ -269,14 +273,19 @@ def picked(table: Table, key: Value) -> Value:
     return Series(trail.column(table, key), table.index, trail)
 
 
-def assigned(table: Table, key: Value, value: Value, rows: Sequence[Value] | None = None) -> Table:
+def assigned(
+    table: Table, key: Value, value: Value, rows: Sequence[Value] | None = None, written: Written | None = None
+) -> Table:
     """Returns the table after `df[key] = value`.
 
     With `rows`, only some rows change. As in a CASE, the old values and the row selector are then inputs too:
 
         df.loc[df.a > 0, "b"] = df.c    # b derives from a, b and c
+
+    `written` is the assignment's step, if that is not the whole statement.
     """
     trail = table.step()
+    written = written or trail.run.written()
     names = as_labels(trail.run, key)
     if isinstance(key, list | Labels) and isinstance(value, Series):
         value = value.fields or value.parts or value
@@ -296,20 +305,27 @@ def assigned(table: Table, key: Value, value: Value, rows: Sequence[Value] | Non
             slots = [*slots, Wildcard()]
             continue
         if rows is not None:
-            source = _partly(table, trail, Column(name, None, source.inputs | as_column(trail, rows).inputs))
+            source = written_at(_partly(table, trail, name, as_column(trail, rows), source), written)
+        elif (
+            not isinstance(value, Series | DataFrame)
+            and source.term.written is None
+            and source.term.operation is not READ
+        ):
+            # A constant has no expression of its own to show.
+            source = written_at(source, written)
         slots = with_column(slots, source.renamed(name))
     return trail.table(slots, table.index)
 
 
-def _partly(table: Table, trail: Trail, new: Column) -> Column:
+def _partly(table: Table, trail: Trail, name: str, rows: Column, value: Column) -> Column:
     """Adds the old column's inputs to a column that is assigned in only some rows, as the other rows keep theirs.
 
     The assignment does not prove that an old column existed, so one that only a wildcard could hold gives a finding.
     """
-    if old := table.relation.find(new.name):
-        return new._replace(inputs=new.inputs | old.inputs)
-    if not all(wildcard.column(new.name).inputs <= new.inputs for wildcard in table.relation.holders(new.name)):
-        message = f"Some rows of {new.name} are assigned, and it may have had values before. Update the catalog."
+    old = table.relation.find(name)
+    new = transform("case", [decide(rows), value, *filter(None, [old])])
+    if not old and not all(wildcard.column(name).inputs <= new.inputs for wildcard in table.relation.holders(name)):
+        message = f"Some rows of {name} are assigned, and it may have had values before. Update the catalog."
         trail.own.report(Code.UNKNOWN_COLUMN, message)
     return new
 
@@ -338,8 +354,8 @@ def _lined_up(table: Table, count: int, trail: Trail) -> list[Column]:
     if len(known) < count and not is_uniform:
         message = "Columns are taken by position, but not all that stand there are known. Select them by name first."
         trail.own.report(Code.UNKNOWN_COLUMN, message)
-    rest = Column("", None, frozenset(wildcards[0].inputs) if is_uniform else frozenset())
-    return [*known, *[rest] * (count - len(known))]
+    rest = (mixed(f"column {at}", wildcards) if is_uniform else Column("") for at in range(len(known), count))
+    return [*known, *rest]
 
 
 def _get_item(frame: DataFrame, key: Value) -> Value:
@@ -350,10 +366,10 @@ def _get_item(frame: DataFrame, key: Value) -> Value:
         return opaque_frame(run, unknown_from([frame, key], "a subscript"))
     table = frame.table if isinstance(key, str) else frame.confirmed()
     if isinstance(key, DataFrame):
-        return DataFrame(elementwise(table, [key]))
+        return DataFrame(elementwise(table, "where", [key]))
     if isinstance(key, Series | slice) or (type(key) is Unknown and key.sources):
         trail = table.step()
-        trail.use([as_column(trail, key)])
+        pick_rows(trail, key)
         return DataFrame(trail.table(table.slots, table.index))
     return picked(table, key)
 
@@ -364,8 +380,16 @@ def _set_item(frame: DataFrame, key: Value, value: Value) -> None:
         trail = table.step()
         frame.change(trail.table(without(table.slots, [trail.column(table, key)]), table.index))
     elif isinstance(key, Series | DataFrame | slice):
-        frame.change(elementwise(table, [key, value]))
-    elif not (is_unlisted(key) and _adds_nothing(value, table)):
+        frame.change(elementwise(table, "mask", [key, value]))
+    elif is_unlisted(key) and _adds_nothing(value, table):
+        # Each unknown column is computed from itself.
+        step = as_column(table.step(), value)
+        slots = [
+            one.each(lambda old: transform("remade", [old, step])) if type(one) is Wildcard else one
+            for one in table.slots
+        ]
+        frame.change(table.step().table(slots, table.index))
+    else:
         frame.change(assigned(table, key, value))
 
 

@@ -1,7 +1,7 @@
 """PySpark's column expressions, which are resolved only later, against the row of the dataframe they are used on."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 from hexdlt.languages.pyspark.data_types import type_text
 from hexdlt.languages.pyspark.plans import Plan
@@ -14,6 +14,7 @@ from hexdlt.languages.python.values import (
     Native,
     Unknown,
     Value,
+    digest_of,
     is_text,
     is_unlisted,
     is_vague,
@@ -21,40 +22,77 @@ from hexdlt.languages.python.values import (
     typical,
     within,
 )
-from hexdlt.languages.sql.type_names import field_shape, shape_of_column
-from hexdlt.model.columns import NO_INPUTS, Column, Inputs, Shape, Slot, Wildcard
+from hexdlt.languages.sql.functions import calls
+from hexdlt.languages.sql.functions.type_rules import NULL
+from hexdlt.languages.sql.nested_values import subscript
+from hexdlt.languages.sql.stars import fields_of
+from hexdlt.languages.sql.type_names import is_struct
+from hexdlt.model.columns import Column, Slot, Wildcard, distinct
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import explain, placeholders_in
+from hexdlt.model.recipes import How
+from hexdlt.model.spans import Written
+from hexdlt.model.terms import NOTHING
+from hexdlt.relational.computing import (
+    decide,
+    masked_by,
+    mixed,
+    passing,
+    qualify,
+    setting,
+    transform,
+    written_at,
+)
 from hexdlt.relational.operators import either_of
 from hexdlt.relational.relation import Relation
 
-_METHODS = frozenset(
-    "between bitwiseAND bitwiseOR bitwiseXOR contains endswith eqNullSafe ilike isNaN isNotNull isNull isin like "
-    "otherwise over rlike startswith substr when".split()
-)
-_ORDERINGS = frozenset("asc asc_nulls_first asc_nulls_last desc desc_nulls_first desc_nulls_last outer".split())
+SPARK = "databricks"
+
+Build = Callable[[list[Column]], Column]
+
+_TESTS = "between contains endswith eqNullSafe ilike isNaN isNotNull isNull isin like rlike startswith"
+_METHODS = {name: name.lower() for name in f"{_TESTS} bitwiseAND bitwiseOR bitwiseXOR substr".split()} | {
+    "eqNullSafe": "<=>",
+    "isin": "in",
+}
+"""The name that SQL has for each method."""
+_SIGNS = {"==": "=", "!=": "<>", "&": "and", "|": "or", "~": "not", "**": "power", "neg": "negative", "pos": "positive"}
+_FRAME_BOUNDS = {"unboundedPreceding": -(2**63), "unboundedFollowing": 2**63 - 1}
+_MAX_SIZE = 2_000
+_ORDERINGS = frozenset("asc asc_nulls_first asc_nulls_last desc desc_nulls_first desc_nulls_last".split())
 
 
 class Expression(Model):
     name = "Column"
     holds_data = True
 
-    def __init__(self, resolve: Callable[[Reading], Sequence[Slot]], plans: Iterable[Plan] = ()) -> None:
+    def __init__(
+        self,
+        resolve: Callable[[Reading], Sequence[Slot]],
+        plans: Iterable[Plan] = (),
+        operands: Sequence["Expression"] = (),
+    ) -> None:
         """Models a PySpark `Column`.
 
         Args:
             resolve: Returns the expression's columns, given the row that it is used on.
             plans: The dataframes that it takes a value from whatever that row is, such as `df` in `df.a`.
+            operands: The expressions that `resolve` always resolves first.
         """
         self._resolve = resolve
         self.plans = tuple(dict.fromkeys(plans))
-        self.operands: tuple[Expression, ...] = (self,)
-        """The expressions that this derives from. Operators flatten them, so a sum of 1,000 terms is not 1,000 deep."""
+        self._operands = operands
+        self.size: int = min(1 + sum(operand.size for operand in operands), _MAX_SIZE)
 
     def slots(self, reading: Reading) -> Sequence[Slot]:
-        if self not in reading.resolved:
-            reading.resolved[self] = self._resolve(reading)
-        return reading.resolved[self]
+        """Resolves the expression. It avoids recursion, as a sum of 1,000 terms is 1,000 deep."""
+        resolved, pending = reading.resolved, [self]
+        while pending:
+            if waiting := [operand for operand in pending[-1]._operands if operand not in resolved]:
+                pending += reversed(waiting)
+            elif (expression := pending.pop()) not in resolved:
+                resolved[expression] = expression._resolve(reading)
+        return resolved[self]
 
     def column(self, reading: Reading) -> Column:
         slots = self.slots(reading)
@@ -63,20 +101,26 @@ class Expression(Model):
         if any(isinstance(slot, Wildcard) and slot.nodes for slot in slots):
             message = "Takes all columns of something whose columns are not all known. Name them."
             reading.derivation.report(Code.UNKNOWN_COLUMNS, message)
-        return Column("", None, Relation(slots).all_inputs())
+        return mixed("row", slots)
 
     def mapped(self, change: Callable[[Column], Column]) -> "Expression":
-        return Expression(lambda reading: [change(self.column(reading))], self.plans)
+        return Expression(lambda reading: [change(self.column(reading))], self.plans, [self])
 
     def attribute(self, run: Machine, name: str) -> Value:
         if name in _METHODS:
-            return Native(name, lambda call: derived(run, [self, *call.values]), self)
+            return Native(name, lambda call: derived(run, _METHODS[name], [self, *flattened(call.values)]), self)
+        if name in ("when", "otherwise"):
+            return Native(name, lambda call: self._branched(run, call.values), self)
+        if name == "over":
+            return Native(name, lambda call: self._over(run, call.values[0]), self)
         if name in _ORDERINGS:
+            return Native(name, lambda call: computed(run, [self], lambda given: qualify(name, given[0], ())))
+        if name == "outer":
             return Native(name, lambda call: self)
         if name in ("alias", "name"):
             return Native(name, lambda call: self.aliased([run.text(one) for one in call.args]), self)
         if name in ("cast", "astype", "try_cast"):
-            return Native(name, lambda call: self._cast(type_text(run, call.get(0, "dataType"))), self)
+            return Native(name, lambda call: self._cast(run, name, call.get(0, "dataType")), self)
         if name in ("getField", "getItem"):
             return Native(name, lambda call: self.item(run, call.values[0]), self)
         if name in ("withField", "dropFields"):
@@ -87,24 +131,42 @@ class Expression(Model):
 
     def item(self, run: Machine, key: Value) -> Value:
         if not run.is_known(key):
-            return derived(run, [self, key])
+            return computed(run, [self, literal(run, key)], lambda given: calls.element(*given))
+        written = run.written()
 
         def member(whole: Column) -> Column:
-            shape = shape_of_column(whole)
-            is_field = isinstance(key, str) and not (shape and shape.kind == "map")
-            inner = field_shape(shape, key) if is_field else shape.element if shape else None
-            return Column("", None, whole.inputs, inner, f"{whole.name}.{key}".lower())
+            found = subscript(whole, [_constant(key)])
+            is_field = found.term.operation.name != "element"
+            found = found if is_field else written_at(found, written)
+            return found._replace(engine_name=f"{whole.name}.{key}".lower())
 
         return self.mapped(member)
 
     def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
-        return derived(run, operands)
+        return derived(run, _SIGNS.get(sign, sign), operands)
+
+    def masked_by(self, name: str) -> "Expression":
+        return self.mapped(lambda column: masked_by(name, column))
+
+    def _branched(self, run: Machine, arguments: list[Value]) -> "Expression":
+        """Adds a `when` or an `otherwise` to an expression that differs from path to path, and so is no `Case`."""
+        operands = [self, *(literal(run, one) for one in arguments)]
+        return computed(
+            run, operands, lambda given: transform("case", [given[0], *map(decide, given[1:-1]), given[-1]])
+        )
+
+    def _over(self, run: Machine, window: Value) -> "Expression":
+        return computed(
+            run, [self, by_value(window)], lambda given: qualify("over", given[0], [decide(given[1], How.WINDOW)])
+        )
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
         """Treats unseen code that is given only columns as a UDF or helper, whose result derives from those columns."""
         if not all(isinstance(source, Expression) for source in result.sources):
             return NotImplemented
-        made, texts = derived(run, result.sources), [one for one in flattened(run.given) if is_text(one)]
+        operands = [source for source in result.sources if isinstance(source, Expression)]
+        made = computed(run, operands, lambda given: transform("unseen code", [*given, setting(result.digest)]))
+        texts = [one for one in flattened(run.given) if is_text(one)]
 
         def resolve(reading: Reading) -> Sequence[Slot]:
             for text in filter(reading.row.relation.find, texts):
@@ -126,21 +188,26 @@ class Expression(Model):
         return Expression(resolve, [*self.plans, *other.plans])
 
     def _with_fields(self, call: Call, adds: bool) -> "Expression":
-        names, whole = call.values[:1] if adds else call.values, derived(call.run, [self, *call.values])
+        names = call.values[:1] if adds else call.values
 
-        def resolve(reading: Reading) -> Sequence[Slot]:
-            shape = shape_of_column(self.column(reading))
-            if shape is None or not all(is_text(name) and "." not in name for name in names):
-                return [whole.column(reading)]
-            fields = (
-                dict(shape.fields) | {names[0]: None} if adds else {k: v for k, v in shape.fields if k not in names}
-            )
-            return [whole.column(reading)._replace(shape=shape._replace(fields=tuple(fields.items())))]
+        def build(given: list[Column]) -> Column:
+            if not is_struct(given[0]) or not all(is_text(name) and "." not in name for name in names):
+                return transform("with field" if adds else "without fields", given)
+            members = {slot.name.lower(): slot for slot in fields_of(given[0]) if isinstance(slot, Column)}
+            if adds:
+                members[names[0].lower()] = given[-1].renamed(names[0])
+            dropped = [] if adds else [name.lower() for name in names]
+            return calls.struct([member for key, member in members.items() if key not in dropped], SPARK)
 
-        return Expression(resolve, whole.plans)
+        return computed(call.run, [self, *(literal(call.run, one) for one in call.values)], build)
 
-    def _cast(self, data_type: str | None) -> "Expression":
-        return self.mapped(lambda column: Column(column.name, data_type, column.inputs, None, column.engine_name))
+    def _cast(self, run: Machine, method: str, kind: Value) -> "Expression":
+        type_, name = type_text(run, kind), "try_cast" if method == "try_cast" else "cast"
+
+        def build(given: list[Column]) -> Column:
+            return calls.cast(given[0], type_, name)._replace(name=given[0].name, engine_name=given[0].engine_name)
+
+        return computed(run, [self], build)
 
     def remade(self, reading: Reading) -> list[Wildcard]:
         """Returns the wildcards for an expression that rebuilds each unknown column from itself, under the same name.
@@ -149,12 +216,17 @@ class Expression(Model):
         """
         each = reading.of(reading.row)
         each.one_by_one = []
-        others = self.column(each).inputs
+        made = self.column(each)
         # Other inputs may feed only some of the unknown columns, so they count as uses.
-        reading.derivation.uses |= others
-        if others or not each.one_by_one:
+        reading.derivation.uses |= made.inputs
+        if made.inputs or not each.one_by_one:
             reading.derivation.report(*explain(UNLISTED.text))
-        return list(dict.fromkeys(each.one_by_one)) or [Wildcard()]
+        if made.term is NOTHING:
+            return list(distinct(each.one_by_one)) or [Wildcard()]
+        step = passing(setting(made.term.digest), made.term.written)
+        return [one.each(lambda old: transform("remade", [old, step])) for one in distinct(each.one_by_one)] or [
+            Wildcard()
+        ]
 
     def aliased(self, names: list[str]) -> "Expression":
         def resolve(reading: Reading) -> Sequence[Slot]:
@@ -174,19 +246,47 @@ class Expression(Model):
 ALL_COLUMNS = Expression(lambda reading: reading.row.slots)
 
 
+class Case(Expression):
+    """Models a chain of `when`, which is one CASE however many calls it is written in."""
+
+    def __init__(self, run: Machine, earlier: Sequence[Expression], arguments: list[Value]) -> None:
+        self._parts = [*earlier, *(literal(run, one) for one in arguments)]
+        self._new, self._written = len(arguments), run.written()
+        made = computed(run, self._parts, lambda given: calls.call("case", given, SPARK))
+        super().__init__(made.slots, made.plans, self._parts)
+
+    def _branched(self, run: Machine, arguments: list[Value]) -> Expression:
+        # The calls so far stay a step, as they may be written elsewhere than the rest.
+        last = [one.mapped(lambda column: passing(column, self._written)) for one in self._parts[-self._new :]]
+        return Case(run, [*self._parts[: -self._new], *last], arguments)
+
+
 class Window(Expression):
     """Models a window specification. Its partition and order keys are inputs of whatever is computed over it."""
 
     name = "Window"
 
-    def __init__(self, keys: Sequence[Expression] = ()) -> None:
-        super().__init__(lambda reading: [Column("", None, inputs_of(keys, reading))], plans_of(keys))
-        self._keys = keys
+    def __init__(self, clauses: Mapping[str, tuple[Sequence[Expression], Written | None]] | None = None) -> None:
+        self._clauses = dict(clauses or {})
+        super().__init__(self._keys, plans_of(key for keys, _ in self._clauses.values() for key in keys))
+
+    def _keys(self, reading: Reading) -> Sequence[Slot]:
+        parts = {
+            name: transform(name, [key.column(reading) for key in keys]) for name, (keys, _) in self._clauses.items()
+        }
+        window = transform("window", [parts[name] for name in sorted(parts)])
+        for _, written in self._clauses.values():
+            window = passing(window, written)
+        return [window]
 
     def attribute(self, run: Machine, name: str) -> Value:
-        if name in ("partitionBy", "orderBy"):
-            return Native(name, lambda call: Window([*self._keys, *map(by_name, flattened(call.args))]))
-        return Native(name, lambda call: self) if name in ("rowsBetween", "rangeBetween") else 0
+        if name in ("partitionBy", "orderBy", "rowsBetween", "rangeBetween"):
+            return Native(name, self._with)
+        return _FRAME_BOUNDS.get(name, 0)
+
+    def _with(self, call: Call) -> "Window":
+        keys = [by_name(one) for one in flattened(call.values)]
+        return Window(self._clauses | {call.name: (keys, call.run.written())})
 
 
 def by_name(value: Value) -> Expression:
@@ -220,10 +320,24 @@ def by_value(value: Value) -> Expression:
     frames = [one.plan for one in held if isinstance(one, HasPlan)]
 
     def resolve(reading: Reading) -> Sequence[Slot]:
-        inputs = inputs_of(columns, reading).union(*(_collected(plan, reading) for plan in frames))
-        return [Column("", None, inputs, None, value if isinstance(value, str) else None)]
+        parts = [*(one.column(reading) for one in columns), *(_collected(plan, reading) for plan in frames)]
+        column = transform("value", [*parts, setting(digest)]) if parts else fixed
+        for written in value.steps if type(value) is Unknown else ():
+            column = passing(column, written)
+        return [column._replace(engine_name=value) if isinstance(value, str) else column]
 
+    digest, fixed = digest_of(value), _constant(value)
     return Expression(resolve, [*frames, *plans_of(columns)])
+
+
+def _constant(value: Value) -> Column:
+    if value is None:
+        return NULL
+    if isinstance(value, str | float) or (isinstance(value, int) and abs(value) < 2**63):
+        return calls.literal(str(value) if isinstance(value, str) else value, SPARK)
+    if isinstance(value, list) and all(isinstance(item, str | float | int) for item in value):
+        return calls.call("array", list(map(_constant, value)), SPARK)
+    return setting(digest_of(value))
 
 
 def literal(run: Machine, value: Value) -> Expression:
@@ -237,12 +351,12 @@ def by_sql(run: Machine, value: Value) -> Expression:
     if isinstance(value, str):
         if all(map(is_unlisted, re.split(r"\s+(?:[aA][sS]\s+)?", value.replace("`", "").strip()))):
             return by_name(UNLISTED)
-        formatted = formatted_into(run, value)
+        formatted, place = formatted_into(run, value), run.place_of(value)
 
         def resolve(reading: Reading) -> Sequence[Slot]:
-            slots = reading.sql(value, {key: one.column(reading).inputs for key, one in formatted.items()})
+            slots = reading.sql(value, place, {key: one.column(reading) for key, one in formatted.items()})
             # SQL that is built from unknown column names stands for any number of select items.
-            return [Wildcard.fed_by(Relation(slots).all_inputs())] if UNLISTED.text in value else slots
+            return [Wildcard.fed_by(mixed("some column", slots))] if UNLISTED.text in value else slots
 
         return Expression(resolve, plans_of(formatted.values()))
     return by_name(value)
@@ -264,18 +378,21 @@ def unknown_column(value: Value) -> Expression:
     return Expression(resolve, known.plans)
 
 
-def derived(run: Machine, arguments: Iterable[Value], shape: Shape | None = None) -> Expression:
-    """Returns an expression that derives from all of `arguments`, among which a string is a literal."""
-    parts = (literal(run, one) for one in arguments if not run.is_known(one))
-    operands = tuple(dict.fromkeys(operand for part in parts for operand in part.operands))
-    run.spend(len(operands) // 20)
-    result = Expression(lambda reading: [Column("", None, inputs_of(operands, reading), shape)], plans_of(operands))
-    result.operands = operands
-    return result
+def computed(run: Machine, operands: Sequence[Expression], build: Build) -> Expression:
+    """Returns the expression that `build` makes of the operands' columns. The code being evaluated is its step."""
+    written = run.written()
+
+    def resolve(reading: Reading) -> Sequence[Slot]:
+        return [written_at(build([operand.column(reading) for operand in operands]), written)]
+
+    expression = Expression(resolve, plans_of(operands), operands)
+    run.spend(expression.size // 20)
+    return expression
 
 
-def inputs_of(expressions: Iterable[Expression], reading: Reading) -> Inputs:
-    return NO_INPUTS.union(*(expression.column(reading).inputs for expression in expressions))
+def derived(run: Machine, function: str, arguments: Iterable[Value]) -> Expression:
+    """Applies the function or operator of that name in SQL to `arguments`, among which a string is a literal."""
+    return computed(run, [literal(run, one) for one in arguments], lambda given: calls.call(function, given, SPARK))
 
 
 def plans_of(expressions: Iterable[Expression]) -> list[Plan]:
@@ -300,11 +417,11 @@ class HasPlan(Model):
         self.plan = plan
 
 
-def _collected(plan: Plan, reading: Reading) -> Inputs:
-    """Returns the inputs of a value collected from another dataframe, or reports a finding if its column is unclear."""
+def _collected(plan: Plan, reading: Reading) -> Column:
+    """Returns the column of a value collected from another dataframe, or reports a finding if its column is unclear."""
     relation = plan.row().relation
     if len(relation.slots) <= 1 and relation.complete:
-        return relation.all_inputs()
+        return relation.columns[0] if relation.columns else Column("")
     message = "A value is taken from a dataframe of several columns, and could be any. Select the one first."
     reading.derivation.report(Code.UNKNOWN_COLUMN, message)
-    return NO_INPUTS
+    return Column("")

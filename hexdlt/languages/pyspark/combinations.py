@@ -3,20 +3,33 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from hexdlt.languages.pyspark.column_expressions import Expression, by_name
+from hexdlt.languages.pyspark.column_expressions import SPARK, Expression, by_name
 from hexdlt.languages.pyspark.plans import Step
-from hexdlt.languages.pyspark.projections import dropped, use
+from hexdlt.languages.pyspark.projections import dropped
 from hexdlt.languages.pyspark.row_scope import Owner, Row
+from hexdlt.languages.sql.functions.calls import TYPES
 from hexdlt.model.columns import Column, Ref, Slot, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.relational.operators import Preserved, join_key, union_by_name, union_by_position
-from hexdlt.relational.relation import Relation, merge_columns
+from hexdlt.model.recipes import Effect
+from hexdlt.relational.operators import (
+    Preserved,
+    compare_rows,
+    described,
+    join_key,
+    join_kind,
+    union_by_name,
+    union_by_position,
+)
+from hexdlt.relational.relation import Relation
+
+_merge = TYPES[SPARK].merge
 
 
 def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], how: str) -> Row:
     how = how.lower().replace("_", "")
     both = Row([*left.slots, *right.slots], [*left.owners, *right.owners], [*left.hidden, *right.hidden])
-    use(step, both, [condition for condition in on if isinstance(condition, Expression)])
+    reading = step.reading(both, look_back=True)
+    tests = [slot for condition in on if isinstance(condition, Expression) for slot in condition.slots(reading)]
     names = [name for name in on if isinstance(name, str)]
     keys: list[tuple[Slot, Owner]] = []
     hidden = [*both.hidden, *_shown_to_exist(both, step.derivation.named)]
@@ -24,8 +37,12 @@ def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], ho
         ours, theirs = (_key(step, side, name) for side in (left, right))
         preserved = Preserved.by(how)
         owners = {Preserved.LEFT: ours[1], Preserved.RIGHT: theirs[1]}
-        keys.append((join_key(step.derivation, ours[0], theirs[0], preserved), owners.get(preserved, ())))
+        keys.append((join_key(step.derivation, ours[0], theirs[0], preserved, _merge), owners.get(preserved, ())))
         hidden += [side for side in (ours, theirs) if side != keys[-1]]
+        tests += (ours[0], theirs[0])
+    kind = join_kind(how) if on or how != "inner" else "CROSS"
+    form = f"{kind} JOIN" + (" USING ({})" if names else " ON {}" if on else "")
+    step.derivation.restrict(Effect.JOIN, described(tests, form, step.derivation), tests, kind)
     sides = [left] if how.endswith(("semi", "anti")) else [left, right]
     pairs = [*keys, *(pair for side in sides for pair in dropped(step, side, names).pairs())]
     return Row(
@@ -38,7 +55,7 @@ def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], ho
 
 
 def stacked(step: Step, left: Row, right: Row) -> Row:
-    merged = union_by_position([left.relation, right.relation], step.derivation.report)
+    merged = union_by_position([left.relation, right.relation], step.derivation.report, _merge)
     return Row(merged.slots, left.owners)
 
 
@@ -49,28 +66,27 @@ def stacked_by_name(step: Step, left: Row, right: Row, may_lack: bool) -> Row:
     """
     sides = [left.relation, right.relation]
     if may_lack or all(side.complete for side in sides):
-        merged = union_by_name(sides)
+        merged = union_by_name(sides, _merge)
         if any(not side.find(column.name) and side.holders(column.name) for column in merged.columns for side in sides):
             message = "One side of this union has unknown columns, which may also feed those of the other. Name them."
             step.derivation.report(Code.UNKNOWN_COLUMNS, message)
         return Row.of(merged.slots)
     names = {column.name.lower(): column.name for side in sides for column in side.columns}
     slots: list[Slot] = [
-        merge_columns([_key(step, side, name)[0] for side in (left, right)]).renamed(name) for name in names.values()
+        _merge([_key(step, side, name)[0] for side in (left, right)]).renamed(name) for name in names.values()
     ]
     if any(side.complete for side in sides):
         return Row.of(slots)
     if any(len(side.wildcards) > 1 for side in sides):
         return Row.of(Relation.unordered(Relation(slots).columns, [Wildcard()]).slots)
-    ours, theirs = (side.wildcards[0] for side in sides)
-    shared = Wildcard(tuple(sorted({*ours.nodes, *theirs.nodes})), tuple(sorted({*ours.inputs, *theirs.inputs})))
+    shared = Wildcard.either(side.wildcards[0] for side in sides)._replace(without=())
     return Row.of([shared, *slots, shared])
 
 
-def compared(step: Step, left: Row, right: Row, keeps_right: bool) -> Row:
-    """Models INTERSECT (`keeps_right`) and EXCEPT. Both compare whole rows, so every column is a use."""
-    step.derivation.uses |= left.relation.all_inputs() | right.relation.all_inputs()
-    return stacked(step, left, right) if keeps_right else left
+def compared(step: Step, left: Row, right: Row, verb: str) -> Row:
+    """Models INTERSECT and EXCEPT, which `verb` names as SQL does."""
+    compare_rows(step.derivation, verb, [left.relation, right.relation], step.derivation.line)
+    return stacked(step, left, right) if verb.startswith("INTERSECT") else left
 
 
 def _shown_to_exist(row: Row, named: set[Ref]) -> list[tuple[Column, Owner]]:

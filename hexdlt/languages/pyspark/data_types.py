@@ -15,6 +15,7 @@ from hexdlt.languages.python.values import (
     Unknown,
     Value,
     as_in_python,
+    digest_of,
     is_gap,
     is_text,
     required,
@@ -65,8 +66,11 @@ class DataType(Model):
             is_known = self.name != _SOME_SCALAR
             return Native(name, lambda call: self.name.removesuffix("Type").lower() if is_known else _ScalarName())
         if name == "elementType" and (shape := self._shape or shape_of(run, self)):
-            return _type_of(run, shape.element, None)
+            return _type_of(run, shape.element, shape.element and shape.element.type)
         return TYPES.members[self.name] if name == "__class__" else NotImplemented
+
+    def digest(self) -> int:
+        return digest_of(self.ddl or self.name)
 
     def text(self, run: Machine) -> str | None:
         if self.name == _SOME_SCALAR:
@@ -116,6 +120,9 @@ class Field(Model):
 
     def attribute(self, run: Machine, name: str) -> Value:
         return {"name": self.field_name, "dataType": self.kind}.get(name, NotImplemented)
+
+    def digest(self) -> int:
+        return digest_of([self.field_name, self.kind])
 
 
 class Struct(DataType):
@@ -239,7 +246,7 @@ def struct_type_of(run: Machine, relation: Relation, unlisted: Unknown) -> Struc
 def _type_of(run: Machine, shape: Shape | None, ddl: str | None) -> Value:
     run.spend()
     if shape and shape.kind == "struct":
-        return Struct([Field(name, _type_of(run, inner, None)) for name, inner in shape.fields], ddl)
+        return Struct([Field(name, _type_of(run, inner, inner and inner.type)) for name, inner in shape.fields], ddl)
     return DataType(ddl, shape) if ddl or shape else Unknown("a column's type")
 
 

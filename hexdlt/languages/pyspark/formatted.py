@@ -9,17 +9,18 @@ from sqlglot.tokens import Token, TokenType
 from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.languages.sql.tokens import synthetic
-from hexdlt.model.columns import Column, Inputs
+from hexdlt.model.columns import Column
 from hexdlt.model.placeholders import placeholders_in
+from hexdlt.relational.computing import transform
 from hexdlt.relational.relation import Relation
 
 
-def place_values(statement: exp.Expr, scope: Scope, values: Mapping[str, Inputs]) -> None:
+def place_values(statement: exp.Expr, scope: Scope, values: Mapping[str, Column]) -> None:
     """Links collected values to a statement. A value in a select item is an input of that item; elsewhere it is a use.
 
         spark.sql(f"SELECT a / {total} AS share FROM t WHERE b > {low}")    # total feeds share; low is a use
 
-    `values` maps each value's placeholder to its inputs. The statement is changed in place.
+    `values` maps each value's placeholder to its column. The statement is changed in place.
     """
     unplaced = dict(values)
     for node in list(statement.find_all(exp.Literal, exp.Column, exp.Placeholder)) if values else ():
@@ -28,15 +29,13 @@ def place_values(statement: exp.Expr, scope: Scope, values: Mapping[str, Inputs]
         if held and _is_selected(node):
             root = scope.root()
             name = f"hexdlt_value_{len(root.sources)}"
-            root.sources.append(
-                FromItem(Relation([Column(name, None, frozenset().union(*map(values.__getitem__, held)))]))
-            )
-            node.replace(exp.Anonymous(this="concat", expressions=[node.copy(), exp.column(name)]))
+            root.sources.append(FromItem(Relation([transform("value", [values[one] for one in held]).renamed(name)])))
+            node.replace(exp.Anonymous(this="formatted", expressions=[node.copy(), exp.column(name)]))
             for one in held:
                 unplaced.pop(one, None)
         elif held:
-            scope.context.derivation.uses.update(*map(values.__getitem__, held))
-    scope.context.derivation.uses.update(*unplaced.values())
+            scope.context.derivation.uses.update(*(values[one].inputs for one in held))
+    scope.context.derivation.uses.update(*(value.inputs for value in unplaced.values()))
 
 
 def numbered_parameters(tokens: list[Token]) -> list[Token]:

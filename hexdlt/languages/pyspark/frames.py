@@ -12,7 +12,6 @@ from hexdlt.languages.pyspark.column_expressions import (
     by_name,
     by_sql,
     by_value,
-    derived,
     flattened,
     literal,
     plans_of,
@@ -34,6 +33,7 @@ from hexdlt.languages.python.values import (
     Native,
     Unknown,
     Value,
+    digest_of,
     is_gap,
     is_text,
     is_unlisted,
@@ -45,10 +45,13 @@ from hexdlt.languages.python.values import (
     unknown_from,
 )
 from hexdlt.languages.regex import compile_pattern
+from hexdlt.languages.sql.functions import calls
 from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.model.placeholders import explain
-from hexdlt.relational.relation import OPAQUE, Relation, merge_columns
+from hexdlt.model.placeholders import as_written, explain
+from hexdlt.model.recipes import Effect
+from hexdlt.relational.computing import either, written_at
+from hexdlt.relational.relation import OPAQUE, Relation
 
 _SAME_ROWS = "cache checkpoint coalesce hint localCheckpoint observe persist unpersist withMetadata".split()
 _FEWER_ROWS = ("limit", "offset", "sample")
@@ -58,6 +61,12 @@ _ACTIONS = (
     "approxQuantile corr cov explain foreach foreachPartition inputFiles isLocal printSchema show toPandas".split()
 )
 _FETCHES = ("collect", "tail", "take", "toLocalIterator")
+_COMPARISONS = {
+    "intersect": "INTERSECT",
+    "intersectAll": "INTERSECT ALL",
+    "subtract": "EXCEPT",
+    "exceptAll": "EXCEPT ALL",
+}
 _MEASURES = frozenset({"avg", "max", "mean", "min", "sum"})
 
 
@@ -79,6 +88,10 @@ class Frame(HasPlan):
     def using(self, expressions: Sequence[Expression]) -> "Frame":
         """Returns a dataframe with the same columns, and records the inputs of `expressions` as uses."""
         return self.then(projections.use, expressions, reads=expressions)
+
+    def restricted(self, how: Effect, expressions: Sequence[Expression], form: str = "{}", *settings: str) -> "Frame":
+        """Returns a dataframe with the same columns, and records a condition on its rows."""
+        return self.then(projections.restricted, how, expressions, form, settings, reads=expressions)
 
     def with_columns(self, made: dict[Value, Value]) -> "Frame":
         expressions = {name: _assigned(name, one) for name, one in made.items()}
@@ -109,7 +122,7 @@ class Frame(HasPlan):
         if isinstance(key, list | tuple):
             return self.select([by_name(name) for name in flattened(key)])
         if isinstance(key, Expression):
-            return self.using([key])
+            return self.restricted(Effect.FILTER, [key])
         if type(key) is int:
             return on_each_path(self.plan, lambda one: self.item(run, _name_at(one, key) or Unknown("a position")))
         if is_unlisted(key):
@@ -172,11 +185,13 @@ class _Bound(Expression):
 class _Groups(HasPlan):
     name = "GroupedData"
 
-    def __init__(self, frame: Frame, keys: list[Expression], pivot: Value = None) -> None:
+    def __init__(self, frame: Frame, keys: list[Expression], pivot: Value = None, layout: str = "") -> None:
         super().__init__(frame.using(keys).plan)
         self._frame = frame
         self._keys = keys
         self._pivot = pivot
+        self._layout = layout
+        """`rollup` or `cube`, if the keys are grouped in several ways at once."""
 
     def attribute(self, run: Machine, name: str) -> Value:
         return Native(name, partial(self._method, name), self._frame)
@@ -192,7 +207,7 @@ class _Groups(HasPlan):
         if name == "cogroup":
             return _Groups(self._frame.combined(lambda step, row, other: row, Frame(call.values[0].plan)), self._keys)
         if name == "count":
-            return self.aggregated([by_value(None).mapped(lambda column: column.renamed("count"))])
+            return self.aggregated([function(run, "count", "*").mapped(lambda column: column.renamed("count"))])
         if name in _MEASURES:
             columns = flattened(call.args) or self._numeric_columns(run)
             return self.aggregated([function(run, name, one) for one in columns]) if columns else NotImplemented
@@ -212,7 +227,9 @@ class _Groups(HasPlan):
         return [f"`{one.name}`" for one, is_numeric in zip(relation.columns, kinds, strict=True) if is_numeric]
 
     def aggregated(self, measures: list[Expression]) -> Frame:
-        return self._frame.then(projections.aggregated, self._keys, measures, self._pivot, reads=self._keys + measures)
+        return self._frame.then(
+            projections.aggregated, self._keys, measures, self._pivot, self._layout, reads=self._keys + measures
+        )
 
 
 def as_frame(engine: Engine, value: Value) -> Frame:
@@ -278,7 +295,7 @@ def _assigned(name: Value, value: Value) -> Expression:
     if not (is_gap(value) and isinstance(new := value.yes, Expression) and is_text(name)):
         return unknown_column(value) if is_vague(value) else by_name(value)
     return Expression(
-        lambda reading: [merge_columns([new.column(reading), *filter(None, [reading.row.relation.find(name)])])],
+        lambda reading: [either([new.column(reading), *filter(None, [reading.row.relation.find(name)])])],
         new.plans,
     )
 
@@ -319,24 +336,53 @@ def _same_columns(frame: Frame, call: Call) -> Frame:
     )
 
 
-def _filled(frame: Frame, call: Call, first: int = 0) -> Frame:
+def _filled(frame: Frame, call: Call) -> Frame:
     """Models `fillna` and `replace`. A value collected from a dataframe is an input of the named columns."""
-    run, value, subset = call.run, call.get(first, "value"), call.get(first + 1, "subset")
-    fills = value if isinstance(value, dict) else dict.fromkeys(flattened([subset or []]), value)
-    made = {
-        name: derived(run, [by_name(name), one])
-        for name, one in fills.items()
-        if is_text(name) and literal(run, one).plans
-    }
-    return frame.with_columns(made) if made and all(map(is_text, fills)) else _same_columns(frame, call)
+    run, replaces = call.run, call.name == "replace"
+    value, subset = call.get(int(replaces), "value"), call.get(1 + replaces, "subset")
+    if replaces:
+        old = call.get(0, "to_replace")
+        value = [*old, *old.values()] if isinstance(old, dict) else flattened([old, value])
+    fills = value if isinstance(value, dict) else dict.fromkeys(flattened([subset]), value)
+    if not all(name is None or is_text(name) for name in fills) or (None in fills and literal(run, value).plans):
+        # Which columns take the value is not known, so it is a use, and any column may be changed.
+        frame, fills = _same_columns(frame, call), {None: Unknown(str(digest_of(call.values)))}
+    given = {name: literal(run, one) for name, one in fills.items()}
+    written = run.written()
+    step = written and written._replace(last_link=True)
+    return frame.then(projections.filled, call.name, given, step, reads=list(given.values()))
 
 
 def _drop_duplicates(frame: Frame, call: Call) -> Frame:
-    return frame.using([by_name(name) for name in arguments_of(call, "subset") or ["*"] if name is not None])
+    names = [name for name in arguments_of(call, "subset") if name is not None]
+    return frame.restricted(Effect.DISTINCT, [by_name(name) for name in names or ["*"]])
 
 
 def _drop_missing(frame: Frame, call: Call) -> Frame:
-    return frame.using([by_name(name) for name in flattened([call.get(2, "subset") or "*"])])
+    how, least = call.get(0, "how", "any"), call.get(1, "thresh")
+    rule = f"at least {call.run.text(least)} of" if least is not None else "some of" if how == "all" else "all of"
+    columns = [by_name(name) for name in flattened([call.get(2, "subset") or "*"])]
+    return frame.restricted(Effect.FILTER, columns, f"{rule} ({{}}) not null", rule)
+
+
+def _sorted(frame: Frame, call: Call) -> Frame:
+    ascending = call.kwargs.get("ascending", True)
+    form = (
+        "{}"
+        if ascending is True
+        else "{} DESC"
+        if ascending is False
+        else f"{{}}, ascending={call.run.text(ascending)}"
+    )
+    return frame.restricted(Effect.SORT, _keys(call.args), form, call.name.replace("orderBy", "sort"), form)
+
+
+def _fewer_rows(frame: Frame, call: Call) -> Frame:
+    """Models `limit`, `offset` and `sample`."""
+    given = ", ".join(call.run.text(one) for one in call.values)
+    text = {"limit": given, "offset": f"OFFSET {given}"}.get(call.name, f"{call.name}({given})")
+    how = Effect.FILTER if call.name == "sample" else Effect.LIMIT
+    return _same_columns(frame, call).restricted(how, [], as_written(text), str(digest_of([call.name, call.values])))
 
 
 def _alias(frame: Frame, call: Call) -> Frame:
@@ -363,10 +409,15 @@ def _reconciled(frame: Frame, call: Call) -> Value:
     declared = Relation(schema_slots(call.run, call.values[0]))
     if not declared.complete:
         return NotImplemented
+    written = call.run.written()
+
+    def converted(column: Column | None, wanted: Column) -> Column:
+        if column is None or column.type == wanted.type:
+            return (column or wanted).renamed(wanted.name)
+        return written_at(calls.cast(column, wanted.type), written).renamed(wanted.name)
+
     return frame.then(
-        lambda step, row: Row.of(
-            [(row.relation.get(one.name) or one)._replace(name=one.name, type=one.type) for one in declared.columns]
-        )
+        lambda step, row: Row.of([converted(row.relation.get(one.name), one) for one in declared.columns])
     )
 
 
@@ -375,7 +426,7 @@ def _mapping(value: Value) -> dict[Value, Value]:
 
 
 def _group(frame: Frame, call: Call) -> _Groups:
-    return _Groups(frame, _keys(call.args))
+    return _Groups(frame, _keys(call.args), None, call.name if call.name in ("cube", "rollup") else "")
 
 
 def _with(make: Callable[..., Row], *arguments: Value) -> Callable[[Frame, Call], Frame]:
@@ -384,21 +435,22 @@ def _with(make: Callable[..., Row], *arguments: Value) -> Callable[[Frame, Call]
 
 _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
     **dict.fromkeys(_SAME_ROWS, _same_columns),
-    **dict.fromkeys(_FEWER_ROWS, lambda frame, call: _same_columns(Frame(frame.plan), call)),
-    **dict.fromkeys(_SORTS, lambda frame, call: frame.using(_keys(call.args))),
+    **dict.fromkeys(_FEWER_ROWS, _fewer_rows),
+    **dict.fromkeys(_SORTS, _sorted),
     **dict.fromkeys(_PARTITIONINGS, lambda frame, call: frame.using([by_name(one) for one in flattened(call.args)])),
     **{name: lambda frame, call, name=name: unknown_from([frame], f"{name}()") for name in _ACTIONS},
     **{name: lambda frame, call, name=name: frame.rows(f"{name}()") for name in _FETCHES},
     **dict.fromkeys(("count", "isEmpty"), lambda frame, call: unknown_from([frame.select([])], "count()")),
     **{name: partial(_declared, name) for name in ("mapInPandas", "mapInArrow")},
-    **dict.fromkeys(("filter", "where"), lambda frame, call: frame.using([by_sql(call.run, call.values[0])])),
+    **dict.fromkeys(
+        ("filter", "where"), lambda frame, call: frame.restricted(Effect.FILTER, [by_sql(call.run, call.values[0])])
+    ),
     **dict.fromkeys(("groupBy", "groupby", "cube", "rollup"), _group),
     **dict.fromkeys(
         ("distinct", "dropDuplicates", "drop_duplicates", "dropDuplicatesWithinWatermark"), _drop_duplicates
     ),
     **dict.fromkeys(("union", "unionAll"), _with(combinations.stacked)),
-    **dict.fromkeys(("intersect", "intersectAll"), _with(combinations.compared, True)),
-    **dict.fromkeys(("subtract", "exceptAll"), _with(combinations.compared, False)),
+    **{name: _with(combinations.compared, verb) for name, verb in _COMPARISONS.items()},
     **dict.fromkeys(("unpivot", "melt"), _unpivot),
     **dict.fromkeys(("withWatermark", "sampleBy"), lambda frame, call: frame.using([by_name(call.values[0])])),
     "agg": lambda frame, call: call.run.call(_Groups(frame, []).attribute(call.run, "agg"), call.args),
@@ -411,11 +463,11 @@ _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
     "fillna": _filled,
     "first": lambda frame, call: frame.one_row("first()"),
     "groupingSets": lambda frame, call: _Groups(
-        frame.using(_keys(call.run.iterate(call.args[0]))), _keys(call.args[1:])
+        frame.using(_keys(call.run.iterate(call.args[0]))), _keys(call.args[1:]), None, "grouping sets"
     ),
     "head": lambda frame, call: frame.rows("head()") if call.values else frame.one_row("head()"),
     "join": _join,
-    "replace": partial(_filled, first=1),
+    "replace": _filled,
     "scalar": lambda frame, call: by_value(frame),
     "randomSplit": lambda frame, call: [frame] * len(required(call.get(0, "weights"), list | tuple)),
     "select": lambda frame, call: frame.select([by_name(one) for one in flattened(call.args)]),

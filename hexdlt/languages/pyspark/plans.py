@@ -9,7 +9,8 @@ from hexdlt.languages.python.branching import answer_to
 from hexdlt.languages.python.machine import Machine, derivation_at
 from hexdlt.languages.sql.guard import contained
 from hexdlt.languages.sql.queries import MAX_COLUMNS, too_wide
-from hexdlt.languages.sql.scope import World
+from hexdlt.languages.sql.scope import Udfs, World
+from hexdlt.model.columns import Column
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Relation
 
@@ -47,6 +48,7 @@ class Engine:
         """The decisions for which code saw different columns on each side, such as through `df.columns`."""
         self.extensions: dict[str, Callable[[Any], Any]] = {}
         """Extra dataframe attributes by name, such as `write`, which need the session."""
+        self.udfs: dict[str, Callable[[Sequence[Column]], Column]] = {}
 
     def forget(self) -> None:
         """Clears the cache of resolved plans. Must be called whenever a table that was read may have changed."""
@@ -71,9 +73,10 @@ class Step(NamedTuple):
     derivation: Derivation
     answer: Callable[[Hashable], bool | None]
     """Returns which side of a decision the plan is on, or None if it could be on either."""
+    udfs: Udfs
 
     def reading(self, row: Row, look_back: bool = False) -> Reading:
-        return Reading(row, self.world, self.derivation, self.answer, look_back)
+        return Reading(row, self.world, self.derivation, self.answer, self.udfs, look_back)
 
 
 class Plan:
@@ -159,7 +162,7 @@ class Plan:
 
     def _made(self, rows: list[Row], derivation: Derivation) -> Row:
         with contained(derivation, lambda line: None):
-            row = self._make(Step(self._world, derivation, self._answer), *rows)
+            row = self._make(Step(self._world, derivation, self._answer, self.engine.udfs), *rows)
             if len(row.slots) > MAX_COLUMNS:
                 raise too_wide("dataframe")
             return row

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from hexdlt.languages.pyspark.column_expressions import Expression, by_name, inputs_of
+from hexdlt.languages.pyspark.column_expressions import SPARK, Expression, by_name
 from hexdlt.languages.pyspark.plans import Step
 from hexdlt.languages.pyspark.row_scope import Reading, Row
 from hexdlt.languages.python.values import Value, is_text, is_unlisted, unknown_from
+from hexdlt.languages.sql.functions import calls
 from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import explain
+from hexdlt.model.recipes import Effect
+from hexdlt.model.spans import Written
 from hexdlt.relational import operators
+from hexdlt.relational.computing import constant, transform, written_at
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Relation
 
@@ -36,6 +40,54 @@ def use(step: Step, row: Row, expressions: Sequence[Expression]) -> Row:
     for expression in expressions:
         step.derivation.uses |= Relation(expression.slots(reading)).all_inputs()
     return row
+
+
+def restricted(
+    step: Step, row: Row, how: Effect, expressions: Sequence[Expression], form: str, settings: Sequence[str]
+) -> Row:
+    """Records a condition on the rows. Its text is `form`, with the expressions in place of any `{}`."""
+    reading = step.reading(row, look_back=True)
+    slots = [slot for expression in expressions for slot in expression.slots(reading)]
+    step.derivation.restrict(how, operators.described(slots, form, step.derivation), slots, *settings)
+    return row
+
+
+def filled(step: Step, row: Row, verb: str, fills: Mapping[str | None, Expression], written: Written | None) -> Row:
+    """Models `fillna` and `replace`. `fills` has what each column is filled with, by its name or None for all.
+
+    As in Spark, a value that is given for all columns leaves those of another kind as they are.
+    """
+    reading, types = step.reading(row), calls.TYPES[SPARK]
+    values = {name and name.lower(): one.column(reading) for name, one in fills.items()}
+
+    def fill(column: Column, value: Column | None) -> Column:
+        own, given = types.of(column), value and types.of(calls.element(value) if value.shape else value)
+        if value is None or (None in values and own and given and not _is_same_kind(own.name, given.name)):
+            return column
+        return written_at(transform(verb, [column, value], column.type), written)._replace(name=column.name)
+
+    def change(slot: Slot) -> Slot:
+        if isinstance(slot, Column):
+            return fill(slot, values.get(slot.name.lower(), values.get(None)))
+        return slot.each(lambda column: fill(column, values[None])) if None in values else slot.excluding(unlisted)
+
+    unlisted = {
+        name.lower(): found
+        for name in fills
+        if name and not row.relation.find(name) and (found := row.relation.get(name))
+    }
+    added = [fill(column, values[key]) for key, column in unlisted.items()]
+    latent = [(fill(a, value := values.get(a.name.lower(), values.get(None))), fill(b, value)) for a, b in row.latent]
+    kept = row.changed(change)
+    return kept._replace(
+        slots=[*kept.slots, *added],
+        owners=[*kept.owners, *row.projected(list(unlisted.values())).owners],
+        latent=latent,
+    )
+
+
+def _is_same_kind(type_: str, other: str) -> bool:
+    return type_ == other or {type_, other} <= {"TINYINT", "SMALLINT", "INT", "BIGINT", "FLOAT", "DOUBLE", "DECIMAL"}
 
 
 def with_columns(step: Step, row: Row, made: Mapping[Value, Expression]) -> Row:
@@ -109,7 +161,8 @@ def unpivoted(step: Step, row: Row, ids: Sequence[Expression], values: Sequence[
         step.derivation.report_unknown_columns()
     if not all(is_known_name(step, name) for name in names):
         return Row.of([*keys, Wildcard()])
-    return Row.of([*keys, Column(names[0]), operators.unpivot(sources.columns, names[1])])
+    labels = constant([column.name.lower() for column in sources.columns], "STRING").renamed(names[0])
+    return Row.of([*keys, labels, operators.unpivot(sources.columns, names[1], calls.TYPES[SPARK].merge)])
 
 
 def aggregated(
@@ -118,19 +171,23 @@ def aggregated(
     keys: Sequence[Expression],
     measures: Sequence[Expression],
     pivot: tuple[Expression, Sequence[Value] | None] | None,
+    layout: str,
 ) -> Row:
     reading = step.reading(row)
     slots = outputs(keys, reading)
-    operators.group_by(step.derivation, slots)
+    text = operators.names_of(slots)
+    operators.group_by(
+        step.derivation, slots, f"{layout.upper()}({text})" if layout else text, *[layout] * bool(layout)
+    )
     if pivot is None:
         return row.projected([*slots, *outputs(measures, reading, len(slots))])._replace(earlier=None)
-    selector, headings = inputs_of([pivot[0]], reading), pivot[1]
+    selector, headings = pivot[0].column(reading), pivot[1]
     columns = [measure.column(reading) for measure in measures]
     if headings is None:
         step.derivation.report(Code.UNKNOWN_COLUMNS, "A pivot takes its columns from the data. List its values.")
     suffixes = [f"_{column.name or column.engine_name}" * (len(columns) > 1) for column in columns]
-    names = None if headings is None else [[heading + suffix for suffix in suffixes] for heading in headings]
-    return Row.of([*slots, *operators.pivot(step.derivation, selector, [one.inputs for one in columns], names)])
+    names = None if headings is None else [(value, [value + suffix for suffix in suffixes]) for value in headings]
+    return Row.of([*slots, *operators.pivot(step.derivation, [selector], columns, names)])
 
 
 def is_known_name(step: Step, name: Value) -> bool:

@@ -11,9 +11,11 @@ from hexdlt.languages.pyspark.row_scope import Row
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import MORE_KEYWORDS, Call, Model, Native, Unknown, Value, is_text, unknown_from
 from hexdlt.languages.sql.databricks_syntax import CHANGE_FEED_COLUMNS
+from hexdlt.languages.sql.storage import broker_at
+from hexdlt.languages.sql.type_names import with_type
 from hexdlt.model.columns import Column, Slot
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import Kind
+from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.relational.operators import either_of
@@ -89,7 +91,7 @@ class Reader(Builder):
         if source.lower() in _GENERATED:
             return Frame(Plan(self._engine, [], lambda step: Row.of([Column(n) for n in _GENERATED[source.lower()]])))
         if source.lower() in TOPIC_OPTIONS:
-            return self._stored(Kind.TOPIC, topics(run, source.lower(), options), None)
+            return self._stored(Kind.TOPIC, topics(run, source.lower(), options), None, broker_of(run, source, options))
         locations = flattened(call.args if method == "parquet" else call.args[:1]) or flattened(
             [options.get("path") or []]
         )
@@ -112,19 +114,27 @@ class Reader(Builder):
     def _untraced(self, unknown: Value, code: Code, message: str) -> Frame:
         return opaque_frame(self._engine, unknown, code, message)
 
-    def _stored(self, kind: Kind, names: Sequence[str], declared: Relation | None) -> Frame:
+    def _stored(
+        self, kind: Kind, names: Sequence[str], declared: Relation | None, broker: Broker | None = None
+    ) -> Frame:
         def make(step: Step) -> Row:
             for name in filter(has_placeholder, names):
                 step.derivation.report(*explain(name))
-            read = [step.world.storage(kind, name, step.derivation) for name in names if not has_placeholder(name)]
+            read = [
+                step.world.storage(kind, name, step.derivation, broker) for name in names if not has_placeholder(name)
+            ]
             wildcard = either_of(read or [OPAQUE]).wildcards[0]
             slots: list[Slot] = [
-                wildcard.column(slot.name)._replace(type=slot.type) if isinstance(slot, Column) else wildcard
+                with_type(wildcard.column(slot.name), slot.type) if isinstance(slot, Column) else wildcard
                 for slot in (declared or OPAQUE).slots
             ]
             return Row.of(slots)
 
         return Frame(Plan(self._engine, [], make))
+
+
+def broker_of(run: Machine, source: str, options: dict[str, Value]) -> Broker:
+    return broker_at(source.lower(), run.text(options.get("kafka.bootstrap.servers", options.get("service.url", ""))))
 
 
 def topics(run: Machine, source: str, options: dict[str, Value]) -> list[str]:

@@ -3,25 +3,28 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from hexdlt.languages.pyspark.formatted import place_values
+from hexdlt.languages.python.positions import TextPlace
 from hexdlt.languages.sql.dialects import DATABRICKS, Clause
-from hexdlt.languages.sql.parser import parse_statement, report_placeholders
+from hexdlt.languages.sql.parser import outline_of, parse_statement, report_placeholders
 from hexdlt.languages.sql.queries import statement_scope
 from hexdlt.languages.sql.references import resolve_parts
-from hexdlt.languages.sql.scope import FromItem, Scope, World
+from hexdlt.languages.sql.scope import FromItem, Scope, Udfs, World
 from hexdlt.languages.sql.select_list import project
 from hexdlt.languages.sql.stars import expand_star
 from hexdlt.languages.sql.tokens import tokenize
-from hexdlt.model.columns import Column, Inputs, Slot, Wildcard
+from hexdlt.model.columns import ITS_NAME, Column, Slot, Wildcard
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
+from hexdlt.relational.computing import either, field
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.operators import either_of
-from hexdlt.relational.relation import Relation, merge_columns
+from hexdlt.relational.relation import Relation
 
 Owner = tuple[str, ...]
 """The qualifier of a column, in lower case: its dataframe's alias, or the parts of its table's name."""
@@ -91,11 +94,11 @@ def either_row(rows: Sequence[Row]) -> Row:
     wildcards = either_of([Relation(row.relation.wildcards) for row in rows]).wildcards
     shared = next(iter(open_owners.values()), ())
     edge = [(wildcard, open_owners.get(wildcard, shared)) for wildcard in wildcards]
-    listed = [(merge_columns([column for column, _ in group]), group[0][1]) for group in groups.values()]
+    listed = [(either([column for column, _ in group]), group[0][1]) for group in groups.values()]
     pairs: list[tuple[Slot, Owner]] = [*edge, *listed, *edge]
     relations = [row.in_full().relation for row in rows]
     latent = [
-        (column, merge_columns([column, *filter(None, (relation.get(column.name) for relation in relations))]))
+        (column, either([column, *filter(None, (relation.get(column.name) for relation in relations))]))
         for column, _ in (listed if wildcards else ())
     ]
     return Row([slot for slot, _ in pairs], [owner for _, owner in pairs], rows[0].hidden, None, latent)
@@ -110,6 +113,7 @@ class Reading:
         world: World,
         derivation: Derivation,
         answer: Callable[[Hashable], bool | None],
+        udfs: Udfs,
         look_back: bool = False,
     ) -> None:
         self.answer = answer
@@ -121,12 +125,13 @@ class Reading:
         rows = [row]
         while look_back and len(rows) < _EARLIER_ROWS and rows[-1].earlier and rows[-1].relation.complete:
             rows.append(rows[-1].earlier)
-        self.scope = statement_scope(DATABRICKS, world, derivation, lambda line: derivation.line, {})
+        self.scope = statement_scope(DATABRICKS, world, derivation, lambda line: derivation.line, {}, None)
+        self.scope.context.udfs = udfs
         for one in reversed(rows):
             self.scope = _scope_of(one, self.scope)
 
     def of(self, row: Row) -> "Reading":
-        return Reading(row, self.scope.context.world, self.derivation, self.answer)
+        return Reading(row, self.scope.context.world, self.derivation, self.answer, self.scope.context.udfs)
 
     def named(self, name: str) -> Sequence[Slot]:
         """Resolves a name such as `a`, `t.a`, `a.field`, `*` or `a.*`. A part that holds a dot needs backticks."""
@@ -138,12 +143,12 @@ class Reading:
             qualifiers = dict(zip(("table", "db", "catalog"), identifiers[-2::-1], strict=False))
             if len(identifiers) <= 4:
                 return expand_star(exp.Column(this=exp.Star(), **qualifiers), self.scope)
-            return [Wildcard.fed_by(resolve_parts(identifiers[:-1], self.scope).inputs)]
+            return [Wildcard.fed_by(field(resolve_parts(identifiers[:-1], self.scope), ITS_NAME, None))]
         column = resolve_parts(identifiers, self.scope)
         self.derivation.named |= column.inputs
         return [column]
 
-    def sql(self, text: str, values: Mapping[str, Inputs]) -> Sequence[Slot]:
+    def sql(self, text: str, place: TextPlace, values: Mapping[str, Column]) -> Sequence[Slot]:
         """Resolves SQL text as an item of a select list. An unnamed expression gives a column with an empty name."""
         text = f"SELECT {text}"
         tokens = tokenize(text, DATABRICKS)
@@ -151,6 +156,7 @@ class Reading:
         select = parse_statement(tokens, text, DATABRICKS)
         if not isinstance(select, exp.Select) or select.args.get("from_"):
             raise SourceError(Code.PARSE_ERROR, "The SQL does not parse: expected an expression.")
+        self.scope.context = replace(self.scope.context, outline=outline_of(select, *place))
         place_values(select, self.scope, values)
         for item in select.expressions:
             for alias in item.expressions if isinstance(item, exp.Aliases) else filter(None, [item.args.get("alias")]):

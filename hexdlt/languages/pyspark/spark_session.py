@@ -13,13 +13,14 @@ from hexdlt.languages.pyspark.frames import Frame, as_frame, opaque_frame
 from hexdlt.languages.pyspark.plans import Engine, Plan, Step
 from hexdlt.languages.pyspark.readers import Reader, name_parts, table_frame
 from hexdlt.languages.pyspark.row_scope import Row
-from hexdlt.languages.pyspark.sql_functions import FUNCTIONS, Udf
+from hexdlt.languages.pyspark.sql_functions import FUNCTIONS, Udf, returned_type
 from hexdlt.languages.pyspark.writers import Target, Writer, delta_tables, sql_target, written_by
 from hexdlt.languages.python import access
 from hexdlt.languages.python.builtin_functions import unbound_method
 from hexdlt.languages.python.classes import Base, Class, Instance, Style
 from hexdlt.languages.python.containers import look_up
 from hexdlt.languages.python.machine import Machine
+from hexdlt.languages.python.positions import TextPlace
 from hexdlt.languages.python.user_functions import Partial
 from hexdlt.languages.python.values import (
     ABSENT,
@@ -37,14 +38,14 @@ from hexdlt.languages.python.values import (
 )
 from hexdlt.languages.sql.databricks_syntax import PARAMETER
 from hexdlt.languages.sql.dialects import DATABRICKS
-from hexdlt.languages.sql.parser import parse_statement, report_placeholders
+from hexdlt.languages.sql.parser import outline_of, parse_statement, report_placeholders
 from hexdlt.languages.sql.queries import resolve_query, statement_scope
 from hexdlt.languages.sql.scope import World
 from hexdlt.languages.sql.tokens import split_statements
 from hexdlt.model.columns import Column, Slot
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import Kind
+from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.placeholders import Reason, placeholder
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Relation
@@ -95,7 +96,7 @@ class Spark(Model):
                     setCurrentCatalog=lambda call: use(call.run.text(call.values[0]), None),
                     setCurrentDatabase=lambda call: self._use_schema(call.values[0]),
                 ),
-                "udf": Library("spark.udf", register=lambda call: Udf(None, call.get(1, "f"))),
+                "udf": Library("spark.udf", register=self._register),
                 "builder": self,
                 "active": Native("active", lambda call: self),
             },
@@ -156,6 +157,12 @@ class Spark(Model):
     def _write(self, target: Target, frame: Frame) -> None:
         self.written.append((target, frame))
 
+    def _register(self, call: Call) -> Udf:
+        code = call.get(1, "f")
+        udf = code if isinstance(code, Udf) else Udf(returned_type(call.run, call.get(2, "returnType", "string")), code)
+        self._engine.udfs[call.run.text(call.get(0, "name")).lower()] = udf.apply
+        return udf
+
     def _setting(self, call: Call) -> Value:
         key = call.get(0, "key")
         value = look_up(call.run, self._configuration, key, call.get(1, "default", ABSENT))
@@ -193,6 +200,7 @@ class Spark(Model):
 
     def _sql(self, call: Call) -> Value:
         run = call.run
+        place = run.place_of(run.text(call.get(0, "sqlQuery")))
         text = PARAMETER.sub(
             lambda match: run.text(run.present(self._setting(Call(run, [match[1]], {})))),
             run.text(call.get(0, "sqlQuery")),
@@ -206,12 +214,14 @@ class Spark(Model):
         if use := _USE.fullmatch(text):
             return self._use(use[2].strip("`'\""), None) if use[1] else self._use_schema(use[2].strip("'\""))
         view = _TEMPORARY_VIEW.fullmatch(text)
-        frame = self._query(view[2] if view else text, given, call.get(1, "args"))
+        frame = self._query(
+            "\n" * text.count("\n", 0, view.start(2)) + view[2] if view else text, place, given, call.get(1, "args")
+        )
         if target := sql_target(text):
             self._write(target, frame)
         return run.store(self._views, view[1].lower(), frame) if view else frame
 
-    def _query(self, text: str, given: dict[str, Frame], arguments: Value) -> Frame:
+    def _query(self, text: str, place: TextPlace, given: dict[str, Frame], arguments: Value) -> Frame:
         run = self._engine.run
         run.doubts += 1
         mentioned = set(_WORD.findall(text.lower())) if self._views else set()
@@ -230,9 +240,12 @@ class Spark(Model):
             query = parse_statement(
                 numbered_parameters(statements[0]) if variables else statements[0], text, DATABRICKS
             )
-            scope = statement_scope(DATABRICKS, _WithViews(step.world, views), derivation, lambda line: None, variables)
+            scope = statement_scope(
+                DATABRICKS, _WithViews(step.world, views), derivation, lambda line: None, variables, None
+            )
+            scope.context.outline, scope.context.udfs = outline_of(query, *place), step.udfs
             reading = step.reading(Row.of([]))
-            place_values(query, scope, {key: one.column(reading).inputs for key, one in formatted.items()})
+            place_values(query, scope, {key: one.column(reading) for key, one in formatted.items()})
             if isinstance(query, exp.Merge | exp.Insert):
                 return Row.of(written_by(query, scope).slots)
             if not isinstance(query, exp.Query | exp.Values | exp.Table) and derivation.findings:
@@ -290,8 +303,8 @@ class _WithViews:
         view = self._views.get(".".join(parts).lower())
         return view.plan.read_into(derivation) if view else self._world.table(parts, derivation, line)
 
-    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
-        return self._world.storage(kind, name, derivation)
+    def storage(self, kind: Kind, name: str, derivation: Derivation, broker: Broker | None = None) -> Relation:
+        return self._world.storage(kind, name, derivation, broker)
 
 
 class _Class(Model):

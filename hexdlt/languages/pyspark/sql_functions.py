@@ -1,33 +1,45 @@
 """The model of `pyspark.sql.functions`. A result derives from the arguments that are columns; see `signatures`."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from hexdlt.languages.pyspark.column_expressions import (
     ALL_COLUMNS,
+    SPARK,
+    Case,
     Expression,
     by_name,
     by_sql,
     by_value,
-    derived,
+    computed,
     flattened,
-    inputs_of,
     literal,
     plans_of,
 )
-from hexdlt.languages.pyspark.data_types import DataType, shape_of
+from hexdlt.languages.pyspark.data_types import DataType, shape_of, type_text
 from hexdlt.languages.pyspark.row_scope import Reading
 from hexdlt.languages.pyspark.signatures import NAMES, names_a_column
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.user_functions import Function, Partial
-from hexdlt.languages.python.values import Call, Library, Model, Native, Unknown, Value, within
-from hexdlt.languages.sql.databricks_syntax import TIME_WINDOW_TYPE, TIME_WINDOWS
-from hexdlt.languages.sql.expression_columns import shape_of_call
+from hexdlt.languages.python.values import Call, Library, Model, Native, Unknown, Value, digest_of, is_text, within
+from hexdlt.languages.sql.databricks_syntax import TIME_WINDOWS
+from hexdlt.languages.sql.functions import calls
 from hexdlt.languages.sql.generators import GENERATORS
-from hexdlt.languages.sql.type_names import SCALAR, shape_of_column, struct_of
-from hexdlt.model.columns import Column, Shape, Slot
+from hexdlt.languages.sql.type_names import with_type
+from hexdlt.model.columns import Column, Slot
+from hexdlt.model.terms import Operation
+from hexdlt.relational.computing import constant, qualify, setting, transform, untraced, written_at, written_each
 from hexdlt.relational.relation import Relation
 
+_FIELD_LIST = re.compile(r"\s*(?!interval\b)(?:\w+|`[^`]*`)(?:\s*:\s*|\s+)\w", re.IGNORECASE)
+_IN_SQL = {
+    "approxCountDistinct": "approx_count_distinct",
+    "mean": "avg",
+    "negate": "negative",
+    "timestamp_add": "timestampadd",
+    "timestamp_diff": "timestampdiff",
+}
 _SHOWN_AS = {"mean": "avg", "countDistinct": "count", "count_distinct": "count"}
 
 
@@ -40,14 +52,23 @@ class _Functions(Library):
 class Udf(Model):
     name = "a UDF"
 
-    def __init__(self, shape: Shape | None = None, code: Value = None) -> None:
-        self._shape = shape
+    def __init__(self, type_: str | None = None, code: Value = None) -> None:
+        self._type = type_
         self._code = code
 
     def call(self, call: Call) -> Value:
         run = call.run
-        fetched = fetched_by(run, self._code)
-        return run.spread(call.values, lambda one: derived(run, [*map(by_name, flattened(one)), *fetched], self._shape))
+        fetched = [by_value(one) for one in fetched_by(run, self._code)]
+        return run.spread(call.values, lambda one: computed(run, [*map(by_name, flattened(one)), *fetched], self.apply))
+
+    def apply(self, arguments: Sequence[Column]) -> Column:
+        """Computes the UDF's result. The fingerprint follows its code, and the settings may name it as masking."""
+        made = transform("udf", [*arguments, setting(self.digest())])
+        name = getattr(self._code, "name", "").rpartition(".")[2].lower()
+        return with_type(made._replace(term=made.term._replace(operation=Operation.named(name))), self._type)
+
+    def digest(self) -> int:
+        return digest_of([self._code, self._type])
 
     def attribute(self, run: Machine, name: str) -> Value:
         return Native(name, lambda call: self) if name == "asNondeterministic" else NotImplemented
@@ -60,10 +81,15 @@ def function(run: Machine, name: str, *arguments: Value) -> Expression:
 def udf(call: Call) -> Value:
     """Models `udf` in its three forms: `udf(f, "int")`, `@udf` and `@udf("int")`."""
     first = call.get(0, "f")
-    if isinstance(first, str | DataType | None):
-        shape = shape_of(call.run, first or call.get(None, "returnType"))
-        return Native("udf", lambda inner: Udf(shape, inner.get(0)))
-    return Udf(shape_of(call.run, call.get(1, "returnType")), first)
+    is_decorator = isinstance(first, str | DataType | None)
+    type_ = returned_type(call.run, (is_decorator and first) or call.get(1, "returnType", "string"))
+    return Native("udf", lambda inner: Udf(type_, inner.get(0))) if is_decorator else Udf(type_, first)
+
+
+def returned_type(run: Machine, declared: Value) -> str | None:
+    """Returns the type that a schema declares. Text may list a struct's fields without the word STRUCT."""
+    is_list = is_text(declared) and _FIELD_LIST.match(declared)
+    return f"STRUCT<{declared}>" if is_list else type_text(run, declared)
 
 
 def fetched_by(run: Machine, code: Value) -> list[Unknown]:
@@ -79,76 +105,127 @@ def fetched_by(run: Machine, code: Value) -> list[Unknown]:
 
 
 def _arguments(name: str, call: Call) -> list[Expression]:
-    positional = flattened(call.args) if names_a_column(name, len(call.args)) else call.args
-    arguments = []
-    places: list[tuple[int | str, Value]] = [*enumerate(positional), *call.kwargs.items()]
+    is_flat = names_a_column(name, len(call.args)) and "percentile" not in name
+    arguments: list[Expression] = []
+    places: list[tuple[int | str, Value]] = [
+        *enumerate(flattened(call.args) if is_flat else call.args),
+        *call.kwargs.items(),
+    ]
     for place, value in places:
         if isinstance(value, Function):
-            # The parameters of a lambda, as in `transform`, are parts of the other arguments, so they add no inputs.
-            value = call.run.call(value, [by_value(None) for _ in value.positional])
+            value = call.run.call(value, [_parameter(at, name, arguments) for at in range(len(value.positional))])
         is_name = names_a_column(name, place)
         is_count = name == "count" and by_name(value) is ALL_COLUMNS
-        arguments.append(by_value("1") if is_count else by_name(value) if is_name else literal(call.run, value))
+        arguments.append(_lit(call.run, 1) if is_count else by_name(value) if is_name else literal(call.run, value))
     return arguments
 
 
+def _parameter(position: int, function: str, arguments: list[Expression]) -> Expression:
+    """Returns a parameter of a lambda, as in `transform`. It is a part of another argument, so it adds no inputs."""
+    column = untraced(f"parameter {position}").renamed("")
+    if position or not arguments or function not in ("exists", "filter", "forall", "transform"):
+        return Expression(lambda reading: [column])
+    return arguments[0].mapped(lambda array: calls.element(array)._replace(inputs=column.inputs, term=column.term))
+
+
 def _generic(name: str, call: Call) -> Expression:
-    arguments = _arguments(name, call)
+    is_distinct = name.lower().endswith("distinct") and not name.startswith(("array", "approx"))
+    in_sql = _IN_SQL.get(name) or (name.lower().removesuffix("distinct").rstrip("_") if is_distinct else name.lower())
+    keywords = [constant(list(call.kwargs))] if call.kwargs else []
 
-    def resolve(reading: Reading) -> Sequence[Slot]:
-        columns = [argument.column(reading) for argument in arguments]
+    def build(columns: list[Column]) -> Column:
         shown = ", ".join(column.name or column.engine_name or "" for column in columns)
-        distinct = "distinct " if "distinct" in name.lower() else ""
-        shape = shape_of_call(name, lambda: shape_of_column(columns[0]) if columns else None)
-        engine_name = f"{_SHOWN_AS.get(name, name)}({distinct}{shown})".lower()[:200]
-        return [Column("", None, inputs_of(arguments, reading), shape, engine_name)]
+        engine_name = f"{_SHOWN_AS.get(name, name)}({'distinct ' * ('distinct' in name.lower())}{shown})".lower()[:200]
+        given = [qualify("distinct", columns[0], columns[1:])] if is_distinct and in_sql != "listagg" else columns
+        made = calls.call(in_sql, given, SPARK)
+        return (qualify("keywords", made, keywords) if keywords else made)._replace(engine_name=engine_name)
 
-    return Expression(resolve, plans_of(arguments))
+    return computed(call.run, _arguments(name, call), build)
 
 
-def _shaped(name: str, shape: Callable[[list[Column]], Shape | None]) -> Callable[[Call], Value]:
+def _of_members(name: str, build: Callable[[list[Column]], Column]) -> Callable[[Call], Value]:
+    """Models a function such as `struct`, to which `*` gives all of a row's columns as arguments."""
+
     def make(call: Call) -> Expression:
-        arguments = _arguments(name, call)
+        arguments, written = _arguments(name, call), call.run.written()
 
         def resolve(reading: Reading) -> Sequence[Slot]:
             members = Relation([slot for argument in arguments for slot in argument.slots(reading)])
-            return [
-                Column("", None, inputs_of(arguments, reading), shape(members.columns) if members.complete else None)
-            ]
+            made = (
+                build(members.columns)
+                if members.complete
+                else transform(name, [one.column(reading) for one in arguments])
+            )
+            return [written_at(made, written)]
 
-        return Expression(resolve, plans_of(arguments))
+        return Expression(resolve, plans_of(arguments), arguments)
 
     return make
 
 
-def _struct(members: list[Column]) -> Shape:
-    return struct_of(member.renamed(member.name or f"col{number}") for number, member in enumerate(members, 1))
+def _numbered(members: list[Column]) -> list[Column]:
+    return [member.renamed(member.name or f"col{number}") for number, member in enumerate(members, 1)]
 
 
-def _named_struct(members: list[Column]) -> Shape | None:
-    pairs = list(zip(members[::2], members[1::2], strict=False))
-    if not all(key.engine_name for key, _ in pairs):
-        return None
-    return struct_of(value.renamed(key.engine_name or "") for key, value in pairs)
+def _named_struct(members: list[Column]) -> Column:
+    names = [calls.text_of(key) for key in members[::2]]
+    if not all(names):
+        return transform("named_struct", members)
+    return calls.struct([value.renamed(name or "") for name, value in zip(names, members[1::2], strict=False)], SPARK)
+
+
+def _zipped(members: list[Column]) -> Column:
+    elements = _numbered([calls.element(member).renamed(member.name) for member in members])
+    made = calls.call("array", [calls.struct(elements, SPARK)], SPARK)
+    # Spark numbers the fields of unnamed arrays in its own way.
+    return made if all(member.name for member in members) else made._replace(type=None)
 
 
 def _parsed(call: Call) -> Expression:
-    return derived(call.run, [by_name(call.values[0])], shape_of(call.run, call.get(1, "schema")))
+    schema, options = call.get(1, "schema"), call.values[2:]
+    is_text_format = call.name in ("from_json", "from_csv", "from_xml")
+    shape = shape_of(call.run, schema) if is_text_format else None
+    declared = setting(digest_of([(shape and shape.type and "".join(shape.type.lower().split())) or schema, options]))
+
+    def build(given: list[Column]) -> Column:
+        return calls.call(call.name, [*given, declared], SPARK)._replace(type=shape and shape.type, shape=shape)
+
+    return computed(call.run, [by_name(call.values[0])], build)
 
 
 def _generator(name: str, call: Call) -> Expression:
-    arguments = _arguments(name, call)
+    arguments, written = _arguments(name, call), call.run.written()
     generate = GENERATORS[name.removesuffix("_outer")]
-    return Expression(lambda reading: generate([one.column(reading) for one in arguments]), plans_of(arguments))
+
+    def resolve(reading: Reading) -> Sequence[Slot]:
+        return written_each(generate([one.column(reading) for one in arguments]), written)
+
+    return Expression(resolve, plans_of(arguments), arguments)
 
 
 def _time_window(name: str, call: Call) -> Expression:
-    return _generic(name, call).mapped(lambda column: Column(name, TIME_WINDOW_TYPE, column.inputs))
+    return _generic(name, call).mapped(lambda column: column.renamed(name))
 
 
-def _literal(call: Call) -> Expression:
-    value = call.values[0]
-    return literal(call.run, str(value) if type(value) is int else value)
+def _lit(run: Machine, value: Value) -> Expression:
+    if isinstance(value, Expression):
+        return value
+    shown = str(value) if type(value) is int and abs(value) < 2**63 else None
+    return computed(
+        run, [literal(run, value)], lambda given: given[0]._replace(engine_name=shown or given[0].engine_name)
+    )
+
+
+def _by_its_name(call: Call) -> Expression:
+    """Models `call_function` and `call_udf`, which take the name of a function as SQL knows it."""
+    name = call.run.text(call.args[0]).lower()
+    arguments, written = [by_name(one) for one in flattened(call.args[1:])], call.run.written()
+
+    def resolve(reading: Reading) -> Sequence[Slot]:
+        given, udf = [one.column(reading) for one in arguments], reading.scope.context.udfs.get(name)
+        return [written_at(udf(given) if udf else calls.call(name, given, SPARK), written)]
+
+    return Expression(resolve, plans_of(arguments), arguments)
 
 
 _SPECIAL: dict[str, Callable[[Call], Value]] = {
@@ -157,23 +234,16 @@ _SPECIAL: dict[str, Callable[[Call], Value]] = {
     **dict.fromkeys(("col", "column"), lambda call: by_name(call.values[0])),
     **dict.fromkeys(("from_json", "from_csv", "from_xml", "from_avro", "from_protobuf"), _parsed),
     **dict.fromkeys(("udf", "pandas_udf", "arrow_udf"), udf),
-    "array": _shaped(
-        "array", lambda members: Shape("array", element=shape_of_column(members[0]) if members else SCALAR)
-    ),
-    "arrays_zip": _shaped(
-        "arrays_zip",
-        lambda members: Shape(
-            "array",
-            element=_struct([m._replace(type=None, shape=(shape_of_column(m) or SCALAR).element) for m in members]),
-        ),
-    ),
+    **dict.fromkeys(("call_function", "call_udf"), _by_its_name),
+    "array": _of_members("array", lambda members: calls.call("array", members, SPARK)),
+    "arrays_zip": _of_members("arrays_zip", _zipped),
     "broadcast": lambda call: call.values[0],
-    "create_map": _shaped("create_map", lambda members: Shape("map")),
+    "create_map": _of_members("create_map", lambda members: calls.call("map", members, SPARK)),
     "expr": lambda call: by_sql(call.run, call.values[0]),
-    "lit": _literal,
-    "named_struct": _shaped("named_struct", _named_struct),
-    "struct": _shaped("struct", _struct),
-    "when": lambda call: derived(call.run, call.values),
+    "lit": lambda call: _lit(call.run, call.values[0]),
+    "named_struct": _of_members("named_struct", _named_struct),
+    "struct": _of_members("struct", lambda members: calls.struct(_numbered(members), SPARK)),
+    "when": lambda call: Case(call.run, [], call.values),
 }
 
 FUNCTIONS = _Functions("pyspark.sql.functions", None, **{name: partial(_generic, name) for name in NAMES} | _SPECIAL)

@@ -13,6 +13,7 @@ from hexdlt.languages.pyspark.readers import (
     TOPIC_OPTIONS,
     Builder,
     Reader,
+    broker_of,
     name_parts,
     table_frame,
     topics,
@@ -21,7 +22,7 @@ from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import MORE_KEYWORDS, Call, Library, Model, Native, Unknown, Value
 from hexdlt.languages.sql.queries import resolve_query
 from hexdlt.languages.sql.scope import Scope
-from hexdlt.model.graph import Kind
+from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.names import split_name
 from hexdlt.relational.relation import OPAQUE, Relation
 
@@ -40,6 +41,7 @@ class Target(NamedTuple):
 
     kind: Kind
     name: str
+    broker: Broker | None = None
 
 
 class Writer(Builder):
@@ -135,7 +137,7 @@ def target_of(run: Machine, data_format: str, options: dict[str, Value]) -> Targ
         options: The writer's options, with lower-case keys.
     """
     if data_format.lower() in TOPIC_OPTIONS:
-        return Target(Kind.TOPIC, topics(run, data_format.lower(), options)[0])
+        return Target(Kind.TOPIC, topics(run, data_format.lower(), options)[0], broker_of(run, data_format, options))
     for key, kind in (("tablename", Kind.TABLE), ("path", Kind.PATH), (MORE_KEYWORDS, Kind.TABLE)):
         if key in options:
             return Target(kind, run.text(options[key]))

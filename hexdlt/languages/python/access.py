@@ -50,10 +50,12 @@ def attribute(run: Machine, owner: Value, name: str) -> Value:
         found = owner.part(name) or NotImplemented
     if found is not NotImplemented:
         return run.now(found)
-    unknown = unknown_from([owner], getattr(owner, "name", "a value"))
+    formatted = [data] if isinstance(owner, str) and (data := run.data_in(owner)).sources else []
+    unknown = unknown_from([owner, name, *formatted], getattr(owner, "name", "a value"))
     # Extend a name that reads as code, as in `dbutils.widgets.get`. Leave a description such as "a value" alone.
-    is_code = unknown.reason is Reason.COMPUTED and " " not in unknown.name
-    return Unknown(f"{unknown.name}.{name}", sources=unknown.sources) if is_code else unknown
+    if unknown.reason is Reason.COMPUTED and " " not in unknown.name:
+        unknown.name = f"{unknown.name}.{name}"[:80]
+    return unknown
 
 
 def set_attribute(run: Machine, owner: Value, name: str, value: Value) -> None:

@@ -9,7 +9,8 @@ from hexdlt.languages.python import access
 from hexdlt.languages.python.branching import RaisedError
 from hexdlt.languages.python.builtin_functions import BUILTINS
 from hexdlt.languages.python.machine import Machine, Origin
-from hexdlt.languages.python.parsing import Unparsed, parse
+from hexdlt.languages.python.parsing import Unparsed, parse_with_text
+from hexdlt.languages.python.positions import PythonListing
 from hexdlt.languages.python.scopes import Scope
 from hexdlt.languages.python.standard_library import STANDARD_LIBRARY
 from hexdlt.languages.python.standard_library.file_paths import in_root
@@ -101,16 +102,17 @@ class Evaluator:
     def execute(self, source: Source, scope: Scope) -> list[ast.stmt]:
         """Runs a cell or file. A statement that cannot be followed gives a finding, and the next one runs."""
         run = self.run
-        outside = run.origin, run.line
-        statements = parse(source.text)
+        outside = run.origin, run.line, run.listing, run.node
+        statements, text = parse_with_text(source.text)
+        listing = PythonListing(text, source.file, source.locate)
         for statement in statements:
-            run.origin = source
+            run.origin, run.listing, run.node = source, listing, None
             with self.contained(run.report):
                 self._statements.block([statement], scope)
             if isinstance(statement, Unparsed):
                 for name in statement.assigned:
                     scope.write(run, name, Unknown(name))
-        run.origin, run.line = outside
+        run.origin, run.line, run.listing, run.node = outside
         return statements
 
     @contextmanager

@@ -64,12 +64,15 @@ def evaluate(run: Machine, node: ast.expr, scope: Scope) -> Value:
 
 def assign(run: Machine, target: ast.expr, value: Value, scope: Scope) -> None:
     """Assigns `value` to `target`, or deletes `target` if `value` is ABSENT."""
+    statement = run.node
     if isinstance(target, ast.Name):
         scope.write(run, target.id, value)
     elif isinstance(target, ast.Attribute):
         access.set_attribute(run, evaluate(run, target.value, scope), target.attr, value)
     elif isinstance(target, ast.Subscript):
-        access.set_item(run, evaluate(run, target.value, scope), evaluate(run, target.slice, scope), value)
+        owner, key = evaluate(run, target.value, scope), evaluate(run, target.slice, scope)
+        run.node = statement
+        access.set_item(run, owner, key, value)
     elif isinstance(target, ast.Tuple | ast.List):
         run.split(value, lambda one: _unpack(run, target.elts, one, scope))
 
@@ -104,21 +107,35 @@ def _chain(run: Machine, node: Any, scope: Scope) -> Value:
         links.pop()
     else:
         value = evaluate(run, node, scope)
+    text = None
     for link in reversed(links):
         run.spend()
+        text = value if type(value) is str else text
         if isinstance(link, ast.Attribute):
-            run.line = link.end_lineno or link.lineno
+            run.line, run.node = link.end_lineno or link.lineno, link
             value = access.attribute(run, value, link.attr)
         elif isinstance(link, ast.Call):
             args, kwargs = _items(run, link.args, scope), _keywords(run, link.keywords, scope)
-            run.line = link.func.end_lineno or link.lineno
+            text = args[0] if text is None and args and type(args[0]) is str else text
+            run.line, run.node = link.func.end_lineno or link.lineno, link
             run.variable = partial(scope.read, run)
             value = run.call(value, args, kwargs)
-        elif isinstance(link, ast.Subscript):
-            value = access.item(run, value, evaluate(run, link.slice, scope))
         else:
-            value = operate(run, SIGNS[type(link.op)], value, evaluate(run, link.right, scope))
+            operand = evaluate(run, link.slice if isinstance(link, ast.Subscript) else link.right, scope)
+            run.node = link
+            is_item = isinstance(link, ast.Subscript)
+            value = access.item(run, value, operand) if is_item else operate(run, SIGNS[type(link.op)], value, operand)
+        _note_origin(run, value, text)
     return value
+
+
+def _note_origin(run: Machine, value: Value, text: str | None) -> None:
+    """Remembers where an operation's result was made. `text` is the string that the operation worked on, if any."""
+    if type(value) is Unknown and value.sources and (written := run.written()) and written not in value.steps:
+        value.steps += (written,)
+    elif type(value) is str and text and text in run.texts and value.count("\n") == text.count("\n") > 0:
+        # `SQL.format(...)` and `dedent(SQL)` keep the lines that SQL is written on.
+        run.texts.setdefault(value, run.texts[text])
 
 
 def _namespace(name: str, call: ast.expr, scope: Scope) -> Value:
@@ -155,12 +172,21 @@ def _keywords(run: Machine, keywords: list[ast.keyword], scope: Scope) -> dict[s
 
 def _constant(run: Machine, node: ast.Constant, scope: Scope) -> Value:
     if isinstance(node.value, str):
-        return placeholder_if_masked(node.value)
+        return _written_here(run, placeholder_if_masked(node.value), node)
     return Unknown("a constant") if node.value is ... or isinstance(node.value, complex) else node.value
 
 
 def _text(run: Machine, node: ast.JoinedStr, scope: Scope) -> Value:
-    return run.spread(_items(run, node.values, scope), lambda pieces: strings.joined(run, list(map(run.text, pieces))))
+    def joined(pieces: list[Value]) -> str:
+        return _written_here(run, strings.joined(run, list(map(run.text, pieces))), node)
+
+    return run.spread(_items(run, node.values, scope), joined)
+
+
+def _written_here(run: Machine, text: str, node: ast.expr) -> str:
+    if run.listing:
+        run.texts[text] = run.listing, node
+    return text
 
 
 def _field(run: Machine, node: ast.FormattedValue, scope: Scope) -> Value:
@@ -227,6 +253,7 @@ def _logic(run: Machine, operands: list[ast.expr], is_and: bool, scope: Scope) -
 
 def _compare(run: Machine, node: ast.Compare, scope: Scope) -> Value:
     operands = _items(run, [node.left, *node.comparators], scope)
+    run.node = node
     results = [operate(run, SIGNS[type(op)], *operands[at : at + 2]) for at, op in enumerate(node.ops)]
     if len(results) == 1 or all(type(result) is bool for result in results):
         return results[0] if len(results) == 1 else all(results)
@@ -235,6 +262,7 @@ def _compare(run: Machine, node: ast.Compare, scope: Scope) -> Value:
 
 def _unary(run: Machine, node: ast.UnaryOp, scope: Scope) -> Value:
     operand = evaluate(run, node.operand, scope)
+    run.node = node
     return negation(run, operand) if isinstance(node.op, ast.Not) else operate(run, SIGNS[type(node.op)], operand)
 
 

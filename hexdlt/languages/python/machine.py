@@ -1,9 +1,12 @@
 """The state of one evaluation, and the basic operations on a value: testing, iterating, formatting and calling it."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+import ast
+import re
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import NoReturn, Protocol
 
 from hexdlt.languages.python.branching import Paths, RaisedError
+from hexdlt.languages.python.positions import Excerpt, PythonListing, TextPlace
 from hexdlt.languages.python.values import (
     ABSENT,
     Call,
@@ -30,6 +33,7 @@ MethodTables = Mapping[str, Mapping[str, Callable[..., Value]]]
 """A library's methods, by table and name. They import the types that they build, so the types cannot import them."""
 
 _MAX_NESTED_TESTS = 4
+_ONE_WAY = re.compile(r"(bcrypt|farmhash|hashlib|hmac|mmh3|xxhash)\..*|hash|pandas\.util\.hash_\w+|\w+\.crc32")
 
 
 class Origin(Protocol):
@@ -44,11 +48,18 @@ class Origin(Protocol):
 class Machine(Paths):
     """The state of one evaluation, which is passed around as `run`."""
 
-    def __init__(self, methods: MethodTables | None = None) -> None:
+    def __init__(self, methods: MethodTables | None = None, masking: Collection[str] = ()) -> None:
         super().__init__()
+        self.masking = masking
+        """The lower-case names of the functions that the settings name as masking."""
         self.methods = methods or {}
         self.origin: Origin | None = None
         self.line = 1
+        self.listing: PythonListing | None = None
+        self.node: ast.expr | ast.stmt | None = None
+        """The expression of `listing` whose operation is being carried out."""
+        self.texts: dict[str, tuple[PythonListing, ast.expr | ast.stmt]] = {}
+        """Where each string was last written."""
         self.calls: list[tuple[Model, int]] = []
         """The functions in progress, each with how many branches were open when it began."""
         self.doubts = 0
@@ -62,11 +73,22 @@ class Machine(Paths):
         self.given: Sequence[Value] = ()
         """The arguments of the latest call that could not be followed."""
         self.findings: list[Finding] = []
-        self._spelled: dict[str, tuple[Model, ...]] = {}
+        self._spelled: dict[str, Unknown] = {}
 
     def here(self) -> Derivation:
         """Returns an empty derivation that points at the current line."""
         return derivation_at(self.origin, self.line)
+
+    def written(self) -> Excerpt | None:
+        """Returns the expression that is being evaluated, as a step for the column that it makes."""
+        return Excerpt(self.listing, self.node) if self.listing and self.node else None
+
+    def place_of(self, text: str) -> TextPlace:
+        """Returns where a string is written, or else the current line."""
+        if text in self.texts:
+            return TextPlace.of(text, *self.texts[text])
+        here = self.here()
+        return TextPlace(here.file, lambda line: here.line)
 
     def report(self, code: Code, message: str) -> None:
         place = self.here()
@@ -93,17 +115,31 @@ class Machine(Paths):
             return self.split(callee, lambda one: self.call(one, args, kwargs))
         call = Call(self, args, kwargs or {})
         result = callee.call(call) if isinstance(callee, Model) else NotImplemented
-        return self.opaque(callee, call.values) if result is NotImplemented else self.now(result)
+        return self.opaque(callee, call.values, list(call.kwargs)) if result is NotImplemented else self.now(result)
 
-    def opaque(self, callee: Value, given: Sequence[Value]) -> Value:
+    def opaque(self, callee: Value, given: Sequence[Value], keywords: Sequence[str] = ()) -> Value:
         """Returns the result of a call that is not followed. The result remembers the data in the arguments `given`."""
         self.doubts += 1
+        name = getattr(callee, "name", "a call")
+        if _ONE_WAY.fullmatch(name) or name.rpartition(".")[2].lower() in self.masking:
+            given = [self.masked(one, name) for one in given]
         self.given = given
-        result = unknown_from([callee, *given], getattr(callee, "name", "a call"))
+        result = unknown_from([callee, *given, keywords], name)
         for value in within(given):
             if isinstance(value, Model) and (made := value.after_opaque(self, result)) is not NotImplemented:
                 return made
         return result
+
+    def masked(self, value: Value, function: str) -> Value:
+        """Returns an argument as a one-way function is given it."""
+        if isinstance(value, Model):
+            return value.masked_by(function)
+        data = self.data_in(value) if isinstance(value, str) else value
+        if type(data) is not Unknown or not data.sources:
+            return value
+        hidden = unknown_from([data], function)
+        hidden.sources = tuple(source.masked_by(function) for source in hidden.sources)
+        return hidden
 
     def truth(self, value: Value) -> bool | Choice:
         """Returns `bool(value)`, or a choice between True and False if only a run can tell."""
@@ -199,13 +235,14 @@ class Machine(Paths):
         if not unknown.sources:
             return unknown.text
         text = placeholder(unknown.reason, f"{unknown.name} (value {len(self._spelled) + 1} from data)")
-        self._spelled[text] = unknown.sources
+        self._spelled[text] = unknown
         return text
 
     def data_in(self, text: str) -> Unknown:
         """Returns an `Unknown` whose sources are the dataframes and columns that were formatted into `text`."""
-        sources = (source for one in placeholders_in(text) for source in self._spelled.get(one, ()))
-        return Unknown("a formatted value", sources=tuple(sources))
+        found = unknown_from([self._spelled[one] for one in placeholders_in(text) if one in self._spelled], "")
+        found.name, found.reason = "a formatted value", Reason.COMPUTED
+        return found
 
     def is_known(self, value: Value) -> bool:
         """Whether `value` is plain, known data throughout, so that Python's own operations are safe and exact on it."""
@@ -231,5 +268,7 @@ def identity(value: Value) -> Hashable:
     if isinstance(value, str) and (cause := first_placeholder(value)) and cause[0] is not Reason.COMPUTED:
         return value
     if isinstance(value, Model) and value.holds_data:
-        return Unknown("a test of data", sources=(value,))
+        test = Unknown("a test of data", sources=(value,))
+        test.is_test = True
+        return test
     return value if type(value) is Unknown else object()

@@ -39,14 +39,23 @@ class Unparsed(ast.stmt):
 
 
 def parse(source: str) -> list[ast.stmt]:
+    return parse_with_text(source)[0]
+
+
+def parse_with_text(source: str) -> tuple[list[ast.stmt], str]:
+    """Returns the statements, and the text that their positions refer to, which is the source without its magics."""
     if len(source) > MAX_CHARACTERS:
         error = SourceError(Code.TOO_LARGE, f"The code is longer than {MAX_CHARACTERS:,} characters. Split it up.", 1)
-        return [_unparsed(error, "")]
+        return [_unparsed(error, "")], source
     if not isinstance(whole := _attempt(source, 1), SourceError):
-        return whole
+        return whole, source
     source = textwrap.dedent(_MAGIC.sub(_without_magic, source))
     if not isinstance(whole := _attempt(source, 1), SourceError):
-        return whole
+        return whole, source
+    return _one_by_one(source, whole), source
+
+
+def _one_by_one(source: str, whole: SourceError) -> list[ast.stmt]:
     statements: list[ast.stmt] = []
     errors = 0
     for line, text in _top_level(source):

@@ -63,11 +63,13 @@ class Statements:
         if node.value is not None:
             value = self._value(node.value, scope)
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                self._run.node = node
                 assign(self._run, target, value, scope)
 
     def _augment(self, node: ast.AugAssign, scope: Scope) -> None:
         run, sign = self._run, SIGNS[type(node.op)]
         before, operand = self._value(node.target, scope), self._value(node.value, scope)
+        run.node = node
         kind = list if sign == "+" else dict if sign == "|" else ()
 
         def change(one: Value) -> None:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 
+from hexdlt.languages.python.code_digests import code_digest
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.scopes import Scope
 from hexdlt.languages.python.values import (
@@ -13,9 +14,12 @@ from hexdlt.languages.python.values import (
     Model,
     Unknown,
     Value,
+    digest_of,
     options,
     unknown_from,
+    within,
 )
+from hexdlt.model.digests import combined
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 
@@ -38,7 +42,7 @@ class Function(Model):
         self.positional = [parameter.arg for parameter in (*parameters.posonlyargs, *parameters.args)]
         self._closure = closure.parent if closure.is_class else closure
         self._body = body
-        self._origin = run.origin
+        self._origin, self._listing = run.origin, run.listing
         self._attributes: dict[str, Value] = run.new({"__name__": name})
         defaults = zip(self.positional[::-1], parameters.defaults[::-1], strict=False)
         keywords = zip((parameter.arg for parameter in parameters.kwonlyargs), parameters.kw_defaults, strict=True)
@@ -59,6 +63,23 @@ class Function(Model):
         outer = dict.fromkeys(name.id for name in names if name.id not in own)
         return [*self._defaults.values(), *(self._closure.read(run, name) for name in outer if self._closure)]
 
+    def digest(self) -> int:
+        """Hashes the function's code with the constants that it reads, and likewise the functions that it calls."""
+        functions, digests = [self], []
+        for function in functions:
+            code, names = code_digest(function._node)
+            holders = [function._closure.holder(name) if function._closure else None for name in names]
+            held = [holder.variables[name] if holder else name for name, holder in zip(names, holders, strict=True)]
+            digests.append(code)
+            for value in within(held):
+                called = value._function if isinstance(value, Partial) else value
+                if isinstance(called, Function):
+                    functions += [] if called in functions else [called]
+                    digests.append(functions.index(called))
+                elif not (isinstance(value, Model) and value.holds_data):
+                    digests.append(digest_of(value))
+        return combined(tuple(digests))
+
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
         if run.on_escape:
             run.on_escape(self)
@@ -71,17 +92,20 @@ class Function(Model):
         if len({depth for function, depth in run.calls if function is self} | {run.journal.depth}) > 2:
             # Recursion under undecided tests, as over the fields of an unknown schema, might never end.
             return NotImplemented
+        if self.name.lower() in run.masking:
+            kwargs = {key: run.masked(one, self.name) for key, one in call.kwargs.items()}
+            call = Call(run, [run.masked(one, self.name) for one in call.args], kwargs)
         scope = Scope(run.new(self._bound(run, call.args, call.kwargs)), self._closure)
         if self.owner is not None and call.args:
             scope.receiver = (self.owner, call.args[0])
-        caller = run.origin, run.line
-        run.origin = self._origin
+        caller = run.origin, run.line, run.listing, run.node
+        run.origin, run.listing, run.node = self._origin, self._listing, self._node
         run.calls.append((self, run.journal.depth))
         try:
             return self._body(scope)
         finally:
             run.calls.pop()
-            run.origin, run.line = caller
+            run.origin, run.line, run.listing, run.node = caller
 
     def _bound(self, run: Machine, args: Sequence[Value], kwargs: Mapping[str, Value]) -> dict[str, Value]:
         parameters = self._node.args
@@ -109,13 +133,16 @@ class Partial(Model):
         self.name = getattr(function, "name", "a function")
         self._function = function
         self._args = args
-        self._kwargs = kwargs or {}
+        self._kwargs = dict(kwargs or {})
 
     def attribute(self, run: Machine, name: str) -> Value:
         return self._function.attribute(run, name) if isinstance(self._function, Function) else NotImplemented
 
     def captured(self, run: Machine) -> list[Value]:
         return [self._function, *self._args, *self._kwargs.values()]
+
+    def digest(self) -> int:
+        return digest_of([self._function, self._args, self._kwargs])
 
     def call(self, call: Call) -> Value:
         return call.run.call(self._function, [*self._args, *call.args], {**self._kwargs, **call.kwargs})

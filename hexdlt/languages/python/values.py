@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from types import UnionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hexdlt.model.digests import combined, text_digest
 from hexdlt.model.placeholders import Reason, first_placeholder, has_placeholder, placeholder
+from hexdlt.model.spans import Written
 
 if TYPE_CHECKING:
     from hexdlt.languages.python.machine import Machine
@@ -20,6 +22,8 @@ ABSENT: Value = type("Absent", (), {})()
 """The value of a variable, key or list item on a path where it does not exist."""
 MORE_KEYWORDS = "**"
 """The key in `Call.kwargs` that stands for unknown keyword arguments, as in `f(**unknown)`."""
+
+_MAX_STEPS = 20
 
 WOULD_RAISE = (ArithmeticError, LookupError, ValueError)
 """Errors that mean an operation would also fail in a real run. The operation's result is then unknown."""
@@ -50,12 +54,18 @@ def _no_part(key: Value) -> None:
 class Unknown:
     """A value that only a run can tell. `sources` are the dataframes and columns that went into it."""
 
-    __slots__ = ("name", "part", "reason", "sources")
+    __slots__ = ("digest", "is_test", "name", "part", "reason", "sources", "steps")
 
     def __init__(self, name: str, reason: Reason = Reason.COMPUTED, sources: tuple["Model", ...] = ()) -> None:
         self.name = name[:80]
         self.reason = reason
         self.sources = sources
+        self.digest = text_digest(self.name)
+        """Tells values apart for fingerprints: `now() - timedelta(days=7)` from the same with 30 days."""
+        self.steps: tuple[Written, ...] = ()
+        """The expressions that made this value from its `sources`."""
+        self.is_test = False
+        """Whether this is the outcome of an `if`, so that its `sources` only decide."""
         self.part: Callable[[Value], Unknown | None] = _no_part
         """Narrows fetched rows to an index or field name (None for any item), giving an item with fewer `sources`."""
 
@@ -105,6 +115,8 @@ class Call(NamedTuple):
     run: "Machine"
     args: Sequence[Value]
     kwargs: Mapping[str, Value]
+    name: str = ""
+    """The name of the library function or method that is called."""
 
     def get(self, position: int | None, name: str = "", default: Value = None) -> Value:
         """Returns an argument, whether passed by position or by name. `position` is None if it is keyword-only."""
@@ -171,6 +183,14 @@ class Model:
     def truth(self) -> bool | None:
         return None if self.holds_data else True
 
+    def digest(self) -> int:
+        """Returns what the object adds to the fingerprint of a column that is computed with it."""
+        return text_digest(self.name)
+
+    def masked_by(self, name: str) -> "Model":
+        """Returns the object as the one-way function `name` is given it: a column's inputs then count as masked."""
+        return self
+
     def admits(self, value: Value) -> bool | None:
         """For a model of a class, returns `isinstance(value, cls)`, or None if the answer is not certain."""
         return None
@@ -208,8 +228,10 @@ class Native(Model):
 
     def call(self, call: Call) -> Value:
         if not self._path_by_path:
-            return self._attempt(call)
-        return call.run.spread([call.args, call.kwargs], lambda one: self._attempt(Call(call.run, *one)))
+            return self._attempt(call._replace(name=self.name))
+        return call.run.spread(
+            [call.args, call.kwargs], lambda one: self._attempt(Call(call.run, one[0], one[1], self.name))
+        )
 
     def _attempt(self, call: Call) -> Value:
         try:
@@ -306,8 +328,12 @@ def unknown_from(values: Iterable[Value], name: str) -> Unknown:
     """
     cause: tuple[Reason, str] | None = None
     sources: dict[Model, None] = {}
+    steps: list[Written] = []
+    digests = [text_digest(name)]
     for value in within(values):
+        digests.append(_digest(value))
         if type(value) is Unknown:
+            steps += value.steps
             cause = cause or (value.reason, value.name)
             sources.update(dict.fromkeys(value.sources))
         elif isinstance(value, str):
@@ -316,4 +342,22 @@ def unknown_from(values: Iterable[Value], name: str) -> Unknown:
             sources[value] = None
     reason, name = cause or (Reason.COMPUTED, name)
     # A value computed from `UNLISTED` is a different name, so `is_unlisted` must not match it.
-    return Unknown("a name from an unknown schema" if name.startswith(UNLISTED.name) else name, reason, tuple(sources))
+    made = Unknown("a name from an unknown schema" if name.startswith(UNLISTED.name) else name, reason, tuple(sources))
+    made.digest, made.steps = combined(tuple(digests)), tuple(steps[-_MAX_STEPS:])
+    return made
+
+
+def digest_of(value: Value) -> int:
+    """Returns what a value adds to the fingerprint of a column that is computed with it."""
+    return combined(tuple(map(_digest, within([value]))))
+
+
+def _digest(value: Value) -> int:
+    if type(value) is Unknown:
+        return value.digest
+    if isinstance(value, Model):
+        return value.digest()
+    if isinstance(value, slice):
+        return digest_of([value.start, value.stop, value.step])
+    is_plain = isinstance(value, str | bytes | float | bool | range | None)
+    return text_digest(hex(value) if type(value) is int else repr(value) if is_plain else type(value).__name__)

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import FromItem, Scope
-from hexdlt.languages.sql.type_names import type_name
+from hexdlt.languages.sql.type_names import type_name, with_type
 from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import MARK
@@ -23,8 +23,8 @@ def declared(name: exp.Expr, column: Column, scope: Scope) -> Column:
     if type(name) is exp.Identifier:
         return column.renamed(spelling(name))
     kind = name.args.get("kind")
-    data_type = type_name(kind, scope.context.rules) if type(kind) is exp.DataType else column.type
-    return Column(spelling(name.this if isinstance(name.this, exp.Expr) else name), data_type, column.inputs)
+    column = column.renamed(spelling(name.this if isinstance(name.this, exp.Expr) else name))
+    return with_type(column, type_name(kind, scope.context.rules)) if type(kind) is exp.DataType else column
 
 
 def relabel(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Relation:

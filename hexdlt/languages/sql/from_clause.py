@@ -9,7 +9,7 @@ from hexdlt.languages.sql.constants import constant_text, identifier_argument
 from hexdlt.languages.sql.dialects import DATABRICKS, MYSQL, REDSHIFT, SNOWFLAKE
 from hexdlt.languages.sql.expression_columns import value_of
 from hexdlt.languages.sql.generators import element_of
-from hexdlt.languages.sql.joins import join_on_names
+from hexdlt.languages.sql.joins import join_on_names, record_join
 from hexdlt.languages.sql.pivots import apply_pivot
 from hexdlt.languages.sql.references import find_sources, name_parts, resolve_parts, spelling
 from hexdlt.languages.sql.scope import FromItem, Scope
@@ -19,7 +19,8 @@ from hexdlt.languages.sql.unnesting import element_source, unnest
 from hexdlt.model.columns import Column
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import split_name
-from hexdlt.relational.relation import OPAQUE, Relation, merge_columns
+from hexdlt.relational.computing import mixed, transform
+from hexdlt.relational.relation import OPAQUE, Relation
 
 
 def add_from(first: exp.Expr, joins: Sequence[exp.Expr], scope: Scope) -> None:
@@ -46,8 +47,13 @@ def values_relation(node: exp.Expr, scope: Scope) -> Relation:
         row.expressions if isinstance(row, exp.Tuple) or row.name.upper() == "ROW" else [row]
         for row in node.expressions
     ]
-    columns = [merge_columns([value_of(value, scope) for value in values]) for values in zip(*rows, strict=False)]
+    columns = [_listed(values, scope) for values in zip(*rows, strict=False)]
     return Relation([column.renamed(template.format(number)) for number, column in enumerate(columns, first)])
+
+
+def _listed(values: Sequence[exp.Expr], scope: Scope) -> Column:
+    """Returns one column of VALUES. Its rows may be thousands, so they are not steps."""
+    return scope.context.types.merge([scope.context.evaluate(value, scope).renamed("value") for value in values])
 
 
 def table_parts(table: exp.Expr) -> list[str]:
@@ -65,6 +71,7 @@ def table_parts(table: exp.Expr) -> list[str]:
 
 def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
     """Adds each joined item to the scope. `start` is the position in `scope.row` where the left side begins."""
+    listed: list[exp.Expr] = []
     for join in joins:
         args = join.args
         kind = (args.get("kind") or "").upper()
@@ -74,17 +81,18 @@ def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
         middle = len(scope.row)
         left = (list(scope.sources), list(scope.row), dict(scope.shared)) if kind in ("SEMI", "ANTI") else None
         _add_item(args["this"], scope)
+        keys: list[Column] = []
         if args.get("using") or (args.get("method") or "").upper() == "NATURAL":
             sides = Relation(scope.row[start:middle]), Relation(scope.row[middle:])
-            scope.row[start:] = join_on_names(join, *sides, scope)
+            scope.row[start:] = join_on_names(join, *sides, scope, keys)
         elif not (
             kind or args.get("on") or args.get("side") or args.get("method") or type(args["this"]) is exp.Lateral
         ):
             # A comma binds less tightly than JOIN: in `a, b JOIN c USING (k)` the key is b's.
             start = middle
-        for key in ("on", "match_condition", "nearest"):
-            if args.get(key):
-                scope.use(args[key])
+            listed.append(join)
+        if not (listed and listed[-1] is join):
+            record_join([join], keys, scope)
         if left is not None and not scope.context.rules.leftmost_wins:
             # The other side of a semi or anti join only filters.
             if join.text("side").upper() == "RIGHT":
@@ -96,6 +104,8 @@ def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
         if pivots := args.get("pivots"):
             reshape(pivots, scope)
             start = 0
+    if listed:
+        record_join(listed, [], scope)
 
 
 def _add_item(node: exp.Expr, scope: Scope) -> None:
@@ -182,7 +192,7 @@ def _table(node: exp.Expr, scope: Scope) -> FromItem:
     if this is None:
         calls = node.args.get("rows_from") or ()
         slots = [slot for call in calls for source in _sources(call, scope) for slot in source.relation.slots]
-        counter = [Column("ordinality", None, Relation(slots).all_inputs())] if node.args.get("ordinality") else []
+        counter = [mixed("ordinality", slots).renamed("ordinality")] if node.args.get("ordinality") else []
         return as_source(node, Relation([*slots, *counter]), scope)
     if type(this) is not exp.Identifier:
         if (argument := identifier_argument(this)) is not None:
@@ -245,7 +255,7 @@ def _partiql(node: exp.Expr, scope: Scope) -> list[FromItem]:
     """Resolves Redshift's `t.items AS item AT position` and `UNPIVOT t.object AS value AT key`."""
     aliased = node.this if type(node) is exp.AtIndex else node
     array = value_of(aliased.unalias(), scope)
-    index = [Column(spelling(node.expression), None, array.inputs)] if type(node) is exp.AtIndex else []
+    index = [transform("position", [array]).renamed(spelling(node.expression))] if type(node) is exp.AtIndex else []
     return [element_source(array, aliased.args.get("alias"), scope), FromItem(Relation(index))]
 
 

@@ -6,12 +6,16 @@ from sqlglot import exp
 
 from hexdlt.languages.sql.constants import call_name
 from hexdlt.languages.sql.dialects import DATABRICKS, DUCKDB, SNOWFLAKE, Rules
-from hexdlt.languages.sql.expression_columns import struct_members, value_of
+from hexdlt.languages.sql.expression_columns import Item, value_of
+from hexdlt.languages.sql.functions import calls
+from hexdlt.languages.sql.functions.type_rules import whole_number
+from hexdlt.languages.sql.nested_values import struct_members
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.stars import fields_of
 from hexdlt.languages.sql.type_names import SCALAR, shape_of_column
 from hexdlt.model.columns import Column, Slot, Wildcard
-from hexdlt.relational.relation import Relation, merge_columns
+from hexdlt.relational.computing import transform, written_each
+from hexdlt.relational.relation import Relation
 
 _FIXED_COLUMNS = {
     "split_to_table": "seq index value",
@@ -58,8 +62,8 @@ def generated_by(call: exp.Expr, scope: Scope) -> Relation | None:
     if name == "inline" and (written_out := literal_structs(call.expressions[0], scope)):
         return Relation(written_out)
     arguments = [argument.expression if type(argument) is exp.Kwarg else argument for argument in call.expressions]
-    values = [Column("", engine_name=one.name) if one.is_int else value_of(one, scope) for one in arguments]
-    return Relation(GENERATORS[name](values))
+    slots = GENERATORS[name]([scope.context.evaluate(one, scope) for one in arguments])
+    return Relation(written_each(slots, Item(call, scope.context)))
 
 
 def fixed_columns(name: str, arguments: list[exp.Expr], rules: Rules) -> list[str] | None:
@@ -71,23 +75,31 @@ def fixed_columns(name: str, arguments: list[exp.Expr], rules: Rules) -> list[st
 
 
 def element_of(collection: Column, name: str) -> Column:
-    shape = shape_of_column(collection)
-    return Column(name, None, collection.inputs, shape.element if shape else None)
+    return calls.element(collection).renamed(name)
+
+
+def key_of(mapping: Column) -> Column:
+    shape = shape_of_column(mapping)
+    return transform("key", [mapping], shape.key.type if shape and shape.key else None).renamed("key")
+
+
+def position_in(collection: Column, name: str, type_: str | None = None) -> Column:
+    return transform("position", [collection], type_)._replace(name=name, shape=SCALAR._replace(type=type_))
 
 
 def _explode(arguments: list[Column]) -> list[Slot]:
     collection = arguments[0] if arguments else Column("")
     shape = shape_of_column(collection)
     if shape is not None and shape.kind == "map":
-        return [Column("key", None, collection.inputs), element_of(collection, "value")]
+        return [key_of(collection), element_of(collection, "value")]
     if shape is None:
         # An array gives `col`, a map `key` and `value`. Either way they come from the one argument.
-        return [element_of(collection, "col"), Wildcard.fed_by(collection.inputs)]
+        return [element_of(collection, "col"), Wildcard.fed_by(transform("entry", [collection]))]
     return [element_of(collection, "col")]
 
 
 def _posexplode(arguments: list[Column]) -> list[Slot]:
-    return [Column("pos", None, arguments[0].inputs, SCALAR), *_explode(arguments)]
+    return [position_in(arguments[0], "pos", "INT"), *_explode(arguments)]
 
 
 def literal_structs(array: exp.Expr, scope: Scope) -> list[Slot] | None:
@@ -100,29 +112,39 @@ def literal_structs(array: exp.Expr, scope: Scope) -> list[Slot] | None:
     if not rows or not all(members) or len({len(row) for row in members}) > 1 or array.find(exp.Star):
         return None
     return [
-        merge_columns([value_of(value, scope) for _, value in field]).renamed(field[0][0] or f"col{number}")
+        _unnested([value_of(value, scope) for _, value in field], scope).renamed(field[0][0] or f"col{number}")
         for number, field in enumerate(zip(*members, strict=True), 1)
     ]
 
 
+def _unnested(values: list[Column], scope: Scope) -> Column:
+    merged = scope.context.types.merge(values)
+    return transform("unnest", [merged], merged.type, keeps_fields=True)._replace(shape=merged.shape)
+
+
 def _members(row: exp.Expr) -> list[tuple[str, exp.Expr]]:
-    if call_name(row) == "named_struct":
-        return [(key.name, value) for key, value in zip(row.expressions[::2], row.expressions[1::2], strict=False)]
-    return struct_members(row) if type(row) in (exp.Struct, exp.Tuple) or call_name(row) == "row" else []
+    is_struct = type(row) in (exp.Struct, exp.Tuple) or call_name(row) in ("row", "named_struct")
+    return struct_members(row) if is_struct else []
 
 
 def _stack(arguments: list[Column]) -> list[Slot]:
-    count, *values = arguments
-    rows = count.engine_name or ""
-    if not rows.isdecimal() or int(rows) < 1:
+    values, rows = arguments[1:], whole_number(arguments, 0, 0)
+    if not rows or rows < 1:
         return [Wildcard()]
-    width = -(-len(values) // int(rows))
-    return [merge_columns(values[number::width]).renamed(f"col{number}") for number in range(width)]
+    width = -(-len(values) // rows)
+    columns = (calls.TYPES[DATABRICKS.dialect].merge(values[number::width]) for number in range(width))
+    return [transform("stack", [one], one.type, True).renamed(f"col{number}") for number, one in enumerate(columns)]
 
 
 def _json_tuple(arguments: list[Column]) -> list[Slot]:
     document, *keys = arguments
-    return [Column(f"c{number}", None, document.inputs | key.inputs) for number, key in enumerate(keys)]
+    values = (calls.call("json_extract_path_text", [document, key], "") for key in keys)
+    return [value._replace(name=f"c{number}", type="STRING") for number, value in enumerate(values)]
+
+
+def _url_tuple(arguments: list[Column]) -> list[Slot]:
+    url, *parts = arguments
+    return [transform("parse_url", [url, part], "STRING").renamed(f"c{number}") for number, part in enumerate(parts)]
 
 
 GENERATORS: dict[str, Callable[[list[Column]], list[Slot]]] = {
@@ -131,6 +153,6 @@ GENERATORS: dict[str, Callable[[list[Column]], list[Slot]]] = {
     "inline": lambda arguments: fields_of(element_of(arguments[0], "")),
     "stack": _stack,
     "json_tuple": _json_tuple,
-    "parse_url_tuple": _json_tuple,
+    "parse_url_tuple": _url_tuple,
 }
-"""Spark's generators by name. An integer argument, such as the 2 in `stack(2, a, b)`, is passed as `engine_name`."""
+"""Spark's generators by name."""

@@ -1,4 +1,6 @@
-"""Resolves USING and NATURAL joins, in which each pair of keys becomes one column."""
+"""Records joins as conditions, and resolves USING and NATURAL, in which each pair of keys becomes one column."""
+
+from collections.abc import Sequence
 
 from sqlglot import exp
 
@@ -6,12 +8,45 @@ from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.relational.operators import Preserved, join_key
+from hexdlt.model.placeholders import as_written
+from hexdlt.model.recipes import Effect, Step
+from hexdlt.relational.operators import Preserved, join_key, join_kind, names_of
 from hexdlt.relational.relation import Relation, without_columns
 
 
-def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope) -> list[Slot]:
-    """Returns the columns of a USING or NATURAL join, and adds its keys to the scope for unqualified names to find."""
+def record_join(joins: Sequence[exp.Expr], keys: Sequence[Column], scope: Scope) -> None:
+    """Records one join, or all that are made by commas, as a condition. `keys` are those of USING, from both sides."""
+    context, args = scope.context, joins[0].args
+    tests = [args[key] for key in ("on", "match_condition", "nearest") if args.get(key)]
+    tables = [join.args["this"] for join in joins]
+    if not (tests or keys):
+        # An array that is unnested beside its table is no condition.
+        tables = [table for table in tables if type(table) is exp.Subquery or type(table.this) is exp.Identifier]
+    if not tables:
+        return
+    kind = join_kind(f"{args.get('side') or ''} {args.get('kind') or ''}")
+    kind = "CROSS" if kind == "INNER" and not (tests or keys or args.get("method")) else kind
+    method = (args.get("method") or "").upper()
+    text = f"{' '.join(filter(None, (kind, method)))} JOIN {', '.join(map(_table_text, tables))}"
+    steps = [context.clause([test]).step() for test in tests]
+    text += "".join(f" ON {step.text}" for step in steps) + (f" USING ({names_of(keys)})" if keys else "")
+    line = (steps[0].line if steps else context.line(tables[0])) or context.derivation.line
+    step = Step(as_written(text), steps[0].file if steps else context.derivation.file, line)
+    slots = [*keys, *(context.evaluate(test, scope) for test in tests)]
+    context.derivation.restrict(Effect.JOIN, step, slots, f"{kind} {method} {len(tables)}")
+
+
+def _table_text(table: exp.Expr) -> str:
+    alias = table.args.get("alias")
+    name = table.this.name if type(table) is exp.Table and type(table.this) is exp.Identifier else "(...)"
+    return f"{name} {alias.name}" if alias is not None and alias.name != name else name
+
+
+def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope, paired: list[Column]) -> list[Slot]:
+    """Returns the columns of a USING or NATURAL join, and adds its keys to the scope for unqualified names to find.
+
+    The keys of both sides are appended to `paired`.
+    """
     context = scope.context
     if using := join.args.get("using"):
         names = [spelling(key.this if type(key) is exp.Column else key) for key in using]
@@ -24,7 +59,8 @@ def join_on_names(join: exp.Expr, left: Relation, right: Relation, scope: Scope)
     keys: dict[str, Column] = {}
     for name in names:
         ours, theirs = _key(name, left, join, scope), _key(name, right, join, scope)
-        keys[name.lower()] = join_key(context.derivation, ours, theirs, Preserved.by(side))
+        keys[name.lower()] = join_key(context.derivation, ours, theirs, Preserved.by(side), context.types.merge)
+        paired += (ours, theirs)
     scope.shared.update(keys)
     rest = without_columns(right.slots, keys)
     if context.rules.join_keys_first:

@@ -1,4 +1,4 @@
-"""Lists which SQL functions are aggregates, and which take a date part as a bare word."""
+"""Recognizes the calls whose names resolve in a way of their own: aggregates, and those that take a date part."""
 
 from collections.abc import Callable
 
@@ -6,14 +6,7 @@ from sqlglot import exp
 
 from hexdlt.languages.sql.constants import call_name
 from hexdlt.languages.sql.dialects import BIGQUERY, DATABRICKS, REDSHIFT, SNOWFLAKE, Rules
-
-_AGGREGATES = frozenset(
-    [name.lower() for cls in exp.ALL_FUNCTIONS if issubclass(cls, exp.AggFunc) for name in cls.sql_names()]
-    + "list listagg string_agg collect_list collect_set arbitrary every mean product histogram json_agg jsonb_agg "
-    "countif sumif avgif uniq uniqexact grouparray any argmax argmin approx_count_distinct approx_percentile "
-    "percentile percentile_approx object_agg map_agg count_big count_star "
-    "try_sum try_avg bit_or bit_and bit_xor bool_and bool_or".split()
-)
+from hexdlt.languages.sql.functions.roles import AGGREGATES
 
 _PART_FIRST_OF_THREE = frozenset(
     "dateadd date_add datediff date_diff datediff_big timeadd timediff timestampadd timestampdiff timestamp_add "
@@ -31,23 +24,23 @@ TAKE_DATE_PARTS = _PART_FIRST_OF_THREE | _PART_FIRST | _PART_SECOND_ON_SNOWFLAKE
 
 
 def is_aggregate(node: exp.Expr) -> bool:
-    return node.name.lower() in _AGGREGATES if type(node) is exp.Anonymous else isinstance(node, exp.AggFunc)
+    return node.name.lower() in AGGREGATES if type(node) is exp.Anonymous else isinstance(node, exp.AggFunc)
 
 
-def without_date_part(
+def date_part_at(
     name: str, arguments: list[exp.Expr], rules: Rules, is_column: Callable[[exp.Expr], bool]
-) -> list[exp.Expr]:
-    """Returns a call's arguments without the date part that looks like a column: `day` in `DATEADD(day, 1, x)`."""
+) -> int | None:
+    """Returns the position of a date part that looks like a column, such as `day` in `DATEADD(day, 1, x)`."""
     position = _date_part_position(name, len(arguments), rules)
     if position is None or position >= len(arguments):
-        return arguments
+        return None
     part = arguments[position]
     is_word = type(part) is exp.Column and not part.args.get("table") and type(part.this) is exp.Identifier
     if is_word and name in ("trunc", "truncate"):
         # TRUNC also truncates numbers, and then its second argument may be a real column: `TRUNC(price, digits)`.
         is_word = not is_column(part.this)
     # BigQuery's date part may also be a call: `WEEK(MONDAY)`.
-    return arguments[:position] + arguments[position + 1 :] if is_word or call_name(part) == "week" else arguments
+    return position if is_word or call_name(part) == "week" else None
 
 
 def _date_part_position(name: str, count: int, rules: Rules) -> int | None:

@@ -11,16 +11,19 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokens import Token, TokenType
 
 from hexdlt.languages.sql.dialects import Rules
+from hexdlt.languages.sql.outline import Outline
 from hexdlt.languages.sql.preparing import prepare, too_deep
 from hexdlt.languages.sql.rewriting import rewrite_misread_syntax, rewrite_unparsed_syntax
 from hexdlt.languages.sql.tokens import STRINGS, dialect_of, retyped, synthetic
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import MARK, explain, has_placeholder, is_bound_value, readable
+from hexdlt.model.spans import Listing
 from hexdlt.relational.derivation import Derivation
 
 _FILLERS = ("", "0", "+", "'x'")
 _MAX_REPAIRS = 50
+_PARSED_FROM = "parsed from"
 
 _parsing: ContextVar[bool] = ContextVar("parsing", default=False)
 # sqlglot's warnings quote the statement, which may hold a secret. What matters becomes a finding.
@@ -62,6 +65,12 @@ def parse_statement(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
     raise SourceError(Code.PARSE_ERROR, f"The SQL does not parse at {near}: {rejection.cause}.", culprit.line)
 
 
+def outline_of(statement: exp.Expr, file: str | None, locate: Callable[[int], int | None]) -> Outline:
+    """Returns the outline of a statement from `parse_statement`. `locate` turns its lines into those of `file`."""
+    tokens, text = statement.meta[_PARSED_FROM]
+    return Outline(tokens, Listing(text, file, locate))
+
+
 def report_placeholders(
     tokens: list[Token], text: str, derivation: Derivation, locate: Callable[[int], int | None]
 ) -> None:
@@ -97,6 +106,7 @@ def _parse(tokens: list[Token], text: str, rules: Rules, plain_calls: bool = Tru
         _parsing.reset(marker)
     if statement is None:
         raise _RejectedError("this is no statement", 0)
+    statement.meta[_PARSED_FROM] = tokens, text
     return statement
 
 

@@ -1,6 +1,6 @@
 """Resolves PIVOT and UNPIVOT, both as clauses and as DuckDB's statements."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 from sqlglot import exp
@@ -10,9 +10,11 @@ from hexdlt.languages.sql.expression_columns import engine_name, value_of
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.stars import expand_columns, expand_star, is_star
-from hexdlt.model.columns import NO_INPUTS, Column, Slot, Wildcard
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.placeholders import has_placeholder
+from hexdlt.model.recipes import Step
 from hexdlt.relational import operators
+from hexdlt.relational.computing import constant
 from hexdlt.relational.relation import Relation, without_columns
 
 _MAX_PIVOT_COLUMNS = 10_000
@@ -30,23 +32,27 @@ def _pivot(pivot: exp.Expr, scope: Scope) -> Relation:
     else:
         fields, aggregates = pivot.args.get("fields") or [], pivot.expressions
     selectors = [field.this if type(field) is exp.In else field for field in fields]
-    selected_by = NO_INPUTS.union(*(context.inputs(selector, scope) for selector in selectors))
-    measures = [context.inputs(aggregate, scope) for aggregate in aggregates] or [NO_INPUTS]
+    selected_by = [context.evaluate(selector, scope) for selector in selectors]
+    measures = [value_of(one.unalias(), scope) for one in aggregates] or [context.evaluate(exp.Count(), scope)]
     kept: list[Slot]
     if group := pivot.args.get("group"):
         kept = [value_of(key, scope) for key in group.expressions]
     else:
         named = (column for part in (*selectors, *aggregates) for column in part.find_all(exp.Column))
         kept = without_columns(scope.row, (column.name for column in named))
-    operators.group_by(context.derivation, kept)
+    line = context.line(pivot) or context.derivation.line
+    operators.group_by(context.derivation, kept, Step(operators.names_of(kept), context.derivation.file, line))
     headings = _headings(fields, scope)
-    names = None
+    names: list[tuple[str, list[str]]] | None = None
     if not fields:
         aliases = (spelling(one.args["alias"]) if type(one) is exp.Alias else "" for one in aggregates)
-        names = [[alias or f"_col_{at}" for at, alias in enumerate(aliases, len(kept))]] if aggregates else []
+        names = [("", [alias or f"_col_{at}" for at, alias in enumerate(aliases, len(kept))])] if aggregates else []
     elif headings is not None:
         labels = [_label(aggregate, len(aggregates), scope) for aggregate in aggregates] or [""]
-        names = [[_column_name(heading, label, context.rules) for label in labels] for heading in headings]
+        names = [
+            (value, [_column_name(heading, label, context.rules) for label in labels])
+            for heading, value in zip(headings, _values(fields), strict=True)
+        ]
     return Relation([*kept, *operators.pivot(context.derivation, selected_by, measures, names)])
 
 
@@ -65,6 +71,12 @@ def _headings(fields: Sequence[exp.Expr], scope: Scope) -> list[str] | None:
             return None
         choices.append([name for name in names if name is not None])
     return ["_".join(combination) for combination in product(*choices)]
+
+
+def _values(fields: Sequence[exp.Expr]) -> Iterator[str]:
+    """Yields the values behind each heading, which may have an alias: `'a'` for `IN ('a' AS first)`."""
+    choices = ([(one.this if isinstance(one, exp.Alias) else one).sql() for one in f.expressions] for f in fields)
+    return (" ".join(combination) for combination in product(*choices))
 
 
 def _heading(value: exp.Expr, rules: Rules) -> str | None:
@@ -131,11 +143,12 @@ def _unpivot(pivot: exp.Expr, scope: Scope) -> Relation:
     values = []
     for position, name in enumerate(value_columns):
         feeding = [slot for row in rows for slot in row[position : position + 1] if type(slot) is Column]
-        values.append(operators.unpivot(feeding, name))
+        values.append(operators.unpivot(feeding, name, scope.context.types.merge))
     # Rows whose values are null are dropped, so these columns decide which rows there are.
     scope.context.derivation.named.update(*[column.inputs for column in stacked])
     values_first = scope.context.rules in (BIGQUERY, SQLSERVER)
-    return Relation([*kept, *values, Column(name_column)] if values_first else [*kept, Column(name_column), *values])
+    labels = constant([column.name.lower() for column in stacked], scope.context.types.string).renamed(name_column)
+    return Relation([*kept, *values, labels] if values_first else [*kept, labels, *values])
 
 
 def _unpivoted_rows(entry: exp.Expr, scope: Scope) -> list[list[Slot]]:

@@ -6,12 +6,14 @@ sqlglot would reorder, drop or reject arguments in order to translate functions,
 """
 
 from functools import cache
+from itertools import compress, count
+from operator import attrgetter
 
 from sqlglot import exp
 from sqlglot.tokens import Token, TokenType
 
 from hexdlt.languages.sql.dialects import Rules
-from hexdlt.languages.sql.tokens import CLOSERS, OPENERS, dialect_of
+from hexdlt.languages.sql.tokens import CLOSERS, OPENERS, dialect_of, kinds
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 
@@ -20,15 +22,11 @@ _STRUCT_COST = 7
 """The nesting levels that one `STRUCT(` counts as. Each doubles the parser's work, as it first tries to read a type."""
 
 
-def _kinds(names: str) -> frozenset[TokenType]:
-    return frozenset(TokenType[name] for name in names.split())
-
-
-_PREFIXES = _kinds("NOT DASH PLUS TILDE STREAM INTERVAL FROM DESCRIBE LATERAL SELECT PARAMETER")
-_GENERIC_TYPES = _kinds("ARRAY STRUCT MAP LIST")
-_JOINS_WITHOUT_CONDITION = _kinds("CROSS NATURAL ARRAY POSITIONAL")
-_ENDS_JOINS = _kinds("ON USING WHERE UNION")
-_WATCHED = OPENERS | CLOSERS | _PREFIXES | _ENDS_JOINS | _kinds("CASE END LT GT JOIN PIPE_GT")
+_PREFIXES = kinds("NOT DASH PLUS TILDE STREAM INTERVAL FROM DESCRIBE LATERAL SELECT PARAMETER")
+_GENERIC_TYPES = kinds("ARRAY STRUCT MAP LIST")
+_JOINS_WITHOUT_CONDITION = kinds("CROSS NATURAL ARRAY POSITIONAL")
+_ENDS_JOINS = kinds("ON USING WHERE UNION")
+_WATCHED = OPENERS | CLOSERS | _PREFIXES | _ENDS_JOINS | kinds("CASE END LT GT JOIN PIPE_GT")
 _BUILT_BY_SQLGLOT = frozenset({"COLUMNS", "STRUCT", "ARRAY", "MAP", "UNNEST", "IDENTIFIER", "VALUES", "TABLE"})
 
 
@@ -37,7 +35,7 @@ def prepare(tokens: list[Token], rules: Rules) -> None:
     # For each open bracket: whether it is a call to keep plain, and the depth outside it.
     opened: list[tuple[bool, int]] = []
     brackets = cases = angles = joins = prefixes = last_prefix = pipes = subscripts = 0
-    for position in [at for at, token in enumerate(tokens) if token.token_type in _WATCHED]:
+    for position in compress(count(), map(_WATCHED.__contains__, map(attrgetter("token_type"), tokens))):
         token, previous = tokens[position], tokens[position - 1]
         kind = token.token_type
         if kind in OPENERS:

@@ -7,11 +7,13 @@ from sqlglot import exp
 from hexdlt.languages.sql.aliasing import alias_columns, relabel
 from hexdlt.languages.sql.clauses import read_clauses, read_ordering
 from hexdlt.languages.sql.constants import call_name
-from hexdlt.languages.sql.databricks_syntax import TIME_WINDOW_TYPE, TIME_WINDOWS
+from hexdlt.languages.sql.databricks_syntax import TIME_WINDOWS
 from hexdlt.languages.sql.dialects import DATABRICKS, Rules
 from hexdlt.languages.sql.expression_columns import value_of
-from hexdlt.languages.sql.expression_inputs import inputs_of
+from hexdlt.languages.sql.expressions import evaluate
 from hexdlt.languages.sql.from_clause import add_from, add_lateral_views, reshape, values_relation
+from hexdlt.languages.sql.functions.calls import TYPES
+from hexdlt.languages.sql.parser import outline_of
 from hexdlt.languages.sql.pivots import apply_pivot
 from hexdlt.languages.sql.row_patterns import match_rows
 from hexdlt.languages.sql.scope import Context, FromItem, Scope, World
@@ -20,6 +22,8 @@ from hexdlt.languages.sql.set_operations import combine, left_spine
 from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
+from hexdlt.relational.computing import mixed
+from hexdlt.relational.conditions import Conditions
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Relation
 
@@ -32,6 +36,7 @@ def statement_scope(
     derivation: Derivation,
     locate: Callable[[int], int | None],
     variables: Mapping[str, str],
+    statement: exp.Expr | None,
 ) -> Scope:
     """Creates the outermost scope, in which one statement is resolved.
 
@@ -41,8 +46,13 @@ def statement_scope(
         derivation: Receives the statement's reads, uses and findings.
         locate: Turns a line of the statement's text into a line of its file.
         variables: The known values of session variables and named parameters, by lower-case name.
+        statement: The statement as it was parsed, in whose text the steps are found.
     """
-    return Scope(Context(rules, world, derivation, locate, resolve_query, inputs_of, value_of, variables))
+    outline = outline_of(statement, derivation.file, locate) if statement else None
+    types = TYPES[rules.dialect]
+    return Scope(
+        Context(rules, types, world, derivation, locate, resolve_query, evaluate, value_of, variables, outline)
+    )
 
 
 def resolve_query(node: exp.Expr, outer: Scope) -> Relation:
@@ -72,20 +82,24 @@ def resolve_query(node: exp.Expr, outer: Scope) -> Relation:
 
 def with_ctes(clause: exp.Expr, outer: Scope) -> Scope:
     scope = outer.child()
-    recursive = clause.args.get("recursive")
+    recursive, derivation = clause.args.get("recursive"), scope.context.derivation
     for cte in clause.expressions:
         key = cte.alias.lower()
         if cte.args.get("scalar"):
             # ClickHouse's `WITH expression AS name`.
             scope.alias_definitions[key] = cte.this
             scope.aliases_visible = scope.aliases_win = True
-        elif (recursive or scope.context.rules.implicit_recursion) and _reads_itself(cte, key):
-            scope.ctes[key] = _fixpoint(cte, key, scope)
+            continue
+        # A CTE's conditions are kept aside, and count only if the query reads it.
+        outside, derivation.conditions = derivation.conditions, Conditions()
+        if (recursive or scope.context.rules.implicit_recursion) and _reads_itself(cte, key):
+            relation = _fixpoint(cte, key, scope)
         else:
-            scope.ctes[key] = relabel(resolve_query(cte.this, scope), alias_columns(cte), scope)
+            relation = relabel(resolve_query(cte.this, scope), alias_columns(cte), scope)
         if clause.args.get("search") or clause.args.get("cycle"):
             scope.context.report_unmodelled(cte, "the columns of SEARCH and CYCLE")
-            scope.ctes[key] = Relation([*scope.ctes[key].slots, Wildcard()])
+            relation = Relation([*relation.slots, Wildcard()])
+        scope.ctes[key], derivation.conditions = (relation, derivation.conditions), outside
     return scope
 
 
@@ -108,8 +122,11 @@ def _fixpoint(cte: exp.Expr, key: str, outer: Scope) -> Relation:
     names = alias_columns(cte)
     anchor = resolve_query(left_spine(body)[0], scope)
     current = relabel(anchor, names, scope)
+    derivation = scope.context.derivation
+    of_anchor = derivation.conditions
     while True:
-        scope.ctes[key] = current
+        # Only the conditions of the last round have all their columns.
+        scope.ctes[key], derivation.conditions = (current, of_anchor), Conditions()
         grown = relabel(read_ordering(body, combine(body, scope, anchor), scope), names, scope)
         if [column.inputs for column in grown.columns] == [column.inputs for column in current.columns]:
             return grown
@@ -142,7 +159,7 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
         raise too_wide("query")
     read_clauses(node, relation, grouped, scope)
     if args.get("for_") and args["for_"].text("kind").upper() in ("JSON", "XML"):
-        return Relation([Column("_col_0", None, relation.all_inputs())])
+        return Relation([mixed("serialize", relation.slots).renamed("_col_0")])
     return relation
 
 
@@ -150,7 +167,7 @@ def _add_time_windows(group: exp.Expr, scope: Scope) -> None:
     """`GROUP BY window(ts, '1 hour')` gives the select list a struct named `window`."""
     for key in group.expressions:
         if (name := call_name(key)) in TIME_WINDOWS:
-            scope.shared[name] = Column(name, TIME_WINDOW_TYPE, inputs_of(key, scope))
+            scope.shared[name] = value_of(key, scope).renamed(name)
 
 
 def too_wide(what: str) -> SourceError:

@@ -7,10 +7,11 @@ from sqlglot import exp
 
 from hexdlt.languages.sql.known_functions import is_aggregate
 from hexdlt.languages.sql.scope import FromItem, Scope
-from hexdlt.languages.sql.type_names import field_shape, is_struct, shape_of_column, struct_of
+from hexdlt.languages.sql.type_names import field_of, is_struct, struct_of
 from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import MARK, has_placeholder, is_bound_value
+from hexdlt.relational.computing import mixed, struct, untraced
 from hexdlt.relational.relation import Relation
 
 _QUALIFIERS = ("catalog", "db", "table")
@@ -52,7 +53,7 @@ def resolve(node: exp.Expr, scope: Scope) -> Column:
         return resolve_parts(name_parts(node), scope)
     if type(identifier) is not exp.Identifier:
         return by_position(identifier, scope, None)
-    return _unqualified(identifier, scope, required=True) or Column(spelling(identifier))
+    return _unqualified(identifier, scope, required=True) or untraced(spelling(identifier))
 
 
 def resolve_parts(parts: Sequence[exp.Expr], scope: Scope, *, field_access: bool = False) -> Column:
@@ -64,15 +65,15 @@ def resolve_parts(parts: Sequence[exp.Expr], scope: Scope, *, field_access: bool
         field_access: Whether the syntax, such as `(a).b`, allows a struct's field whatever the dialect.
     """
     if len(parts) == 1:
-        return _unqualified(parts[0], scope, required=True) or Column(spelling(parts[0]))
+        return _unqualified(parts[0], scope, required=True) or untraced(spelling(parts[0]))
     keys = [part.name.lower() for part in parts]
     context = scope.context
     dotted = ".".join(keys)
     if MARK in dotted and has_placeholder(dotted):
         context.report_placeholder(dotted, parts[0])
-        return Column(keys[-1])
+        return untraced(keys[-1])
     if keys[0] in scope.bound:
-        return Column(keys[-1])
+        return _fields_of(scope.bound[keys[0]], parts[1:])
     lacking = None
     for count, sources in _qualified_sources(keys[:-1], scope):
         if type(parts[count]) is exp.Parameter:
@@ -88,7 +89,7 @@ def resolve_parts(parts: Sequence[exp.Expr], scope: Scope, *, field_access: bool
         _report_missing(f"{lacking[0]} has no column {lacking[1]}", parts[0], scope)
     elif keys[-1] not in ("nextval", "currval"):
         _report_missing(f"Nothing in this query is called {keys[0]}, so {dotted} has no source", parts[0], scope)
-    return Column(spelling(parts[-1]))
+    return untraced(spelling(parts[-1]))
 
 
 def find_listed(identifier: exp.Expr, scope: Scope) -> Column | None:
@@ -123,7 +124,9 @@ def whole_row(name: str, relation: Relation, scope: Scope, node: exp.Expr) -> Co
     if any(not wildcard.inputs for wildcard in relation.wildcards):
         message = "Takes all columns of something whose columns are not all known. Name them, or add it to the catalog."
         scope.context.report(Code.UNKNOWN_COLUMNS, message, node)
-    return Column(name, None, relation.all_inputs(), struct_of(relation.columns) if relation.complete else None)
+    columns = relation.columns
+    row = struct(columns, None, struct_of(columns)) if relation.complete else mixed("row", relation.slots)
+    return row.renamed(name)
 
 
 def _unqualified(identifier: exp.Expr, scope: Scope, required: bool) -> Column | None:
@@ -136,7 +139,7 @@ def _unqualified(identifier: exp.Expr, scope: Scope, required: bool) -> Column |
     level: Scope | None = scope
     while level is not None:
         if key in level.bound:
-            return Column(name)
+            return level.bound[key]
         if level.is_fallback and maybe:
             level = level.parent
             continue
@@ -197,7 +200,7 @@ def _alias(key: str, level: Scope, scope: Scope) -> Column | None:
     if key in level.alias_definitions:
         # The definition is removed while it is resolved, so that in `x + 1 AS x` the inner x is the column.
         definition = level.alias_definitions.pop(key)
-        column = Column(key, None, scope.context.inputs(definition, level if level.sources else scope))
+        column = scope.context.value(definition, level if level.sources else scope).renamed(key)
         if level.sources or level is scope:
             level.aliases[key] = column
         else:
@@ -233,7 +236,7 @@ def _ambiguous(identifier: exp.Expr, scope: Scope, required: bool) -> Column | N
     name = spelling(identifier)
     message = f"Column {name} could come from several inputs. Qualify it, or add their tables to the catalog."
     scope.context.report(Code.UNKNOWN_COLUMN, message, identifier)
-    return Column(name)
+    return untraced(name)
 
 
 def _qualified_sources(keys: list[str], scope: Scope) -> Iterator[tuple[int, list[FromItem]]]:
@@ -267,7 +270,7 @@ def _in_sources(parts: Sequence[exp.Expr], sources: list[FromItem], scope: Scope
             pseudo = name.lower() in scope.context.rules.pseudo_columns and name.startswith(("_", "$"))
             certain = len(maybe) == 1 and not pseudo
             column = maybe[0].column(spelling(parts[0])) if certain else _unlisted(parts[0], maybe, scope)
-            found = [column or Column(spelling(parts[0]))]
+            found = [column or untraced(spelling(parts[0]))]
         elif sources[0].value is not None and not is_struct(sources[0].value):
             return _fields_of(sources[0].value, parts)
         else:
@@ -288,17 +291,16 @@ def _struct_field(parts: Sequence[exp.Expr], scope: Scope, may_assume: bool) -> 
         return None
     if scope.context.rules.global_aliases and (nested := _dotted_column(parts, scope.sources)) is not None:
         return nested
-    struct = find_listed(parts[0], scope)
-    if struct is None and may_assume:
-        struct = _unqualified(parts[0], scope, required=True) or Column("")
-    return _fields_of(struct, parts[1:]) if struct is not None else None
+    holder = find_listed(parts[0], scope)
+    if holder is None and may_assume:
+        holder = _unqualified(parts[0], scope, required=True) or Column("")
+    return _fields_of(holder, parts[1:]) if holder is not None else None
 
 
-def _fields_of(struct: Column, fields: Sequence[exp.Expr]) -> Column:
-    shape = shape_of_column(struct)
+def _fields_of(column: Column, fields: Sequence[exp.Expr]) -> Column:
     for field in fields:
-        shape = field_shape(shape, field.name)
-    return Column(spelling(fields[-1]), None, struct.inputs, shape)
+        column = field_of(column, field.name)
+    return column.renamed(spelling(fields[-1]))
 
 
 def _report_missing(what: str, node: exp.Expr, scope: Scope) -> None:

@@ -5,14 +5,23 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from sqlglot import exp
+from sqlglot.errors import ErrorLevel
 
 from hexdlt.languages.sql.dialects import Clause, Rules
-from hexdlt.model.columns import Column, Inputs, Slot
+from hexdlt.languages.sql.functions.type_rules import TypeRules
+from hexdlt.languages.sql.outline import Outline
+from hexdlt.model.columns import Column, Slot
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import Kind
+from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.placeholders import explain
+from hexdlt.model.recipes import Effect
+from hexdlt.model.spans import Span
+from hexdlt.relational.conditions import Conditions
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import Relation
+from hexdlt.relational.relation import OPAQUE, Relation
+
+Udfs = Mapping[str, Callable[[Sequence[Column]], Column]]
+"""The functions that Python has registered for SQL, by lower-case name."""
 
 
 class World(Protocol):
@@ -20,7 +29,17 @@ class World(Protocol):
 
     def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation: ...
 
-    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation: ...
+    def storage(self, kind: Kind, name: str, derivation: Derivation, broker: Broker | None = None) -> Relation: ...
+
+
+class NoTables:
+    """The world of code that is evaluated for its own sake, so that whatever it reads is unknown."""
+
+    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
+        return OPAQUE
+
+    def storage(self, kind: Kind, name: str, derivation: Derivation, broker: Broker | None = None) -> Relation:
+        return OPAQUE
 
 
 @dataclass(slots=True)
@@ -28,16 +47,32 @@ class Context:
     """Holds the state that all scopes of one statement share."""
 
     rules: Rules
+    types: TypeRules
     world: World
     derivation: Derivation
     locate: Callable[[int], int | None]
     """Turns a line of the statement's text into a line of its file."""
     query: Callable[[exp.Expr, "Scope"], Relation]
-    inputs: Callable[[exp.Expr, "Scope"], Inputs]
+    evaluate: Callable[[exp.Expr, "Scope"], Column]
     value: Callable[[exp.Expr, "Scope"], Column]
-    """`query`, `inputs` and `value` are callbacks, so that modules which call each other need no circular import."""
+    """`query`, `evaluate` and `value` are callbacks, so that modules which call each other need no circular import."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """Session variables and named parameters with known values, by lower-case name."""
+    outline: Outline | None = None
+    udfs: Udfs = field(default_factory=dict)
+
+    def item(self, node: exp.Expr) -> Span:
+        """Returns where a select item, a condition or a call is written."""
+        return (self.outline and self.outline.item(node)) or self._generated([node])
+
+    def clause(self, items: Sequence[exp.Expr]) -> Span:
+        """Returns where a list of keys is written."""
+        return (self.outline and self.outline.clause(items[0], items[-1])) or self._generated(items)
+
+    def _generated(self, nodes: Sequence[exp.Expr]) -> Span:
+        """Spells out what has no position in the text, such as a bare NULL."""
+        text = ", ".join(n.sql(self.rules.dialect, comments=False, unsupported_level=ErrorLevel.IGNORE) for n in nodes)
+        return Span.of(text, self.derivation.file, self.line(nodes[0].parent or nodes[0]) or self.derivation.line)
 
     def line(self, node: exp.Expr | None) -> int | None:
         name = node.args.get("this") if node is not None else None
@@ -109,7 +144,7 @@ class Scope:
     def __init__(self, context: Context, parent: "Scope | None" = None) -> None:
         self.context = context
         self.parent = parent
-        self.ctes: dict[str, Relation] = {}
+        self.ctes: dict[str, tuple[Relation, Conditions]] = {}
         self.sources: list[FromItem] = []
         self.row: list[Slot] = []
         """The columns and wildcards that `*` expands to."""
@@ -123,7 +158,7 @@ class Scope:
         self.aliases_win = False
         self.inferred: set[str] = set()
         """Names already taken to be columns of a source with no known schema."""
-        self.bound: frozenset[str] = frozenset()
+        self.bound: Mapping[str, Column] = {}
         """The parameters of the lambdas that enclose the expression being resolved."""
         self.is_fallback = False
         """Whether this scope's sources count only when no wildcard of a nearer scope could hold the name."""
@@ -165,17 +200,26 @@ class Scope:
         self.aliases_win = clause in rules.aliases_win_in
 
     def cte(self, name: str) -> Relation | None:
+        """Reads the CTE of that name, if there is one, so that its conditions become those of the current query."""
         key = name.lower()
         scope: Scope | None = self
         while scope is not None:
             if key in scope.ctes:
-                return scope.ctes[key]
+                relation, conditions = scope.ctes[key]
+                self.context.derivation.conditions.include(conditions)
+                return relation
             scope = scope.parent
         return None
 
     def use(self, node: exp.Expr) -> None:
-        """Records the columns of an expression that filters, joins, groups or orders."""
-        self.context.derivation.uses |= self.context.inputs(node, self)
+        """Records the columns of an expression as uses."""
+        self.context.derivation.uses |= self.context.evaluate(node, self).inputs
+
+    def filter(self, node: exp.Expr) -> None:
+        """Records the condition of a clause such as WHERE."""
+        context = self.context
+        test = node.this if isinstance(node, exp.Where | exp.Having | exp.Qualify | exp.PreWhere) else node
+        context.derivation.restrict(Effect.FILTER, context.clause([test]).step(), [context.evaluate(test, self)])
 
 
 @dataclass(slots=True)

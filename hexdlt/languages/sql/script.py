@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from sqlglot import exp
+from sqlglot.errors import ErrorLevel
 from sqlglot.tokens import Token
 
 from hexdlt.languages.sql.constants import constant_text, identifier_argument
@@ -18,9 +19,10 @@ from hexdlt.languages.sql.tokens import split_statements, word
 from hexdlt.languages.sql.writes import Mode, Write, select_into, write_of
 from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import Kind
+from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import has_placeholder, readable
+from hexdlt.relational.computing import constant
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.operators import union_by_name
 from hexdlt.relational.relation import OPAQUE, Relation
@@ -83,8 +85,8 @@ class Session:
             derivation.depend_on(maker)
         return relation
 
-    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
-        return self._warehouse.storage(kind, name, derivation)
+    def storage(self, kind: Kind, name: str, derivation: Derivation, broker: Broker | None = None) -> Relation:
+        return self._warehouse.storage(kind, name, derivation, broker)
 
     def _parse(self, tokens: list[Token], text: str) -> exp.Expr | None:
         verb = word(tokens[0])
@@ -112,7 +114,7 @@ class Session:
         own = self._derivation
         writes = not isinstance(statement, _QUERIES) or select_into(statement) is not None
         derivation = Derivation(own.node_id, own.file, self._locate(tokens[0].line)) if writes else own
-        scope = statement_scope(self._rules, self, derivation, self._locate, self._variables)
+        scope = statement_scope(self._rules, self, derivation, self._locate, self._variables, statement)
         scope.shared = self._scalars
         if self._rules is SQLSERVER and (variables := _assigned_variables(statement)):
             for name, column in zip(variables, resolve_query(statement, scope).columns, strict=False):
@@ -224,8 +226,7 @@ class Session:
                 names, value = target.expressions if type(target) is exp.Tuple else [target], item.this.expression
             else:
                 continue
-            reads = isinstance(value, exp.Expr) and value.find(exp.Query) is not None
-            inputs = scope.context.inputs(value, scope) if value and reads else frozenset()
+            held = _held(value, scope)
             for name in names:
                 key = name.name.lower()
                 if isinstance(value, exp.Expr) and len(names) == 1:
@@ -236,7 +237,17 @@ class Session:
                     if self._rules is BIGQUERY or (type(item) is exp.DeclareItem and type(name) is not exp.Parameter)
                     else "@"
                 )
-                self._scalars[sigil + key] = Column(key, None, inputs)
+                self._scalars[sigil + key] = held.renamed(key)
+
+
+def _held(value: object, scope: Scope) -> Column:
+    """Returns what a variable is set to. Outside a query its words are no columns, so they are not looked up."""
+    if not isinstance(value, exp.Expr):
+        return Column("")
+    if value.find(exp.Query) is None:
+        return constant(value.sql(comments=False, normalize=True, unsupported_level=ErrorLevel.IGNORE))
+    # The variable's declared type may differ from the value's.
+    return scope.context.value(value, scope)._replace(type=None, shape=None)
 
 
 def _parts_of(table: exp.Expr, scope: Scope) -> list[str]:

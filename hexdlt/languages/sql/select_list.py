@@ -9,7 +9,8 @@ from hexdlt.languages.regex import compile_pattern
 from hexdlt.languages.sql.constants import call_name
 from hexdlt.languages.sql.databricks_syntax import TIME_WINDOWS
 from hexdlt.languages.sql.dialects import DATABRICKS, DUCKDB, SQLSERVER, Clause
-from hexdlt.languages.sql.expression_columns import OPERATORS, engine_name, value_of
+from hexdlt.languages.sql.expression_columns import OPERATORS, Item, engine_name, value_of
+from hexdlt.languages.sql.functions import calls
 from hexdlt.languages.sql.generators import generated_by
 from hexdlt.languages.sql.known_functions import is_aggregate
 from hexdlt.languages.sql.references import resolve, spelling
@@ -26,6 +27,7 @@ from hexdlt.languages.sql.stars import (
 from hexdlt.languages.sql.type_names import is_struct, shape_of_column
 from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.placeholders import MARK, has_placeholder, is_bound_value
+from hexdlt.relational.computing import transform, written_at
 from hexdlt.relational.relation import Relation
 
 _GROUP_REFERENCE = re.compile(r"\\(\d)")
@@ -107,7 +109,7 @@ def _outputs(item: exp.Expr, scope: Scope, position: int) -> Sequence[Slot]:
     if MARK in name and has_placeholder(name):
         scope.context.report_placeholder(name, alias)
         return [_unnamed(column, position, None)]
-    scope.aliases[name.lower()] = column = Column(name, column.type, column.inputs, column.shape)
+    scope.aliases[name.lower()] = column = column.renamed(name)
     return [column]
 
 
@@ -123,7 +125,7 @@ def _split_alias(item: exp.Expr, scope: Scope) -> tuple[exp.Expr, exp.Expr | Non
 
 
 def _unnamed(column: Column, position: int, known_as: str | None) -> Column:
-    return Column(f"_col_{position}", column.type, column.inputs, column.shape, known_as)
+    return column._replace(name=f"_col_{position}", engine_name=known_as)
 
 
 def _several(node: exp.Expr, alias: exp.Expr | None, scope: Scope, position: int) -> Sequence[Slot] | None:
@@ -159,8 +161,11 @@ def _renamed(generated: Relation | None, node: exp.Expr, names: list[exp.Expr], 
     if generated is not None and generated.complete and len(generated.columns) == len(names):
         columns = [column.renamed(spelling(name)) for column, name in zip(generated.columns, names, strict=True)]
     else:
-        inputs = scope.context.inputs(node, scope)
-        columns = [Column(spelling(name), None, inputs) for name in names]
+        value = value_of(node, scope)
+        columns = [transform(f"output {at}", [value]).renamed(spelling(name)) for at, name in enumerate(names)]
+        if generated is not None and generated.columns and len(names) == 1:
+            # With one name, `explode` of an unknown type was given an array.
+            columns = [generated.columns[0].renamed(spelling(names[0]))]
     scope.aliases.update((column.name.lower(), column) for column in columns)
     return list(columns)
 
@@ -175,7 +180,7 @@ def _unnested_struct(node: exp.Expr, scope: Scope) -> list[Slot] | None:
     while options and shape is not None and shape.kind == "array":
         shape = shape.element
     if (shape is None and options) or (shape is not None and shape.kind == "struct"):
-        return fields_of(Column("", None, value.inputs, shape))
+        return fields_of(transform("unnest", [value], keeps_fields=True)._replace(shape=shape))
     return None
 
 
@@ -207,7 +212,9 @@ def _applied(node: exp.Expr, scope: Scope, position: int) -> list[Slot]:
     slots = _several(node.this, None, scope, position) or [value_of(node.this, scope)]
     return [
         _unnamed(
-            Column("", None, slot.inputs), position + offset, f"{function}({slot.engine_name or slot.name.lower()})"
+            written_at(calls.call(function, [slot], scope.context.rules.dialect), Item(node, scope.context)),
+            position + offset,
+            f"{function}({slot.engine_name or slot.name.lower()})",
         )
         if isinstance(slot, Column)
         else Wildcard()

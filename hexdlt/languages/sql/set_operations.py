@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.model.columns import Column
-from hexdlt.relational.operators import union_by_name, union_by_position
+from hexdlt.relational.operators import compare_rows, union_by_name, union_by_position
 from hexdlt.relational.relation import Relation
 
 
@@ -31,7 +31,7 @@ def combine(node: exp.Expr, scope: Scope, anchor: Relation | None = None) -> Rel
         is_union = type(operation) is exp.Union
         if not is_union or operation.args.get("distinct"):
             # Rows are compared whole, so every column has a say in which remain.
-            context.derivation.uses.update(right.all_inputs(), *(branch.all_inputs() for branch in stack[compared:]))
+            _compare_rows(operation, [*stack[compared:], right], scope)
             compared = len(stack)
         if type(operation) is exp.Except:
             continue
@@ -44,10 +44,20 @@ def combine(node: exp.Expr, scope: Scope, anchor: Relation | None = None) -> Rel
     return _merged(stack, by_name, node, scope)
 
 
+def _compare_rows(operation: exp.Expr, branches: Sequence[Relation], scope: Scope) -> None:
+    derivation = scope.context.derivation
+    verb = operation.key.upper() + ("" if operation.args.get("distinct") else " ALL")
+    right = operation.expression
+    line = scope.context.line(next(iter(right.expressions), right)) or derivation.line
+    compare_rows(derivation, verb, branches, line)
+
+
 def _merged(branches: Sequence[Relation], by_name: bool, node: exp.Expr, scope: Scope) -> Relation:
     if by_name:
-        return union_by_name(branches)
-    return union_by_position(branches, lambda code, message: scope.context.report(code, message, node))
+        return union_by_name(branches, scope.context.types.merge)
+    return union_by_position(
+        branches, lambda code, message: scope.context.report(code, message, node), scope.context.types.merge
+    )
 
 
 def _picks_columns(operation: exp.Expr) -> bool:

@@ -11,9 +11,10 @@ from hexdlt.languages.sql.constants import call_name
 from hexdlt.languages.sql.references import find_sources, name_parts, resolve_parts, spelling
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.type_names import is_struct, shape_of_column
-from hexdlt.model.columns import Column, Slot, Wildcard
+from hexdlt.model.columns import ITS_NAME, Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import has_placeholder
+from hexdlt.relational.computing import field
 from hexdlt.relational.relation import Relation, holders, without_columns
 
 NameTest = Callable[[str], object]
@@ -71,11 +72,11 @@ def expand_columns(node: exp.Expr, scope: Scope) -> Sequence[Slot]:
 
 
 def fields_of(struct: Column) -> list[Slot]:
-    """Expands a struct into its fields, or a wildcard if they are unknown. Each has the inputs of the whole struct."""
+    """Expands a struct into its fields, or a wildcard if they are unknown."""
     shape = shape_of_column(struct)
     if shape is None or shape.kind != "struct":
-        return [Wildcard.fed_by(struct.inputs)]
-    return [Column(name, None, struct.inputs, field) for name, field in shape.fields]
+        return [Wildcard.fed_by(field(struct, ITS_NAME, None))]
+    return [field(struct, name, inner) for name, inner in shape.fields]
 
 
 def exclude(slots: Sequence[Slot], targets: Sequence[exp.Expr], scope: Scope) -> list[Slot]:

@@ -8,10 +8,10 @@ from sqlglot import exp
 from hexdlt.languages.sql.constants import constant_text
 from hexdlt.languages.sql.dialects import DATABRICKS, DUCKDB
 from hexdlt.languages.sql.scope import Scope
-from hexdlt.languages.sql.type_names import shape_of_schema
-from hexdlt.model.columns import Column, Wildcard
+from hexdlt.languages.sql.type_names import shape_of_schema, with_type
+from hexdlt.model.columns import Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import Kind
+from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.placeholders import has_placeholder
 from hexdlt.relational.operators import either_of
 from hexdlt.relational.relation import OPAQUE, Relation
@@ -29,6 +29,7 @@ _TOPIC_OPTIONS = {
     "read_pulsar": ("topic", "topics"),
 }
 _SPARK_FORMATS = frozenset({"delta", "parquet", "json", "csv", "orc", "avro", "text", "binaryfile", "xml", "iceberg"})
+_ADDRESS = re.compile(r"(?:[\w+]+://)?([\w.-]+:\d+)/?")
 _FILE_NAME = re.compile(r"(?i).*(/.*|\.(csv|tsv|txt|parquet|json|jsonl|ndjson|xlsx?|arrow|feather)(\.(gz|zst))?)")
 
 
@@ -44,14 +45,14 @@ def file_named(parts: list[str], quoted: bool, scope: Scope) -> str | None:
     return None
 
 
-def read_storage(kind: Kind, names: list[str], node: exp.Expr, scope: Scope) -> Relation:
+def read_storage(kind: Kind, names: list[str], node: exp.Expr, scope: Scope, broker: Broker | None = None) -> Relation:
     context = scope.context
     relations = []
     for name in map(without_credentials, names):
         if has_placeholder(name):
             context.report_placeholder(name, node)
         else:
-            relations.append(context.world.storage(kind, name, context.derivation))
+            relations.append(context.world.storage(kind, name, context.derivation, broker))
     return either_of(relations) if relations else OPAQUE
 
 
@@ -61,7 +62,9 @@ def read_by_function(name: str, arguments: list[exp.Expr], node: exp.Expr, scope
         return None
     options = {a.this.name.lower(): a.expression for a in arguments if isinstance(a, exp.Kwarg | exp.PropertyEQ)}
     if name in _TOPIC_OPTIONS:
-        return read_storage(Kind.TOPIC, _topics(name, options, node, scope), node, scope)
+        servers = options.get("bootstrapservers") or options.get("serviceurl")
+        broker = broker_at(name.removeprefix("read_"), servers and constant_text(servers, scope.context.variables))
+        return read_storage(Kind.TOPIC, _topics(name, options, node, scope), node, scope, broker)
     location = options.get("path") or (arguments[0] if arguments else exp.Null())
     paths = location.expressions if type(location) is exp.Array else [location]
     files = read_storage(Kind.PATH, [constant_text(path, scope.context.variables) for path in paths], node, scope)
@@ -71,9 +74,13 @@ def read_by_function(name: str, arguments: list[exp.Expr], node: exp.Expr, scope
         return files
     # Partition columns and rescued data may follow the columns that the schema lists.
     wildcard: Wildcard = files.wildcards[0]
-    return Relation(
-        [*(Column(field, None, wildcard.column(field).inputs, nested) for field, nested in shape.fields), wildcard]
-    )
+    return Relation([*(with_type(wildcard.column(name), own and own.type) for name, own in shape.fields), wildcard])
+
+
+def broker_at(system: str, servers: str | None) -> Broker:
+    """Returns a topic's broker, with the address of the first of `servers` if that is a plain `host:port`."""
+    address = _ADDRESS.fullmatch((servers or "").partition(",")[0].strip())
+    return Broker(system, address[1] if address and not has_placeholder(address[1]) else None)
 
 
 def _topics(function: str, options: dict[str, exp.Expr], node: exp.Expr, scope: Scope) -> list[str]:

@@ -1,5 +1,7 @@
 """Resolves table functions: calls that stand in a FROM clause in place of a table."""
 
+from collections.abc import Iterable
+
 from sqlglot import exp
 
 from hexdlt.languages.sql.aliasing import alias_columns, as_source, declared
@@ -10,11 +12,12 @@ from hexdlt.languages.sql.generators import NAMED_BY_ALIAS, fixed_columns, gener
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.languages.sql.storage import read_by_function, read_storage
-from hexdlt.model.columns import NO_INPUTS, Column, Inputs, Wildcard
+from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import has_placeholder
+from hexdlt.relational.computing import constant, mixed, transform, written_each
 from hexdlt.relational.relation import OPAQUE, Relation
 
 _FROM_ARGUMENTS_ALONE = frozenset(
@@ -50,11 +53,12 @@ def function_source(call: exp.Expr, named_by: exp.Expr, scope: Scope) -> FromIte
     if name in NAMED_BY_ALIAS and scope.context.rules in (POSTGRES, REDSHIFT) and alias is not None and alias.this:
         relation = Relation([relation.columns[0].renamed(spelling(alias.this))])
     if named_by.args.get("ordinality"):
-        relation = Relation([*relation.slots, Column("ordinality", None, relation.all_inputs())])
+        relation = Relation([*relation.slots, mixed("ordinality", relation.slots).renamed("ordinality")])
     if names and not relation.complete and all(wildcard.inputs for wildcard in relation.wildcards):
         # The alias's column list tells how many columns there are, which the function alone did not.
         known = relation.leading()[: len(names)]
-        relation = Relation([*known, *[Column("", None, relation.all_inputs())] * (len(names) - len(known))])
+        rest = [mixed(f"output {at}", relation.slots) for at in range(len(known), len(names))]
+        relation = Relation([*known, *rest])
     source = as_source(named_by, relation, scope, (name,))
     if len(source.relation.slots) == 1 and source.relation.complete and scope.context.rules is POSTGRES:
         source.value = source.relation.columns[0].renamed(source.name or name)
@@ -65,18 +69,18 @@ def _rows(name: str, call: exp.Expr, function: exp.Expr, named_by: exp.Expr, sco
     context = scope.context
     arguments = function.expressions if type(function) is exp.Anonymous else list(function.iter_expressions())
     if isinstance(function, exp.JSONTable | exp.XMLTable | exp.OpenJSON):
-        return _declared_in_call(function, scope)
+        return Relation(written_each(_declared_in_call(function, scope).slots, context.item(function)))
     if call is function and not named_by.args.get("db"):
         if (stored := read_by_function(name, arguments, call, scope)) is not None:
             return stored
         if (generated := generated_by(call, scope)) is not None:
             return generated
         if (columns := fixed_columns(name, arguments, context.rules)) is not None:
-            inputs = context.inputs(call, scope)
-            return Relation([Column(column, None, inputs) for column in columns])
+            return Relation(_outputs(columns, context.value(call, scope)))
         if name in ("table_changes", "query_table") and arguments:
             table = read_named(constant_text(arguments[0], context.variables), call, scope)
-            return Relation([*table.slots, *map(Column, CHANGE_FEED_COLUMNS if name == "table_changes" else ())])
+            added = CHANGE_FEED_COLUMNS if name == "table_changes" else {}
+            return Relation([*table.slots, *map(Column, added, added.values())])
         if name == "view" and len(arguments) == 1 and isinstance(arguments[0], exp.Query):
             return context.query(arguments[0], scope.enclosing())
         if name == "directory" and arguments:
@@ -84,28 +88,33 @@ def _rows(name: str, call: exp.Expr, function: exp.Expr, named_by: exp.Expr, sco
     return _opaque_rows(name, call, named_by, scope)
 
 
+def _outputs(names: Iterable[str], call: Column) -> list[Column]:
+    return [transform(f"output {name.lower()}", [call]).renamed(name) for name in names]
+
+
 def _opaque_rows(name: str, call: exp.Expr, named_by: exp.Expr, scope: Scope) -> Relation:
-    inputs = NO_INPUTS if name in _NAME_OTHER_SERVERS else scope.context.inputs(call, scope)
+    value = Column("") if name in _NAME_OTHER_SERVERS else scope.context.value(call, scope)
     if name not in _FROM_ARGUMENTS_ALONE:
         message = f"What the table function {name} reads and returns is not known. Read its tables directly."
         scope.context.report(Code.UNKNOWN_COLUMNS, message, call)
     if call.find(exp.Query, exp.Table):
         # The function is given whole rows, and nothing says which input column feeds which output.
-        inputs = NO_INPUTS
+        value = Column("")
     if names := alias_columns(named_by):
-        return Relation([Column("", None, inputs)] * (len(names) - bool(named_by.args.get("ordinality"))))
-    return Relation([Wildcard.fed_by(inputs)])
+        return Relation(_outputs(map(str, range(len(names) - bool(named_by.args.get("ordinality")))), value))
+    return Relation([Wildcard.fed_by(transform("output", [value]))])
 
 
 def _declared_in_call(function: exp.Expr, scope: Scope) -> Relation:
     """Returns the columns that a call to JSON_TABLE, XMLTABLE or OPENJSON declares among its own arguments."""
     documents = [function.this, function.args.get("path"), *(function.args.get("passing") or ())]
-    inputs: Inputs = NO_INPUTS.union(*(scope.context.inputs(part, scope) for part in documents if part))
+    value = transform(function.key, [scope.context.evaluate(part, scope) for part in documents if part])
     definitions = [
         part
         for part in function.dfs(prune=lambda node: type(node) is exp.DataType)
         if isinstance(part, exp.JSONColumnDef | exp.ColumnDef | exp.OpenJSONColumnDef) and part.this
     ]
     if not definitions:
-        return Relation([Column(name, None, inputs) for name in ("key", "value", "type")])
-    return Relation([declared(definition, Column("", None, inputs), scope) for definition in definitions])
+        return Relation(_outputs(("key", "value", "type"), value))
+    columns = (transform("output", [value, constant(one.text("path") or one.name.lower())]) for one in definitions)
+    return Relation([declared(one, column, scope) for one, column in zip(definitions, columns, strict=True)])

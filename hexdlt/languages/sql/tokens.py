@@ -37,6 +37,10 @@ class UnclosedTextError(SourceError):
         self.tokens = tokens
 
 
+def kinds(names: str) -> frozenset[TokenType]:
+    return frozenset(TokenType[name] for name in names.split())
+
+
 @cache
 def dialect_of(name: str) -> Dialect:
     return Dialect.get_or_raise(name)
@@ -65,8 +69,8 @@ def tokenize(text: str, rules: Rules) -> list[Token]:
 
 
 def synthetic(text: str, rules: Rules, at: Token) -> list[Token]:
-    """Tokenizes SQL that hexdlt inserts. The tokens take the position of `at`, so findings point at a real line."""
-    return [Token(t.token_type, t.text, at.line, at.col, at.start, at.end) for t in tokenize(text, rules)]
+    """Tokenizes SQL that hexdlt inserts. The tokens span no text and stand at `at`, so findings have a real line."""
+    return [Token(t.token_type, t.text, at.line, at.col, at.start, at.start - 1) for t in tokenize(text, rules)]
 
 
 def word(token: Token) -> str:

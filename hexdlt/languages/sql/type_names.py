@@ -1,5 +1,6 @@
 """Type names, and the shapes of nested values."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -10,11 +11,18 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 from hexdlt.languages.sql.dialects import Rules
 from hexdlt.languages.sql.tokens import dialect_of
 from hexdlt.model.columns import Column, Shape
+from hexdlt.relational.computing import field
 
 SCALAR = Shape("scalar")
 
 # Together, these dialects parse every way that a catalog spells a nested type.
 _TYPE_DIALECTS = ("databricks", "duckdb", "trino", "clickhouse")
+_SPELLINGS = {
+    "bigquery": re.compile(r"<.*\b(INT64|FLOAT64|BIGNUMERIC|NUMERIC|BOOL|BYTES|DATETIME)\s*[,>(]"),
+    "clickhouse": re.compile(r"^(Array|Map|Nested|Nullable|Tuple)\("),
+    "duckdb": re.compile(r"(?i)\]$|^STRUCT\("),
+}
+_MAX_FIELDS = 20_000
 _NESTING = ("<", "[", "struct", "row", "array", "map", "tuple", "nested")
 _SHAPELESS = frozenset({"variant", "json", "jsonb", "super", "object", "record", "unknown", "any", ""})
 _MAX_TYPE_DEPTH = 50
@@ -36,6 +44,13 @@ def shape_of_column(column: Column) -> Shape | None:
     return column.shape or (shape_of_type(column.type) if column.type else None)
 
 
+def with_type(column: Column, text: str | None) -> Column:
+    """Returns a column under the type that is declared for it. Without one, it keeps its own."""
+    if text is None:
+        return column
+    return column._replace(type=text, shape=shape_of_type(text) if may_nest(text) else None)
+
+
 def is_struct(column: Column) -> bool:
     shape = shape_of_column(column)
     return shape is not None and shape.kind == "struct"
@@ -43,20 +58,29 @@ def is_struct(column: Column) -> bool:
 
 @lru_cache(maxsize=4096)
 def shape_of_type(text: str) -> Shape | None:
-    if _may_nest(text):
-        return _shape(parse_nested_type(text))
-    return None if text.lower().strip() in _SHAPELESS else SCALAR
+    if may_nest(text):
+        parsed, dialect = _parsed(text)
+        shape = _shape(parsed, dialect)
+        return shape and shape._replace(type=text)
+    return None if text.lower().strip() in _SHAPELESS else Shape("scalar", type=text)
 
 
 def parse_nested_type(text: str) -> exp.Expr | None:
     """Parses a nested type such as `ARRAY<INT>`. Returns None for a plain type, or for text that does not parse."""
-    for dialect in _TYPE_DIALECTS if _may_nest(text) and _depth(text) <= _MAX_TYPE_DEPTH else ():
+    return _parsed(text)[0]
+
+
+def _parsed(text: str) -> tuple[exp.Expr | None, str]:
+    """Parses a nested type, and returns the dialect that it is spelled in, so that its parts can be spelled alike."""
+    hinted = [dialect for dialect, spelling in _SPELLINGS.items() if spelling.search(text)]
+    for dialect in (*hinted, *_TYPE_DIALECTS) if may_nest(text) and _depth(text) <= _MAX_TYPE_DEPTH else ():
         with suppress(SqlglotError):
-            return dialect_of(dialect).parse_into(exp.DataType, text)[0]
-    return None
+            return dialect_of(dialect).parse_into(exp.DataType, text)[0], dialect
+    return None, ""
 
 
-def _may_nest(text: str) -> bool:
+@lru_cache(maxsize=4096)
+def may_nest(text: str) -> bool:
     return any(sign in text.lower() for sign in _NESTING)
 
 
@@ -71,27 +95,40 @@ def field_shape(shape: Shape | None, name: str) -> Shape | None:
         return None
     if shape.kind == "array":
         # A field of an array of structs is the array of that field.
-        return Shape("array", element=field_shape(shape.element, name))
+        inner = field_shape(shape.element, name)
+        is_spelled = inner and inner.type and (shape.type or "").upper().startswith("ARRAY<")
+        return Shape("array", element=inner, type=f"ARRAY<{inner.type}>" if inner and is_spelled else None)
     return next((field for field_name, field in shape.fields if field_name.lower() == name.lower()), None)
 
 
+def field_of(struct: Column, name: str) -> Column:
+    return field(struct, name, field_shape(shape_of_column(struct), name))
+
+
 def struct_of(columns: Iterable[Column]) -> Shape:
-    return Shape("struct", tuple((column.name, shape_of_column(column)) for column in columns))
+    fields = tuple((column.name, shape_of_column(column)) for column in columns)
+    size = 1 + sum(shape.size if shape else 1 for _, shape in fields)
+    if size > _MAX_FIELDS:
+        # `struct(s, s)` in CTE after CTE doubles the fields each time.
+        return Shape("struct", tuple((name, None) for name, _ in fields), size=1 + len(fields))
+    return Shape("struct", fields, size=size)
 
 
-def _shape(data_type: exp.Expr | None) -> Shape | None:
+def _shape(data_type: exp.Expr | None, dialect: str) -> Shape | None:
     if not isinstance(data_type, exp.DataType):
         return None
-    members = data_type.expressions
+    members, text = data_type.expressions, data_type.sql(dialect, unsupported_level=ErrorLevel.IGNORE)
     if data_type.this in (exp.DType.ARRAY, exp.DType.LIST):
-        return Shape("array", element=_shape(members[0]) if members else None)
+        return Shape("array", element=_shape(members[0], dialect) if members else None, type=text)
     if data_type.this is exp.DType.MAP:
-        return Shape("map", element=_shape(members[-1]) if members else None)
+        key, value = (_shape(members[at], dialect) if members else None for at in (0, -1))
+        return Shape("map", element=value, type=text, key=key)
     if data_type.this in exp.DataType.STRUCT_TYPES:
         if not members or not all(isinstance(member, exp.ColumnDef) for member in members):
             return None
-        return Shape("struct", tuple((member.name, _shape(member.args.get("kind"))) for member in members))
-    return None if data_type.this.name.lower() in _SHAPELESS else SCALAR
+        fields = tuple((member.name, _shape(member.args.get("kind"), dialect)) for member in members)
+        return Shape("struct", fields, type=text)
+    return None if data_type.this.name.lower() in _SHAPELESS else Shape("scalar", type=text)
 
 
 def _depth(text: str) -> int:

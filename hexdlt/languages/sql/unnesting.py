@@ -5,25 +5,24 @@ from sqlglot import exp
 from hexdlt.languages.sql.aliasing import alias_columns, as_source
 from hexdlt.languages.sql.dialects import BIGQUERY, POSTGRES, TRINO
 from hexdlt.languages.sql.expression_columns import value_of
-from hexdlt.languages.sql.generators import element_of, literal_structs
+from hexdlt.languages.sql.generators import element_of, key_of, literal_structs, position_in
 from hexdlt.languages.sql.references import name_parts, spelling
 from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.languages.sql.stars import fields_of
-from hexdlt.languages.sql.type_names import SCALAR, shape_of_column
-from hexdlt.model.columns import NO_INPUTS, Column, Slot, Wildcard
+from hexdlt.languages.sql.type_names import shape_of_column
+from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
+from hexdlt.relational.computing import transform
 from hexdlt.relational.relation import Relation
 
 
 def unnest(node: exp.Expr, named_by: exp.Expr, scope: Scope) -> list[FromItem]:
     """Resolves an UNNEST. `named_by` is the node with the alias: the UNNEST itself, or the LATERAL around it."""
     arrays = [value_of(argument, scope) for argument in node.expressions]
-    inputs = NO_INPUTS.union(*[array.inputs for array in arrays])
     offset = node.args.get("offset") or named_by.args.get("ordinality")
     default = "offset" if scope.context.rules is BIGQUERY else "ordinality"
-    counter = (
-        [Column(spelling(offset) if isinstance(offset, exp.Expr) else default, None, inputs, SCALAR)] if offset else []
-    )
+    counted = spelling(offset) if isinstance(offset, exp.Expr) else default
+    counter = [position_in(transform("arrays", arrays), counted)] if offset else []
     if scope.context.rules.implicit_unnest and len(arrays) == 1:
         alias = named_by.args.get("alias")
         name = next(iter(alias_columns(named_by)), alias.this if alias else None)
@@ -82,16 +81,16 @@ def _zipped(node: exp.Expr, arrays: list[Column], names: int, named_by: exp.Expr
         if spread is not None:
             slots += spread
         elif names:
-            slots += [Column(default, None, array.inputs)] * (spare // len(unknown))
+            slots += [transform(f"output {at}", [array]).renamed(default) for at in range(spare // len(unknown))]
         else:
-            slots.append(Wildcard.fed_by(array.inputs))
+            slots.append(Wildcard.fed_by(transform("output", [array])))
     return slots
 
 
 def _spread(array: Column, name: str, assume_scalar: bool) -> list[Slot] | None:
     shape = shape_of_column(array)
     if shape is not None and shape.kind == "map":
-        return [Column("key", None, array.inputs), element_of(array, "value")]
+        return [key_of(array), element_of(array, "value")]
     element = element_of(array, name)
     if element.shape is None:
         return [element] if assume_scalar else None

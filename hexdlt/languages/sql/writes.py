@@ -97,7 +97,12 @@ def _into_columns(rows: Relation, names: Sequence[exp.Expr], table: Relation, no
     if not rows.complete or len(targets) < len(rows.columns):
         message = "Cannot tell which column goes where in this INSERT. List the columns on both sides."
         scope.context.report(Code.UNKNOWN_COLUMN, message, node)
-    return Relation([Column(name, None, value.inputs) for name, value in zip(targets, rows.leading(), strict=False)])
+    return Relation([_stored(name, value) for name, value in zip(targets, rows.leading(), strict=False)])
+
+
+def _stored(name: str, value: Column) -> Column:
+    """Returns a value as a column of an existing table, whose own type it is converted to."""
+    return value._replace(name=name, type=None, shape=None, engine_name=None)
 
 
 def _change_rows(statement: exp.Expr, scope: Scope, existing: Existing) -> Write:
@@ -118,11 +123,11 @@ def _change_rows(statement: exp.Expr, scope: Scope, existing: Existing) -> Write
         scope.add(FromItem(existing(target), (target.alias_or_name.lower(),)))
     for key in ("on", "where"):
         if statement.args.get(key):
-            scope.use(statement.args[key])
+            scope.filter(statement.args[key])
     changes = [_assignments(statement.expressions, scope)] if type(statement) is exp.Update else []
     for when in statement.args["whens"].expressions if type(statement) is exp.Merge else ():
         if when.args.get("condition"):
-            scope.use(when.args["condition"])
+            scope.filter(when.args["condition"])
         changes.append(_merge_action(when.args["then"], incoming, existing(target), scope))
     return Write(target, union_by_name(changes) if changes else Relation([]))
 
@@ -131,7 +136,7 @@ def _assignments(assignments: Sequence[exp.Expr], scope: Scope) -> Relation:
     columns = []
     for assignment in assignments:
         if type(assignment) is exp.EQ and type(assignment.this) is exp.Column:
-            columns.append(Column(spelling(assignment.this.this), None, value_of(assignment.expression, scope).inputs))
+            columns.append(_stored(spelling(assignment.this.this), value_of(assignment.expression, scope)))
         else:
             scope.context.report_unmodelled(assignment, "this kind of assignment")
     return Relation(columns)

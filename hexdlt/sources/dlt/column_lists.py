@@ -6,9 +6,11 @@ from typing import NamedTuple
 from sqlglot.tokens import Token, TokenType
 
 from hexdlt.languages.sql.tokens import cut_at, top_level, word
-from hexdlt.model.columns import Column, Inputs
+from hexdlt.languages.sql.type_names import with_type
+from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import has_placeholder
+from hexdlt.relational.computing import either
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Relation, numbered
 from hexdlt.sources.dlt.cursor import Cursor
@@ -17,12 +19,29 @@ _CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "EXPECT (", "CHECK (
 _PROPERTIES = ("NOT", "NULL", "GENERATED", "COMMENT", "MASK", "DEFAULT", "COLLATE", "REFERENCES", *_CONSTRAINTS)
 
 
+class Clause(NamedTuple):
+    """A part of a statement, with the whole text that its tokens were read from."""
+
+    tokens: list[Token]
+    text: str
+
+
+class Expectation(NamedTuple):
+    """A condition on a dataset's own columns, or one of its partitioning or clustering keys."""
+
+    text: str
+    drops_rows: bool = False
+    line: int | None = None
+    file: str | None = None
+    """None if it is the file that declares the dataset. `line` then counts from the start of that statement."""
+
+
 class DeclaredColumn(NamedTuple):
     name: str
     type: str | None
     automatic: bool
     """Whether the column gets a value without a flow: it is an identity or generated column, or has a default."""
-    formula: list[Token] | None
+    formula: Clause | None
 
 
 def read_column_list(tokens: list[Token], text: str) -> list[DeclaredColumn]:
@@ -38,7 +57,9 @@ def read_column_list(tokens: list[Token], text: str) -> list[DeclaredColumn]:
         data_type = " ".join(text_of(type_tokens, text).split()) if type_tokens else None
         cursor.until(("GENERATED", "DEFAULT"))
         automatic = not cursor.done
-        formula = cursor.bracketed() if cursor.take("GENERATED ALWAYS AS") and cursor.word() == "(" else None
+        formula = (
+            Clause(cursor.bracketed(), text) if cursor.take("GENERATED ALWAYS AS") and cursor.word() == "(" else None
+        )
         data_type = None if has_placeholder(data_type or "") else data_type
         is_simple = data_type is not None and "<" not in data_type
         columns.append(
@@ -47,13 +68,14 @@ def read_column_list(tokens: list[Token], text: str) -> list[DeclaredColumn]:
     return columns
 
 
-def read_conditions(tokens: list[Token], text: str) -> Iterator[str]:
+def read_conditions(tokens: list[Token], text: str) -> Iterator[Expectation]:
     """Yields the condition of each expectation in a column list: `b > 0` for `CONSTRAINT k EXPECT (b > 0)`."""
     for at in top_level(tokens):
         cursor = Cursor(tokens, text)
         cursor.position = at
         if cursor.take("EXPECT") and cursor.word() == "(" and (condition := cursor.bracketed()):
-            yield text_of(condition, text)
+            drops_rows = bool(cursor.take("ON VIOLATION DROP"))
+            yield Expectation(text_of(condition, text), drops_rows, condition[0].line)
 
 
 def text_of(tokens: list[Token], text: str) -> str:
@@ -115,17 +137,13 @@ def bind(flow: Relation, declared: Sequence[DeclaredColumn], derivation: Derivat
 
 
 def in_declared_order(
-    filled: Relation, declared: Sequence[DeclaredColumn], compute: Callable[[list[Token], Relation], Inputs]
+    filled: Relation, declared: Sequence[DeclaredColumn], compute: Callable[[Clause, Relation], Column]
 ) -> Relation:
     """Returns the declared columns with their types, followed by any other columns that the flows give."""
-    columns = [
-        Column(d.name, d.type or found.type, found.inputs) if (found := filled.find(d.name)) else Column(d.name, d.type)
-        for d in declared
-    ]
+    columns = [with_type((filled.find(one.name) or Column("")).renamed(one.name), one.type) for one in declared]
     row = Relation(columns)
     for position, column in enumerate(declared):
-        if column.formula:
-            columns[position] = columns[position]._replace(
-                inputs=columns[position].inputs | compute(column.formula, row)
-            )
+        if column.formula and column.formula.tokens:
+            values = [*[columns[position]] * bool(filled.find(column.name)), compute(column.formula, row)]
+            columns[position] = with_type(either(values).renamed(column.name), column.type)
     return Relation(columns + [column for column in filled.columns if not row.find(column.name)])

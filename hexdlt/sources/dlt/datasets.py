@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from hexdlt.model.graph import Kind
+from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.names import DATABRICKS, Namespace, TableName
+from hexdlt.model.recipes import Effect, Step
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Relation
 from hexdlt.sources.code import Statement
-from hexdlt.sources.dlt.column_lists import DeclaredColumn
+from hexdlt.sources.dlt.column_lists import DeclaredColumn, Expectation
 from hexdlt.sources.dlt.pipeline import Spec
 
 
@@ -41,6 +42,8 @@ class Flow:
     """The findings from reading the statement."""
     query: exp.Expr | None = None
     uses_own: exp.Expr | None = None
+    changes: list[tuple[Effect | None, Step, exp.Expr]] = field(default_factory=list)
+    """The keys, sequence and conditions of a change flow, which are expressions over the query's source."""
     by_name: bool = False
     python: Callable[[Derivation], Relation] | None = None
     """Set instead of `query` for a Python flow. It traces the function that returns the dataframe."""
@@ -55,9 +58,12 @@ class Dataset:
     """False for a table that flows write to, but that is made elsewhere."""
     columns: list[DeclaredColumn] = field(default_factory=list)
     expects: set[str] = field(default_factory=set)
+    dropping: list[Expectation] = field(default_factory=list)
+    """The expectations that drop rows."""
     flows: list[Flow] = field(default_factory=list)
     storage: Kind | None = None
     """The kind of node, if the dataset is the topic or path behind a sink."""
+    broker: Broker | None = None
 
 
 class Datasets:
@@ -66,15 +72,14 @@ class Datasets:
         self._publishes = spec.publishes
         self._temporary: dict[str, Dataset] = {}
         self._published: dict[str, Dataset] = {}
-        self._sinks: dict[tuple[Kind, str], Dataset] = {}
+        self._sinks: dict[tuple[Kind, str, str | None], Dataset] = {}
 
     def all(self) -> list[Dataset]:
         return [*self._temporary.values(), *self._published.values(), *self._sinks.values()]
 
-    def sink(self, kind: Kind, name: str, statement: Statement) -> Dataset:
-        return self._sinks.setdefault(
-            (kind, name), Dataset(TableName(None, None, name), False, statement, storage=kind)
-        )
+    def sink(self, kind: Kind, name: str, broker: Broker | None, statement: Statement) -> Dataset:
+        dataset = Dataset(TableName(None, None, name), False, statement, storage=kind, broker=broker)
+        return self._sinks.setdefault((kind, name, broker.system if broker else None), dataset)
 
     def declare(self, parts: Sequence[str], temporary: bool, defaults: Defaults, statement: Statement) -> Dataset:
         """Returns the dataset of that name, and creates it if needed. A second declaration gets the same dataset."""

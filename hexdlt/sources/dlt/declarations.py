@@ -1,6 +1,6 @@
 """Reads a pipeline's statements into datasets and the flows that fill them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import chain, groupby
 
@@ -13,8 +13,10 @@ from hexdlt.languages.sql.tokens import UnclosedTextError, tokenize
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Finding
 from hexdlt.model.graph import Kind
+from hexdlt.model.placeholders import has_placeholder
 from hexdlt.relational.derivation import Derivation
 from hexdlt.sources.code import Statement
+from hexdlt.sources.dlt.column_lists import Expectation
 from hexdlt.sources.dlt.cursor import Cursor
 from hexdlt.sources.dlt.datasets import Datasets, Defaults, Flow
 from hexdlt.sources.dlt.headers import Header, read_header
@@ -24,20 +26,23 @@ from hexdlt.sources.dlt.python_files import PythonFiles
 from hexdlt.sources.dlt.sql_files import parse_expression, read_sql_file
 
 
-def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable[[Defaults], World]) -> list[Finding]:
+def read_declarations(
+    pipeline: Pipeline, datasets: Datasets, world_at: Callable[[Defaults], World], masking: Collection[str]
+) -> list[Finding]:
     """Adds the pipeline's datasets and flows to `datasets`, and returns the findings that belong to no dataset."""
     findings: list[Finding] = []
     flows: list[tuple[list[str], Flow]] = []
-    for header, flow, kind in chain(_in_sql(pipeline), _in_python(pipeline, world_at, findings)):
+    for header, flow, kind in chain(_in_sql(pipeline), _in_python(pipeline, world_at, masking, findings)):
         if header.name is None:
             findings += flow.problems.findings
         elif kind is not Kind.TABLE:
-            datasets.sink(kind, header.name[0], flow.statement).flows.append(flow)
+            datasets.sink(kind, header.name[0], header.broker, flow.statement).flows.append(flow)
         elif header.declares:
             dataset = datasets.declare(header.name, header.temporary, flow.defaults, flow.statement)
             dataset.declared = True
             dataset.columns = dataset.columns or header.columns
-            dataset.expects.update(*map(_columns_in, header.conditions))
+            dataset.expects.update(*(_columns_in(one.text) for one in header.conditions))
+            dataset.dropping += (_placed(one, flow.statement) for one in header.conditions if one.drops_rows)
             if flow.query is not None or flow.python or flow.problems.findings:
                 dataset.flows.append(flow)
         else:
@@ -49,11 +54,17 @@ def read_declarations(pipeline: Pipeline, datasets: Datasets, world_at: Callable
     return findings
 
 
+def _placed(expectation: Expectation, statement: Statement) -> Expectation:
+    if expectation.file:
+        return expectation
+    return expectation._replace(file=statement.file, line=statement.locate(expectation.line or 1))
+
+
 def _columns_in(condition: str) -> list[str]:
     """Returns the columns that a condition names. A parse error loses no lineage here, so it gives no finding."""
     with contained(Derivation(None, None, None), lambda line: None):
         columns = parse_expression(tokenize(condition, DATABRICKS), condition).find_all(exp.Column)
-        return [column.parts[0].name.lower() for column in columns]
+        return [column.parts[0].name.lower() for column in columns if not has_placeholder(column.parts[0].name)]
     return []
 
 
@@ -68,11 +79,11 @@ def _in_sql(pipeline: Pipeline) -> Iterator[tuple[Header, Flow, Kind]]:
 
 
 def _in_python(
-    pipeline: Pipeline, world_at: Callable[[Defaults], World], findings: list[Finding]
+    pipeline: Pipeline, world_at: Callable[[Defaults], World], masking: Collection[str], findings: list[Finding]
 ) -> Iterator[tuple[Header, Flow, Kind]]:
     if files := _files(pipeline, "python"):
         modules = {path: list(cells) for path, cells in groupby(pipeline.modules, key=lambda cell: cell.file)}
-        python = PythonFiles(pipeline.spec, PipelineModules(pipeline.spec, modules.get), world_at)
+        python = PythonFiles(pipeline.spec, PipelineModules(pipeline.spec, modules.get), world_at, masking)
         for cells in files:
             python.run(cells)
         yield from python.declarations()

@@ -7,7 +7,16 @@ from sqlglot.tokens import Token
 from hexdlt.languages.sql.databricks_syntax import HISTORY_COLUMNS
 from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.languages.sql.tokens import STRINGS, synthetic, word
-from hexdlt.sources.dlt.column_lists import DeclaredColumn, read_column_list, read_conditions, text_of
+from hexdlt.model.graph import Broker
+from hexdlt.model.recipes import Effect
+from hexdlt.sources.dlt.column_lists import (
+    Clause,
+    DeclaredColumn,
+    Expectation,
+    read_column_list,
+    read_conditions,
+    text_of,
+)
 from hexdlt.sources.dlt.cursor import Cursor
 
 _KINDS = (
@@ -41,6 +50,14 @@ _CHANGE_CLAUSES = (
     "TRACK HISTORY",
     "WHERE",
 )
+_CHANGE_EFFECTS = {
+    "KEYS": Effect.DISTINCT,
+    "APPLY AS": Effect.FILTER,
+    "SEQUENCE BY": Effect.SORT,
+    "SYSTEM SEQUENCE BY": Effect.SORT,
+    "TRACK HISTORY": None,
+    "WHERE": Effect.FILTER,
+}
 
 
 @dataclass(slots=True)
@@ -53,11 +70,14 @@ class Header:
     declares: bool = False
     temporary: bool = False
     columns: list[DeclaredColumn] = field(default_factory=list)
-    conditions: list[str] = field(default_factory=list)
+    conditions: list[Expectation] = field(default_factory=list)
     """The SQL of the dataset's expectations, and of its partitioning and clustering keys."""
     query: list[Token] | None = None
     """The query that fills the dataset. A change flow (CDC) is rewritten as a query with the same lineage."""
+    changes: list[tuple[Effect | None, str, Clause]] = field(default_factory=list)
+    """The clauses of a change flow, each with what it does to the rows and the words to show before it."""
     is_flow: bool = False
+    broker: Broker | None = None
     uses_own: list[Token] = field(default_factory=list)
     """An expression over the flow's own outputs that picks the rows to replace, as after `REPLACE WHERE`."""
 
@@ -113,7 +133,7 @@ def _body(cursor: Cursor, header: Header) -> None:
             header.columns = read_column_list(listed, cursor.text)
             header.conditions += read_conditions(listed, cursor.text)
         elif current == "(" and previous.endswith("BY"):
-            header.conditions += [text_of(keys, cursor.text)] if (keys := cursor.bracketed()) else []
+            header.conditions += [Expectation(text_of(keys, cursor.text))] if (keys := cursor.bracketed()) else []
         elif current and current not in _CLAUSES and previous in ("", "a string"):
             raise cursor.error("a clause, or AS and a query")
         elif not cursor.take("WITH ROW FILTER"):
@@ -184,26 +204,23 @@ def _change_flow(cursor: Cursor, header: Header) -> None:
 
 
 def _changes(cursor: Cursor, header: Header) -> None:
-    """Rewrites a change flow as `SELECT columns FROM source WHERE used(keys, sequence, conditions)`."""
+    """Rewrites a change flow as `SELECT columns FROM source`, and keeps its other clauses in `header.changes`."""
     header.is_flow = True
     cursor.expect("FROM")
     source = cursor.until(("KEYS (",))
     clauses: dict[str, list[Token]] = {}
-    used: list[Token] = []
     while clause := cursor.take(*_CHANGE_CLAUSES):
-        if clause == "APPLY AS" and not cursor.take("DELETE WHEN", "TRUNCATE WHEN"):
+        action = cursor.take("DELETE WHEN", "TRUNCATE WHEN") if clause == "APPLY AS" else ""
+        if action is None:
             raise cursor.error("DELETE WHEN or TRUNCATE WHEN")
         # The first word always belongs to this clause, since a column may be called `keys` or `columns`.
         first = [] if clause == "IGNORE NULL UPDATES" or cursor.word() == "(" else cursor.tokens[cursor.position :][:1]
         cursor.position += len(first)
         clauses[clause] = body = first + cursor.until(_CHANGE_CLAUSES)
-        if clause in ("KEYS", "APPLY AS", "SEQUENCE BY", "SYSTEM SEQUENCE BY", "WHERE"):
-            used += [*body, *_sql(",", cursor)]
-        elif clause == "TRACK HISTORY":
-            used += [
-                *_unwrapped([t for t in body if word(t) not in ("ON", "*", "EXCEPT")] or _sql("1", cursor)),
-                *_sql(",", cursor),
-            ]
+        if clause == "TRACK HISTORY":
+            body = [token for token in body if word(token) not in ("ON", "*", "EXCEPT")]
+        if clause in _CHANGE_EFFECTS and body:
+            header.changes.append((_CHANGE_EFFECTS[clause], f"{clause} {action}".strip(), Clause(body, cursor.text)))
     for required in ("KEYS", "SEQUENCE BY"):
         if not clauses.get(required):
             raise cursor.error(required)
@@ -211,17 +228,10 @@ def _changes(cursor: Cursor, header: Header) -> None:
         raise cursor.error("a source")
     outputs = _unwrapped(clauses.get("COLUMNS") or _sql("*", cursor))
     if "2" in map(word, clauses.get("STORED AS", ())):
+        header.changes = [(how, words.replace("KEYS", "HISTORY OF KEYS"), body) for how, words, body in header.changes]
         for name in HISTORY_COLUMNS:
             outputs += [*_sql(", (", cursor), *clauses["SEQUENCE BY"], *_sql(f") AS `{name}`", cursor)]
-    header.query = [
-        *_sql("SELECT", cursor),
-        *outputs,
-        *_sql("FROM", cursor),
-        *source,
-        *_sql("WHERE used(", cursor),
-        *used[:-1],
-        *_sql(")", cursor),
-    ]
+    header.query = [*_sql("SELECT", cursor), *outputs, *_sql("FROM", cursor), *source]
 
 
 def _unwrapped(tokens: list[Token]) -> list[Token]:

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from hexdlt.model.graph import Kind
-from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.relation import OPAQUE, Relation
+from hexdlt.languages.sql.scope import NoTables
 from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.modules import PipelineModules, imports_of
 from hexdlt.sources.dlt.notebooks import cells_of
@@ -15,14 +13,6 @@ from hexdlt.sources.dlt.python_files import PythonFiles
 MAX_MODULES = 1_000
 
 _NEVER_LOCAL = ("dlt", "pyspark")
-
-
-class _NoTables:
-    def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
-        return OPAQUE
-
-    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
-        return OPAQUE
 
 
 def imported_modules(
@@ -49,7 +39,7 @@ def imported_modules(
     search_path: list[str] = []
     if any("sys.path" in cell.text or "import_module" in cell.text for cell in own):
         # Where `sys.path` and `import_module` lead can be found only by evaluating the code.
-        python = PythonFiles(spec, modules, lambda defaults: _NoTables())
+        python = PythonFiles(spec, modules, lambda defaults: NoTables())
         for _, file_cells in groupby(own, key=lambda cell: cell.file):
             python.run(file_cells)
         search_path = python.search_path

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, repeat
 
 from hexdlt.formats.yaml_loading import mapping, sequence
 from hexdlt.languages.masking.python_secrets import mask_python
@@ -19,6 +20,7 @@ SUFFIXES = (".sql", ".py", ".ipynb")
 
 _DIVIDER = re.compile(r"^[ \t]*(?:--|#) COMMAND -{6,}[ \t]*$", re.MULTILINE)
 _HEADER = re.compile(r"\s*(--|#) Databricks notebook source")
+_SOURCE_KEY = re.compile(r'[{,]\s*"source"\s*:\s*')
 _MAGIC = re.compile(r"\s*%(\w+)")
 
 
@@ -32,8 +34,8 @@ def stored_form(path: str, text: str, language: str | None = None) -> SourceFile
     """
     header = _HEADER.match(text)
     if header is None and (path.lower().endswith(".ipynb") or (language and text.lstrip().startswith("{"))):
-        language, cells = _jupyter_cells(text)
-        return masked_file(SourceFile(path, json.dumps(cells), language, is_jupyter=True))
+        language, cells, places = _jupyter_cells(text)
+        return masked_file(SourceFile(path, json.dumps(cells), language, is_jupyter=True, cell_lines=tuple(places)))
     if header or not language:
         language = "sql" if (header[1] == "--" if header else not path.lower().endswith(".py")) else "python"
     return masked_file(SourceFile(path, text, language))
@@ -62,8 +64,10 @@ def cells_of(file: SourceFile) -> Iterator[Statement]:
     """Yields a file's cells. A plain file is one cell. In a source notebook, other languages are already comments."""
     line = 1
     if file.is_jupyter:
-        for cell in json.loads(file.text):
-            yield Statement(file.path, 1, cell, file.language, lines_match=False, code_line=line)
+        for cell, (start, lines_match) in zip(
+            json.loads(file.text), chain(file.cell_lines, repeat((1, False))), strict=False
+        ):
+            yield Statement(file.path, start, cell, file.language, lines_match, code_line=line)
             line += cell.count("\n") + 1
         return
     for cell in _DIVIDER.split(file.text):
@@ -71,7 +75,7 @@ def cells_of(file: SourceFile) -> Iterator[Statement]:
         line += cell.count("\n")
 
 
-def _jupyter_cells(text: str) -> tuple[str, list[str]]:
+def _jupyter_cells(text: str) -> tuple[str, list[str], list[tuple[int, bool]]]:
     try:
         notebook = mapping(json.loads(text))
     except json.JSONDecodeError as error:
@@ -87,11 +91,27 @@ def _jupyter_cells(text: str) -> tuple[str, list[str]]:
         or mapping(metadata.get("kernelspec")).get("language")
         or "python"
     ).lower()
-    cells = []
+    cells, places, sources = [], [], _sources_in(text)
     for cell in map(mapping, notebook["cells"]):
         source = cell.get("source")
         code = source if isinstance(source, str) else "".join(map(str, sequence(source)))
         magic = _MAGIC.match(code)
+        place = (
+            next((place for other, place in sources if other == source), (1, False)) if "source" in cell else (1, False)
+        )
         if cell.get("cell_type") == "code" and (magic is None or magic[1] == language):
             cells.append(code[magic.end() :] if magic else code)
-    return language, cells
+            places.append(place)
+    return language, cells, places
+
+
+def _sources_in(text: str) -> Iterator[tuple[object, tuple[int, bool]]]:
+    """Yields the value of each "source" key in a notebook's JSON, and its place. Loaded JSON has no positions."""
+    line, counted, decoder = 1, 0, json.JSONDecoder()
+    for key in _SOURCE_KEY.finditer(text):
+        source, end = decoder.raw_decode(text, key.end())
+        line, counted = line + text.count("\n", counted, key.end()), key.end()
+        lines = [str(one) for one in sequence(source)]
+        is_listed = text.count("\n", counted, end) == len(lines) + 1
+        lines_match = is_listed and all(one.endswith("\n") and one.count("\n") == 1 for one in lines[:-1])
+        yield source, (line + is_listed, lines_match)

@@ -56,6 +56,8 @@ class SourceFile:
     text: str
     language: str = "sql"
     is_jupyter: bool = False
+    cell_lines: tuple[tuple[int, bool], ...] = ()
+    """In a Jupyter notebook, the file's line on which each cell starts, and whether its lines follow one by one."""
 
 
 @dataclass(frozen=True, slots=True)

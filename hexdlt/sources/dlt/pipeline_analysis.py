@@ -1,34 +1,42 @@
 """Traces a pipeline's datasets, each after the datasets that it reads."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from sqlglot import exp
-from sqlglot.tokens import Token
 
 from hexdlt.catalog.lookups import Lookups
 from hexdlt.catalog.tables import Table
 from hexdlt.languages.sql.dialects import DATABRICKS
+from hexdlt.languages.sql.from_clause import add_from
+from hexdlt.languages.sql.functions.calls import TYPES
 from hexdlt.languages.sql.guard import contained
 from hexdlt.languages.sql.queries import resolve_query, statement_scope
 from hexdlt.languages.sql.scope import FromItem, Scope
-from hexdlt.model.columns import NO_INPUTS, Inputs, Wildcard
+from hexdlt.languages.sql.tokens import tokenize
+from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code, Finding
-from hexdlt.model.graph import Kind, Node
-from hexdlt.model.placeholders import explain, has_placeholder
+from hexdlt.model.graph import Broker, Kind, Node
+from hexdlt.model.placeholders import as_written, explain, has_placeholder
+from hexdlt.model.recipes import Effect, Step
+from hexdlt.model.spans import Span
+from hexdlt.relational.computing import constant, written_at
 from hexdlt.relational.derivation import Derivation, Readable
 from hexdlt.relational.operators import union_by_name
 from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.analysis import Analysis, AnalysisBuilder
 from hexdlt.sources.code import Statement
-from hexdlt.sources.dlt.column_lists import bind, in_declared_order
+from hexdlt.sources.dlt.column_lists import Clause, bind, in_declared_order, text_of
 from hexdlt.sources.dlt.datasets import Dataset, Datasets, Defaults, Flow, without_live
 from hexdlt.sources.dlt.declarations import read_declarations
 from hexdlt.sources.dlt.ingestion import trace_ingestion
 from hexdlt.sources.dlt.parameters import named_parameters
 from hexdlt.sources.dlt.pipeline import Pipeline
 from hexdlt.sources.dlt.sql_files import parse_expression
+
+_merge = TYPES[DATABRICKS.dialect].merge
 
 
 def analyse_pipeline(pipeline: Pipeline, lookups: Lookups) -> Analysis:
@@ -44,7 +52,9 @@ class _Pipeline:
         self._results: dict[Dataset, Readable] = {}
         self._waiting: set[Dataset] = set()
         self._needed: list[Dataset] = []
-        findings = read_declarations(pipeline, self._datasets, lambda defaults: _Tables(self, defaults))
+        findings = read_declarations(
+            pipeline, self._datasets, lambda defaults: _Tables(self, defaults), self._builder.masking
+        )
         self._builder.findings += [*pipeline.findings, *findings]
 
     def analyse(self) -> Analysis:
@@ -85,14 +95,14 @@ class _Pipeline:
         # Assume that any named column exists. This result is kept only in a cycle, where nothing better is known.
         return derivation.read(Readable(replace(self._bare_node(dataset)[0], columns=(), wildcards=(Wildcard(),))))
 
-    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
-        return derivation.read(self._builder.storage(kind, name))
+    def storage(self, kind: Kind, name: str, derivation: Derivation, broker: Broker | None) -> Relation:
+        return derivation.read(self._builder.storage(kind, name, broker))
 
     def _bare_node(self, dataset: Dataset) -> tuple[Node, Table | None]:
         """Returns a dataset's node without edges, and its catalog table if other sources can read the dataset."""
         name = dataset.name
         if dataset.storage:
-            return self._builder.storage(dataset.storage, name.table).node, None
+            return self._builder.storage(dataset.storage, name.table, dataset.broker).node, None
         if dataset.temporary:
             return Node(f"temporary:{self._spec.key}/{name.table.lower()}", Kind.TEMPORARY, name.table), None
         if not name.schema:
@@ -112,6 +122,7 @@ class _Pipeline:
         relation = self._merge_flows(dataset, derivation)
         if self._needed:
             return
+        self._drop_rows(dataset, relation, derivation)
         if dataset.storage:
             # A topic or a path has no schema to look up, so its unknown columns are not reported.
             self._results[dataset] = Readable(self._builder.add_edges(node, derivation, relation))
@@ -135,7 +146,7 @@ class _Pipeline:
         derivation.failed = bool(dataset.flows) and not sound
         if dataset.columns:
             return in_declared_order(
-                union_by_name(sound) if sound else Relation([]),
+                union_by_name(sound, _merge) if sound else Relation([]),
                 dataset.columns,
                 lambda formula, row: self._generated(formula, row, dataset.statement, derivation),
             )
@@ -143,7 +154,7 @@ class _Pipeline:
             derivation.report(
                 Code.UNKNOWN_COLUMNS, "No flow of this pipeline fills the table. Add one, or declare its columns."
             )
-        return union_by_name(sound if sound and len(sound) == len(dataset.flows) else [*sound, OPAQUE])
+        return union_by_name(sound if sound and len(sound) == len(dataset.flows) else [*sound, OPAQUE], _merge)
 
     def _run(self, flow: Flow, derivation: Derivation) -> Relation:
         derivation.findings += [replace(finding, node=derivation.node_id) for finding in flow.problems.findings]
@@ -152,27 +163,48 @@ class _Pipeline:
             return flow.python(derivation)
         if flow.query is not None and not derivation.failed:
             with contained(derivation, flow.statement.locate):
-                relation = resolve_query(flow.query, self._scope(flow.statement, derivation, flow.defaults))
+                relation = resolve_query(flow.query, self._scope(flow.statement, derivation, flow.defaults, flow.query))
                 if flow.uses_own is not None:
-                    derivation.uses |= self._inputs_in_row(flow.uses_own, relation, flow.statement, derivation)
+                    derivation.uses |= self._in_row(flow.uses_own, relation, flow.statement, derivation).inputs
+                if flow.changes:
+                    self._apply_changes(flow, flow.query, derivation)
                 return relation
         return OPAQUE
 
-    def _generated(self, formula: list[Token], row: Relation, statement: Statement, derivation: Derivation) -> Inputs:
+    def _apply_changes(self, flow: Flow, query: exp.Expr, derivation: Derivation) -> None:
+        """Records the clauses of a change flow, which may name columns of the source that the flow leaves out."""
+        scope = self._scope(flow.statement, derivation, flow.defaults, query).child()
+        add_from(query.args["from_"].this, query.args.get("joins") or (), scope)
+        for how, step, expression in flow.changes:
+            column = scope.context.evaluate(expression, scope)
+            derivation.uses |= column.inputs
+            if how is not None:
+                derivation.restrict(how, step, [column], *re.findall("^(?:APPLY AS \\w+|HISTORY)", step.text))
+
+    def _drop_rows(self, dataset: Dataset, row: Relation, derivation: Derivation) -> None:
+        """Records the expectations that drop rows. They test the dataset's own columns, so they add no uses."""
+        for text, _, line, file in dataset.dropping:
+            scratch, test = Derivation(None, file, line), constant(text)
+            with contained(scratch, lambda line: None):
+                test = self._in_row(parse_expression(tokenize(text, DATABRICKS), text), row, dataset.statement, scratch)
+            scratch.restrict(Effect.EXPECTATION, Step(as_written(text), file, line), [test])
+            derivation.conditions.include(scratch.conditions)
+
+    def _generated(self, formula: Clause, row: Relation, statement: Statement, derivation: Derivation) -> Column:
         with contained(derivation, statement.locate):
-            return self._inputs_in_row(parse_expression(formula), row, statement, derivation)
-        return NO_INPUTS
+            column = self._in_row(parse_expression(*formula), row, statement, derivation)
+            line = statement.locate(formula.tokens[0].line) if statement.language == "sql" else statement.line
+            return written_at(column, Span.of(text_of(*formula), statement.file, line))
+        return Column("")
 
-    def _inputs_in_row(
-        self, expression: exp.Expr, row: Relation, statement: Statement, derivation: Derivation
-    ) -> Inputs:
-        scope = self._scope(statement, derivation)
+    def _in_row(self, expression: exp.Expr, row: Relation, statement: Statement, derivation: Derivation) -> Column:
+        scope = self._scope(statement, derivation, Defaults.of(self._spec), expression)
         scope.add(FromItem(row))
-        return scope.context.inputs(expression, scope)
+        return scope.context.evaluate(expression, scope)
 
-    def _scope(self, statement: Statement, derivation: Derivation, defaults: Defaults | None = None) -> Scope:
-        tables = _Tables(self, defaults or Defaults.of(self._spec))
-        return statement_scope(DATABRICKS, tables, derivation, statement.locate, self._parameters)
+    def _scope(self, statement: Statement, derivation: Derivation, defaults: Defaults, parsed: exp.Expr) -> Scope:
+        tables = _Tables(self, defaults)
+        return statement_scope(DATABRICKS, tables, derivation, statement.locate, self._parameters, parsed)
 
 
 class _Tables(NamedTuple):
@@ -184,5 +216,5 @@ class _Tables(NamedTuple):
     def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
         return self.pipeline.table(parts, self.defaults, derivation, line)
 
-    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
-        return self.pipeline.storage(kind, name, derivation)
+    def storage(self, kind: Kind, name: str, derivation: Derivation, broker: Broker | None = None) -> Relation:
+        return self.pipeline.storage(kind, name, derivation, broker)

@@ -1,7 +1,7 @@
 """A model of `dlt` and `pyspark.pipelines`: what their decorators and functions declare."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 from hexdlt.languages.pyspark import projections
@@ -33,10 +33,11 @@ from hexdlt.languages.sql.guard import contained
 from hexdlt.languages.sql.tokens import tokenize
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
+from hexdlt.model.recipes import Effect
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Relation
 from hexdlt.sources.code import Statement
-from hexdlt.sources.dlt.column_lists import DeclaredColumn, read_column_list
+from hexdlt.sources.dlt.column_lists import DeclaredColumn, Expectation, read_column_list
 from hexdlt.sources.dlt.datasets import Defaults
 
 _EXPECTATIONS = [f"expect{scope}{action}" for scope in ("", "_all") for action in ("", "_or_drop", "_or_fail")]
@@ -44,6 +45,11 @@ _CHANGE_PARAMETERS = (
     "target source keys sequence_by where ignore_null_updates apply_as_deletes apply_as_truncates column_list "
     "except_column_list stored_as_scd_type track_history_column_list track_history_except_column_list".split()
 )
+_CHANGE_FILTERS = {
+    "where": "{}",
+    "apply_as_deletes": "APPLY AS DELETE WHEN {}",
+    "apply_as_truncates": "APPLY AS TRUNCATE WHEN {}",
+}
 _SNAPSHOT_PARAMETERS = [*_CHANGE_PARAMETERS[:3], *_CHANGE_PARAMETERS[-3:]]
 
 
@@ -60,7 +66,7 @@ class Declaration:
     declares: bool = True
     temporary: bool = False
     columns: list[DeclaredColumn] = field(default_factory=list)
-    conditions: list[str] = field(default_factory=list)
+    conditions: list[Expectation] = field(default_factory=list)
 
 
 class Pipelines(Library):
@@ -70,7 +76,7 @@ class Pipelines(Library):
         self._spark = spark
         self._defaults = defaults
         self.declarations: list[Declaration] = []
-        self._conditions: defaultdict[Model, list[str]] = defaultdict(list)
+        self._conditions: defaultdict[Model, list[Expectation]] = defaultdict(list)
         """Each function's conditions. Its declaration shares the list, since decorators come in any order."""
         self.sinks: dict[str, Target | Model | None] = {}
         """Each sink by name: its target, or the function that receives each batch, or None if it keeps nothing."""
@@ -125,15 +131,15 @@ class Pipelines(Library):
         return Native("a decorator", lambda inner: apply(inner.args[0], call))
 
     def _expect(self, call: Call) -> Value:
+        expectations = _expectations(call.run, call.name, call.get(1, "inv") or call.get(0, "expectations"))
+
         def decorate(inner: Call) -> Value:
-            self._conditions_of(inner.args[0]).extend(
-                _conditions_in([call.get(1, "inv") or call.get(0, "expectations")])
-            )
+            self._conditions_of(inner.args[0]).extend(expectations)
             return inner.args[0]
 
         return Native("expect", decorate, path_by_path=False)
 
-    def _conditions_of(self, function: Value) -> list[str]:
+    def _conditions_of(self, function: Value) -> list[Expectation]:
         return self._conditions[function] if isinstance(function, Model) else []
 
     def _name(self, function: Value, call: Call) -> Value:
@@ -154,7 +160,8 @@ class Pipelines(Library):
 
     def _empty_table(self, call: Call) -> None:
         columns = self._columns(call.kwargs.get("schema"))
-        conditions = _conditions_in(map(call.kwargs.get, _EXPECTATIONS)) + _layout(call)
+        conditions = [one for key in _EXPECTATIONS for one in _expectations(call.run, key, call.kwargs.get(key))]
+        conditions += _layout(call)
         self._declare(call.get(0, "name"), None, temporary=_is_private(call), columns=columns, conditions=conditions)
 
     def _flow(self, call: Call) -> Value:
@@ -217,14 +224,19 @@ def _is_private(call: Call) -> bool:
     return call.kwargs.get("private") is True or call.kwargs.get("temporary") is True
 
 
-def _conditions_in(given: Iterable[Value]) -> list[str]:
-    """Flattens conditions and dicts of conditions. Only those whose text is the same on every path are kept."""
-    return [one for rules in given for one in (rules.values() if isinstance(rules, dict) else [rules]) if is_text(one)]
+def _expectations(run: Machine, function: str, rules: Value) -> list[Expectation]:
+    """Returns the expectations of one condition, or of a dict of them. What only a run can tell is a placeholder."""
+    texts = [run.text(one) for one in (rules.values() if isinstance(rules, dict) else [rules]) if one is not None]
+    places = map(run.place_of, texts)
+    return [
+        Expectation(text, function.endswith("_or_drop"), place.locate(1), place.file)
+        for text, place in zip(texts, places, strict=True)
+    ]
 
 
-def _layout(call: Call) -> list[str]:
+def _layout(call: Call) -> list[Expectation]:
     names = flattened(map(call.kwargs.get, ("partition_cols", "cluster_by")))
-    return [f"`{name}`" for name in names if is_text(name)]
+    return [Expectation(f"`{name}`") for name in names if is_text(name)]
 
 
 def _entries(mapping: Value) -> list[tuple[Value, Value]]:
@@ -238,17 +250,19 @@ def _changed(run: Machine, source: Frame, given: dict[str, Value]) -> Frame:
         return flattened(given[name] for name in names if given.get(name) is not None)
 
     sequence = [by_sql(run, one) for one in listed("sequence_by")]
-    conditions = [by_sql(run, one) for one in listed("where", "apply_as_deletes", "apply_as_truncates")]
-    keys = [
-        by_name(one)
-        for one in listed("keys", "track_history_column_list", "track_history_except_column_list", MORE_KEYWORDS)
-    ]
-    frame = source.using([*keys, *sequence, *conditions])
-    outputs = [by_name(one) for one in listed("column_list") or ["*"]]
+    tracked = listed("track_history_column_list", "track_history_except_column_list", MORE_KEYWORDS)
     history = given.get("stored_as_scd_type")
+    frame = source.using([by_name(one) for one in tracked])
+    for parameter, form in _CHANGE_FILTERS.items():
+        for condition in listed(parameter):
+            frame = frame.restricted(Effect.FILTER, [by_sql(run, condition)], form, form)
+    keys = "HISTORY OF KEYS" if str(history) == "2" else "KEYS"
+    frame = frame.restricted(Effect.DISTINCT, [by_name(one) for one in listed("keys")], f"{keys} ({{}})", keys)
+    frame = frame.restricted(Effect.SORT, sequence, "SEQUENCE BY {}") if sequence else frame
+    outputs = [by_name(one) for one in listed("column_list") or ["*"]]
     if is_vague(history):
         outputs.append(by_name(history))
     elif str(history) == "2":
-        moment = sequence[0] if len(sequence) == 1 else derived(run, sequence)
+        moment = sequence[0] if len(sequence) == 1 else derived(run, "struct", sequence)
         outputs += [moment.aliased([name]) for name in HISTORY_COLUMNS]
     return frame.select(outputs).then(projections.dropped, listed("except_column_list"))

@@ -1,6 +1,6 @@
 """Follows a pipeline's Python files to the datasets and flows that they declare."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -29,10 +29,12 @@ from hexdlt.sources.dlt.python_api import Declaration, Pipelines
 
 
 class PythonFiles:
-    def __init__(self, spec: Spec, modules: PipelineModules, world_at: Callable[[Defaults], World]) -> None:
+    def __init__(
+        self, spec: Spec, modules: PipelineModules, world_at: Callable[[Defaults], World], masking: Collection[str] = ()
+    ) -> None:
         self._world_at = world_at
         self._initial_defaults = self._defaults = Defaults.of(spec)
-        self._run = Machine()
+        self._run = Machine(masking=masking)
         self._engine = Engine(self._run, world_at(self._initial_defaults))
         self._spark = Spark(self._engine, spec.configuration, lambda *to: self._move(self._defaults.using(*to)))
         self._api = api = Pipelines(self._engine, self._spark, lambda: self._defaults)
@@ -94,7 +96,9 @@ class PythonFiles:
 
     def _into(self, declaration: Declaration, target: Target) -> tuple[Header, Flow, Kind]:
         name = name_parts(self._run, target.name) if target.kind is Kind.TABLE else [target.name]
-        return self._entry(replace(declaration, name=name), target.kind)
+        header, flow, kind = self._entry(replace(declaration, name=name), target.kind)
+        header.broker = target.broker
+        return header, flow, kind
 
     def _batch_writes(self, flow: Declaration, handler: Model) -> Iterator[tuple[Header, Flow, Kind]]:
         """Yields a flow into each target that a batch sink's function writes to."""
@@ -120,7 +124,7 @@ class PythonFiles:
     def _follow(self, declaration: Declaration, derivation: Derivation, use: Callable[[Frame], Value]) -> Value:
         run, reported = self._run, len(self._run.findings)
         self._move(declaration.defaults)
-        run.origin, run.line = declaration.statement, 1
+        run.origin, run.line, run.node = declaration.statement, 1, None
         result = None
 
         def report(code: Code, message: str) -> None:

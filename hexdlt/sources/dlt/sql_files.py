@@ -13,9 +13,11 @@ from hexdlt.languages.sql.tokens import UnclosedTextError, synthetic, tokenize, 
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.model.names import split_name
-from hexdlt.model.placeholders import explain, has_placeholder
+from hexdlt.model.placeholders import as_written, explain, has_placeholder
+from hexdlt.model.recipes import Step
 from hexdlt.relational.derivation import Derivation
 from hexdlt.sources.code import Statement
+from hexdlt.sources.dlt.column_lists import text_of
 from hexdlt.sources.dlt.cursor import Cursor
 from hexdlt.sources.dlt.datasets import Defaults, Flow
 from hexdlt.sources.dlt.headers import Header, read_header
@@ -77,12 +79,18 @@ def _read_statement(text: str, header: Header, flow: Flow, spec: Spec) -> Defaul
         flow.query = parse_statement(header.query, text, DATABRICKS)
         if not isinstance(flow.query, exp.Query | exp.Values):
             raise SourceError(Code.PARSE_ERROR, "The statement does not parse: expected a query.", header.query[0].line)
+    for how, words, (tokens, _) in header.changes:
+        report_placeholders(tokens, text, flow.problems, flow.statement.locate)
+        step = Step(
+            as_written(f"{words} {text_of(tokens, text)}"), flow.statement.file, flow.statement.locate(tokens[0].line)
+        )
+        flow.changes.append((how, step._replace(text=step.text.removeprefix("WHERE ")), parse_expression(tokens, text)))
     if header.uses_own:
         flow.uses_own = parse_expression(header.uses_own, text)
     return flow.defaults
 
 
-def parse_expression(tokens: list[Token], text: str = "") -> exp.Expr:
+def parse_expression(tokens: list[Token], text: str) -> exp.Expr:
     opener, closing = (synthetic(bracket, DATABRICKS, tokens[0]) for bracket in "()")
     return parse_statement([*opener, *tokens, *closing], text, DATABRICKS)
 

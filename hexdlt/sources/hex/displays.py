@@ -1,82 +1,75 @@
-"""Turns what `no_code.py` read from any type of cell into columns, and adds the formula columns of a cell's table."""
+"""Turns what `no_code.py` read from any type of cell into columns and conditions."""
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
+from hexdlt.languages.sql.functions import calls
 from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import reachable
+from hexdlt.model.recipes import Effect
+from hexdlt.model.spans import Span
+from hexdlt.model.terms import READ
+from hexdlt.relational import operators
+from hexdlt.relational.computing import aggregate, constant, either, transform, written_at
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Relation
+from hexdlt.sources.hex.formulas import with_formulas
 from hexdlt.sources.hex.no_code import jinja_tags
-from hexdlt.sources.hex.project import Formula, Read
+from hexdlt.sources.hex.project import Cell, Formula, Read
+from hexdlt.sources.hex.settings_as_sql import COUNT_DISTINCT, aggregate_sql, bucket_sql
 
-_FORMULA_PART = re.compile(r"""\{\{.*?\}\}|'[^']*'|"[^"]*"|`([^`]+)`|\d[\w.]*|([^\W\d]\w*+)(?!\s*\()""", re.DOTALL)
-_FORMULA_WORDS = frozenset("and case else end false in is not null or then true when".split())
+_ENGINES = ("databricks", "duckdb", "postgres")
+"""Hex aggregates in DuckDB or in the warehouse, so a type is certain only where such different engines agree."""
 
 
 def shown_by(
     reads: Sequence[Read], formulas: Sequence[Formula], derivation: Derivation, source_of: Callable[[Read], Relation]
 ) -> Relation:
-    """Returns the columns that a no-code cell shows, and records its uses and findings in `derivation`."""
+    """Returns the columns that a no-code cell shows, and records its conditions and findings in `derivation`."""
     slots: dict[object, Slot] = {}
+    keys: list[Column] = []
     for read in reads:
         # Formulas add columns to the cell's first input, and count only where the cell names them.
         named = None if read.everything else {name.lower() for name in (*read.shown, *read.used, *read.values)}
-        source = with_formulas(source_of(read), formulas if read.source == reads[0].source else (), derivation, named)
+        source = _with_formulas(source_of(read), formulas if read.source == reads[0].source else (), derivation, named)
         if read.everything or read.one_value:
             for at, slot in enumerate(source.slots):
                 key = slot.name if isinstance(slot, Column) and source.find(slot.name) is slot else at
                 slots.setdefault((read.source, key), slot)
-        for name in read.shown:
-            column = _column(source, name, derivation)
-            column = column._replace(
-                name=read.renamed or column.name,
-                type=None if name in read.computed else column.type,
-                engine_name=read.known_as and read.known_as.lower(),
-            )
-            slots.setdefault((read.source, column.name), column)
-        derivation.uses.update(*(_column(source, name, derivation).inputs for name in read.used))
+        shown = {name: _as_shown(_column(source, name, derivation), read, derivation) for name in read.shown}
+        for column in shown.values():
+            # A column that is shown in two ways, such as by its sum and its maximum, is one column with both.
+            before = slots.setdefault((read.source, column.name), column)
+            if isinstance(before, Column) and before.term != column.term:
+                slots[read.source, column.name] = either([before, column])
+        used = [shown.get(name) or _column(source, name, derivation) for name in read.used]
+        if read.effect is Effect.GROUP_BY:
+            keys += used
+        else:
+            _restrict(read, used, derivation)
         if read.problem:
             derivation.report(Code.UNKNOWN_COLUMNS, read.problem)
             slots["unread"] = Wildcard()
         if read.fills_options:
             derivation.uses |= source.all_inputs()
         if read.headings:
-            derivation.report(
-                Code.UNKNOWN_COLUMNS, "A pivot takes its headings from the data, so they cannot be listed."
-            )
-            inputs = Relation([_column(source, name, derivation) for name in read.headings + read.values]).all_inputs()
-            slots["headings"] = Wildcard.fed_by(inputs if len(read.values) < 2 else ())
+            message = "A pivot takes its headings from the data, so they cannot be listed."
+            derivation.report(Code.UNKNOWN_COLUMNS, message)
+            headings = [_column(source, name, derivation) for name in read.headings]
+            values = [_as_shown(_column(source, name, derivation), read, derivation) for name in read.values]
+            [slots["headings"]] = operators.pivot(derivation, headings, values or [Column("")], None)
+    operators.group_by(derivation, keys)
     return Relation(list(slots.values()))
 
 
-def with_formulas(
-    relation: Relation, formulas: Sequence[Formula], derivation: Derivation, wanted: set[str] | None = None
-) -> Relation:
-    """Appends a column for each formula, or only for the lower-case names in `wanted`. Formulas may read each other."""
-    by_name = {formula.name.lower(): formula for formula in formulas}
-    keys = [key for key in by_name if wanted is None or key in wanted]
-    if not keys:
-        return relation
-
-    def names_in(formula: Formula) -> list[str]:
-        parts = _FORMULA_PART.findall(formula.expression)
-        return [quoted or word for quoted, word in parts if quoted or (word and word.lower() not in _FORMULA_WORDS)]
-
-    # A formula's inputs are found by following other formulas until real columns are reached.
-    mentions = {
-        key: [name.lower() if name.lower() in by_name else name for name in names_in(one)]
-        for key, one in by_name.items()
-    }
-    made = []
-    for key in keys:
-        names = sorted(
-            name for name in reachable(mentions[key], mentions) if name not in by_name or relation.find(name)
-        )
-        inputs = Relation([_column(relation, name, derivation) for name in names]).all_inputs()
-        made.append(Column(by_name[key].name, None, inputs))
-    return Relation([*relation.slots, *made])
+def as_table(relation: Relation, cell: Cell, derivation: Derivation, adds_formulas: bool) -> Relation:
+    """Applies the settings of the table under a cell. A name that is not listed is ignored, as Hex keeps stale ones."""
+    relation = _with_formulas(relation, cell.formulas if adds_formulas else (), derivation, None)
+    for read in cell.table_reads:
+        if columns := [column for name in read.used if (column := relation.find(name))]:
+            _restrict(read, columns, derivation)
+    return relation
 
 
 def use_in_jinja(source: str, variable: str, relation: Relation, derivation: Derivation) -> None:
@@ -86,6 +79,40 @@ def use_in_jinja(source: str, variable: str, relation: Relation, derivation: Der
         # An attribute counts only if it is a listed column, since it could also be a method.
         if match[2] or relation.find(match[3]):
             derivation.uses |= _column(relation, match[2] or match[3], derivation).inputs
+
+
+def _with_formulas(
+    relation: Relation, formulas: Sequence[Formula], derivation: Derivation, wanted: set[str] | None
+) -> Relation:
+    return with_formulas(relation, formulas, derivation, partial(_column, relation, derivation=derivation), wanted)
+
+
+def _restrict(read: Read, columns: list[Column], derivation: Derivation) -> None:
+    if read.effect and read.text:
+        derivation.restrict(read.effect, read.text, columns, read.text)
+    derivation.uses.update(*(column.inputs for column in columns))
+
+
+def _as_shown(column: Column, read: Read, derivation: Derivation) -> Column:
+    """Applies a read's period or bins, and then its aggregate, with a step that spells them as SQL."""
+    name = text = column.name
+    if read.bucket:
+        column, text = transform("bucket", [column, constant(read.bucket)]), bucket_sql(text, read.bucket)
+    if read.aggregate:
+        column, text = _aggregated(column, read.aggregate), aggregate_sql(text, read.aggregate)
+    elif read.text and read.computed and not read.effect:
+        column, text = transform("calculate", [column, constant(read.text)]), read.text
+    if column.term.operation is not READ and text != name:
+        column = written_at(column, Span.of(text, derivation.file, derivation.line))
+    return column._replace(name=read.renamed or name, engine_name=read.known_as and read.known_as.lower())
+
+
+def _aggregated(column: Column, function: str) -> Column:
+    name = "count" if function == COUNT_DISTINCT else function
+    types = [calls.TYPES[engine].call(name, [column]) for engine in _ENGINES]
+    is_agreed = len({calls.TYPES["duckdb"].parse(type_) for type_ in types}) == 1
+    type_ = column.type if name in ("min", "max") else types[0] if is_agreed else None
+    return aggregate(function, [column], type_, masks=name == "count")
 
 
 def _column(source: Relation, name: str, derivation: Derivation) -> Column:

@@ -12,13 +12,13 @@ from hexdlt.model.findings import Code
 from hexdlt.model.names import Connection
 from hexdlt.sources.hex.export_recognition import checked, id_of, require_whole
 from hexdlt.sources.hex.no_code import (
-    filtered_columns,
     formulas_of,
     headers_of,
     jinja_tags,
     marks_of,
     output_of,
     reads_of,
+    table_reads_of,
     target_of,
     with_app_filters,
 )
@@ -149,7 +149,7 @@ def _cell(
         reads=with_app_filters(reads_of(cell_type, config), app_filters, cell_id, in_app),
         output=with_app_filters(output_of(cell_type, config) if variables else (), app_filters, cell_id, in_app),
         formulas=formulas_of(config),
-        filters=filtered_columns(config),
+        table_reads=table_reads_of(config),
         target=target_of(config) if cell_type == "WRITEBACK" else None,
         in_app=in_app,
         marks=marks_of(cell_type, config),

@@ -4,12 +4,15 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, product
+from itertools import chain
 from typing import Any
 
 from hexdlt.formats.yaml_loading import mapping, scalar, sequence
 from hexdlt.model.names import split_name
+from hexdlt.model.recipes import Effect
+from hexdlt.relational.operators import join_kind
 from hexdlt.sources.hex.project import Formula, Read, Reference, Target
+from hexdlt.sources.hex.settings_as_sql import aggregate_in, aggregate_named, bucket_in, filter_sql
 
 Config = dict[Any, Any]
 
@@ -18,9 +21,9 @@ _FRAME_KEY = re.compile("dataFrame(Name)?")
 _CHART_COLUMN_KEY = re.compile(r"(?i)\w*dataFrame(Lat|Lng)?Columns?")
 _FILTER_KEY = re.compile("column")
 _FIELD_KEY = re.compile("field")
+_FOLD_KEY = re.compile("fold")
 _DATUM = re.compile(r"""datum(?:\.(\w+)|\[(['"])(.*?)\2\])""")
 _AGGREGATE_KEY = re.compile("aggregat(e|ion)|op|exploreOnlyWideInputAggregations")
-_COMPUTING_KEY = re.compile(f"{_AGGREGATE_KEY.pattern}|bin|binStep|maxBins|timeUnit|truncUnit|truncateTo")
 _VEGA_USE_KEY = re.compile("filter|sort")
 _MAX_DEPTH = 30
 
@@ -42,7 +45,8 @@ def output_of(cell_type: str, config: Config) -> tuple[Read, ...]:
     if cell_type == "CHART" or len({read.source for read in reads}) > 1:
         problem = "The chart does not say which of its data it yields. Use a filter cell."
         return tuple(Read(read.source, problem=problem) for read in reads)
-    return tuple(Read(read.source, used=(*read.shown, *read.used), everything=True) for read in reads)
+    named = (Read(read.source, used=(*read.shown, *read.used), everything=True) for read in reads)
+    return (*named, *(read for read in reads if read.effect is Effect.FILTER))
 
 
 def with_app_filters(reads: tuple[Read, ...], filters: Sequence[Any], cell_id: str, in_app: bool) -> tuple[Read, ...]:
@@ -59,12 +63,16 @@ def with_app_filters(reads: tuple[Read, ...], filters: Sequence[Any], cell_id: s
             link for link in map(mapping, sequence(one.get("autoLinks"))) if in_app or link.get("includeNonAppCells")
         ]
         tested += [
-            Read(source, used=_strings(link, _CHART_COLUMN_KEY))
+            _app_filter(source, _strings(link, _CHART_COLUMN_KEY))
             for link in manual or automatic
             if (source := _reference(link.get("dataFrame"))) and source in sources
             if not (link.get("isExclude") or link.get("queryPath"))
         ]
     return (*reads, *tested)
+
+
+def _app_filter(source: Reference, columns: tuple[str, ...]) -> Read:
+    return Read(source, used=columns, effect=Effect.FILTER, text=f"{', '.join(columns)} as chosen in the app's filter")
 
 
 def marks_of(cell_type: str, config: Config) -> tuple[str, ...]:
@@ -87,10 +95,34 @@ def formulas_of(config: Config) -> tuple[Formula, ...]:
     )
 
 
-def filtered_columns(config: Config) -> tuple[str, ...]:
-    """Returns the columns that a cell's table is filtered or sorted by."""
+def table_reads_of(config: Config) -> tuple[Read, ...]:
+    """Returns how the table under a cell is filtered and sorted. The reads have no source, as it is the cell itself."""
     table = mapping(config.get("tableDisplayConfig"))
-    return (*_strings(table.get("filters"), _FILTER_KEY), *_names(table.get("defaultSortColumn")))
+    order = _names(table.get("defaultSortColumn"))
+    descending = " DESC" * str(table.get("defaultSortDirection")).upper().startswith("DESC")
+    reads = (
+        _filter(None, table.get("filters")),
+        Read(None, used=order, effect=Effect.SORT, text="".join(order) + descending),
+    )
+    return tuple(read for read in reads if read.used)
+
+
+def _filter(source: Reference | None, filters: Any, removes: bool = False) -> Read:
+    text = filter_sql(filters)
+    return Read(
+        source,
+        used=_strings(filters, _FILTER_KEY),
+        effect=Effect.FILTER,
+        text=f"NOT ({text})" if removes and text else text,
+    )
+
+
+def _channel(source: Reference | None, shown: tuple[str, ...], settings: Any, is_grouped: bool) -> Read:
+    """Returns the read of columns on one axis or in one field. Where others are aggregated, it is grouped by."""
+    aggregate, bucket = aggregate_in(settings), bucket_in(settings)
+    is_key = is_grouped and not aggregate
+    read = Read(source, shown, shown * is_key, shown * bool(aggregate or bucket), aggregate=aggregate, bucket=bucket)
+    return read._replace(effect=Effect.GROUP_BY if is_key else None, counts_rows=aggregate == "count" and not shown)
 
 
 def jinja_tags(source: str) -> str:
@@ -144,8 +176,11 @@ def _metric(config: Config) -> Iterator[Read]:
     for part in ("value", "comparison")[: 1 if config.get("showComparison") is False else 2]:
         column = scalar(config.get(f"{part}Column"))
         source, left_in = _reference(config.get(f"{part}VariableName")), scalar(config.get(f"{part}ResultVariable"))
-        computed = _names(column) if config.get(f"{part}Aggregate") else ()
-        yield Read(source, _names(column), computed=computed, one_value=not column, left_in=left_in)
+        aggregate, row = aggregate_named(config.get(f"{part}Aggregate")), config.get(f"{part}RowIndex")
+        read = _channel(source, _names(column), {"aggregate": aggregate}, False)
+        read = read._replace(one_value=not column, left_in=left_in, is_value=True)
+        is_one_row = column and not aggregate and type(row) is int
+        yield read._replace(effect=Effect.LIMIT, text=f"1 OFFSET {row}") if is_one_row else read
 
 
 def _first_frame(spec: Any) -> Reference | None:
@@ -167,28 +202,29 @@ def _layered(spec: Any) -> Iterator[Read]:
                 is_grouped = any(_sets(one, _AGGREGATE_KEY) for _, one in _entries(value))
             if own:
                 yield Read(own)
-            for shown, settings in _channels(value):
-                is_key = is_grouped and not _sets(settings, _AGGREGATE_KEY)
-                yield Read(own or source, shown, shown * is_key, shown * _sets(settings, _COMPUTING_KEY))
+            for key, shown, settings in _channels(value):
+                yield _channel(own or source, shown, settings, is_grouped)._replace(is_value=key == "dataFrameColumns")
             pending += ((one, own or source, is_grouped) for one in reversed(inner.values()))
 
 
-def _channels(part: Config) -> Iterator[tuple[tuple[str, ...], Config]]:
-    """Yields the columns that one part of a chart names, each with the settings that apply to it."""
+def _channels(part: Config) -> Iterator[tuple[str, tuple[str, ...], Config]]:
+    """Yields the columns that one part of a chart names, with the key that names them and the settings that apply."""
     for key, value in part.items():
         if key == "value" and part.get("type") == "dataFrameColumn":
-            yield _names(value), part
-        elif _CHART_COLUMN_KEY.fullmatch(str(key)) and (shown := _strings({key: value}, _CHART_COLUMN_KEY)):
+            yield key, _names(value), part
+        elif _CHART_COLUMN_KEY.fullmatch(str(key)):
             own = {"dataFrameColumns": part | mapping(part.get("axis")), "colorDataFrameColumn": part.get("color")}
-            yield shown, mapping(own.get(key, part))
+            shown, settings = _strings({key: value}, _CHART_COLUMN_KEY), mapping(own.get(key, part))
+            if shown or (key == "dataFrameColumns" and aggregate_in(settings) == "count"):
+                yield key, shown, settings
 
 
 def _chart(config: Config) -> Iterator[Read]:
     if mapping(config.get("chartSpec")).get("type") == "unsupported":
         yield Read(None, problem="Hex does not export what this chart shows. Rebuild it as a current chart.")
     yield from _layered(config.get("chartSpec"))
-    if tested := _strings(mapping(config.get("displayTableConfig")).get("filters"), _FILTER_KEY):
-        yield Read(_first_frame(config.get("chartSpec")), used=tested)
+    tested = _filter(_first_frame(config.get("chartSpec")), mapping(config.get("displayTableConfig")).get("filters"))
+    yield from [tested] if tested.used else ()
 
 
 def _map(config: Config) -> Iterator[Read]:
@@ -211,29 +247,42 @@ def _vega(config: Config) -> Iterator[Read]:
     layers = sequence(spec.get("layer")) or [{}]
     outside = {key: value for key, value in spec.items() if key not in ("layer", "datasets")}
     for position, settings in enumerate(sequence(mapping(config.get("metadata")).get("byLayer"))):
-        parts = [outside, *layers[position : position + 1]]
-        steps = [mapping(part).get("transform") for part in parts]
-        folded = _strings(steps, re.compile("fold"))
-        made = {*_strings(steps, re.compile("as")), *(("key", "value") if folded else ())}
-        made -= set(_strings(steps, _FIELD_KEY))
-        entries = list(_entries(parts, but_under=_VEGA_USE_KEY))
-        fields = _names(*(one for key, one in entries if key == "field"))
-        measures = _names(*(one.get("field") for _, one in entries if _sets(one, _COMPUTING_KEY)))
-        derived = (*_datums(parts, "calculate"), *folded)
-        tests = [one for key, one in entries if _VEGA_USE_KEY.fullmatch(key)]
-        tested = [*_datums(parts, "filter"), *_strings(tests, _FIELD_KEY), *_strings(steps, re.compile("groupby"))]
-        if aggregates := [one.get("field") for _, one in entries if _sets(one, _AGGREGATE_KEY)]:
-            tested += (name for name in fields if name not in aggregates)
-        shown, used, computed = (
-            tuple(re.sub(r"\\(.)", r"\1", name) for name in names if name not in made)
-            for names in ((*fields, *derived), tested, (*measures, *derived))
-        )
         if source := _reference(mapping(settings).get("selectedDataFrameVariableName")):
-            yield Read(source, shown, used, computed, problem=problem)
+            parts = [outside, *layers[position : position + 1]]
+            steps = [mapping(part).get("transform") for part in parts]
+            made = {*_strings(steps, re.compile("as")), *(("key", "value") if _strings(steps, _FOLD_KEY) else ())}
+            made -= set(_strings(steps, _FIELD_KEY))
+            yield Read(source, problem=problem)
+            for read in _vega_layer(source, parts, steps):
+                shown, used, computed = (
+                    tuple(re.sub(r"\\(.)", r"\1", name) for name in names if name not in made) for names in read[1:4]
+                )
+                yield read._replace(shown=shown, used=used, computed=computed)
 
 
-def _datums(parts: Any, key: str) -> list[str]:
-    return [match[1] or match[3] for text in _strings(parts, re.compile(key)) for match in _DATUM.finditer(text)]
+def _vega_layer(source: Reference, parts: list[Any], steps: list[Any]) -> Iterator[Read]:
+    """Yields the reads of one layer, among which are the columns that its own transforms make."""
+    entries = list(_entries(parts, but_under=_VEGA_USE_KEY))
+    channels = [(key, one) for key, one in entries if isinstance(one, dict) and ("field" in one or "aggregate" in one)]
+    measures = {scalar(one.get("field")) for _, one in entries if _sets(one, _AGGREGATE_KEY)}
+    for key, one in channels:
+        if type(one.get("aggregate")) is not list and not _VEGA_USE_KEY.fullmatch(key):
+            is_grouped = bool(measures) and scalar(one.get("field")) not in measures
+            yield _channel(source, _names(one.get("field")), one, is_grouped)._replace(is_value=key in ("y", "theta"))
+    for formula in _strings(parts, re.compile("calculate")):
+        yield Read(source, _datums(formula), computed=_datums(formula), text=formula)
+    if folded := _strings(steps, _FOLD_KEY):
+        yield Read(source, folded, computed=folded, text=f"UNPIVOT ({', '.join(folded)})", is_value=True)
+    yield Read(source, used=_strings(steps, re.compile("groupby")), effect=Effect.GROUP_BY)
+    for key, test in entries:
+        if _VEGA_USE_KEY.fullmatch(key) and test:
+            text = test if isinstance(test, str) else json.dumps(test, default=str, skipkeys=True)
+            used = (*_datums(text if key == "filter" else ""), *_strings([test], _FIELD_KEY))
+            yield Read(source, used=used, effect=Effect(key) if used else None, text=text)
+
+
+def _datums(formula: str) -> tuple[str, ...]:
+    return tuple(match[1] or match[3] for match in _DATUM.finditer(formula))
 
 
 def _explore(config: Config, as_output: bool = False) -> Iterator[Read]:
@@ -252,8 +301,9 @@ def _explore(config: Config, as_output: bool = False) -> Iterator[Read]:
     times_shown = Counter(scalar(field.get("value")) for field in fields)
     for field in fields:
         shown, aggregation = _names(field.get("value")), scalar(field.get("aggregation"))
-        used = shown if is_grouped and not aggregation else ()
-        read = Read(source_of(field), shown, used, shown * _sets(field, _COMPUTING_KEY))
+        read = _channel(source_of(field), shown, field, is_grouped)._replace(
+            is_value=field.get("channel") == "cross-axis"
+        )
         if aggregation and shown:
             name = f"{shown[0]}_{aggregation.lower()}"
             is_repeated = as_output and (times_shown[shown[0]] > 1 or has_rows)
@@ -265,11 +315,17 @@ def _explore(config: Config, as_output: bool = False) -> Iterator[Read]:
     if has_rows and not rows and (not fields or details.get("showAllBaseTableDetailFields")):
         yield Read(base, everything=True)
     for test in map(mapping, sequence(mapping(config.get("displayTableConfig")).get("filters"))):
-        yield Read(source_of(test), used=_strings(test, _FILTER_KEY))
+        yield _filter(source_of(test), test)
     yield from map(Read, dict.fromkeys(tables.values()))
-    for join, side in product(map(mapping, sequence(spec.get("joins"))), ("sourceTable", "targetTable")):
-        table = tables.get(str(mapping(join.get(side)).get("name")).lower(), Reference(None))
-        yield Read(table, used=_strings(join.get(f"{side}JoinColumn"), re.compile("name")))
+    for join in map(mapping, sequence(spec.get("joins"))):
+        sides = [
+            (str(mapping(join.get(side)).get("name")), _strings(join.get(f"{side}JoinColumn"), re.compile("name")))
+            for side in ("sourceTable", "targetTable")
+        ]
+        keys = " = ".join(f"{name}.{', '.join(columns)}" for name, columns in sides)
+        text = f"{join_kind(str(join.get('joinType') or 'left'))} JOIN {sides[1][0]} ON {keys}"
+        for name, columns in sides:
+            yield Read(tables.get(name.lower(), Reference(None)), used=columns, effect=Effect.JOIN, text=text)
 
 
 def _joined_tables(spec: Config, base: Reference | None) -> dict[str, Reference]:
@@ -288,11 +344,11 @@ def _joined_tables(spec: Config, base: Reference | None) -> dict[str, Reference]
 def _pivot(config: Config) -> Iterator[Read]:
     source, layout = _reference(config.get("dataframeName")), mapping(config.get("pivotConfig"))
     parts = [sequence(layout.get(part)) for part in ("rows", "columns", "values")]
-    rows, headings, values = (_strings(part, _FIELD_KEY) for part in parts)
-    for field in map(mapping, chain(*parts)):
-        shown, known_as = _strings(field, _FIELD_KEY), scalar(field.get("nameOverride"))
-        yield Read(source, shown, computed=shown * _sets(field, _COMPUTING_KEY), known_as=known_as)
-    yield Read(source, used=(*rows, *headings), headings=headings, values=values)
+    headings, values = (_strings(part, _FIELD_KEY) for part in parts[1:])
+    for at, field in enumerate(map(mapping, chain(*parts))):
+        read = _channel(source, _strings(field, _FIELD_KEY), field, at < len(parts[0]) + len(parts[1]))
+        yield read._replace(known_as=scalar(field.get("nameOverride")))
+    yield Read(source, headings=headings, values=values, aggregate=aggregate_in(next(iter(parts[2]), None)))
 
 
 def _input(config: Config) -> Iterator[Read]:
@@ -308,7 +364,8 @@ def _input(config: Config) -> Iterator[Read]:
 
 def _whole(key: str) -> Callable[[Config], Iterator[Read]]:
     def read(config: Config) -> Iterator[Read]:
-        yield Read(_reference(config.get(key)), used=_strings(config.get("filters"), _FILTER_KEY), everything=True)
+        removes = str(config.get("filterType")).upper() == "REMOVE"
+        yield _filter(_reference(config.get(key)), config.get("filters"), removes)._replace(everything=True)
 
     return read
 

@@ -9,6 +9,7 @@ from hexdlt.model.display import display_name
 from hexdlt.model.graph import Kind, Node, cell_node_id, is_left_by, project_of
 from hexdlt.model.keys import safe_key
 from hexdlt.model.names import Connection
+from hexdlt.model.recipes import Effect
 from hexdlt.sources.kind import Mention, Source
 
 
@@ -40,7 +41,7 @@ class Read(NamedTuple):
     shown: tuple[str, ...] = ()
     used: tuple[str, ...] = ()
     computed: tuple[str, ...] = ()
-    """The shown columns that are aggregated, binned or truncated, and so lose their type."""
+    """The shown columns that are not copied. `aggregate`, `bucket` or else `text` says how they are computed."""
     everything: bool = False
     one_value: bool = False
     """Whether `source` is a single value, or a dataframe of one column."""
@@ -56,6 +57,16 @@ class Read(NamedTuple):
     left_in: str | None = None
     """In a metric cell, the variable that receives this number."""
     problem: str | None = None
+    aggregate: str | None = None
+    bucket: str | None = None
+    """The period or the bins that the shown columns are cut to."""
+    effect: Effect | None = None
+    """What the used columns do to the rows."""
+    text: str | None = None
+    """That condition, spelled as SQL."""
+    is_value: bool = False
+    """Whether the shown columns are what a chart measures, and not what it is split by."""
+    counts_rows: bool = False
 
 
 class Formula(NamedTuple):
@@ -99,8 +110,8 @@ class Cell:
     output: tuple[Read, ...] = ()
     """What a chart's result variable holds, where that differs from what the chart shows."""
     formulas: tuple[Formula, ...] = ()
-    filters: tuple[str, ...] = ()
-    """The columns that the cell's table is filtered or sorted by."""
+    table_reads: tuple[Read, ...] = ()
+    """How the table under the cell is filtered and sorted."""
     target: Target | None = None
     in_app: bool = False
     marks: tuple[str, ...] = ()
@@ -151,7 +162,7 @@ class Project(Source):
         return {cell_node_id(self.id, cell.id): cell.source for cell in self.cells}
 
     def result_variables(self) -> Mapping[str, str]:
-        labelled = (cell for cell in self.cells if cell.label and len(cell.variables) == 1)
+        labelled = (cell for cell in self.cells if (cell.label or cell.reads) and len(cell.variables) == 1)
         return {cell_node_id(self.id, cell.id): cell.variables[0] for cell in labelled}
 
     def mentions(
@@ -163,7 +174,7 @@ class Project(Source):
         """
         own_nodes = [node for node in nodes if node.kind is Kind.CELL and project_of(node) == self.id]
         variables = {cell_node_id(self.id, cell.id): cell.variables[0] for cell in self.cells if cell.variables}
-        frames = {variables.get(node.id) or display_name(node): lost[node.id] for node in own_nodes if node.id in lost}
+        frames = {variables.get(node.id) or _variable_of(node): lost[node.id] for node in own_nodes if node.id in lost}
         for cell in self.cells:
             left = [node.id for node in own_nodes if is_left_by(node.id, self.id, cell.id)]
             if cell.type == "SQL" or any(node_id in explained for node_id in left):
@@ -175,6 +186,10 @@ class Project(Source):
                 if _spells(cell.source, frame) and (not left or _spells(cell.source, name))
             ]
             yield from [Mention(cell.label or cell.id, self.file, cell.line, columns)] if columns else ()
+
+
+def _variable_of(node: Node) -> str:
+    return node.name.rpartition("/")[2] if "/" in node.name else display_name(node)
 
 
 def _spells(code: str, name: str) -> bool:

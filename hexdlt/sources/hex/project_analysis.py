@@ -18,8 +18,9 @@ from hexdlt.model.placeholders import Reason, explain, has_placeholder, placehol
 from hexdlt.relational.derivation import Derivation, Readable
 from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.analysis import Analysis, AnalysisBuilder
+from hexdlt.sources.hex.chart_names import CHARTS, chart_name
 from hexdlt.sources.hex.component_imports import Imports
-from hexdlt.sources.hex.displays import shown_by, use_in_jinja, with_formulas
+from hexdlt.sources.hex.displays import as_table, shown_by, use_in_jinja
 from hexdlt.sources.hex.jinja_paths import Path, paths_through
 from hexdlt.sources.hex.jinja_values import Value
 from hexdlt.sources.hex.project import Cell, Project, Read, Target
@@ -73,7 +74,7 @@ class _Notebook:
         def read_path(path: str, derivation: Derivation) -> Relation:
             return derivation.read(self._builder.storage(Kind.PATH, path))
 
-        return PythonCells(self._project.file, self, read_path, self._result_of)
+        return PythonCells(self._project.file, self, read_path, self._result_of, self._builder.masking)
 
     @cached_property
     def _mentioned(self) -> set[str]:
@@ -91,7 +92,7 @@ class _Notebook:
         """Shares a component's variable. Importers see only nodes, so a series or number made from data gets a node."""
         kind = shared_as(variable.value)
         if kind == VALUE and variable.result is None:
-            node, derivation = self._bare_node(variable.cell, f"{variable.cell.id}/{variable.name}", variable.name)
+            node, derivation = self._bare_node(variable.cell, f"{variable.cell.id}/{variable.name}", variable.label)
             variable.result = self._add(node, derivation, self._python.value_of(variable, derivation, is_shown=False))
         return variable.shared(kind)
 
@@ -132,7 +133,7 @@ class _Notebook:
             cell = variable.cell
             several = cell.type == "CODE" or len(cell.variables) > 1 or bool(cell.reads)
             name = f"{cell.id}/{variable.name}" if several else cell.id
-            node, derivation = self._bare_node(cell, name, variable.name if several else cell.label or variable.name)
+            node, derivation = self._bare_node(cell, name, variable.label if several else cell.label or variable.name)
             if variable.value is not None:
                 relation = self._python.relation_of(variable, derivation)
             elif cell.headers:
@@ -167,9 +168,7 @@ class _Notebook:
             return self._tables(connection, self._variables) if connection else self._dataframes
 
         relation = trace_sql(paths, connection, new_warehouse, derivation, cell.locate)
-        return self._builder.add(
-            node, derivation, _filtered(with_formulas(relation, cell.formulas, derivation), cell, derivation)
-        )
+        return self._builder.add(node, derivation, as_table(relation, cell, derivation, adds_formulas=True))
 
     def _use(self, variable: Variable, cell: Cell, derivation: Derivation) -> None:
         """Records that a cell's Jinja reads a variable. A value such as a list of ids ties the query to its data."""
@@ -198,9 +197,10 @@ class _Notebook:
         return variables
 
     def _no_code(self, cell: Cell) -> Readable:
-        node, derivation = self._bare_node(cell, cell.id, cell.label or next(iter(cell.variables), cell.type.lower()))
+        label = cell.label or (chart_name(cell.reads) if cell.type in CHARTS else None)
+        node, derivation = self._bare_node(cell, cell.id, label or next(iter(cell.variables), cell.type.lower()))
         relation = shown_by(cell.reads, cell.formulas, derivation, lambda read: self._source(read, derivation))
-        result = self._add(node, derivation, _filtered(relation, cell, derivation))
+        result = self._add(node, derivation, as_table(relation, cell, derivation, adds_formulas=False))
         if cell.target:
             self._write_back(cell, cell.target, result)
         return result
@@ -294,9 +294,3 @@ class _Notebook:
     def _connection_named(self, name: str) -> Connection:
         namesakes = [connection for connection in self._siblings if connection.name == name]
         return namesakes[0] if namesakes else self._builder.lookups.connection(Connection(None, name))
-
-
-def _filtered(relation: Relation, cell: Cell, derivation: Derivation) -> Relation:
-    """Records a table's filter and sort columns as uses. Unlisted names are ignored, as Hex keeps stale ones."""
-    derivation.uses.update(*(column.inputs for name in cell.filters if (column := relation.find(name))))
-    return relation

@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -48,11 +48,16 @@ class _Pivot(DataFrame):
 
 class PythonCells:
     def __init__(
-        self, file: str, queries: Queries, read_path: ReadPath, result_of: Callable[[Variable], Readable]
+        self,
+        file: str,
+        queries: Queries,
+        read_path: ReadPath,
+        result_of: Callable[[Variable], Readable],
+        masking: Collection[str],
     ) -> None:
         self._file = file
         self._result_of = result_of
-        self._run = Machine(METHODS)
+        self._run = Machine(METHODS, masking)
         self.writes: list[Write] = []
         self.definitions: list[str] = []
         """The code of the imports, functions and classes seen so far, which a component shares with importers."""
@@ -103,7 +108,9 @@ class PythonCells:
                     # A component shares its functions and modules through `definitions`, not as variables.
                     if not isinstance(value, Function | Class | Library):
                         left.append((Variable(name, cell, changes=changes, value=value), _state(value)))
+            frames = [one for one, _ in left if isinstance(one.value, DataFrame) and not one.value.doubtful]
             for variable, table in left:
+                variable.is_sole = len(frames) == 1 and frames[0] is variable
                 self._leave(variable, table)
         return [variable for variable, _ in left]
 

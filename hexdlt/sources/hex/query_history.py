@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 from hexdlt.formats.yaml_loading import mapping, scalar
 from hexdlt.languages.sql.dialects import BY_PLATFORM, GENERIC
+from hexdlt.languages.sql.scope import NoTables
 from hexdlt.languages.sql.script import Session
 from hexdlt.languages.sql.writes import Mode
-from hexdlt.model.graph import Kind
 from hexdlt.model.names import Connection, Namespace, TableName
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Relation
@@ -58,7 +58,7 @@ def _unescaped(query: str) -> str:
     return re.sub(r"\\[nrt\\]", lambda match: _ESCAPES[match[0]], query) if is_escaped else query
 
 
-class _NameCollector:
+class _NameCollector(NoTables):
     """A stand-in warehouse that knows no tables, and records the name of each table that is read."""
 
     def __init__(self, namespace: Namespace) -> None:
@@ -67,9 +67,6 @@ class _NameCollector:
 
     def table(self, parts: Sequence[str], derivation: Derivation, line: int | None) -> Relation:
         self.names.add(self._namespace.complete(parts))
-        return OPAQUE
-
-    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
         return OPAQUE
 
     def use(self, database: str | None, schema: str | None) -> None:

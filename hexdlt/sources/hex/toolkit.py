@@ -7,6 +7,7 @@ from hexdlt.languages.pandas.frame_state import Table, Trail
 from hexdlt.languages.pandas.objects import DataFrame, as_column, as_table
 from hexdlt.languages.python.values import Call, Library, Value, is_text
 from hexdlt.model.placeholders import explain
+from hexdlt.relational.conditions import Conditions
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Relation
 
@@ -33,7 +34,9 @@ def toolkit_module(queries: Queries, written: Callable[[Write], None]) -> Librar
         if connection is not None and not is_text(connection):
             trail.own.report(*explain(connection))
             return DataFrame(trail.table(OPAQUE.slots))
-        return DataFrame(trail.table(queries.query(connection, text, trail.own).slots))
+        relation = queries.query(connection, text, trail.own)
+        trail.rows, trail.own.conditions = trail.own.conditions, Conditions()
+        return DataFrame(trail.table(relation.slots))
 
     def write(connection: str, call: Call) -> None:
         run = call.run

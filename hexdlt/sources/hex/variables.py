@@ -7,6 +7,7 @@ from typing import Any
 from hexdlt.catalog.components import SharedVariable
 from hexdlt.languages.pandas.frame_state import Table
 from hexdlt.model.columns import Column, Wildcard
+from hexdlt.model.graph import NodeColumn
 from hexdlt.model.placeholders import Reason
 from hexdlt.relational.derivation import Readable
 from hexdlt.relational.relation import Relation
@@ -31,6 +32,14 @@ class Variable:
     """The dataframe's state at the end of its cell. Later cells may change `value` in place."""
     constant: Any = None
     """The variable's value, if Python set it to plain data such as a string or a list."""
+    is_sole: bool = False
+    """Whether this is the only dataframe that its Python cell leaves."""
+
+    @property
+    def label(self) -> str:
+        """The name of the variable's node for people: its Python cell's label, if that has one, or else its own."""
+        label = self.cell.label if self.cell.type == "CODE" else None
+        return self.name if not label else label if self.is_sole else f"{label} ({self.name})"
 
     def query_on(self, connection_id: str | None) -> Readable | None:
         """Returns the variable's node if SQL on that connection can chain to it, as the result of a query there."""
@@ -54,10 +63,18 @@ class Variable:
         """Returns the variable as a component shares it with importers, with the edges removed from its node."""
         cell, node = self.cell, self.result.node if self.result else None
         if node is not None:
-            columns = tuple(column._replace(inputs=()) for column in node.columns)
+            columns = tuple(NodeColumn(column.name, column.type) for column in node.columns)
             wildcards = (Wildcard(),) if node.wildcards else ()
             node = replace(
-                node, columns=columns, wildcards=wildcards, inputs=(), uses=(), file=None, line=None, places=()
+                node,
+                columns=columns,
+                wildcards=wildcards,
+                inputs=(),
+                uses=(),
+                file=None,
+                line=None,
+                places=(),
+                conditions=(),
             )
         return SharedVariable(
             self.name,

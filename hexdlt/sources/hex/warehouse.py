@@ -8,7 +8,7 @@ from hexdlt.catalog.tables import Table
 from hexdlt.languages.sql.writes import Mode
 from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import Kind
+from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.names import Connection, TableName
 from hexdlt.model.placeholders import explain, has_placeholder
 from hexdlt.relational.derivation import Derivation
@@ -28,8 +28,8 @@ class _ReadsStorage:
     def __init__(self, builder: AnalysisBuilder) -> None:
         self._builder = builder
 
-    def storage(self, kind: Kind, name: str, derivation: Derivation) -> Relation:
-        return derivation.read(self._builder.storage(kind, name))
+    def storage(self, kind: Kind, name: str, derivation: Derivation, broker: Broker | None = None) -> Relation:
+        return derivation.read(self._builder.storage(kind, name, broker))
 
 
 class Dataframes(_ReadsStorage):

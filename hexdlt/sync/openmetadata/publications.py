@@ -4,11 +4,12 @@ from functools import cache
 
 from hexdlt.engine.assembly import assemble
 from hexdlt.exporters.openmetadata.wanted import Details, Locator, Publication
-from hexdlt.model.graph import Fragment, Graph, Kind, project_of
+from hexdlt.model.graph import Graph, Kind, project_of
 from hexdlt.model.keys import safe_key
 from hexdlt.sources.kind import SourceKind
 from hexdlt.sources.listing import Entry
 from hexdlt.store.documents import Stage, load
+from hexdlt.store.fragments import load_fragment
 from hexdlt.sync.openmetadata.targets import TARGETS, Server
 from hexdlt.sync.workspace import Workspace
 
@@ -27,7 +28,7 @@ class Publications:
 
     def _graph(self, kind: SourceKind, key: str) -> Graph:
         """Assembles a source's graph with the components that it reads, since lineage runs through their cells."""
-        fragments = {key: load(self._store.required(kind, key, Stage.EDGES).content, Fragment)}
+        fragments = {key: load_fragment(self._store.required(kind, key, Stage.EDGES).content)}
         pending = [key]
         while pending:
             for node in fragments[pending.pop()].externals:
@@ -37,6 +38,6 @@ class Publications:
                     and owner not in fragments
                     and (found := self._store.document(kind, owner, Stage.EDGES))
                 ):
-                    fragments[owner] = load(found.content, Fragment)
+                    fragments[owner] = load_fragment(found.content)
                     pending.append(owner)
         return assemble(fragments.values())

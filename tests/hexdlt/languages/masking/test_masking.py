@@ -46,6 +46,7 @@ def test_sql_is_masked_in_place(source):
     [
         "SELECT token, password FROM t PIVOT (MAX(v) FOR k IN ('token', 'other')) WHERE token=other_token",
         "MERGE INTO t USING u ON t.id = u.id WHEN MATCHED THEN UPDATE\nSET password_hash = u.password_hash, a = u.a",
+        "SELECT attrs ->> '$.token' AS token FROM t",
         "CREATE VIEW v COMMENT 'Rows where we set token = null' AS SELECT 1",
         "SELECT * FROM read_files('abfss://landing@store.dfs.example/orders')",
     ],
@@ -122,6 +123,13 @@ def masked_and_unmasked(case, chance):
     return parse_pipeline(PipelineSource(spec, masked)), parse_pipeline(PipelineSource(spec, tuple(files)))
 
 
+def without_literals(value):
+    """Drops the parts of a graph that show or hash the text of literals, which masking rightly changes."""
+    if isinstance(value, dict):
+        return {key: without_literals(one) for key, one in value.items() if key not in ("text", "fingerprint")}
+    return list(map(without_literals, value)) if isinstance(value, list) else value
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MASKING_ROUNDS", 2))))
 def test_masking_hides_what_is_planted_and_never_changes_the_graph(seed):
     cases = [one.values[0] for one in load_cases() if one.values[0].keys() & {"cells", "files"}]
@@ -133,6 +141,6 @@ def test_masking_hides_what_is_planted_and_never_changes_the_graph(seed):
         masked, unmasked = masked_and_unmasked(case, chance)
         graph, reference = graph_of(masked, case), graph_of(unmasked, case)
         assert MARK not in dump(masked) + json.dumps(graph), case["id"]
-        if graph["nodes"] != reference["nodes"]:
+        if without_literals(graph["nodes"]) != without_literals(reference["nodes"]):
             changed.append(case["id"])
     assert changed == []

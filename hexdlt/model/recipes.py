@@ -1,0 +1,101 @@
+"""How a node computes a column, and what decides its rows, in the form that the graph keeps."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from hexdlt.model.digests import column_digest, in_any_order
+
+Ref = tuple[str, str]
+"""A reference to one column of the graph, as (node id, column name)."""
+
+
+class How(StrEnum):
+    """The part that an input plays in a column. The words are OpenLineage's."""
+
+    IDENTITY = "identity"
+    TRANSFORMATION = "transformation"
+    AGGREGATION = "aggregation"
+    CONDITIONAL = "conditional"
+    WINDOW = "window"
+
+    @property
+    def only_decides(self) -> bool:
+        return self in (How.CONDITIONAL, How.WINDOW)
+
+
+def _through(outer: How, inner: How) -> How:
+    if inner.only_decides or outer.only_decides:
+        return inner if inner.only_decides else outer
+    return max(outer, inner, key=list(How).index)
+
+
+THROUGH = {outer: {inner: _through(outer, inner) for inner in How} for outer in How}
+"""`THROUGH[outer][inner]` is the part played by an input that passes `inner` and then `outer`.
+
+In `SUM(a + 1)`, a is aggregated. In `RANK() OVER (ORDER BY IF(a, b, 0))`, b orders a window, and a is a condition.
+"""
+
+
+class Way(NamedTuple):
+    """One way in which an input reaches a column. The graph document calls these derivations."""
+
+    node: str
+    column: str
+    field: str = ""
+    """The dotted path of struct fields or JSON keys that is read from the input, or "" for all of it."""
+    how: How = How.IDENTITY
+    masked: bool = False
+
+
+class Step(NamedTuple):
+    """An expression as it is written in the source."""
+
+    text: str
+    file: str | None = None
+    line: int | None = None
+
+
+class Recipe(NamedTuple):
+    ways: tuple[Way, ...] = ()
+    steps: tuple[Step, ...] = ()
+    digest: int | None = None
+    """None if nothing that was read computes the column."""
+
+    @classmethod
+    def copying(cls, inputs: Iterable[Ref]) -> "Recipe":
+        ways = tuple(Way(node, column) for node, column in inputs)
+        digests = [column_digest(way.node, way.column) for way in ways]
+        return cls(ways, (), in_any_order(digests) if ways else None)
+
+    @classmethod
+    def either(cls, recipes: Iterable["Recipe"]) -> "Recipe":
+        """Merges the recipes of a column that several statements or paths fill."""
+        ways, steps, digests = zip(*recipes, strict=True)
+        known = [digest for digest in digests if digest is not None]
+        return cls(
+            tuple(sorted({way for some in ways for way in some})),
+            tuple(dict.fromkeys(step for some in steps for step in some)),
+            in_any_order(known) if known else None,
+        )
+
+
+class Effect(StrEnum):
+    """What a condition does to the rows."""
+
+    FILTER = "filter"
+    JOIN = "join"
+    GROUP_BY = "group_by"
+    DISTINCT = "distinct"
+    SORT = "sort"
+    LIMIT = "limit"
+    EXPECTATION = "expectation"
+
+
+class Condition(NamedTuple):
+    how: Effect
+    text: str
+    columns: tuple[Ref, ...]
+    file: str | None
+    line: int | None
+    digest: int

@@ -1,0 +1,60 @@
+"""Stretches of source text, which become the steps of a column and the text of a condition."""
+
+import re
+from collections.abc import Callable
+from textwrap import dedent
+from typing import NamedTuple, Protocol
+
+from hexdlt.model.placeholders import MARK, as_written
+from hexdlt.model.recipes import Step
+
+MAX_CHARACTERS = 10_000
+
+_LINE_END = re.compile(r"\r\n?")
+
+
+class Listing:
+    """A piece of code that was parsed as a whole. `locate` turns one of its lines into a line of `file`."""
+
+    def __init__(self, text: str, file: str | None, locate: Callable[[int], int | None]) -> None:
+        self.text = text
+        self.file = file
+        self.locate = locate
+
+
+class Written(Protocol):
+    """Knows where an expression is written. Finding that out takes time, so it is put off until a step is wanted."""
+
+    def span(self) -> "Span": ...
+
+
+class Span(NamedTuple):
+    listing: Listing
+    start: int
+    end: int
+    line: int
+    """The line of the listing on which the span starts."""
+
+    @classmethod
+    def of(cls, text: str, file: str | None, line: int | None) -> "Span":
+        """Returns a span for text that stands on its own, such as the SQL that a no-code cell's settings amount to."""
+        return cls(Listing(text, file, lambda _: line), 0, len(text), 1)
+
+    def span(self) -> "Span":
+        return self
+
+    def covers(self, other: "Span") -> bool:
+        return self.listing is other.listing and self.start <= other.start and other.end <= self.end
+
+    @property
+    def text(self) -> str:
+        text = self.listing.text[self.start : min(self.end, self.start + MAX_CHARACTERS)]
+        if "\n" in text:
+            first, _, rest = _LINE_END.sub("\n", text).partition("\n")
+            text = f"{first}\n{dedent(rest)}"
+        if self.end - self.start > MAX_CHARACTERS:
+            text += " ..."
+        return as_written(text) if MARK in text else text
+
+    def step(self) -> Step:
+        return Step(self.text, self.listing.file, self.listing.locate(self.line))

@@ -1,0 +1,176 @@
+"""Terms: the expression behind a column while its node is analysed, and the recipe that is read off it at the end.
+
+A term points at the terms of its operands and copies nothing from them. So a CTE or variable that is read a thousand
+times is still one term, and building a term costs the same however much lies below it.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+from hexdlt.model.digests import column_digest, in_any_order, text_digest
+from hexdlt.model.recipes import THROUGH, How, Recipe, Ref, Step, Way
+from hexdlt.model.spans import Span, Written
+
+MAX_NESTED_STEPS = 100
+_MAX_PATHS_THROUGH_A_TERM = 64
+
+Path = tuple[str, ...]
+"""The names of struct fields or JSON keys, outermost first."""
+
+
+class Operation(NamedTuple):
+    """What a function or operator does with its operands."""
+
+    name: str
+    digest: int
+    how: How = How.TRANSFORMATION
+    masks: bool = False
+    keeps_fields: bool = False
+    """Whether a field of the result is that field of an operand, as for `COALESCE` or `from_json`, but not `MAX`."""
+
+    @classmethod
+    def named(
+        cls, name: str, how: How = How.TRANSFORMATION, masks: bool = False, keeps_fields: bool = False
+    ) -> "Operation":
+        return cls(name, text_digest(name), how, masks, keeps_fields)
+
+
+# Each of these says what a term's `detail` is.
+READ = Operation.named("a column", How.IDENTITY)  # The column's `Ref`.
+CONSTANT = Operation.named("a constant")  # Its value.
+FIELD = Operation.named("a field", How.IDENTITY)  # The field's name.
+STRUCT = Operation.named("a struct")  # The `Column` of each operand.
+RECIPE = Operation.named("a recipe", How.IDENTITY)  # A `Recipe` that was read off earlier.
+EITHER = Operation.named("either", How.IDENTITY, keeps_fields=True)
+
+
+class Term(NamedTuple):
+    digest: int
+    operation: Operation
+    operands: Sequence["Term"] = ()
+    detail: Any = None
+    written: Written | None = None
+    """Set if the term is one of its column's steps."""
+
+    # Terms may be thousands deep and share their operands, so they are never compared operand by operand.
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Term and self.digest == other.digest
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return self.digest
+
+    def __repr__(self) -> str:
+        return f"Term({self.operation.name}, {self.digest})"
+
+    @classmethod
+    def reading(cls, ref: Ref) -> "Term":
+        return cls(column_digest(*ref), READ, (), ref)
+
+    @classmethod
+    def either(cls, terms: Sequence["Term"]) -> "Term":
+        if len(terms) < 2:
+            return terms[0] if terms else NOTHING
+        return cls(in_any_order(term.digest for term in terms), EITHER, terms)
+
+    @classmethod
+    def following(cls, recipe: Recipe) -> "Term":
+        return cls(recipe.digest or 0, RECIPE, (), recipe)
+
+
+NOTHING = Term(0, CONSTANT)
+"""The term of a column of which nothing is known."""
+
+
+class Recipes:
+    """Reads the recipes off the terms of one node.
+
+    Args:
+        masking: The lower-case names of further functions that mask their arguments.
+    """
+
+    def __init__(self, masking: Collection[str] = ()) -> None:
+        self._masking = masking
+        # One column is often computed from the last, which then need not be followed again.
+        self._known: dict[int, tuple[Term, Collection[Way]]] = {}
+
+    def of(self, term: Term) -> Recipe:
+        ways = self.ways(term)
+        self._known[id(term)] = term, ways
+        return Recipe(tuple(sorted(ways)), steps_of(term), None if term is NOTHING else term.digest)
+
+    def ways(self, root: Term) -> set[Way]:
+        """Follows a term to the columns that it reads, carrying down the fields that are taken from its result."""
+        found: set[Way] = set()
+        seen: set[tuple[int, How, bool, Path]] = set()
+        visits: dict[int, int] = {}
+        pending: list[tuple[Term, How, bool, Path]] = [(root, How.IDENTITY, False, ())]
+        while pending:
+            term, how, masked, path = pending.pop()
+            _, operation, operands, detail, _ = term
+            if operation is READ:
+                found.add(Way(detail[0], detail[1], ".".join(path), how, masked))
+                continue
+            if operation is CONSTANT:
+                continue
+            key = id(term)
+            if path:
+                # `coalesce(s.a, s.b)` in CTE after CTE doubles the paths each time. The whole input stands for them.
+                visits[key] = visits.get(key, 0) + 1
+                path = path if visits[key] <= _MAX_PATHS_THROUGH_A_TERM else ()
+            if (state := (key, how, masked, path)) in seen:
+                continue
+            seen.add(state)
+            if operation is RECIPE or (key in self._known and not path):
+                ways = detail.ways if operation is RECIPE else self._known[key][1]
+                found.update(_continued(way, how, masked, path) for way in ways)
+            elif operation is FIELD:
+                pending.append((operands[0], how, masked, (detail, *path)))
+            elif operation is STRUCT and path and (member := member_named(term, path[0])) is not None:
+                pending.append((member.term, how, masked, path[1:]))
+            else:
+                how = THROUGH[how][operation.how]
+                masked = masked or operation.masks or operation.name in self._masking
+                path = path if operation.keeps_fields else ()
+                pending += [(operand, how, masked, path) for operand in operands]
+        return found
+
+
+def _continued(way: Way, how: How, masked: bool, path: Path) -> Way:
+    field = ".".join(filter(None, (way.field, *path))) if way.how is How.IDENTITY else way.field
+    return Way(way.node, way.column, field, THROUGH[how][way.how], masked or way.masked)
+
+
+def member_named(struct: Term, name: str) -> Any:
+    """Returns the `Column` that a STRUCT term holds under that name, or None."""
+    key = name.lower()
+    return next((member for member in struct.detail if member.name.lower() == key), None)
+
+
+def steps_of(root: Term) -> tuple[Step, ...]:
+    """Lists the written expressions below a term in order of evaluation, without those that are part of another."""
+    steps: dict[Step, None] = {}
+    seen: set[int] = set()
+    is_cut = False
+    # Each entry is a term to open, with the step around it and the number of steps above; or a step that is due.
+    pending: list[tuple[Term | None, Span | None, int]] = [(root, None, 0)]
+    while pending:
+        term, around, depth = pending.pop()
+        if term is None:
+            steps.update({around.step(): None} if around else {})
+            continue
+        if id(term) in seen:
+            continue
+        seen.add(id(term))
+        if term.written is not None and not (around and around.covers(term.written.span())):
+            if depth == MAX_NESTED_STEPS:
+                is_cut = True
+                continue
+            around, depth = term.written.span(), depth + 1
+            pending.append((None, around, depth))
+        if term.operation is RECIPE:
+            steps.update(dict.fromkeys(term.detail.steps))
+        pending += [(one, around, depth) for one in reversed(term.operands) if one.operation is not READ]
+    return (Step("... (earlier steps are left out)"), *steps) if is_cut else tuple(steps)
