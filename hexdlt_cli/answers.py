@@ -7,9 +7,11 @@ from typing import TypeVar
 from click import style
 
 from hexdlt.model.display import place_text, plural
+from hexdlt.model.recipes import dotted
 from hexdlt.queries.graph_index import blind_spot_warning
 from hexdlt.queries.results import (
     App,
+    Contribution,
     Downstream,
     Findings,
     Impact,
@@ -31,7 +33,7 @@ _CELL_NAMES = {"SQL": "SQL", "CODE": "Python", "CHARTV2": "chart", "TABLE_DISPLA
 
 def impact_lines(answer: Impact) -> Iterator[str]:
     entries = answer.downstream
-    yield from _subject(answer.subject)
+    yield from subject_lines(answer.subject)
     yield from _tree(answer.subject, entries, _effects)
     yield from app_lines(answer.apps)
     cells = [entry for entry in entries if entry.kind == "cell"]
@@ -53,10 +55,10 @@ def impact_lines(answer: Impact) -> Iterator[str]:
 
 
 def origin_lines(answer: Origin) -> Iterator[str]:
-    yield from _subject(answer.subject)
+    yield from subject_lines(answer.subject)
     yield from (style(f"! {printable(finding)}", fg="yellow") for finding in answer.subject.findings)
     yield from _tree(answer.subject, answer.upstream, _contributions)
-    sources = [f"{one.title}.{name}" for one in answer.upstream if one.is_source for name in one.columns]
+    sources = [f"{one.title}.{name}" for one in answer.upstream if one.is_source for name in part_names(one)]
     yield ""
     yield (
         printable(f"Its values start at {', '.join(sources)}.")
@@ -84,7 +86,7 @@ def coverage_lines(answer: Findings) -> Iterator[str]:
         yield f"  {share} {printable(one.title)}  {style(one.kind, dim=True)}".rstrip()
 
 
-def _subject(subject: ImpactSubject | OriginSubject) -> Iterator[str]:
+def subject_lines(subject: ImpactSubject | OriginSubject) -> Iterator[str]:
     yield heading(replace(subject, title=".".join(filter(None, (subject.title, subject.column)))), None)
     if not subject.listed:
         hint = f" Did you mean {' or '.join(subject.similar)}?" if subject.similar else ""
@@ -114,7 +116,7 @@ def _tree(root: NodeInfo, entries: Sequence[Entry], notes: Callable[[Entry], Ite
 
 def _effects(entry: Downstream) -> Iterator[str]:
     if entry.columns:
-        yield f"values change: {_names(entry.columns)}"
+        yield f"values change: {_with_how(entry)}"
     if entry.uses:
         yield style(f"filter or join breaks: {_names(entry.uses)}", fg="red")
     if entry.effect == "rows":
@@ -125,10 +127,32 @@ def _effects(entry: Downstream) -> Iterator[str]:
 
 def _contributions(entry: Upstream) -> Iterator[str]:
     if entry.columns:
-        yield f"values: {_names(entry.columns)}"
+        yield f"values: {_with_how(entry)}"
     if entry.uses:
         yield style(f"filters or joins: {_names(entry.uses)}", dim=True)
     yield from (style(f"! {printable(finding)}", fg="yellow") for finding in entry.findings)
+
+
+def part_names(entry: Downstream | Contribution) -> list[str]:
+    return list(_words_by_part(entry))
+
+
+def _with_how(entry: Downstream | Contribution) -> str:
+    """Lists columns and fields by how they are derived: `city, month (copy); revenue (aggregation)`."""
+    alike: dict[str, list[str]] = {}
+    for name, words in _words_by_part(entry).items():
+        alike.setdefault(", ".join(words), []).append(name)
+    return "; ".join(_names(names) + (f" ({words})" if words else "") for words, names in alike.items())
+
+
+def _words_by_part(entry: Downstream | Contribution) -> dict[str, list[str]]:
+    words: dict[str, list[str]] = {}
+    for one in entry.derivations:
+        word = "masked " * one.masked + ("copy" if one.how == "identity" else one.how)
+        words.setdefault(dotted(one.column, one.field), []).append(word)
+    # What 0.2.0 stored has no derivations.
+    explained = {one.column for one in entry.derivations}
+    return words | {name: [] for name in entry.columns if name not in explained}
 
 
 def app_lines(apps: Sequence[App]) -> Iterator[str]:

@@ -115,6 +115,7 @@ def dev(config: Path | None, port: int) -> None:
 for command in (
     questions.impact,
     questions.origin,
+    questions.explain,
     questions.findings,
     diff,
     questions.report,

@@ -49,6 +49,21 @@ def origin(name: str, paths: Paths, config: Path | None, form: str) -> None:
 
 
 @click.command()
+@click.argument("name", metavar="NAME[.COLUMN]")
+@paths_argument
+@click.option("--against", metavar="OTHER", help="Line it up with another number, and show where they part.")
+@config_option
+@format_option("text", "json")
+def explain(name: str, paths: Paths, against: str | None, config: Path | None, form: str) -> None:
+    """Show how a number is computed: each formula, filter, join and grouping."""
+    from hexdlt_cli.explanations import explanation_lines
+
+    with _lineage(paths, config) as lineage:
+        answer = lineage.explain(name, against)
+    _print([answer.to_json()] if form == "json" else explanation_lines(answer))
+
+
+@click.command()
 @paths_argument
 @config_option
 @format_option("text", "json")

@@ -9,9 +9,11 @@ from warnings import warn
 from hexdlt.api.loading import Loader, StoreLoader, TracedPaths
 from hexdlt.model.errors import HexdltError
 from hexdlt.queries.coverage import coverage
+from hexdlt.queries.explain import computation
 from hexdlt.queries.impact import impact
+from hexdlt.queries.lining_up import line_up
 from hexdlt.queries.origin import origin
-from hexdlt.queries.results import Comparison, Findings, Impact, Origin
+from hexdlt.queries.results import Comparison, Explanation, Findings, Impact, Origin
 from hexdlt.queries.subjects import result_variables
 from hexdlt.settings import Settings, find_settings
 
@@ -78,6 +80,17 @@ class Lineage:
             name: A name, as for `impact`.
         """
         return origin(*self._loader.around(name, upstream=True))
+
+    def explain(self, name: str, against: str | None = None) -> Explanation:
+        """Returns how a column, or each column of a table or cell, is computed from its source columns.
+
+        Args:
+            name: A name, as for `impact`.
+            against: Another name, whose computation is lined up with the first.
+        """
+        ours = computation(*self._loader.around(name, upstream=True))
+        theirs = None if against is None else computation(*self._loader.around(against, upstream=True))
+        return Explanation(**vars(ours), against=theirs, pairings=line_up(ours, theirs) if theirs else [])
 
     def findings(self) -> Findings:
         """Returns what could not be traced, costliest first, and the coverage of each project and pipeline."""

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from hexdlt.model.columns import Ref
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Fragment, Graph, Kind, Node, NodeColumn
-from hexdlt.model.recipes import Recipe
+from hexdlt.model.recipes import Part, Recipe, Way
 from hexdlt.relational.relation import holders
+
+Read = TypeVar("Read", Part, Way)
 
 
 def assemble(fragments: Iterable[Fragment], findings: Iterable[Finding] = ()) -> Graph:
@@ -99,14 +102,11 @@ def _add_columns_seen_in_use(nodes: dict[str, Node]) -> list[Finding]:
                 respelled[ref] = (node_id, listed)
             continue
         spellings[node_id][name.lower()] = name
-        candidates = holders(node.wildcards, name)
-        inputs = tuple(sorted(candidates[0].column(name).inputs)) if len(candidates) == 1 else ()
-        computed = candidates[0].recipe_of(name) if inputs and (candidates[0].recipe or candidates[0].inputs) else None
-        if len(candidates) > 1:
+        if len(holders(node.wildcards, name)) > 1:
             message = f"Column {name} is read from here, but could come from several inputs. Name it in place of *."
             findings.append(Finding(Code.UNKNOWN_COLUMN, message, node_id, node.file, node.line))
-        added.setdefault(node_id, []).append(NodeColumn(name, None, inputs, computed))
-        pending += inputs
+        added.setdefault(node_id, []).append(column := column_from_wildcards(node, name))
+        pending += column.inputs
     for node_id, columns in added.items():
         nodes[node_id] = replace(
             nodes[node_id], columns=(*nodes[node_id].columns, *sorted(columns, key=lambda one: one.name))
@@ -114,6 +114,17 @@ def _add_columns_seen_in_use(nodes: dict[str, Node]) -> list[Finding]:
     if respelled:
         nodes.update({node_id: _respell(node, respelled) for node_id, node in nodes.items()})
     return findings
+
+
+def column_from_wildcards(node: Node, name: str) -> NodeColumn:
+    """Returns a column that a node does not list. It has inputs only if just one wildcard could hold it."""
+    if len(candidates := holders(node.wildcards, name)) != 1:
+        return NodeColumn(name)
+    (holder,) = candidates
+    inputs = tuple(sorted(holder.column(name).inputs))
+    return NodeColumn(
+        name, None, inputs, holder.recipe_of(name) if inputs and (holder.recipe or holder.inputs) else None
+    )
 
 
 def _references(nodes: Iterable[Node]) -> set[Ref]:
@@ -127,14 +138,14 @@ def _respell(node: Node, respelled: dict[Ref, Ref]) -> Node:
     def fix(refs: tuple[Ref, ...]) -> tuple[Ref, ...]:
         return tuple(sorted({respelled.get(ref, ref) for ref in refs}))
 
+    def fix_each(reads: Iterable[Read]) -> tuple[Read, ...]:
+        return tuple(sorted({one._replace(column=respelled.get((one.node, one.column), one)[1]) for one in reads}))
+
     def fixed(column: NodeColumn) -> NodeColumn:
-        recipe = column.computed
-        if recipe is not None:
-            ways = {way._replace(column=respelled.get((way.node, way.column), way)[1]) for way in recipe.ways}
-            recipe = recipe._replace(ways=tuple(sorted(ways)))
+        recipe = column.computed and column.computed._replace(ways=fix_each(column.computed.ways))
         return column._replace(inputs=fix(column.inputs), computed=recipe, fields=tuple(map(fixed, column.fields)))
 
     if respelled.keys().isdisjoint(_references([node])):
         return node
-    conditions = tuple(one._replace(columns=fix(one.columns)) for one in node.conditions)
+    conditions = tuple(one._replace(columns=fix(one.columns), fields=fix_each(one.fields)) for one in node.conditions)
     return replace(node, uses=fix(node.uses), columns=tuple(map(fixed, node.columns)), conditions=conditions)

@@ -54,7 +54,7 @@ def _column(column: NodeColumn) -> dict[str, Any]:
         "inputs": [list(ref) for ref in column.inputs],
         "derivations": [
             {"node": node, "column": name, "field": field or None, "how": how.value, "masked": masked}
-            for node, name, field, how, masked in ways
+            for node, name, field, how, masked in dict.fromkeys(way[:5] for way in ways)
         ],
         "steps": [step._asdict() for step in steps],
         "fingerprint": None if digest is None else fingerprint(digest),

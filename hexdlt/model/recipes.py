@@ -37,15 +37,41 @@ In `SUM(a + 1)`, a is aggregated. In `RANK() OVER (ORDER BY IF(a, b, 0))`, b ord
 """
 
 
+class Part(NamedTuple):
+    """A column of the graph, or one of its fields."""
+
+    node: str
+    column: str
+    field: str = ""
+    """A dotted path of struct fields or JSON keys, or "" for all of the column."""
+
+    @property
+    def name(self) -> str:
+        return dotted(self.column, self.field)
+
+
+def dotted(*names: str | None) -> str:
+    return ".".join(filter(None, names))
+
+
 class Way(NamedTuple):
     """One way in which an input reaches a column. The graph document calls these derivations."""
 
     node: str
     column: str
     field: str = ""
-    """The dotted path of struct fields or JSON keys that is read from the input, or "" for all of it."""
     how: How = How.IDENTITY
     masked: bool = False
+    keeps_fields: bool = True
+    """Whether a field of the result is that field of the input, as after a copy or `CAST(value AS STRING)`."""
+
+    @property
+    def part(self) -> Part:
+        return Part(self.node, self.column, self.field)
+
+    def into(self, field: str) -> "Way":
+        """Returns the way to a field of the result."""
+        return self._replace(field=dotted(self.field, field)) if field and self.keeps_fields else self
 
 
 class Step(NamedTuple):
@@ -99,3 +125,9 @@ class Condition(NamedTuple):
     file: str | None
     line: int | None
     digest: int
+    fields: tuple[Part, ...] = ()
+    """What it reads of `columns`, if it reads a field of any of them."""
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self.fields or tuple(Part(node, column) for node, column in self.columns)

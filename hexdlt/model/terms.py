@@ -51,6 +51,8 @@ class Term(NamedTuple):
     detail: Any = None
     written: Written | None = None
     """Set if the term is one of its column's steps."""
+    takes_field: bool = False
+    """Whether a field is taken here or below. Few conditions take one, and the others need not be followed."""
 
     # Terms may be thousands deep and share their operands, so they are never compared operand by operand.
     def __eq__(self, other: object) -> bool:
@@ -73,11 +75,12 @@ class Term(NamedTuple):
     def either(cls, terms: Sequence["Term"]) -> "Term":
         if len(terms) < 2:
             return terms[0] if terms else NOTHING
-        return cls(in_any_order(term.digest for term in terms), EITHER, terms)
+        digest = in_any_order(term.digest for term in terms)
+        return cls(digest, EITHER, terms, takes_field=any(term.takes_field for term in terms))
 
     @classmethod
     def following(cls, recipe: Recipe) -> "Term":
-        return cls(recipe.digest or 0, RECIPE, (), recipe)
+        return cls(recipe.digest or 0, RECIPE, (), recipe, takes_field=any(way.field for way in recipe.ways))
 
 
 NOTHING = Term(0, CONSTANT)
@@ -104,14 +107,14 @@ class Recipes:
     def ways(self, root: Term) -> set[Way]:
         """Follows a term to the columns that it reads, carrying down the fields that are taken from its result."""
         found: set[Way] = set()
-        seen: set[tuple[int, How, bool, Path]] = set()
+        seen: set[tuple[int, How, bool, Path, bool]] = set()
         visits: dict[int, int] = {}
-        pending: list[tuple[Term, How, bool, Path]] = [(root, How.IDENTITY, False, ())]
+        pending: list[tuple[Term, How, bool, Path, bool]] = [(root, How.IDENTITY, False, (), True)]
         while pending:
-            term, how, masked, path = pending.pop()
-            _, operation, operands, detail, _ = term
+            term, how, masked, path, keeps = pending.pop()
+            _, operation, operands, detail, _, _ = term
             if operation is READ:
-                found.add(Way(detail[0], detail[1], ".".join(path), how, masked))
+                found.add(Way(detail[0], detail[1], ".".join(path), how, masked, keeps))
                 continue
             if operation is CONSTANT:
                 continue
@@ -119,28 +122,30 @@ class Recipes:
             if path:
                 # `coalesce(s.a, s.b)` in CTE after CTE doubles the paths each time. The whole input stands for them.
                 visits[key] = visits.get(key, 0) + 1
-                path = path if visits[key] <= _MAX_PATHS_THROUGH_A_TERM else ()
-            if (state := (key, how, masked, path)) in seen:
+                if visits[key] > _MAX_PATHS_THROUGH_A_TERM:
+                    path, keeps = (), False
+            if (state := (key, how, masked, path, keeps)) in seen:
                 continue
             seen.add(state)
             if operation is RECIPE or (key in self._known and not path):
                 ways = detail.ways if operation is RECIPE else self._known[key][1]
-                found.update(_continued(way, how, masked, path) for way in ways)
+                found.update(_continued(way, how, masked, path, keeps) for way in ways)
             elif operation is FIELD:
-                pending.append((operands[0], how, masked, (detail, *path)))
+                pending.append((operands[0], how, masked, (detail, *path), keeps))
             elif operation is STRUCT and path and (member := member_named(term, path[0])) is not None:
-                pending.append((member.term, how, masked, path[1:]))
+                pending.append((member.term, how, masked, path[1:], keeps))
             else:
                 how = THROUGH[how][operation.how]
                 masked = masked or operation.masks or operation.name in self._masking
-                path = path if operation.keeps_fields else ()
-                pending += [(operand, how, masked, path) for operand in operands]
+                if not operation.keeps_fields:
+                    path, keeps = (), False
+                pending += [(operand, how, masked, path, keeps) for operand in operands]
         return found
 
 
-def _continued(way: Way, how: How, masked: bool, path: Path) -> Way:
-    field = ".".join(filter(None, (way.field, *path))) if way.how is How.IDENTITY else way.field
-    return Way(way.node, way.column, field, THROUGH[how][way.how], masked or way.masked)
+def _continued(way: Way, how: How, masked: bool, path: Path, keeps: bool) -> Way:
+    field = way.into(".".join(path)).field
+    return Way(way.node, way.column, field, THROUGH[how][way.how], masked or way.masked, keeps and way.keeps_fields)
 
 
 def member_named(struct: Term, name: str) -> Any:

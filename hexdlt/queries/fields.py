@@ -1,10 +1,16 @@
-"""The fields of struct columns, and how a question about a field carries over from one node to the next."""
+"""The fields of struct columns. Reading them off a type takes the SQL parser, so questions import this late."""
+
+import re
+from collections.abc import Collection
 
 from hexdlt.languages.sql.type_names import may_nest, shape_of_type
 from hexdlt.model.columns import Column
-from hexdlt.model.graph import NodeColumn
+from hexdlt.model.graph import Node, NodeColumn
+from hexdlt.model.recipes import Ref, dotted
 from hexdlt.model.terms import Recipes, Term
 from hexdlt.relational.computing import field
+
+_KEYED = re.compile("(?i)string|char|text|binary|bytes|blob|json|variant|object|super|record")
 
 
 def fields_of(column: NodeColumn) -> tuple[NodeColumn, ...]:
@@ -13,6 +19,30 @@ def fields_of(column: NodeColumn) -> tuple[NodeColumn, ...]:
         return column.fields
     shape = shape_of_type(column.type)
     return tuple(_taken(column, name, inner and inner.type) for name, inner in (shape.fields if shape else ()))
+
+
+def find_field(column: NodeColumn, path: str) -> tuple[NodeColumn, str, str]:
+    """Follows a dotted path as far as fields are known. Returns that field, the path to it, and the rest."""
+    names, known = path.split("."), []
+    while names and (member := next((one for one in fields_of(column) if one.name.lower() == names[0].lower()), None)):
+        column, names = member, names[1:]
+        known.append(member.name)
+    return column, dotted(*known), dotted(*names)
+
+
+def may_hold_keys(column: NodeColumn) -> bool:
+    """Whether a column may hold fields that are not known, as JSON text, a map or a column of no known type may."""
+    return not fields_of(column) and (not column.type or may_nest(column.type) or bool(_KEYED.search(column.type)))
+
+
+def fields_read(readers: Collection[Node], ref: Ref) -> set[str]:
+    """Returns the fields of a column that these nodes read."""
+    parts = [part for node in readers for condition in node.conditions for part in condition.fields]
+    pending = [column for node in readers for column in node.columns]
+    for column in pending:
+        pending += column.fields
+        parts += (way.part for way in column.recipe.ways)
+    return {part.field for part in parts if part[:2] == ref}
 
 
 def _taken(struct: NodeColumn, name: str, type_: str | None) -> NodeColumn:

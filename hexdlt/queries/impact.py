@@ -1,13 +1,16 @@
 """Finds what is downstream of a table, a cell or a column, and how each node there is affected."""
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hexdlt.model.columns import Ref
 from hexdlt.model.display import display_name
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import Kind, Node
+from hexdlt.model.graph import Kind, Node, NodeColumn
+from hexdlt.model.recipes import dotted
 from hexdlt.queries.graph_index import GraphIndex, in_tree_order
+from hexdlt.queries.reach import Reach, Route, parts_used, ways_into
 from hexdlt.queries.results import Downstream, Impact, ImpactSubject
 from hexdlt.queries.subjects import Subject
 
@@ -22,8 +25,8 @@ _HIDE_COLUMNS = (
 
 @dataclass(slots=True)
 class _Effect:
-    columns: set[str] = field(default_factory=set)
-    """The node's columns whose values change."""
+    values: Reach = field(default_factory=Reach)
+    """The node's columns and fields whose values change."""
     uses: set[Ref] = field(default_factory=set)
     rows: bool = False
     """Whether the node's set of rows is affected, here or further upstream."""
@@ -34,21 +37,20 @@ class _Effect:
 
     @property
     def size(self) -> int:
-        return len(self.columns) + len(self.uses) + len(self.unlisted) + self.rows + self.doubt
+        return self.values.size + len(self.uses) + len(self.unlisted) + self.rows + self.doubt
 
 
 def impact(subject: Subject, index: GraphIndex) -> Impact:
     """Follows the subject's columns downstream, to every node whose values or rows depend on them."""
-    start, column = subject
-    everything = {one.name for one in start.columns}
-    effects = {start.id: _Effect({column} if column else everything, rows=column is None)}
+    start = subject.node
+    effects = {start.id: _Effect(Reach.of(subject), rows=subject.column is None)}
     parents: dict[str, str] = {}
     pending = deque([start])
     if start.kind is Kind.PROJECT:
         # A project stands for its cells, and so for the tables that they write.
         inputs = (index.graph.nodes[one] for one in start.inputs)
         for cell in (node for node in inputs if node.kind is Kind.CELL):
-            effects[cell.id], parents[cell.id] = _Effect({one.name for one in cell.columns}, rows=True), start.id
+            effects[cell.id], parents[cell.id] = _Effect(Reach.of(Subject(cell)), rows=True), start.id
             pending.append(cell)
     while pending:
         source = pending.popleft()
@@ -69,7 +71,7 @@ def impact(subject: Subject, index: GraphIndex) -> Impact:
         ImpactSubject(
             **index.describe(start),
             resolved=start.resolved,
-            column=column,
+            column=subject.part_name,
             listed=subject.is_listed,
             similar=subject.similar_columns,
         ),
@@ -86,19 +88,35 @@ def impact(subject: Subject, index: GraphIndex) -> Impact:
 def _spread(input_id: str, cause: _Effect, reader: Node, effect: _Effect, index: GraphIndex) -> None:
     """Adds to a reader's `effect` what follows from `cause`, the effect on one of its inputs.
 
-    The report applies the same rules in `exporters/page/model.js`.
+    The report applies the same rules, to whole columns, in `exporters/page/model.js`.
     """
-    changed = {(input_id, name) for name in cause.columns}
-    effect.columns.update(column.name for column in reader.columns if not changed.isdisjoint(column.inputs))
-    effect.uses |= changed.intersection(reader.uses)
+    changed = {(input_id, name) for name in cause.values.columns}
+    # A table that reads itself has one effect for both, which must not grow while it is read.
+    fed = [one for one in reader.columns if not changed.isdisjoint(one.inputs)]
+    arrivals = [(one.name, *arrival) for one in fed for arrival in _arrivals(one, input_id, cause.values)]
+    for column, path, route in arrivals:
+        effect.values.add(column, path, route)
+    used = parts_used(reader) if not changed.isdisjoint(reader.uses) else ()
+    effect.uses.update((input_id, one.column) for one in used if one.node == input_id and cause.values.touches(one))
     effect.rows |= cause.rows or bool(effect.uses)
-    names = {name.lower() for name in (*cause.columns, *cause.unlisted)}
+    names = {name.lower() for name in (*cause.values.columns, *cause.unlisted)}
     for wildcard in reader.wildcards:
         if input_id in wildcard.nodes:
             effect.unlisted |= names.difference(wildcard.without, (column.name.lower() for column in reader.columns))
         # A wildcard may derive from a changed column or, if it records no origin, from anything.
         effect.doubt |= not changed.isdisjoint(wildcard.inputs) or not (wildcard.nodes or wildcard.inputs)
     effect.doubt |= cause.doubt or (bool(names) and is_partly_traced(reader, index))
+
+
+def _arrivals(column: NodeColumn, input_id: str, changed: Reach) -> Iterator[tuple[str, Route]]:
+    """Yields the fields of a column that the changes in one input reach, or "" for all of it, each with its route."""
+    for member in column.fields:
+        yield from ((dotted(member.name, path), route) for path, route in _arrivals(member, input_id, changed))
+    in_fields = {ref for member in column.fields for ref in member.inputs}
+    for way, hop in ways_into(column):
+        if way.node == input_id and way[:2] not in in_fields:
+            for below, routes in changed.within(way.part):
+                yield from ((below if way.keeps_fields else "", route.then(hop)) for route in routes)
 
 
 def is_partly_traced(node: Node, index: GraphIndex) -> bool:
@@ -111,16 +129,17 @@ def is_partly_traced(node: Node, index: GraphIndex) -> bool:
 
 
 def _downstream(node: Node, effect: _Effect, parent: str, depth: int, index: GraphIndex) -> Downstream:
-    is_traced = bool(effect.uses or effect.columns or effect.rows)
+    is_traced = bool(effect.uses or effect.values.size or effect.rows)
     may_be_more = effect.doubt and not (is_traced and node.complete and not is_partly_traced(node, index))
     return Downstream(
         **index.describe(node),
         parent=parent,
         depth=depth,
-        effect="breaks" if effect.uses else "values" if effect.columns else "rows" if effect.rows else "maybe",
+        effect="breaks" if effect.uses else "values" if effect.values.size else "rows" if effect.rows else "maybe",
         resolved=node.resolved,
-        columns=[column.name for column in node.columns if column.name in effect.columns],
+        columns=effect.values.listed_in(node),
         uses=[f"{display_name(index.graph.nodes[node_id])}.{name}" for node_id, name in sorted(effect.uses)],
         rows=effect.rows,
         uncertain=bool(effect.unlisted) or may_be_more,
+        derivations=effect.values.derivations(node),
     )

@@ -45,9 +45,21 @@ class App:
 
 
 @dataclass(frozen=True)
+class Derivation:
+    """One way in which values get from the subject to a node's column, or from that column to the subject."""
+
+    column: str
+    field: str | None
+    how: str
+    """The strongest thing that happens anywhere on the way, in the words of the graph document."""
+    masked: bool
+
+
+@dataclass(frozen=True)
 class ImpactSubject(NodeInfo):
     resolved: bool
     column: str | None
+    """A struct's field is named `column.field`."""
     listed: bool
     """False if the node does not list the column. The node is then incomplete, so the column may still exist."""
     similar: list[str]
@@ -68,6 +80,7 @@ class Downstream(NodeInfo):
     rows: bool
     uncertain: bool
     """Whether the node may depend on the subject in ways that are not traced."""
+    derivations: list[Derivation]
 
 
 @dataclass(frozen=True)
@@ -94,6 +107,7 @@ class Contribution(NodeInfo):
     is_source: bool
     """Whether lineage ends here: the node has no inputs and is not a cell."""
     findings: list[str]
+    derivations: list[Derivation]
 
 
 @dataclass(frozen=True)
@@ -113,6 +127,76 @@ class Upstream(Contribution):
 class Origin(Result):
     subject: OriginSubject
     upstream: list[Upstream]
+
+
+@dataclass(frozen=True)
+class Expression:
+    text: str
+    file: str | None
+    line: int | None
+
+
+@dataclass(frozen=True)
+class Operand:
+    """A column that a clause reads, followed back through copies to where it is computed or starts."""
+
+    read_from: str
+    """The id of the node that the clause reads directly."""
+    read_as: str
+    """The column's name in that node."""
+    node: str
+    title: str
+    column: str
+    masked: bool
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A formula or a condition."""
+
+    how: str
+    """`formula`, `union` for a column that stacks copies, or the `how` of a condition, such as `filter`."""
+    node: str
+    column: str | None
+    """The column that a formula or a union gives."""
+    steps: list[Expression]
+    operands: list[Operand]
+    fingerprint: str | None
+    rows_only: bool
+    """Whether it only helps to decide which rows count."""
+
+
+@dataclass(frozen=True)
+class Hop(NodeInfo):
+    clauses: list[Clause]
+    rows_only: bool
+    findings: list[str]
+
+
+@dataclass(frozen=True)
+class Computation:
+    subject: OriginSubject
+    sources: list[Contribution]
+    """The nodes where the values and the rows start, each with only the columns that start there."""
+    hops: list[Hop]
+    """The nodes that compute, filter, join or group, each listed after those that it reads."""
+    copies: list[str]
+    """The titles of the nodes that are left out of `hops` because they only copy."""
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A clause of one computation, lined up with its counterpart in the other."""
+
+    verdict: Literal["shared", "same", "alike", "differs"]
+    ours: Clause | None
+    theirs: Clause | None
+
+
+@dataclass(frozen=True)
+class Explanation(Computation, Result):
+    against: Computation | None = None
+    pairings: list[Pairing] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,13 @@
 import difflib
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from hexdlt.model.display import display_name
 from hexdlt.model.errors import HexdltError
-from hexdlt.model.graph import Kind, Node
+from hexdlt.model.graph import Kind, Node, NodeColumn
+from hexdlt.model.recipes import dotted
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.sources.kind import Source
 
@@ -17,19 +19,21 @@ _MAX_COLUMNS = 30
 
 
 class Subject(NamedTuple):
-    """What a question is about: a node, and optionally one of its columns."""
+    """What a question is about: a node, and optionally one of its columns, or a field of that."""
 
     node: Node
-    column: str | None
+    column: str | None = None
+    field: str = ""
+    is_listed: bool = True
+    """False for a column that an incomplete node does not list, and for a field that nothing is known to hold."""
 
     @property
-    def is_listed(self) -> bool:
-        """Whether the node lists the column. An incomplete node may be asked about a column that it does not list."""
-        return _with_listed_column(self) is not None
+    def part_name(self) -> str | None:
+        return dotted(self.column, self.field) or None
 
     @property
     def similar_columns(self) -> list[str]:
-        return [] if self.is_listed else _similar_columns([self])
+        return [] if self.is_listed or self.field else _similar_columns([self])
 
 
 def result_variables(sources: Iterable[Source]) -> dict[str, str]:
@@ -75,17 +79,21 @@ def find_subject(name: str, index: GraphIndex, variables: Mapping[str, str] | No
     groups = candidates(name, nodes, index.source_of) or candidates(name, nodes, index.source_of, variables)
     if not groups:
         raise not_found(name, nodes, index.source_of)
-    for group in groups:
-        if len(listed := [found for subject in group if (found := _with_listed_column(subject))]) == 1:
+    as_columns = (map(_with_listed_column, group) for group in groups)
+    as_fields = ((_with_listed_field(subject, index) for subject in group) for group in groups)
+    for found in chain(as_columns, as_fields):
+        if len(listed := [subject for subject in found if subject]) == 1:
             return listed[0]
         if listed:
             raise _error(f"{name} could be any of these. Give one in full.", *_choices(listed, listed, index))
     # Prefer the longest node name: `s.t.a` asks for column `a` of `s.t`, if that exists, not for `t.a` of `s`.
     column = min((subject.column or "" for group in groups for subject in group), key=len)
     meant = next(fits for group in groups if (fits := [one for one in group if one.column == column]))
+    if len(meant) == 1 and (with_field := _with_any_field(meant[0])):
+        return _checked_field(with_field)
     incomplete = [subject for subject in meant if not subject.node.complete]
     if incomplete and len(meant) == 1:
-        return meant[0]
+        return meant[0]._replace(is_listed=False)
     hint = _did_you_mean(_similar_columns(meant))
     if len(meant) == 1:
         names = ", ".join(one.name for one in meant[0].node.columns[:_MAX_COLUMNS]) or "none"
@@ -152,6 +160,42 @@ def _with_listed_column(subject: Subject) -> Subject | None:
     return subject._replace(column=subject.column if subject.column in names else names[0]) if names else None
 
 
+def _with_any_field(subject: Subject) -> Subject | None:
+    """Reads `a.b.c` as the field `b.c` of the column `a`, if the node lists that column."""
+    names = (subject.column or "").split(".")
+    splits = (Subject(subject.node, dotted(*names[:at]), dotted(*names[at:])) for at in range(1, len(names)))
+    return next(filter(None, map(_with_listed_column, splits)), None)
+
+
+def _with_listed_field(subject: Subject, index: GraphIndex) -> Subject | None:
+    """Returns the subject as a field that its struct has or, as for a JSON key, that something reads."""
+    if (found := _with_any_field(subject)) is None:
+        return None
+    from hexdlt.queries.fields import fields_read, find_field
+
+    _, known, unknown = find_field(_column_of(found), found.field)
+    if not unknown:
+        return found._replace(field=known)
+    read = fields_read(index.readers.get(found.node.id, ()), (found.node.id, found.column or ""))
+    return found if any(f"{one}.".lower().startswith(f"{found.field}.".lower()) for one in read) else None
+
+
+def _checked_field(subject: Subject) -> Subject:
+    """Lets an unlisted field pass if its column could hold it, as text may hold any JSON key."""
+    from hexdlt.queries.fields import fields_of, find_field, may_hold_keys
+
+    holder, known, unknown = find_field(_column_of(subject), subject.field)
+    if may_hold_keys(holder):
+        return subject._replace(is_listed=False)
+    names = ", ".join(one.name for one in fields_of(holder)[:_MAX_COLUMNS])
+    has = f"It has {names}." if names else f"Its type is {holder.type}."
+    raise _error(f"{dotted(display_name(subject.node), subject.column, known)} has no field {unknown}. {has}")
+
+
+def _column_of(subject: Subject) -> NodeColumn:
+    return next(column for column in subject.node.columns if column.name == subject.column)
+
+
 def _choices(subjects: Sequence[Subject], rivals: Sequence[Subject], index: GraphIndex) -> list[str]:
     """Lists the subjects for an error message, each under a name that can be typed and that none of `rivals` shares."""
 
@@ -160,8 +204,8 @@ def _choices(subjects: Sequence[Subject], rivals: Sequence[Subject], index: Grap
 
     taken = [spell(rival.node).lower() for rival in rivals]
     lines = []
-    for node, column in sorted(subjects, key=lambda subject: subject.node.kind is Kind.CELL)[:_MAX_LISTED]:
-        text, ending = spell(node), f".{column}" if column else ""
+    for subject in sorted(subjects, key=lambda subject: subject.node.kind is Kind.CELL)[:_MAX_LISTED]:
+        node, text, ending = subject.node, spell(subject.node), f".{subject.part_name}" if subject.column else ""
         is_plain = text != node.id and text.isprintable() and taken.count(text.lower()) == 1
         title = display_name(node) if text == node.id else text
         lines.append(f"  {text}{ending}" if is_plain else f"  {node.id}{ending}  ({title})")
@@ -171,8 +215,8 @@ def _choices(subjects: Sequence[Subject], rivals: Sequence[Subject], index: Grap
 def _spelled(subjects: Iterable[Subject], infos: Mapping[str, SourceInfo]) -> list[str]:
     """Lists the subjects by their full names, tables first."""
     return [
-        f"  {next(_full_names(node, infos.get(node.id)))}{f'.{column}' if column else ''}"
-        for node, column in sorted(subjects, key=lambda one: (one.node.kind is not Kind.TABLE, one.node.id))
+        f"  {dotted(next(_full_names(one.node, infos.get(one.node.id))), one.column)}"
+        for one in sorted(subjects, key=lambda one: (one.node.kind is not Kind.TABLE, one.node.id))
     ]
 
 

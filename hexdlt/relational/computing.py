@@ -39,14 +39,15 @@ def compute(
     operation: Operation, operands: Iterable[Column], type_: str | None = None, shape: Shape | None = None
 ) -> Column:
     """Applies a function or an operator. The operation says whether that transforms, aggregates or masks."""
-    digests, terms, sources = [operation.digest], [], []
+    digests, terms, sources, takes_field = [operation.digest], [], [], False
     for _, _, _, _, inputs, term in operands:
         digests.append(term[0])
         terms.append(term)
         if inputs:
             sources.append(inputs)
+            takes_field = takes_field or term[5]
     inputs = sources[0] if len(sources) == 1 else NO_INPUTS.union(*sources)
-    term = _record(Term, (combined(tuple(digests)), operation, terms, None, None))
+    term = _record(Term, (combined(tuple(digests)), operation, terms, None, None, takes_field))
     return _record(Column, ("", type_, shape, None, inputs, term))
 
 
@@ -54,7 +55,8 @@ def fold(first: Column, rest: Iterable[tuple[Operation, Column]], type_: str | N
     """Computes `a + b - c` as `compute` would pair by pair, but gathers the inputs once, so that the cost is linear."""
     term, sources = first.term, [first.inputs]
     for operation, (_, _, _, _, inputs, operand) in rest:
-        term = _record(Term, (combined((operation[1], term[0], operand[0])), operation, (term, operand), None, None))
+        digest = combined((operation[1], term[0], operand[0]))
+        term = _record(Term, (digest, operation, (term, operand), None, None, term[5] or operand[5]))
         sources.append(inputs)
     return _record(Column, ("", type_, None, None, NO_INPUTS.union(*sources), term))
 
@@ -99,7 +101,7 @@ def masked_by(name: str, column: Column) -> Column:
 def _wrapped(operation: Operation, column: Column) -> Column:
     if not column.inputs:
         return column
-    term = _record(Term, (column.term.digest, operation, (column.term,), None, None))
+    term = _record(Term, (column.term.digest, operation, (column.term,), None, None, column.term.takes_field))
     return _record(Column, (*column[:5], term))
 
 
@@ -112,7 +114,7 @@ def struct(members: Sequence[Column], type_: str | None, shape: Shape | None) ->
     """Builds a struct whose fields have the names of `members`."""
     names = combined(tuple(text_digest(member.name.lower()) for member in members))
     made = compute(STRUCT, members, type_, shape)
-    return made._replace(term=Term(combined((made.term.digest, names)), STRUCT, made.term.operands, tuple(members)))
+    return made._replace(term=made.term._replace(digest=combined((made.term.digest, names)), detail=tuple(members)))
 
 
 def field(column: Column, name: str, shape: Shape | None) -> Column:
@@ -124,7 +126,7 @@ def field(column: Column, name: str, shape: Shape | None) -> Column:
     if term.operation is STRUCT and (member := member_named(term, name)) is not None:
         found: Column = member.renamed(name)
         return found
-    taken = Term(combined((FIELD.digest, term.digest, text_digest(name.lower()))), FIELD, (term,), name)
+    taken = Term(combined((FIELD.digest, term.digest, text_digest(name.lower()))), FIELD, (term,), name, None, True)
     inputs = column.inputs
     if term.operation is not READ and inputs:
         inputs = frozenset((way.node, way.column) for way in Recipes().ways(taken) if way.node)
@@ -160,13 +162,13 @@ def written_at(column: Column, written: Written | None) -> Column:
     """Makes the column's last operation one of its steps."""
     if column.term.written is not None or column.term.operation is READ:
         return passing(column, written)
-    term = _record(Term, (*column.term[:4], written))
+    term = _record(Term, (*column.term[:4], written, column.term.takes_field))
     return _record(Column, (*column[:5], term))
 
 
 def passing(column: Column, written: Written | None) -> Column:
     """Adds a step that the column passes through without changing, such as the definition of a window."""
-    return column._replace(term=Term(column.term.digest, _SAME, (column.term,), None, written))
+    return column._replace(term=Term(column.term.digest, _SAME, (column.term,), None, written, column.term.takes_field))
 
 
 def written_each(slots: Iterable[Slot], written: Written | None) -> list[Slot]:

@@ -8,7 +8,7 @@ from hexdlt.model.digests import combined, in_any_order, text_digest
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Node, NodeColumn
 from hexdlt.model.placeholders import readable
-from hexdlt.model.recipes import Condition, Effect, Step
+from hexdlt.model.recipes import Condition, Effect, Part, Step
 from hexdlt.model.terms import NOTHING, READ, Recipes, Term
 from hexdlt.relational.computing import field
 from hexdlt.relational.conditions import Conditions
@@ -42,7 +42,7 @@ class Readable:
         columns = []
         for (name, type_, _, _, _), source in zip(node.columns, sources, strict=True):
             ref = node_id, name
-            term = _record(Term, (combined((node_digest, text_digest(name.lower()))), READ, (), ref, None))
+            term = _record(Term, (combined((node_digest, text_digest(name.lower()))), READ, (), ref, None, False))
             columns.append(_record(Column, (name, type_, source.shape, source.engine_name, frozenset((ref,)), term)))
         if made_from is None or is_bare:
             self.relation = Relation.unordered(columns, [] if node.complete else [wildcard])
@@ -104,16 +104,18 @@ class Derivation:
             *settings: Whatever else changes its outcome, such as the kind of a join.
         """
         inputs: set[Ref] = set()
-        digests = []
+        terms = []
         for slot in slots:
             inputs.update(slot.inputs)
-            digests.append(slot.term.digest if isinstance(slot, Column) else slot.column("").term.digest)
+            terms.append(slot.term if isinstance(slot, Column) else slot.column("").term)
+        digests = [term.digest for term in terms]
+        fields = _parts_read(terms, inputs) if any(term.takes_field for term in terms) else ()
         if how is Effect.GROUP_BY or how is Effect.DISTINCT:
             digests = [in_any_order(digests)]
         self.uses |= inputs
         digest = combined((text_digest(how), *map(text_digest, settings), *digests))
         words, file, line = (readable(text), self.file, self.line) if isinstance(text, str) else text
-        self.conditions.add(_record(Condition, (how, words, tuple(sorted(inputs)), file, line, digest)))
+        self.conditions.add(_record(Condition, (how, words, tuple(sorted(inputs)), file, line, digest, fields)))
 
     def absorb(self, other: "Derivation") -> None:
         """Merges in one of several ways to make the node.
@@ -172,6 +174,11 @@ class Derivation:
             file=self.file,
             line=self.line,
         )
+
+
+def _parts_read(terms: Iterable[Term], inputs: Collection[Ref]) -> tuple[Part, ...]:
+    recipes = Recipes()
+    return tuple(sorted({way.part for term in terms for way in recipes.ways(term) if way[:2] in inputs}))
 
 
 def _finished(column: Column, recipes: Recipes, room: int) -> NodeColumn:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import astuple, fields
+from itertools import product
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -10,11 +11,12 @@ from hexdlt.model.columns import Wildcard
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Broker, Fragment, Kind, Node, NodeColumn
 from hexdlt.model.names import TableName
-from hexdlt.model.recipes import Condition, Effect, How, Recipe, Ref, Step, Way
+from hexdlt.model.recipes import Condition, Effect, How, Part, Recipe, Ref, Step, Way
 
 _DEFAULTS = {field.name: field.default for field in fields(Node)}
 _RELEASED_FORM = TypeAdapter(Fragment)
-_HOWS = {how.value: how for how in How}
+# Each `how`, `masked` and `keeps_fields`. Their positions are stored, so a new `How` must come last.
+_KINDS_OF_WAY = list(product(How, (False, True), (False, True)))
 
 # Builds a named tuple from all of its fields, in half the time of its own constructor. A question loads millions.
 _record = tuple.__new__
@@ -72,12 +74,13 @@ class _Writer:
 
     def _recipe(self, recipe: Recipe) -> list[Any]:
         refs = self._refs(tuple((way.node, way.column) for way in recipe.ways))
-        ways = [(ref, way.field, self.text(way.how), way.masked) for ref, way in zip(refs, recipe.ways, strict=True)]
+        ways = [(ref, way.field, _KINDS_OF_WAY.index(way[3:])) for ref, way in zip(refs, recipe.ways, strict=True)]
         return [ways, [(self.text(text), self.text(file), line) for text, file, line in recipe.steps], recipe.digest]
 
     def _condition(self, condition: Condition) -> list[Any]:
-        how, text, columns, file, line, digest = condition
-        return [how, self.text(text), self._refs(columns), self.text(file), line, digest]
+        how, text, columns, file, line, digest, parts = condition
+        read = [(*self._refs(((node, column),)), path) for node, column, path in parts]
+        return [how, self.text(text), self._refs(columns), self.text(file), line, digest, *read]
 
 
 class _Reader:
@@ -103,15 +106,16 @@ class _Reader:
     def _recipe(self, ways: list[Any], steps: list[Any], digest: int | None) -> Recipe:
         texts = self._texts
         return Recipe(
-            tuple([_record(Way, (*self._ref(ref), path, _HOWS[texts[how]], masks)) for ref, path, how, masks in ways]),
+            tuple([_record(Way, (*self._ref(ref), path, *_KINDS_OF_WAY[kind])) for ref, path, kind in ways]),
             tuple([_record(Step, (texts[text], texts[file], line)) for text, file, line in steps]),
             digest,
         )
 
     def _condition(self, entry: list[Any]) -> Condition:
-        how, text, columns, file, line, digest = entry
+        how, text, columns, file, line, digest, *read = entry
         refs = tuple(map(self._ref, columns))
-        return _record(Condition, (Effect(how), self._texts[text], refs, self._texts[file], line, digest))
+        parts = tuple([_record(Part, (*self._ref(ref), path)) for ref, path in read]) if read else ()
+        return _record(Condition, (Effect(how), self._texts[text], refs, self._texts[file], line, digest, parts))
 
 
 _COPY = None, ()

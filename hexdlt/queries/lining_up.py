@@ -1,0 +1,65 @@
+"""Lines up the clauses of two computations, to show where two numbers that should agree come apart."""
+
+from collections import deque
+from collections.abc import Callable, Hashable
+from typing import Literal
+
+from hexdlt.queries.results import Clause, Computation, Pairing
+
+Verdict = Literal["shared", "same", "alike", "differs"]
+Key = Callable[[Clause], Hashable | None]
+
+
+def line_up(ours: Computation, theirs: Computation) -> list[Pairing]:
+    """Pairs each clause with its closest counterpart. Ours keep their order, and theirs that are left over follow."""
+    own, others = ([clause for hop in one.hops for clause in hop.clauses] for one in (ours, theirs))
+    paired: dict[int, Pairing] = {}
+    left = dict(enumerate(others))
+    for verdict, key in _ROUNDS:
+        waiting: dict[Hashable, deque[int]] = {}
+        for at, clause in left.items():
+            waiting.setdefault(key(clause), deque()).append(at)
+        waiting.pop(None, None)
+        for at, clause in enumerate(own):
+            if at not in paired and (places := waiting.get(key(clause))):
+                paired[at] = Pairing(verdict, clause, left.pop(places.popleft()))
+    return [
+        *(paired.get(at) or Pairing("differs", clause, None) for at, clause in enumerate(own)),
+        *(Pairing("differs", None, clause) for clause in left.values()),
+    ]
+
+
+def _identity(clause: Clause) -> Hashable:
+    return clause.node, clause.column, clause.fingerprint, *clause.steps
+
+
+def _meaning(clause: Clause) -> Hashable | None:
+    return clause.fingerprint and (_role(clause), clause.fingerprint)
+
+
+def _wording(clause: Clause) -> Hashable | None:
+    texts = tuple(" ".join(step.text.split()) for step in clause.steps)
+    return (_role(clause), texts, frozenset(one.read_as.lower() for one in clause.operands)) if texts else None
+
+
+def _wording_and_inputs(clause: Clause) -> Hashable | None:
+    return (wording := _wording(clause)) and (wording, frozenset(one.read_from for one in clause.operands))
+
+
+def _role(clause: Clause) -> Hashable:
+    return clause.how, clause.rows_only
+
+
+# From the closest match to the loosest.
+_ROUNDS: tuple[tuple[Verdict, Key], ...] = (
+    ("shared", lambda clause: (_role(clause), _identity(clause))),
+    ("same", _meaning),
+    # The same text on the same inputs has another fingerprint only if a variable or a helper differs.
+    ("differs", _wording_and_inputs),
+    # A fingerprint names the node that is read, so it cannot compare formulas on two copies of a column.
+    ("alike", _wording),
+    # The rest only choose what is shown side by side.
+    ("differs", _identity),
+    ("differs", lambda clause: (_role(clause), frozenset((one.node, one.column) for one in clause.operands))),
+    ("differs", lambda clause: None if clause.rows_only and clause.how != "group_by" else _role(clause)),
+)
