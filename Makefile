@@ -4,6 +4,8 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 MODELS := .venv-models
 BODIES := $(VENV)/bodies
+OPENLINEAGE := 1.53.0
+LISTENER := $(VENV)/openlineage-spark_2.13-$(OPENLINEAGE).jar
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 PARALLEL := --numprocesses auto --maxprocesses 4
 EXAMPLE := --config examples/hexdlt.yaml
@@ -52,9 +54,9 @@ test-client: $(INSTALLED) $(MODELS)/.installed ## The main job, read back by Ope
 test-bodies: $(MODELS)/.installed ## What the last `make test` sent to OpenMetadata, against its own models
 	$(MODELS)/bin/python -P tests/support/openmetadata/validate_bodies.py $(BODIES)
 
-oracle: $(INSTALLED) ## Our reading of PySpark against PySpark itself, on a Java 17 that is on PATH
+oracle: $(INSTALLED) $(LISTENER) ## Our reading of PySpark against Spark and OpenLineage's listener, with Java 17 and Maven
 	@$(INSTALL) '.[oracle]'
-	$(BIN)/pytest -m oracle
+	OPENLINEAGE_JAR=$(abspath $(LISTENER)) $(BIN)/pytest -m oracle
 
 bench: $(INSTALLED) ## Speed, as ratios within one run; see docs/performance.md
 	$(BIN)/python -m benchmarks.sql_speed $(if $(TPCDS),--tpcds "$(TPCDS)")
@@ -81,6 +83,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -m venv $(VENV)
 	@$(INSTALL) '.[dev]'
 	@touch $@
+
+$(LISTENER): | $(INSTALLED)
+	mvn --quiet --batch-mode dependency:copy -Dartifact=io.openlineage:openlineage-spark_2.13:$(OPENLINEAGE) -DoutputDirectory=$(VENV)
 
 # Apart, since its requirements conflict with ours.
 $(MODELS)/.installed: constraints-models.txt

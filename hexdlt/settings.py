@@ -221,6 +221,10 @@ class SensitiveSettings(_Section):
     masking_functions: tuple[Text, ...] = ()
 
 
+class OpenLineageSettings(_Section):
+    namespaces: dict[Text, Text] = {}
+
+
 class ScheduleSettings(_Section):
     enabled: bool = True
     changed: str = "0 * * * *"
@@ -238,6 +242,7 @@ class Settings(_Section):
     hex: HexSettings = HexSettings()
     databricks: DatabricksSettings = DatabricksSettings()
     openmetadata: OpenMetadataSettings = OpenMetadataSettings()
+    openlineage: OpenLineageSettings = OpenLineageSettings()
     sensitive: SensitiveSettings = SensitiveSettings()
 
     _base: Path | None = None

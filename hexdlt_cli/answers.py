@@ -90,7 +90,9 @@ def subject_lines(subject: ImpactSubject | OriginSubject) -> Iterator[str]:
     yield heading(replace(subject, title=".".join(filter(None, (subject.title, subject.column)))), None)
     if not subject.listed:
         hint = f" Did you mean {' or '.join(subject.similar)}?" if subject.similar else ""
-        warning = f"! The column {subject.column} is not listed. Not all columns here are known, so it may exist."
+        warning = (
+            f"! The column {subject.column} is not listed. Not all columns and fields here are known, so it may exist."
+        )
         yield style(printable(warning + hint), fg="yellow")
 
 

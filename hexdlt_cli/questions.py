@@ -105,12 +105,19 @@ def report(paths: Paths, config: Path | None, output: Path, form: str) -> None:
 @click.command()
 @paths_argument
 @config_option
-@format_option("json", "openlineage")
+@format_option("json", "openlineage", "openlineage-spec")
 def export(paths: Paths, config: Path | None, form: str) -> None:
     """Print the graph document, or OpenLineage events, one a line."""
     with _lineage(paths, config) as lineage:
-        for text in [lineage.to_json()] if form == "json" else (f"{event}\n" for event in lineage.to_openlineage()):
-            write(text)
+        if form == "json":
+            write(lineage.to_json())
+            return
+        with catch_warnings(record=True, action="always", category=UserWarning) as caught:
+            events = lineage.to_openlineage(spec=form == "openlineage-spec")
+        for event in events:
+            write(f"{event}\n")
+    for warning in caught or ():
+        click.echo(printable(str(warning.message)), err=True)
 
 
 def _print(lines: Iterable[str]) -> None:

@@ -52,10 +52,17 @@ openmetadata:
   # data_models: true               # if false, tables link straight to the dashboard
   # exclude_models: ["Scratch*"]    # project titles or ids
   # fallback_model_type: SupersetDataModel   # for a server that does not know HexDataModel
-  # mask_literals: true             # in published SQL
+  # mask_literals: true             # in published SQL and formulas
   # soft_delete: true               # what is retired
   # lineage_only: false             # leave existing pipelines and their status alone
   # retry_seconds: 60
+
+openlineage:
+  ## For `hexdlt export --format openlineage-spec`: the namespace that other producers give each service.
+  # namespaces: {snow: "snowflake://acme-prod", lake: "unitycatalog://dbc-1234.cloud.databricks.com"}
+
+sensitive:
+  # masking_functions: [tokenize]   # your own functions and UDFs that hide their arguments
 
 schedules:
   # enabled: true                   # whether they start switched on in Dagster

@@ -1,5 +1,6 @@
 """What a release offered keeps working, and what it stored opens whole."""
 
+import re
 import json
 import shutil
 import sqlite3
@@ -42,9 +43,9 @@ def key_paths(value, path=""):
 
 
 def holds(now, then):
-    """Whether all of `then` is in `now`, which may have more keys."""
+    """Whether all of `then` is in `now`, which may have more keys, and a type where there was none."""
     if isinstance(then, dict):
-        return all(key in now and holds(now[key], one) for key, one in then.items())
+        return all(key in now and (holds(now[key], one) or (key, one) == ("type", None)) for key, one in then.items())
     return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
 
 
@@ -57,6 +58,9 @@ def test_commands_flags_settings_and_dagster_names_are_all_still_there(release, 
 
 
 def test_a_store_gives_the_same_answers_before_and_after_its_next_sync(release, example):
+    # The release lost the labels of Python cells, which now give their titles.
+    for file in (example.folder / "hex").glob("*.yaml"):
+        file.write_text(re.sub(r"(cellType: CODE\n.*\n).*cellLabel.*\n", r"\1", file.read_text()))
     release.run("sync", "--config", example.config)
     then = [json.loads(release.run(*question, "--config", example.config)) for question in QUESTIONS]
     assert len(then[0]["nodes"]) > 20
@@ -129,5 +133,5 @@ def test_what_a_release_masked_by_mistake_is_read_again(release, company):
     load = sql("load", "SELECT token FROM erp.s.t", "databricks")
     company.project("p", load, python("py", 'out = load.rename(columns={"token": "session"})'))
     release.run("sync", "--config", company.config)
-    assert "session" not in company.stored().columns("py/out")
+    assert '"session"' not in company.stored_json()
     assert company.dagster_sync().columns("py/out") == {"session": {"erp.s.t.token"}}

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 from warnings import warn
 
 from hexdlt.api.loading import Loader, StoreLoader, TracedPaths
@@ -31,8 +32,9 @@ class Lineage:
     Every method raises `HexdltError`, with a message for people, if it cannot do what is asked.
     """
 
-    def __init__(self, *, loader: Loader) -> None:
+    def __init__(self, *, loader: Loader, settings: Settings) -> None:
         self._loader = loader
+        self._settings = settings
 
     @classmethod
     def from_paths(cls, *paths: StrPath, config: Config = None) -> "Lineage":
@@ -44,7 +46,8 @@ class Lineage:
         """
         if not paths:
             raise HexdltError("Name at least one file or folder, or use Lineage.from_store.")
-        return cls(loader=TracedPaths(list(map(_existing, paths)), _settings(config)))
+        found, settings = list(map(_existing, paths)), _settings(config)
+        return cls(loader=TracedPaths(found, settings), settings=settings)
 
     @classmethod
     def from_store(cls, config: Config = None) -> "Lineage":
@@ -55,7 +58,8 @@ class Lineage:
         Args:
             config: The settings, or their file. The default is `hexdlt.yaml` in the current folder, if there is one.
         """
-        lineage = cls(loader=StoreLoader(_settings(config)))
+        settings = _settings(config)
+        lineage = cls(loader=StoreLoader(settings), settings=settings)
         for warning in lineage.warnings:
             warn(warning, stacklevel=2)
         return lineage
@@ -110,11 +114,21 @@ class Lineage:
         index, sources = self._loader.index(), self._loader.sources()
         return report_page(index, excerpts(index.graph, sources), result_variables(sources))
 
-    def to_openlineage(self) -> Iterator[str]:
-        """Yields an OpenLineage event, as JSON, for each dataset and cell."""
-        from hexdlt.exporters.openlineage import openlineage_events
+    def to_openlineage(self, spec: bool = False) -> Iterator[str]:
+        """Yields an OpenLineage event, as JSON, for each dataset and cell.
 
-        return openlineage_events(self._loader.index(), datetime.now(UTC))
+        Args:
+            spec: Give job events, with datasets named as other producers name them. A service whose namespace is not
+                known keeps its own name, with a `UserWarning`.
+        """
+        from hexdlt.exporters.openlineage import openlineage_events
+        from hexdlt.exporters.openlineage_names import SpecNames
+
+        index, names = self._loader.index(), SpecNames(_namespaces(self._settings)) if spec else None
+        if names and (unknown := ", ".join(names.unknown(index.graph.nodes.values()))):
+            advice = "Its datasets will not join up with other producers'. Set it under openlineage.namespaces."
+            warn(f"The OpenLineage namespace of {unknown} is not known. {advice}", stacklevel=2)
+        return openlineage_events(index, datetime.now(UTC), names)
 
 
 def diff(old: StrPath, new: StrPath, *paths: StrPath, config: Config = None, folder: StrPath = ".") -> Comparison:
@@ -137,6 +151,15 @@ def _settings(config: Config) -> Settings:
     if isinstance(config, Settings):
         return config
     return find_settings(None if config is None else Path(config), required=False)
+
+
+def _namespaces(settings: Settings) -> dict[str, str]:
+    """Returns the OpenLineage namespaces that the settings give, with those that follow from their other keys."""
+    connections, databricks = settings.hex.connections.values(), settings.databricks
+    known = {one.service: "bigquery" for one in connections if one.service and (one.type or "").lower() == "bigquery"}
+    if databricks.service and databricks.host:
+        known[databricks.service] = f"unitycatalog://{urlsplit(databricks.host).netloc}"
+    return known | settings.openlineage.namespaces
 
 
 def _existing(path: StrPath) -> Path:

@@ -56,7 +56,7 @@ def _column(column: NodeColumn) -> dict[str, Any]:
             {"node": node, "column": name, "field": field or None, "how": how.value, "masked": masked}
             for node, name, field, how, masked in dict.fromkeys(way[:5] for way in ways)
         ],
-        "steps": [step._asdict() for step in steps],
+        "steps": [{"text": step.text, "file": step.file, "line": step.line} for step in steps],
         "fingerprint": None if digest is None else fingerprint(digest),
         "fields": list(map(_column, fields_of(column))),
     }

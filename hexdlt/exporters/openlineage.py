@@ -1,10 +1,11 @@
-"""The graph as OpenLineage events: one finished run for each dataset or cell that hexdlt saw being made."""
+"""The graph as OpenLineage events: one for each dataset or cell that hexdlt saw being made."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
+from typing import Any
 
-from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
+from openlineage.client.event_v2 import InputDataset, Job, JobEvent, OutputDataset, Run, RunEvent, RunState
 from openlineage.client.facet_v2 import (
     DatasetFacet,
     JobFacet,
@@ -12,64 +13,81 @@ from openlineage.client.facet_v2 import (
     documentation_job,
     ownership_dataset,
     ownership_job,
+    symlinks_dataset,
 )
 from openlineage.client.facet_v2 import column_lineage_dataset as lineage
 from openlineage.client.facet_v2 import schema_dataset as schema
 from openlineage.client.serde import Serde
 
+from hexdlt.exporters.openlineage_names import Identity, SpecNames, other_identities, own_identity
 from hexdlt.model.columns import Ref
 from hexdlt.model.counts import is_derived
 from hexdlt.model.display import display_name
-from hexdlt.model.graph import Kind, Node
+from hexdlt.model.graph import Kind, Node, NodeColumn
+from hexdlt.model.recipes import Effect
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.version import __version__
 
 PRODUCER = f"urn:hexdlt:{__version__}"
 
 
-def openlineage_events(index: GraphIndex, time: datetime) -> Iterator[str]:
-    """Yields an OpenLineage event, as one line of JSON, for each dataset or cell that a source makes."""
-    nodes = index.graph.nodes
+_ROW_SUBTYPES = {
+    **dict.fromkeys((Effect.FILTER, Effect.EXPECTATION), "FILTER"),
+    **dict.fromkeys((Effect.GROUP_BY, Effect.DISTINCT), "GROUP_BY"),
+    Effect.JOIN: "JOIN",
+    Effect.SORT: "SORT",
+}
 
-    def field(reference: Ref, kind: str) -> lineage.InputField:
-        return lineage.InputField(*_identity(nodes[reference[0]]), reference[1], [lineage.Transformation(kind)])
 
+def openlineage_events(index: GraphIndex, time: datetime, names: SpecNames | None = None) -> Iterator[str]:
+    """Yields an OpenLineage event, as one line of JSON, for each dataset or cell that a source makes.
+
+    Args:
+        index: The lineage.
+        time: The time of the events.
+        names: If given, the events follow the spec: they are job events, with these names for their datasets.
+    """
+    nodes, identity = index.graph.nodes, names.identity if names else own_identity
     for node in filter(is_derived, nodes.values()):
-        columns = lineage.ColumnLineageDatasetFacet(
-            {
-                one.name: lineage.Fields([field(ref, "DIRECT") for ref in one.inputs])
-                for one in node.columns
-                if one.inputs
-            },
-            [field(reference, "INDIRECT") for reference in node.uses],
-            producer=PRODUCER,
-        )
-        namespace, name = _identity(node)
-        event = RunEvent(
-            eventType=RunState.COMPLETE,
-            eventTime=time.isoformat(),
-            producer=PRODUCER,
-            run=Run(str(uuid.uuid5(uuid.NAMESPACE_URL, f"{node.id!a} {time.isoformat()}"))),
-            job=Job(f"hexdlt.{index.source_of[node.id].source_id.replace('/', '.')}", name, _job_facets(node, index)),
-            inputs=[
-                InputDataset(*_identity(nodes[one]), facets=_dataset_facets(nodes[one], index)) for one in node.inputs
-            ],
-            outputs=[OutputDataset(namespace, name, facets=_dataset_facets(node, index) | {"columnLineage": columns})],
-        )
-        yield Serde.to_json(event)
+        namespace = f"hexdlt.{index.source_of[node.id].source_id.replace('/', '.')}"
+        columns = {"columnLineage": _column_lineage(node, lambda node_id: identity(nodes[node_id]))}
+        inputs = (nodes[one] for one in node.inputs)
+        parts: dict[str, Any] = {
+            "eventTime": time.isoformat(),
+            "producer": PRODUCER,
+            "job": Job(namespace, own_identity(node).name, _job_facets(node, index)),
+            "inputs": [InputDataset(*identity(one), facets=_dataset_facets(one, index, names)) for one in inputs],
+            "outputs": [OutputDataset(*identity(node), facets=_dataset_facets(node, index, names) | columns)],
+        }
+        run = Run(str(uuid.uuid5(uuid.NAMESPACE_URL, f"{node.id!a} {time.isoformat()}")))
+        yield Serde.to_json(JobEvent(**parts) if names else RunEvent(eventType=RunState.COMPLETE, run=run, **parts))
 
 
-def _identity(node: Node) -> tuple[str, str]:
-    """Returns the namespace and the name that identify a node in OpenLineage."""
-    if node.kind is Kind.TABLE:
-        return node.service or "warehouse" if node.resolved else "unresolved", node.name
-    if node.kind is Kind.PATH:
-        scheme, separator, rest = node.name.partition("://")
-        bucket, _, path = rest.partition("/")
-        return (f"{scheme}://{bucket}", path or "/") if separator else ("file", node.name)
-    if node.kind is Kind.TOPIC:
-        return "kafka", node.name
-    return "hex" if node.kind is Kind.CELL else "dlt", node.id.partition(":")[2].replace("/", ".")
+def _column_lineage(node: Node, identity: Callable[[str], Identity]) -> lineage.ColumnLineageDatasetFacet:
+    def fields(kinds: Mapping[Ref, list[lineage.Transformation]], otherwise: str) -> list[lineage.InputField]:
+        return [
+            lineage.InputField(*identity(node_id), name, known or [lineage.Transformation(otherwise)])
+            for (node_id, name), known in kinds.items()
+        ]
+
+    columns = {one.name: lineage.Fields(fields(_to_values(one), "DIRECT")) for one in node.columns if one.inputs}
+    return lineage.ColumnLineageDatasetFacet(columns, fields(_to_rows(node), "INDIRECT"), producer=PRODUCER)
+
+
+def _to_values(column: NodeColumn) -> dict[Ref, list[lineage.Transformation]]:
+    kinds: dict[Ref, list[lineage.Transformation]] = {ref: [] for ref in column.inputs}
+    for ref, how, masked in dict.fromkeys(((way.node, way.column), way.how, way.masked) for way in column.recipe.ways):
+        kind = "INDIRECT" if how.only_decides else "DIRECT"
+        kinds[ref].append(lineage.Transformation(kind, how.upper(), masking=masked))
+    return kinds
+
+
+def _to_rows(node: Node) -> dict[Ref, list[lineage.Transformation]]:
+    kinds: dict[Ref, list[lineage.Transformation]] = {ref: [] for ref in node.uses}
+    for ref, subtype in dict.fromkeys((ref, _ROW_SUBTYPES.get(c.how)) for c in node.conditions for ref in c.columns):
+        if subtype:
+            kinds.setdefault(ref, []).append(lineage.Transformation("INDIRECT", subtype, masking=False))
+    return kinds
 
 
 def _description(node: Node, info: SourceInfo) -> str:
@@ -91,9 +109,15 @@ def _job_facets(node: Node, index: GraphIndex) -> dict[str, JobFacet]:
     return facets
 
 
-def _dataset_facets(node: Node, index: GraphIndex) -> dict[str, DatasetFacet]:
+def _dataset_facets(node: Node, index: GraphIndex, names: SpecNames | None) -> dict[str, DatasetFacet]:
     fields = [schema.SchemaDatasetFacetFields(column.name, column.type) for column in node.columns]
-    facets: dict[str, DatasetFacet] = {"schema": schema.SchemaDatasetFacet(fields, producer=PRODUCER)}
+    facets: dict[str, DatasetFacet] = {}
+    # A facet replaces the last of its name, so part of a schema would erase the whole one that a catalog knows.
+    if not names or (fields and (node.complete or node.kind in (Kind.CELL, Kind.TEMPORARY))):
+        facets["schema"] = schema.SchemaDatasetFacet(fields, producer=PRODUCER)
+    if names and (others := other_identities(names.identity(node))):
+        links = [symlinks_dataset.Identifier(*other, "TABLE") for other in others]
+        facets["symlinks"] = symlinks_dataset.SymlinksDatasetFacet(links, producer=PRODUCER)
     # A table may have a description and owners in the catalog already, which these would replace.
     if node.kind in (Kind.CELL, Kind.TEMPORARY) and (info := index.source_of.get(node.id)):
         text = _description(node, info)

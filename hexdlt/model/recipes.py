@@ -9,6 +9,8 @@ from hexdlt.model.digests import column_digest, in_any_order
 Ref = tuple[str, str]
 """A reference to one column of the graph, as (node id, column name)."""
 
+PYTHON = "python"
+
 
 class How(StrEnum):
     """The part that an input plays in a column. The words are OpenLineage's."""
@@ -80,6 +82,8 @@ class Step(NamedTuple):
     text: str
     file: str | None = None
     line: int | None = None
+    language: str | None = None
+    """`PYTHON` or the name of an SQL dialect, which says what in the text is a literal. None for any other text."""
 
 
 class Recipe(NamedTuple):

@@ -6,7 +6,7 @@ from textwrap import dedent
 from typing import NamedTuple, Protocol
 
 from hexdlt.model.placeholders import MARK, as_written
-from hexdlt.model.recipes import Step
+from hexdlt.model.recipes import PYTHON, Step
 
 MAX_CHARACTERS = 10_000
 
@@ -16,10 +16,13 @@ _LINE_END = re.compile(r"\r\n?")
 class Listing:
     """A piece of code that was parsed as a whole. `locate` turns one of its lines into a line of `file`."""
 
-    def __init__(self, text: str, file: str | None, locate: Callable[[int], int | None]) -> None:
+    def __init__(
+        self, text: str, file: str | None, locate: Callable[[int], int | None], language: str | None = None
+    ) -> None:
         self.text = text
         self.file = file
         self.locate = locate
+        self.language = language
 
 
 class Written(Protocol):
@@ -44,7 +47,11 @@ class Span(NamedTuple):
         return self
 
     def covers(self, other: "Span") -> bool:
-        return self.listing is other.listing and self.start <= other.start and other.end <= self.end
+        if self.listing is not other.listing:
+            # The SQL in `when(..).otherwise(expr("a + 1"))` is a listing of its own.
+            is_embedded = self.listing.language == PYTHON and other.listing.language != PYTHON
+            return is_embedded and self.listing.text.find(other.text, self.start, self.end) >= 0
+        return self.start <= other.start and other.end <= self.end
 
     @property
     def text(self) -> str:
@@ -57,4 +64,4 @@ class Span(NamedTuple):
         return as_written(text) if MARK in text else text
 
     def step(self) -> Step:
-        return Step(self.text, self.listing.file, self.listing.locate(self.line))
+        return Step(self.text, self.listing.file, self.listing.locate(self.line), self.listing.language)

@@ -21,7 +21,7 @@ def boundary(fragment: Fragment, ancestry: TableAncestry) -> Fragment:
         if node.kind not in (Kind.CELL, Kind.TEMPORARY):
             inputs = {one.id: one for one in ancestry.stored(node)}
             columns = _shown_columns(fragment, ancestry) if node.kind is Kind.PROJECT else _own_columns(node, ancestry)
-            folded = tuple(NodeColumn(one.name, one.type, tuple(ancestry.sources(one.inputs))) for one in columns)
+            folded = tuple(NodeColumn(one.name, one.type, tuple(ancestry.trail(one).columns)) for one in columns)
             nodes.append(replace(_bare(node), columns=folded, inputs=tuple(inputs), file=node.file, line=node.line))
             read |= inputs
     return Fragment(tuple(nodes), tuple(map(_bare, read.values())))
@@ -36,7 +36,11 @@ def _shown_columns(fragment: Fragment, ancestry: TableAncestry) -> Iterator[Node
 def _own_columns(node: Node, ancestry: TableAncestry) -> Iterator[NodeColumn]:
     """Yields a table's columns as the whole graph has them, without the edges that its other writers give."""
     for column in ancestry.nodes[node.id].columns:
-        yield column._replace(inputs=tuple(ref for ref in column.inputs if ref[0] in node.inputs))
+        recipe = column.computed
+        yield column._replace(
+            inputs=tuple(ref for ref in column.inputs if ref[0] in node.inputs),
+            computed=recipe and recipe._replace(ways=tuple(way for way in recipe.ways if way.node in node.inputs)),
+        )
 
 
 def _bare(node: Node) -> Node:

@@ -100,7 +100,7 @@ class _Explainer:
             "formula" if steps or any(route != COPY for _, route in inputs) else "union",
             part.node,
             part.name,
-            [Expression(*step) for step in steps],
+            [Expression(step.text, step.file, step.line) for step in steps],
             self._operands((source, route.masked) for source, route in inputs),
             None if digest is None else fingerprint(digest),
             rows_only,

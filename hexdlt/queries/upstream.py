@@ -1,14 +1,31 @@
 """Follows lineage upstream through cells and temporary datasets, to the nearest tables, topics and paths."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from hexdlt.model.columns import Ref
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Graph, Kind, Node, NodeColumn
+from hexdlt.model.recipes import Part, Step
+from hexdlt.queries.reach import COPY, Reach, field_at, ways_into
 
 _PASSED_THROUGH = (Kind.CELL, Kind.TEMPORARY)
 _LOSES_LINEAGE = (Code.PARSE_ERROR, Code.UPSTREAM_FAILED, Code.TOO_LARGE, Code.INTERNAL_ERROR, Code.UNREADABLE_FILE)
 _HIDES_NAMES = (Code.DYNAMIC_CODE, Code.UNRESOLVED_PARAMETER)
+
+
+@dataclass(slots=True)
+class Trail:
+    sources: list[Part]
+    steps: list[Step]
+    """The steps of every node on the way, in order of evaluation."""
+    is_blurred: bool = False
+    """Whether a field was followed into several columns of which it is not known which fill it."""
+
+    @property
+    def columns(self) -> list[Ref]:
+        return sorted({(part.node, part.column) for part in self.sources})
 
 
 class TableAncestry:
@@ -62,14 +79,32 @@ class TableAncestry:
 
     def sources(self, references: Iterable[Ref]) -> list[Ref]:
         """Follows columns upstream, and returns the nearest stored columns that they derive from."""
-        seen: set[Ref] = set()
-        pending = list(references)
+        return self.trail(NodeColumn("", inputs=tuple(references))).columns
+
+    def trail(self, column: NodeColumn, path: str = "") -> Trail:
+        """Follows a column, or one of its fields, upstream to the nearest stored columns."""
+        found = Trail([], [])
+        reached: dict[str, Reach] = defaultdict(Reach)
+        # Each entry is a column and a field to open, or the steps of one whose inputs are done.
+        pending: list[tuple[NodeColumn, str] | list[Step]] = [(column, path)]
         while pending:
-            if (reference := pending.pop()) not in seen:
-                seen.add(reference)
-                if self.nodes[reference[0]].kind in _PASSED_THROUGH:
-                    pending += self._columns[reference].inputs
-        return sorted(reference for reference in seen if self.nodes[reference[0]].kind not in _PASSED_THROUGH)
+            if isinstance(entry := pending.pop(), list):
+                found.steps += entry
+                continue
+            own, rest = field_at(*entry)
+            ways = [way for way, _ in ways_into(own, rest)]
+            found.is_blurred |= (
+                bool(rest) and len({w[:2] for w in ways if not (w.keeps_fields or w.how.only_decides)}) > 1
+            )
+            pending += [list(own.computed.steps)] if own.computed else ()
+            for way in reversed(ways):
+                if not reached[way.node].add(way.column, way.field, COPY):
+                    continue
+                if self.nodes[way.node].kind in _PASSED_THROUGH:
+                    pending.append((self._columns[way.node, way.column], way.field))
+                else:
+                    found.sources.append(way.part)
+        return found
 
     def passed_from(self, column: NodeColumn) -> Ref | None:
         """Returns the stored column that this column takes its type from, if each step has one input of that type."""

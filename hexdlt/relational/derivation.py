@@ -114,7 +114,7 @@ class Derivation:
             digests = [in_any_order(digests)]
         self.uses |= inputs
         digest = combined((text_digest(how), *map(text_digest, settings), *digests))
-        words, file, line = (readable(text), self.file, self.line) if isinstance(text, str) else text
+        words, file, line = (readable(text), self.file, self.line) if isinstance(text, str) else text[:3]
         self.conditions.add(_record(Condition, (how, words, tuple(sorted(inputs)), file, line, digest, fields)))
 
     def absorb(self, other: "Derivation") -> None:

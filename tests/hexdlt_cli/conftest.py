@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.exports import app_layout, metric, python, sql
@@ -20,3 +22,17 @@ def shop(company):
         appLayout=app_layout("takings"),
     )
     return company
+
+
+@pytest.fixture(params=["store", "files"])
+def ask(request, shop):
+    def answer(*arguments, exit_code=0, form="json"):
+        paths = [shop.folder / "hex", shop.folder / "pipelines"] if request.param == "files" else []
+        if not paths and not answer.synced:
+            answer.synced = shop.sync()
+        result = shop.run(*arguments, *paths, "--format", form)
+        assert result.exit_code == exit_code, result.output
+        return json.loads(result.stdout) if form == "json" and not exit_code else result.output
+
+    answer.synced = None
+    return answer

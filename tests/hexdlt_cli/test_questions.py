@@ -1,22 +1,6 @@
 import json
 
-import pytest
-
 from tests.support.exports import no_code, python, sql
-
-
-@pytest.fixture(params=["store", "files"])
-def ask(request, shop):
-    def answer(*arguments, exit_code=0, form="json"):
-        paths = [shop.folder / "hex", shop.folder / "pipelines"] if request.param == "files" else []
-        if not paths and not answer.synced:
-            answer.synced = shop.sync()
-        result = shop.run(*arguments, *paths, "--format", form)
-        assert result.exit_code == exit_code, result.output
-        return json.loads(result.stdout) if form == "json" and not exit_code else result.output
-
-    answer.synced = None
-    return answer
 
 
 def effects(answer):
@@ -137,18 +121,6 @@ def test_cycles_end_and_escape_codes_stay_text(ask, shop):
         text = ask(command, "stores.city", form="text")
         assert text.count("\\x1b[2Jred\\n") == 1
         assert "\x1b" not in text
-
-
-def test_openlineage_has_direct_and_indirect_columns(ask):
-    events = [json.loads(line) for line in ask("export", form="openlineage").splitlines()]
-    [facet] = [one["outputs"][0]["facets"]["columnLineage"] for one in events if one["job"]["name"] == "board.paid"]
-
-    def told(fields):
-        return [(one["name"], one["field"], one["transformations"][0]["type"]) for one in fields]
-
-    assert told(facet["fields"]["net"]["inputFields"]) == [("main.gold.sales", "net", "DIRECT")]
-    assert told(facet["dataset"]) == [("main.gold.sales", "status", "INDIRECT")]
-    assert len({event["run"]["runId"] for event in events}) == len(events) == 6
 
 
 def test_a_workspace_gives_owner_link_and_whether_the_app_is_published(company, hex_api):

@@ -61,6 +61,13 @@ class Lineage:
             for way in self.column(name, path)["derivations"]
         }
 
+    def copied_from(self, column):
+        """The tables and columns that a column copies. There are none if any of its values are computed."""
+        ways = column["derivations"]
+        if column["steps"] or any(way["how"] != "identity" for way in ways):
+            return []
+        return [(self.nodes[w["node"]]["name"], ".".join(filter(None, (w["column"], w["field"])))) for w in ways]
+
     def steps(self, name, path):
         return [step["text"] for step in self.column(name, path)["steps"]]
 

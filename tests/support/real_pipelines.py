@@ -1,4 +1,4 @@
-"""Runs a test's own pipeline on local PySpark. Every table is empty: only the columns are of interest."""
+"""Runs a test's own pipeline on local PySpark. A table is empty unless it is given rows."""
 
 import re
 import sys
@@ -16,8 +16,9 @@ class NeedsDataError(Exception):
 class Pipeline:
     """Stands in for `dlt`, and for the parts of `spark` that read."""
 
-    def __init__(self, spark, tables, configuration):
+    def __init__(self, spark, tables, configuration, rows=None):
         self.real = spark
+        self.rows = rows or {}
         self.tables = {name.lower(): columns for name, columns in tables.items()}
         self.functions = {}
         self.session = _Session(self, configuration)
@@ -43,7 +44,8 @@ class Pipeline:
         full = ".".join(["main", "retail"][: 3 - len(parts)] + parts)
         if full not in self.tables:
             raise NeedsDataError(name)
-        return self.real.createDataFrame([], ", ".join(f"`{key}` {kind}" for key, kind in self.tables[full].items()))
+        schema = ", ".join(f"`{key}` {kind}" for key, kind in self.tables[full].items())
+        return self.real.createDataFrame(self.rows.get(full, []), schema)
 
     def _dataset(self, function=None, name=None, schema=None, **settings):
         if function is None:

@@ -5,7 +5,7 @@ That entry holds two mappings, the pairs `(a, c)` and `(b, c)`.
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 
-from hexdlt.exporters.openmetadata.marks import mapping_author, mapping_function
+from hexdlt.exporters.openmetadata.marks import mapping_author, mapping_formula, mapping_function
 from hexdlt.exporters.openmetadata.wanted import Json, Pair
 
 
@@ -55,14 +55,19 @@ def after_renames(entries: list[Json], renames: Mapping[str, str]) -> list[Json]
     return united(entries, respelled(entries, renamed, renamed))
 
 
-def marked_entries(store: str, pairs: Iterable[Pair]) -> list[Json]:
+def marked_entries(store: str, pairs: Iterable[Pair], formulas: Mapping[str, str]) -> list[Json]:
     sources: dict[str, list[str]] = {}
     for source, target in sorted(pairs):
         sources.setdefault(target, []).append(source)
     return [
-        {"fromColumns": names, "toColumn": target, "function": mapping_function(store, names)}
-        for target, names in sorted(sources.items())
+        {"fromColumns": names, "toColumn": fed, "function": mapping_function(store, names, formulas.get(fed.lower()))}
+        for fed, names in sorted(sources.items())
     ]
+
+
+def formulas_in(entries: Iterable[Json]) -> dict[str, str]:
+    """Returns the formulas that hexdlt wrote, by the lower-case full name of the column that each computes."""
+    return {entry["toColumn"].lower(): text for entry in entries if (text := mapping_formula(entry))}
 
 
 def marked_pairs(entries: Iterable[Json] | None, store: str | None = None) -> set[Pair]:

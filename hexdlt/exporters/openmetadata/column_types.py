@@ -7,6 +7,7 @@ from sqlglot import exp
 from hexdlt.exporters.openmetadata.entity_names import unique_names
 from hexdlt.exporters.openmetadata.wanted import Json
 from hexdlt.languages.sql.type_names import parse_nested_type
+from hexdlt.model.graph import NodeColumn
 
 TYPE_KEYS = ("dataType", "arrayDataType", "dataLength", "precision", "scale", "dataTypeDisplay")
 UNKNOWN = "UNKNOWN"
@@ -19,11 +20,18 @@ _SAME = frozenset(
 _OTHER_NAMES = {
     **dict.fromkeys(("INTEGER", "INT4", "INT32"), "INT"),
     **dict.fromkeys(("INT8", "INT64"), "BIGINT"),
+    **dict.fromkeys(("HUGEINT", "INT128"), "LARGEINT"),
+    **dict.fromkeys(("UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT", "UHUGEINT"), "UINT"),
     **dict.fromkeys(("FLOAT8", "FLOAT64"), "DOUBLE"),
     **dict.fromkeys(("TIMESTAMPTZ", "TIMESTAMP_TZ", "TIMESTAMPLTZ", "TIMESTAMP_LTZ"), "TIMESTAMPZ"),
     **dict.fromkeys(("TIMESTAMPNTZ", "TIMESTAMP_NTZ"), "TIMESTAMP"),
     **dict.fromkeys(("NVARCHAR", "CHARACTER"), "VARCHAR"),
     **dict.fromkeys(("JSONB", "OBJECT"), "JSON"),
+    **dict.fromkeys(("INT2", "INT16", "SHORT"), "SMALLINT"),
+    **dict.fromkeys(("TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"), "TIMESTAMP"),
+    "BYTE": "TINYINT",
+    "DATETIMEOFFSET": "TIMESTAMPZ",
+    "TIMETZ": "TIME",
     "BOOL": "BOOLEAN",
     "REAL": "FLOAT",
     "DATETIME2": "DATETIME",
@@ -43,9 +51,12 @@ def type_only(column: Json) -> Json:
     return copied | ({"children": nested} if nested else {})
 
 
-def type_from_text(text: str | None) -> Json:
-    if not text:
-        return {"dataType": UNKNOWN}
+def type_of(column: NodeColumn) -> Json:
+    """Describes a column's type. A struct has its fields, even if not all of their types are known."""
+    if not (text := column.type):
+        names = unique_names(field.name for field in column.fields)
+        children = [{"name": name} | type_of(field) for name, field in zip(names, column.fields, strict=True)]
+        return {"dataType": "STRUCT", "children": children} if children else {"dataType": UNKNOWN}
     nested = parse_nested_type(text)
     return _nested(nested) | {"dataTypeDisplay": text.lower()} if nested else _plain(text)
 
@@ -54,6 +65,8 @@ def _plain(text: str) -> Json:
     match = _PLAIN.match(text)
     name = match[1].upper() if match else ""
     kind = name if name in _SAME else _OTHER_NAMES.get(name, UNKNOWN)
+    if kind == "TIMESTAMP" and "WITH TIME ZONE" in text.upper():
+        kind = "TIMESTAMPZ"
     described: Json = {"dataType": kind, "dataTypeDisplay": text.lower()}
     size, scale = (int(number) if number else None for number in match.group(2, 3)) if match else (None, None)
     if size and kind in ("CHAR", "VARCHAR", "BINARY", "VARBINARY"):

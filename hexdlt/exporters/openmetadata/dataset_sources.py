@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
+from hexdlt.exporters.openmetadata.formulas import Formulas
 from hexdlt.exporters.openmetadata.mapper import Options
 from hexdlt.exporters.openmetadata.published_python import PythonFile
 from hexdlt.languages.sql.dialects import DATABRICKS
-from hexdlt.model.graph import Graph, Node
+from hexdlt.model.graph import Node
 from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.pipeline import Pipeline
 
@@ -17,8 +17,7 @@ MAX_CHARACTERS = 30_000
 class DatasetSources:
     """Gives datasets' SQL and Python as written, so that no value from the pipeline's configuration appears in it."""
 
-    def __init__(self, pipeline: Pipeline, graph: Graph, options: Options) -> None:
-        self._graph = graph
+    def __init__(self, pipeline: Pipeline, options: Options, formulas: Formulas) -> None:
         self._options = options
         self._sql: dict[tuple[str, int], list[Statement]] = {}
         cells: dict[str, list[Statement]] = {}
@@ -27,7 +26,7 @@ class DatasetSources:
                 self._sql.setdefault(statement.place, []).append(statement)
             elif statement not in cells.setdefault(statement.file, []):
                 cells[statement.file].append(statement)
-        names = self._names if options.mask_literals and cells else None
+        names = formulas.names if options.mask_literals and cells else None
         self._python = {file: PythonFile(statements, names) for file, statements in cells.items()}
 
     def of(self, datasets: Sequence[Node]) -> str | None:
@@ -49,11 +48,3 @@ class DatasetSources:
         for place in dataset.places:
             statements = self._sql.get(place, ())
             yield from (one for one in statements if len(statements) == 1 or declares.search(one.text))
-
-    @cached_property
-    def _names(self) -> frozenset[str]:
-        """The table and column names. They stay unmasked in Python's strings, as OpenMetadata shows them anyway."""
-        nodes = self._graph.nodes.values()
-        tables = (node.name.split(".") for node in nodes if node.table or node.file)
-        dotted = (".".join(parts[start:]) for parts in tables for start in range(len(parts)))
-        return frozenset(name.lower() for name in (*dotted, "*", *(c.name for node in nodes for c in node.columns)))

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from hexdlt.exporters.openmetadata import marks
 from hexdlt.exporters.openmetadata.column_lineage import (
     folded,
+    formulas_in,
     marked_entries,
     marked_pairs,
     pairs_in,
@@ -71,7 +72,7 @@ class EdgePlan:
             context: What all the edges of this source share.
         """
         self._context, self._store = context, context.store
-        self._before = before = before or Claim(replace(wanted, makers={}, sql=None))
+        self._before = before = before or Claim(wanted.emptied())
         self._claims = [before, *rivals.before, *rivals.after]
         self._our_pipelines = {context.pipeline_id, *rivals.pipeline_ids, *(one.pipeline_id for one in self._claims)}
         self._stored = {key: value for key, value in (stored or {}).items() if value and key not in _SET_BY_SERVER}
@@ -109,9 +110,13 @@ class EdgePlan:
         self.deletes = is_bare and stored is not None
         meant, found = _comparable(details), _comparable(self._stored)
         self.differing_fields = sorted(key for key in meant | found if meant.get(key) != found.get(key))
+        formulas = {fed: text for claim in reversed(live) for fed, text in claim.edge.formulas.items()}
+        entries = marked_entries(self._store, traced, formulas)
+        stored_ours = selected(self._entries, lambda _, pair: pair in traced)
         has_ours = traced == self._ours and traced <= marked_pairs(self._entries)
+        has_ours = has_ours and formulas_in(stored_ours) == formulas_in(entries)
         is_current = has_ours and pairs_in(valid) <= pairs_in(self.theirs) and not self.differing_fields
-        details["columnsLineage"] = marked_entries(self._store, traced) + valid
+        details["columnsLineage"] = entries + valid
         self.details = None if is_bare or is_current else details
         """The edge's details to PUT, or None if no PUT is needed."""
 
@@ -162,13 +167,15 @@ class EdgePlan:
         if not kept:
             return wanted
         valid = {
-            maker: pairs_in(self._sorted_out(marked_entries(self._store, set(pairs) - wanted.pairs))[0])
+            maker: pairs_in(self._sorted_out(marked_entries(self._store, set(pairs) - wanted.pairs, {}))[0])
             for maker, pairs in kept.items()
         }
         united_makers = {maker: sorted({*pairs, *wanted.makers.get(maker, ())}) for maker, pairs in valid.items()}
         author, sql = marks.sql_author(self._stored.get("sqlQuery"))
         former_sql = before.edge.sql or (sql if author == self._store else None)
-        return replace(wanted, makers=wanted.makers | united_makers, sql=wanted.sql or former_sql)
+        known = {fed.lower() for _, fed in wanted.pairs}
+        formulas = {fed: text for fed, text in formulas_in(self._entries).items() if fed not in known} | wanted.formulas
+        return replace(wanted, makers=wanted.makers | united_makers, sql=wanted.sql or former_sql, formulas=formulas)
 
     def _sorted_out(self, entries: list[Json]) -> tuple[list[Json], list[Json]]:
         """Splits entries into those that the server would accept, respelled as their columns are now, and the rest."""

@@ -4,7 +4,7 @@ Each write is recorded before it is sent, so after any failure the record covers
 that has fallen behind the server, as in a restored store, is brought up to date from the marks (see `ownership`).
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from hexdlt.exporters.openmetadata.wanted import Edge, End, Json, Pair
 
@@ -93,5 +93,5 @@ class Ledger:
     def doubt_edges(self) -> None:
         """Forgets which mappings are ours, so that the marks on the server decide that."""
         for key, claim in self.claims.items():
-            bare = replace(claim.edge, makers={}, sql=None)
+            bare = claim.edge.emptied()
             self.claims[key] = Claim(bare, pipeline_id=claim.pipeline_id, archive=claim.archive, seen=claim.seen)

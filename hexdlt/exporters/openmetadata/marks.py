@@ -17,7 +17,10 @@ RETIRED = "~"
 
 _SOURCE_HASH = re.compile(rf"{SIGNATURE}([-+~])(\w{{6}})(.{{4}})(.{{4}})(.{{4}})(.{{4}})(.{{3}})")
 _ON_EDGE = re.compile(r"Added by hexdlt \((\w{6})\)\.")
-_ON_MAPPING = re.compile(r"/\* Traced by hexdlt (\w{6}): ([\w -]+) \*/")
+_ON_MAPPING = re.compile(
+    r"(?:(?P<formula>.*)\n)?/\* Traced by hexdlt (?P<store>\w{6})(?: (?P<sum>[\w-]{4}))?: (?P<columns>[\w -]+) \*/",
+    re.DOTALL,
+)
 _ON_SQL = re.compile(r"(.*)\n-- Published by hexdlt (\w{6}): ([\w-]+)", re.DOTALL)
 _HEADING = re.compile(r"^-- (.*) \(([^()\n]+)\)$", re.MULTILINE)
 
@@ -77,18 +80,32 @@ def edge_creator(details: Json) -> str | None:
     return match and match[1]
 
 
-def mapping_function(store: str, columns: Iterable[str]) -> str:
-    """Returns the mark for the `function` field of a `columnsLineage` entry.
+def mapping_function(store: str, columns: Iterable[str], formula: str | None) -> str:
+    """Returns the `function` of a `columnsLineage` entry: the formula, if there is one, and the mark.
 
     It has a checksum of each source column, since the UI adds a person's column to the entry that is already there.
     """
-    return f"/* Traced by hexdlt {store}: {' '.join(checksum(name.lower()) for name in columns)} */"
+    sums = " ".join(checksum(name.lower()) for name in columns)
+    if formula:
+        return f"{formula}\n/* Traced by hexdlt {store} {checksum(formula)}: {sums} */"
+    return f"/* Traced by hexdlt {store}: {sums} */"
 
 
 def mapping_author(entry: Json, column: str | None = None) -> str | None:
     """Returns the id of the store that wrote an entry of `columnsLineage`, or one source `column` of it, or None."""
-    match = _ON_MAPPING.fullmatch(entry.get("function") or "")
-    return match[1] if match and (column is None or checksum(column.lower()) in match[2].split()) else None
+    mark = _mapping_mark(entry)
+    return mark["store"] if mark and (column is None or checksum(column.lower()) in mark["columns"].split()) else None
+
+
+def mapping_formula(entry: Json) -> str | None:
+    mark = _mapping_mark(entry)
+    return mark and mark["formula"]
+
+
+def _mapping_mark(entry: Json) -> re.Match[str] | None:
+    """Returns the mark in an entry's `function`, unless a person has edited the formula or added one."""
+    mark = _ON_MAPPING.fullmatch(entry.get("function") or "")
+    return mark if mark and mark["sum"] == (mark["formula"] and checksum(mark["formula"])) else None
 
 
 def signed_sql(store: str, sql: str) -> str:

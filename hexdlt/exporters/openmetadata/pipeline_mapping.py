@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from hexdlt.exporters.openmetadata.dataset_sources import DatasetSources
 from hexdlt.exporters.openmetadata.entity_names import unique_names
-from hexdlt.exporters.openmetadata.mapper import Mapper, Options
+from hexdlt.exporters.openmetadata.mapper import Mapper, Options, Placed
 from hexdlt.exporters.openmetadata.pipeline_runs import WHOLE_UPDATE, run_statuses
 from hexdlt.exporters.openmetadata.wanted import PIPELINE, Details, Entity, Json, Locator, Publication
 from hexdlt.model.graph import Graph, Kind, Node
@@ -16,10 +16,10 @@ from hexdlt.sources.dlt.pipeline import Pipeline
 def pipeline_publication(
     pipeline: Pipeline, graph: Graph, details: Details, locator: Locator, options: Options
 ) -> Publication:
-    mapper = Mapper(graph, locator)
+    mapper = Mapper(graph, locator, options)
     publication, upstream = mapper.publication, mapper.upstream
     publication.all_partial, publication.has_unnamed = upstream.has_lost_statement, upstream.has_unnamed
-    sources = DatasetSources(pipeline, graph, options)
+    sources = DatasetSources(pipeline, options, mapper.formulas)
     datasets = _in_order([node for node in graph.nodes.values() if node.file is not None])
     entity = Entity(PIPELINE, options.service, safe_key(pipeline.spec.key), readable(pipeline.spec.name))
     entity.facts, entity.tasks = {"sourceUrl": details.link}, _tasks(datasets, sources)
@@ -31,11 +31,11 @@ def pipeline_publication(
         publication.note(details.problem)
     for node in datasets:
         if node.kind is Kind.TABLE and (table := mapper.locate(node)):
-            columns = {
-                column: found["fullyQualifiedName"]
+            columns = [
+                Placed(column, found["fullyQualifiedName"], found.get("children", ()))
                 for column in node.columns
                 if (found := mapper.column(table, column.name))
-            }
+            ]
             if len(node.places) == 1 and node.inputs:
                 publication.accounted_for.append(table.end.fqn)
             sql = sources.of([*(other for other in upstream.between(node) if other.kind is Kind.TEMPORARY), node])

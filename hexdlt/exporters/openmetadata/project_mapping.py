@@ -3,9 +3,9 @@
 import html
 from collections.abc import Callable, Iterable
 
-from hexdlt.exporters.openmetadata.column_types import type_from_text, type_only
+from hexdlt.exporters.openmetadata.column_types import type_of, type_only
 from hexdlt.exporters.openmetadata.entity_names import fqn, unique_names, valid_name
-from hexdlt.exporters.openmetadata.mapper import Mapper, Options
+from hexdlt.exporters.openmetadata.mapper import Mapper, Options, Placed
 from hexdlt.exporters.openmetadata.marks import heading
 from hexdlt.exporters.openmetadata.wanted import (
     CHART,
@@ -71,7 +71,7 @@ def project_publication(
 class _ProjectMapping:
     def __init__(self, project: Project, graph: Graph, details: Details, locator: Locator, options: Options) -> None:
         self._project, self._graph = project, graph
-        self._mapper = mapper = Mapper(graph, locator)
+        self._mapper = mapper = Mapper(graph, locator, options)
         self.publication = mapper.publication
         whole = graph.nodes[project_node_id(project.id)]
         # Python that does not parse leaves no node, so any node that is missing could have come from it.
@@ -100,7 +100,7 @@ class _ProjectMapping:
     def without_model(self) -> None:
         for node, group in self._groups:
             chart = self._charts.get(node.id)
-            shown = dict.fromkeys(node.columns, chart.end.fqn) if chart else {}
+            shown = [Placed(column, chart.end.fqn) for column in node.columns] if chart else []
             self._mapper.connect(node, chart.end.fqn if chart else group, self._dashboard.end, shown)
         self._connect_written(self._dashboard.end, {})
 
@@ -114,14 +114,14 @@ class _ProjectMapping:
         published: dict[Ref, str] = {}
         sections = []
         for node, group in self._groups:
-            full_names = self._add_group(model, node, group)
-            published |= {(node.id, column.name): full_name for column, full_name in full_names.items()}
+            placed = self._add_group(model, node, group)
+            published |= {(node.id, one.column.name): one.full_name for one in placed}
             sections.append(f"{heading(node.label or group, group)}\n{queries.get(node.id, '')}".rstrip())
-            for source_id, edge in self._mapper.connect(node, group, model.end, full_names).items():
+            for source_id, edge in self._mapper.connect(node, group, model.end, placed).items():
                 if source_id in node.inputs and node.id in queries:
                     edge.sql = "\n\n".join(filter(None, (edge.sql, sections[-1])))
             if chart := self._charts.get(node.id):
-                self._connect_chart(model.end, group, full_names.values(), chart.end.fqn)
+                self._connect_chart(model.end, group, [one.full_name for one in placed], chart.end.fqn)
         model.facts = self._link | {"sql": "\n\n".join(sections)}
         self._connect_written(model.end, published)
 
@@ -132,13 +132,16 @@ class _ProjectMapping:
         name = valid_name(f"{self._project.id}-{node.name}")
         return Entity(CHART, self._dashboard.service, name, node.label or name, facts=facts)
 
-    def _add_group(self, model: Entity, node: Node, group: str) -> dict[NodeColumn, str]:
-        """Gives the model a STRUCT of the node's columns, and returns their full names."""
-        names = dict(zip(node.columns, unique_names(column.name for column in node.columns), strict=True))
-        children = [{"name": name} | self._type_of(column) for column, name in names.items()]
+    def _add_group(self, model: Entity, node: Node, group: str) -> list[Placed]:
+        """Gives the model a STRUCT of the node's columns."""
+        names = list(zip(node.columns, unique_names(column.name for column in node.columns), strict=True))
+        children: list[Json] = [{"name": name} | self._type_of(column) for column, name in names]
         model.columns.append({"name": group, "displayName": node.label, "dataType": "STRUCT", "children": children})
-        model.origins |= {f"{group}\n{name}".lower(): self._origin(column) for column, name in names.items()}
-        return {column: f"{model.end.fqn}.{fqn(group, name)}" for column, name in names.items()}
+        model.origins |= {f"{group}\n{name}".lower(): self._origin(column) for column, name in names}
+        return [
+            Placed(column, f"{model.end.fqn}.{fqn(group, name)}", child.get("children", ()))
+            for (column, name), child in zip(names, children, strict=True)
+        ]
 
     def _connect_chart(self, model: End, group: str, columns: Iterable[str], chart: str) -> None:
         """Maps a cell's columns to its chart. The UI lists a dashboard's charts as if they were its columns."""
@@ -166,7 +169,7 @@ class _ProjectMapping:
         reference = self._mapper.upstream.passed_from(column)
         table = self._mapper.locate(self._graph.nodes[reference[0]]) if reference else None
         original = table.column(valid_name(reference[1])) if table and reference else None
-        return type_only(original) if original else type_from_text(column.type)
+        return type_only(original) if original else type_of(column)
 
     def _origin(self, column: NodeColumn) -> str:
         return " ".join(f"{node_id}.{name}" for node_id, name in self._mapper.upstream.sources(column.inputs))

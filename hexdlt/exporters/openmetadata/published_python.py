@@ -5,8 +5,10 @@ import copy
 import re
 import textwrap
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
+from warnings import catch_warnings
 
 from hexdlt.exporters.openmetadata.published_sql import without_literals
 from hexdlt.languages.python.parsing import Unparsed, parse
@@ -64,6 +66,15 @@ class PythonFile:
             except RecursionError:
                 self._shown[at] = "# Not shown: it nests too deeply for its literals to be masked."
         return self._shown.get(at, text)
+
+
+def python_without_literals(text: str, names: Collection[str]) -> str | None:
+    """Masks the literals of an expression or a statement. Returns None if it does not parse on its own."""
+    for source in (f"({text}\n)", text):
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError), catch_warnings(action="ignore"):
+            trees = (one.value if isinstance(one, ast.Expr) else one for one in ast.parse(source).body)
+            return "\n".join(ast.unparse(_Masker(names).visit(tree)) for tree in trees)
+    return None
 
 
 class _Masker(ast.NodeTransformer):

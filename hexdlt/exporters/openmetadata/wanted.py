@@ -1,5 +1,6 @@
 """What one project or pipeline should look like in OpenMetadata."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -33,8 +34,12 @@ class Located(NamedTuple):
     updated_at: int | None = None
 
     def column(self, name: str) -> Json | None:
-        matches = [column for column in self.columns if column["name"].lower() == name.lower()]
-        return next((column for column in matches if column["name"] == name), matches[0] if matches else None)
+        return column_named(self.columns, name)
+
+
+def column_named(columns: Iterable[Json], name: str) -> Json | None:
+    matches = [column for column in columns if column["name"].lower() == name.lower()]
+    return next((column for column in matches if column["name"] == name), matches[0] if matches else None)
 
 
 class Locator(Protocol):
@@ -104,6 +109,11 @@ class Edge:
     makers: dict[str, list[Pair]] = field(default_factory=dict)
     """The mappings by maker. A maker is the name of a cell, chart or dataset that gives this edge."""
     sql: str | None = None
+    formulas: dict[str, str] = field(default_factory=dict)
+    """How each mapped column of the target is computed, by its lower-case full name. A copy has no entry."""
+
+    def emptied(self) -> "Edge":
+        return Edge(self.source, self.target)
 
     @property
     def key(self) -> str:

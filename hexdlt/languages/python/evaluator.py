@@ -19,6 +19,7 @@ from hexdlt.languages.python.values import Call, Library, Model, Unknown, Value,
 from hexdlt.model.defects import DEFECTS, explain_defect
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
+from hexdlt.model.recipes import PYTHON
 
 Report = Callable[[Code, str], None]
 
@@ -104,7 +105,7 @@ class Evaluator:
         run = self.run
         outside = run.origin, run.line, run.listing, run.node
         statements, text = parse_with_text(source.text)
-        listing = PythonListing(text, source.file, source.locate)
+        listing = PythonListing(text, source.file, source.locate, PYTHON)
         for statement in statements:
             run.origin, run.listing, run.node = source, listing, None
             with self.contained(run.report):

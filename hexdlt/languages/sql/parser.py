@@ -67,8 +67,8 @@ def parse_statement(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
 
 def outline_of(statement: exp.Expr, file: str | None, locate: Callable[[int], int | None]) -> Outline:
     """Returns the outline of a statement from `parse_statement`. `locate` turns its lines into those of `file`."""
-    tokens, text = statement.meta[_PARSED_FROM]
-    return Outline(tokens, Listing(text, file, locate))
+    tokens, text, dialect = statement.meta[_PARSED_FROM]
+    return Outline(tokens, Listing(text, file, locate, dialect))
 
 
 def report_placeholders(
@@ -106,7 +106,7 @@ def _parse(tokens: list[Token], text: str, rules: Rules, plain_calls: bool = Tru
         _parsing.reset(marker)
     if statement is None:
         raise _RejectedError("this is no statement", 0)
-    statement.meta[_PARSED_FROM] = tokens, text
+    statement.meta[_PARSED_FROM] = tokens, text, rules.dialect
     return statement
 
 

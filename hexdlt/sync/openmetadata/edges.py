@@ -44,7 +44,7 @@ class EdgeWriter:
         is_deleted = pipeline is not None and work.written.get(pipeline.fqn, {}) is None
         ends = ServerEnds(self._client, work.written)
         context = EdgeContext(work.publication, work.store_id, ends, pipeline and pipeline.id, is_deleted)
-        known = {key: replace(claim.edge, makers={}, sql=None) for key, claim in work.ledger.claims.items()}
+        known = {key: claim.edge.emptied() for key, claim in work.ledger.claims.items()}
         edges = known | {edge.key: edge for edge in self._discovered()} | work.publication.edges
         for _, edge in sorted(edges.items()):
             written = [work.written.get(end.fqn, {}) for end in (edge.source, edge.target)]

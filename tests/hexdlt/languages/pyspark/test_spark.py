@@ -17,16 +17,6 @@ from tests.support.spark_chains import TABLES, write_pipeline
 SEEDS = range(int(os.environ.get("SEEDS", 300)))
 
 
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    from pyspark.sql import SparkSession
-
-    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
-    settings = {"spark.ui.enabled": "false", "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse"))}
-    with SparkSession.builder.master("local[1]").config(map=settings).getOrCreate() as session:
-        yield session
-
-
 def _other(parameter):
     return 1 if parameter.default is parameter.empty else parameter.default
 
@@ -47,6 +37,47 @@ def test_generated_chains_have_the_columns_that_spark_gives(company, spark, monk
     assert len(real.functions) == len(SEEDS)
     for name, function in real.functions.items():
         assert list(lineage.columns(f"main.retail.{name}")) == function().columns, name
+
+
+@pytest.mark.oracle
+def test_generated_chains_have_sparks_types(company, spark, monkeypatch):
+    write_pipeline(company, SEEDS)
+    lineage, real = company.trace(), Pipeline(spark, TABLES, {})
+    real.load(company.folder / "pipelines/chains.py", monkeypatch)
+    types = [
+        (name, column, lineage.types(f"main.retail.{name}")[column], kind)
+        for name, function in real.functions.items()
+        for column, kind in function().dtypes
+    ]
+    assert [one for one in types if one[2] and one[2].lower() != one[3]] == []
+    print(f"{sum(bool(one[2]) for one in types)} of {len(types)} types are known")
+    assert sum(bool(one[2]) for one in types) >= 0.9 * len(types)
+
+
+@pytest.mark.oracle
+def test_a_copy_holds_only_its_inputs_values(company, spark, monkeypatch):
+    # Each column has one value that joins, one that is missing, and one of its own that gives away where it came from.
+    own = {
+        (table, name): 10 * at + 10 + place
+        for at, table in enumerate(TABLES)
+        for place, name in enumerate(TABLES[table])
+    }
+    rows = {
+        table: [[2] * len(names), [None] * len(names), [own[table, n] for n in names]]
+        for table, names in TABLES.items()
+    }
+    write_pipeline(company, SEEDS[::3])
+    lineage, real = company.trace(), Pipeline(spark, TABLES, {}, rows)
+    real.load(company.folder / "pipelines/chains.py", monkeypatch)
+    telling = 0
+    for name, function in real.functions.items():
+        result = function().collect()
+        for at, column in enumerate(lineage.node(f"main.retail.{name}")["columns"]):
+            if sources := lineage.copied_from(column):
+                values = {row[at] for row in result} - {None, 2}
+                assert values <= {own[source] for source in sources}, (name, column["name"])
+                telling += bool(values)
+    assert telling >= len(real.functions)
 
 
 @pytest.mark.oracle

@@ -63,6 +63,31 @@ def test_inputs_are_true_and_nothing_unlisted_matters(database, seed):
     assert result(database, query.sql) == (names, rows), query.sql
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_types_are_duckdbs_and_a_copy_holds_only_its_inputs_values(database, seed):
+    sql = Generator(seed).query().sql
+    lineage = traced(sql)
+    fill(database, seed)
+    # Half of each column's values become its own, so that they give away where they came from.
+    numbers = [(table, name) for table, columns in CATALOG.items() for name, kind in columns.items() if kind == "INT"]
+    for at, (table, name) in enumerate(numbers):
+        database.execute(f"UPDATE {table} SET {name} = {10 + at} WHERE rowid % 2 = 0")
+    described, rows = database.execute(f"DESCRIBE {sql}").fetchall(), database.execute(sql).fetchall()
+    for at, column in enumerate(lineage.node("q")["columns"]):
+        assert column["type"] is None or str(duckdb.sqltype(column["type"])) == described[at][1], sql
+        held = {None}
+        for table, name in lineage.copied_from(column):
+            held.update(value for (value,) in database.execute(f"SELECT {name} FROM {table}").fetchall())
+        assert held == {None} or {row[at] for row in rows} <= held, sql
+
+
+def test_most_generated_columns_have_a_type_and_many_are_copies():
+    lineage = trace_cells({f"q{seed}": Generator(seed).query().sql for seed in range(200)}, "motherduck", CATALOG)
+    columns = [column for seed in range(200) for column in lineage.node(f"q{seed}")["columns"]]
+    assert sum(column["type"] is not None for column in columns) >= 0.9 * len(columns)
+    assert sum(bool(lineage.copied_from(column)) for column in columns) >= 0.3 * len(columns)
+
+
 def test_the_database_would_notice_a_missing_use(database):
     sql = "SELECT amount FROM sales.orders WHERE tax > 1"
     fill(database, 0)

@@ -37,6 +37,7 @@ def test_a_project_becomes_a_dashboard_and_a_model(company, curator, orders):
     assert curator.mappings(orders, model) == {
         ("AMOUNT", "load.AMOUNT"),
         ("PLACE", "load.PLACE"),
+        ("PLACE.city", "load.PLACE.city"),
         ("TAX", "load.t"),
         *((source, fed) for source in ("AMOUNT", "TAX") for fed in ("load.a__reserved__arrow__b", "total.total")),
     }

@@ -72,6 +72,29 @@ def test_nothing_is_lost_and_the_store_goes_on_knowing_its_work(company, curator
     assert (curator.mappings(sales, first), curator.edge(sales, second)) == ({("m", "m")}, None)
 
 
+def test_curation_outlives_the_types_that_columns_gain(company, curator, orders, release, server):
+    curator.put("services/dashboardServices", name=curator.hex, serviceType="CustomDashboard")
+    items = "SUM(amount) AS total, COUNT(*) AS n, place, place::varchar AS text FROM orders GROUP BY place"
+    company.project("p", sql("load", f"SELECT {items}", "snowflake"))
+    release.run("sync", "--config", company.config)
+    said = {"description": "Theirs", "displayName": "Label", "tags": [curator.tag]}
+    for path in ("load.total", "load.n", "load.PLACE.city"):
+        curator.curate_column("p", path, **said)
+    curator.add_mapping(orders, curator.model("p"), "TAX", "load.total")
+    before, mappings = curator.columns("p"), curator.mappings(orders, curator.model("p"))
+    assert (before["load.total"]["dataType"], before["load.n"]["dataType"]) == ("UNKNOWN", "UNKNOWN")
+
+    notes = company.publish()
+    after = curator.columns("p")
+    assert (after["load.total"]["dataType"], after["load.n"]["dataType"]) != ("UNKNOWN", "UNKNOWN")
+    assert "UNKNOWN" not in {column["dataType"] for column in after.values()}
+    for column in (after["load.total"], after["load.n"], after["load.PLACE"]["children"][0]):
+        assert {key: column.get(key) for key in said} == said, notes
+    assert curator.mappings(orders, curator.model("p")) == mappings | {("PLACE.city", "load.PLACE.city")}
+    server.requests.clear()
+    assert (company.publish(full=True), server.writes()) == ("", [])
+
+
 def test_leftovers_that_no_store_knows_are_kept_and_reported(company, curator, server, published):
     before = facts_of(server)
     (company.folder / "hex/p.yaml").unlink()

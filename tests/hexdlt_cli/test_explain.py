@@ -1,0 +1,103 @@
+from textwrap import dedent
+
+from tests.support.exports import metric, python, sql
+
+PAID = "SELECT SUM(net) AS total FROM main.gold.sales WHERE status = 'paid'"
+
+
+def differences(answer, verdict="differs"):
+    pairs = (one for one in answer["pairings"] if one["verdict"] == verdict)
+    return [tuple(side and side["steps"][-1]["text"] for side in (one["ours"], one["theirs"])) for one in pairs]
+
+
+def test_a_recipe_runs_from_the_source_to_the_screen_without_the_copies(ask, shop):
+    cells = [
+        sql("loaded", "SELECT status, net AS earned FROM main.gold.sales", "databricks"),
+        sql(
+            "sums",
+            "WITH paid AS (SELECT earned / 100 AS e FROM loaded WHERE status = 'paid')\n"
+            "SELECT SUM(e) AS total FROM paid",
+        ),
+        metric("headline", "sums", "total"),
+    ]
+    file = shop.project("other", *cells)
+    line = 1 + next(at for at, text in enumerate(file.read_text().splitlines()) if "WITH paid" in text)
+    text = ask("explain", "headline", form="text").replace(f"{shop.folder}/", "")
+    assert text == dedent(f"""\
+        Headline  metric cell in Other
+
+        Starts at
+          erp.sales.orders  table
+            values: amount
+            filters, joins or grouping: status
+
+        1. main.gold.sales  table in shop.gold
+           net = amount * 2  pipelines/gold.sql:2
+
+        2. sums  SQL cell in Other
+           where   status = 'paid'  hex/other.yaml:{line}
+           total = earned / 100     hex/other.yaml:{line}
+             then  SUM(e)           hex/other.yaml:{line + 1}
+                   earned is main.gold.sales.net
+
+        Left out, since they only copy: loaded.
+        """)
+
+
+def test_what_only_decides_rows_is_told_apart(ask, shop):
+    big = sql("big", "SELECT store_id + 1 AS id FROM erp.sales.stores WHERE city = 'Oslo'", "databricks")
+    shop.project(
+        "other",
+        big,
+        sql("all", "SELECT * FROM erp.sales.orders", "databricks"),
+        sql("q", 'SELECT amount FROM "all" JOIN big ON id = store_id'),
+    )
+    hops = ask("explain", "q.amount")["hops"]
+    assert [(hop["title"], hop["rows_only"], [one["how"] for one in hop["clauses"]]) for hop in hops] == [
+        ("big", True, ["filter", "formula"]),
+        ("q", False, ["join"]),
+    ]
+
+
+def test_it_says_where_the_reading_ends(ask):
+    text = ask("explain", "risk.risk", form="text")
+    assert "Not all of the way is traced" in text
+    assert "It is a copy" not in text
+    assert "Nothing that is traced computes it." in ask("explain", "orders.amount", form="text")
+    assert "It is a copy" in ask("explain", "everything.status", form="text")
+    assert "Give one of its cells, such as:\n  Board/Takings" in ask("explain", "Board", exit_code=2)
+
+
+def test_against_shows_where_two_numbers_part(ask, shop):
+    respelled = "select sum(s.net) as total from main.gold.sales s where s.status='paid'"
+    queries = {"a": PAID, "b": PAID.replace("SUM", "AVG"), "c": PAID.partition(" WHERE")[0], "d": respelled}
+    shop.project("other", *(sql(name, query, "databricks") for name, query in queries.items()))
+    answer = ask("explain", "a", "--against", "b")
+    assert differences(answer) == [("SUM(net)", "AVG(net)")]
+    assert differences(answer, "shared") == [("amount * 2", "amount * 2")]
+    assert differences(answer, "same") == [("status = 'paid'", "status = 'paid'")]
+    assert differences(ask("explain", "a", "--against", "c")) == [("status = 'paid'", None)]
+    assert "They differ in 1 place." in ask("explain", "c", "--against", "a", form="text")
+    assert ask("explain", "a", "--against", "d", form="text").endswith("Their formulas and conditions are the same.\n")
+
+
+def test_against_never_calls_different_numbers_the_same(ask, shop):
+    code = "\n".join(
+        f"rate = {rate}\n{name} = orders.assign(n=orders.amount * rate)" for name, rate in (("x", 2), ("y", 3))
+    )
+    both = "SELECT SUM(amount) AS s, AVG(amount) AS m FROM erp.sales.orders HAVING s > m"
+    load = sql("load", "SELECT * FROM erp.sales.orders", "databricks", result="orders")
+    shop.project(
+        "other",
+        load,
+        python("py", code),
+        sql("both", both, "databricks"),
+        sql("two", "SELECT s, m FROM both WHERE s > m"),
+    )
+    for first, second in (("x.n", "y.n"), ("two.s", "two.m"), ("x.amount", "x.order_id")):
+        assert "They differ in" in ask("explain", first, "--against", second, form="text")
+
+
+def test_source_text_cannot_reach_the_terminal_as_an_escape_code(ask, shop):
+    shop.project("other", sql("q", "SELECT concat(status, '\x1b[2J') AS s FROM erp.sales.orders", "databricks"))
+    assert "concat(status, '\\x1b[2J')" in ask("explain", "q.s", form="text")
