@@ -1,7 +1,7 @@
 """What a release offered keeps working, and what it stored opens whole."""
 
-import re
 import json
+import re
 import shutil
 import sqlite3
 import subprocess

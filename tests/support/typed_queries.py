@@ -12,8 +12,14 @@ _SLOT = re.compile(r"\{([nsdtbi])\}")
 
 _COLUMNS = {
     "n": {
-        **{"small": "SMALLINT", "whole": "INT", "big": "BIGINT", "single": "REAL", "wide": "DOUBLE"},
-        **{"price": "DECIMAL(8,2)", "rate": "DECIMAL(12,6)", "huge": "DECIMAL(30,4)"},
+        "small": "SMALLINT",
+        "whole": "INT",
+        "big": "BIGINT",
+        "single": "REAL",
+        "wide": "DOUBLE",
+        "price": "DECIMAL(8,2)",
+        "rate": "DECIMAL(12,6)",
+        "huge": "DECIMAL(30,4)",
     },
     "s": {"word": "TEXT"},
     "d": {"born": "DATE"},
@@ -27,13 +33,16 @@ _LITERALS = {
     "t": "TIMESTAMP '2026-01-31 08:00:00'",
     "b": "TRUE",
 }
-_ALIKE = "COALESCE({x}, {x})|CASE WHEN {b} THEN {x} ELSE {x} END|CASE WHEN {b} THEN {x} END|NULLIF({x}, {x})|GREATEST({x}, {x})"
+_ALIKE = """COALESCE({x}, {x})|CASE WHEN {b} THEN {x} ELSE {x} END|CASE WHEN {b} THEN {x} END
+    |NULLIF({x}, {x})|GREATEST({x}, {x})"""
 _ROWS = {
-    "n": """({n} + {n})|({n} - {n})|({n} * {n})|({n} / {n})|({i} % {i})|(- {n})|ABS({n})|ROUND({n})|ROUND({n}, 1)|FLOOR({n})
+    "n": """({n} + {n})|({n} - {n})|({n} * {n})|({n} / {n})|({i} % {i})|(- {n})|ABS({n})|ROUND({n})
+        |ROUND({n}, 1)|FLOOR({n})
         |CEIL({n})|SIGN({n})|SQRT({n})|POWER({n}, 2)|LN({n})|LENGTH({s})|CAST({n} AS BIGINT)|CAST({s} AS DECIMAL(10, 3))
         |EXTRACT(YEAR FROM {d})|EXTRACT(HOUR FROM {t})|POSITION({s} IN {s})|CAST({b} AS INT)""",
     "s": """UPPER({s})|TRIM({s})|({s} || {s})|CONCAT({s}, {n})|SUBSTRING({s}, 1, 2)|REPLACE({s}, 'a', 'b')|MD5({s})
-        |LPAD({s}, 4, '0')|SPLIT_PART({s}, '-', 1)|REGEXP_REPLACE({s}, 'a', 'b')|LEFT({s}, 1)|CONCAT_WS('-', {s}, {s})""",
+        |LPAD({s}, 4, '0')|SPLIT_PART({s}, '-', 1)|REGEXP_REPLACE({s}, 'a', 'b')|LEFT({s}, 1)
+        |CONCAT_WS('-', {s}, {s})""",
     "d": "CAST({t} AS DATE)|({d} + 1)|CURRENT_DATE",
     "t": "DATE_TRUNC('month', {t})|({t} + INTERVAL '1' DAY)|CAST({d} AS TIMESTAMP)",
     "b": "({n} > {n})|({s} LIKE 'a%')|({b} AND {b})|(NOT {b})|({d} IS NULL)|({n} IN (1, 2))|({n} BETWEEN 1 AND 2)",
@@ -62,7 +71,8 @@ class Engine:
 DUCKDB = Engine(
     {"TEXT": "VARCHAR"},
     {
-        "n": "({n} // {n})|YEAR({d})|DATE_DIFF('day', {d}, {d})|({d} - {d})|EPOCH({t})|IF({b}, {n}, {n})|[{n}][1]|TRY_CAST({s} AS INT)",
+        "n": """({n} // {n})|YEAR({d})|DATE_DIFF('day', {d}, {d})|({d} - {d})|EPOCH({t})|IF({b}, {n}, {n})
+            |[{n}][1]|TRY_CAST({s} AS INT)""",
         "s": "STRFTIME({d}, '%Y')|CAST({n} AS VARCHAR)|({s} ->> '$.a')|STRUCT_PACK(a := {s}, b := {n}).a|SHA256({s})",
         "d": "LAST_DAY({d})|MAKE_DATE(2026, 1, 1)",
         "t": "({d} + INTERVAL 1 MONTH)|STRPTIME({s}, '%Y')",
@@ -84,13 +94,17 @@ POSTGRES = Engine(
 SPARK = Engine(
     {"TEXT": "STRING", "REAL": "FLOAT"},
     {
-        "n": """({i} DIV {i})|YEAR({d})|DATEDIFF({d}, {d})|UNIX_TIMESTAMP({t})|IF({b}, {n}, {n})|ARRAY({n})[0]|NVL({n}, {n})
-            |MONTHS_BETWEEN({d}, {d})|TRY_DIVIDE({n}, {n})|SIZE(ARRAY({s}))|FROM_JSON({s}, 'a BIGINT, b STRING').a|BROUND({n}, 1)""",
-        "s": "DATE_FORMAT({d}, 'y')|CAST({n} AS STRING)|SHA2({s}, 256)|GET_JSON_OBJECT({s}, '$.a')|NAMED_STRUCT('a', {s}).a",
+        "n": """({i} DIV {i})|YEAR({d})|DATEDIFF({d}, {d})|UNIX_TIMESTAMP({t})|IF({b}, {n}, {n})
+            |ARRAY({n})[0]|NVL({n}, {n})
+            |MONTHS_BETWEEN({d}, {d})|TRY_DIVIDE({n}, {n})|SIZE(ARRAY({s}))
+            |FROM_JSON({s}, 'a BIGINT, b STRING').a|BROUND({n}, 1)""",
+        "s": """DATE_FORMAT({d}, 'y')|CAST({n} AS STRING)|SHA2({s}, 256)|GET_JSON_OBJECT({s}, '$.a')
+            |NAMED_STRUCT('a', {s}).a""",
         "d": "TO_DATE({s})|DATE_ADD({d}, 1)|ADD_MONTHS({d}, 1)|TRUNC({d}, 'MM')|LAST_DAY({t})",
         "t": "TO_TIMESTAMP({s})|DATE_TRUNC('month', {d})|CURRENT_TIMESTAMP()|FROM_UTC_TIMESTAMP({t}, 'CET')",
     },
-    """ARRAY({n}, {n})|NAMED_STRUCT('a', {n}, 'b', {s})|SPLIT({s}, ',')|MAP({s}, {n})|({t} - {t})|({d} + INTERVAL '1' DAY)
+    """ARRAY({n}, {n})|NAMED_STRUCT('a', {n}, 'b', {s})|SPLIT({s}, ',')|MAP({s}, {n})|({t} - {t})
+        |({d} + INTERVAL '1' DAY)
         |FROM_JSON({s}, 'a ARRAY<INT>, b STRUCT<c: DATE>')|EXPLODE(ARRAY({n}))""",
     """MEDIAN({n})|COUNT_IF({b})|COLLECT_SET({s})|MAX_BY({s}, {n})|PERCENTILE_APPROX({n}, 0.5)|FIRST({d})
         |APPROX_COUNT_DISTINCT({s})""",

@@ -384,8 +384,10 @@ def _is_json_arrow(node: exp.Lambda, scope: Scope) -> bool:
 
 def _comprehension(node: exp.Comprehension, scope: Scope) -> Column:
     variables = [variable for variable in (node.expression, node.args.get("position")) if variable]
-    body = _with_bound(variables, [node.this, node.args.get("condition")], scope)
-    return transform("comprehension", [*body, evaluate(node.args["iterator"], scope)])
+    items = evaluate(node.args["iterator"], scope)
+    shape = shape_of_column(items)
+    body = _with_bound(variables, [node.this, node.args.get("condition")], scope, shape and shape.element)
+    return transform("comprehension", [*body, items], scope.context.types.array(body[0].type))
 
 
 def _with_bound(
@@ -424,7 +426,8 @@ def _dot(node: exp.Dot, scope: Scope) -> Column:
     parts = [subject, *(evaluate(part, scope) for part in member.iter_expressions())]
     name = call_name(member) or _name_of(type(member))
     # A function in a schema is the user's own, even if a built-in one has its name.
-    return calls.call(name, parts, "") if receiver else transform(name, parts)
+    dialect = scope.context.rules.dialect if scope.context.rules.method_calls else ""
+    return calls.call(name, parts, dialect) if receiver else transform(name, parts)
 
 
 def _receiver(node: exp.Dot, scope: Scope) -> list[exp.Expr] | None:
@@ -473,6 +476,11 @@ def _word(node: exp.Expr, scope: Scope) -> Column:
     return constant(node.name.lower())
 
 
+def _bare_name(node: exp.Identifier, scope: Scope) -> Column:
+    """The parser leaves a lambda's parameter as a bare name, where any other would be a column."""
+    return scope.bound.get(node.name.lower()) or _word(node, scope)
+
+
 def _this(node: exp.Expr, scope: Scope) -> Column:
     return evaluate(node.args["this"], scope)
 
@@ -516,7 +524,7 @@ _HANDLERS: dict[type, Handler] = {
     **dict.fromkeys((exp.Select, exp.Subquery, exp.Union, exp.Except, exp.Intersect), _subquery),
     **dict.fromkeys((exp.Alias, exp.Paren, exp.SafeFunc, exp.Where), _this),
     **dict.fromkeys((exp.Distinct, exp.IgnoreNulls, exp.Limit, exp.Order, exp.RespectNulls), _modified),
-    **dict.fromkeys((exp.Identifier, exp.NextValueFor, exp.Var), _word),
+    **dict.fromkeys((exp.NextValueFor, exp.Var), _word),
     **dict.fromkeys((exp.Parameter, exp.PositionalColumn), _positional),
     **nested_values.HANDLERS,
     exp.Anonymous: _call,
@@ -536,6 +544,7 @@ _HANDLERS: dict[type, Handler] = {
     exp.Exists: _exists,
     exp.Extract: _extract,
     exp.Filter: _filtered,
+    exp.Identifier: _bare_name,
     exp.In: _in,
     exp.Interval: _interval,
     exp.Lambda: _lambda,

@@ -52,8 +52,10 @@ def values_relation(node: exp.Expr, scope: Scope) -> Relation:
 
 
 def _listed(values: Sequence[exp.Expr], scope: Scope) -> Column:
-    """Returns one column of VALUES. Its rows may be thousands, so they are not steps."""
-    return scope.context.types.merge([scope.context.evaluate(value, scope).renamed("value") for value in values])
+    """Returns one column of VALUES. Rows of constants may be thousands, so they are steps only beside other columns."""
+    reads_columns = any(type(value) is not exp.Literal and value.find(exp.Column) for value in values)
+    evaluate = scope.context.value if reads_columns else scope.context.evaluate
+    return scope.context.types.merge([evaluate(value, scope).renamed("value") for value in values])
 
 
 def table_parts(table: exp.Expr) -> list[str]:

@@ -12,6 +12,7 @@ from hexdlt.languages.sql.functions import calls
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.stars import expand_star, is_star
+from hexdlt.languages.sql.tokens import METHOD
 from hexdlt.languages.sql.type_names import field_of, shape_of_column
 from hexdlt.model.columns import Column
 from hexdlt.relational.computing import constant, qualify, transform
@@ -90,6 +91,9 @@ def _map(node: exp.Expr, scope: Scope) -> Column:
 
 def _bracket(node: exp.Bracket, scope: Scope) -> Column:
     container = scope.context.evaluate(node.this, scope)
+    if type(call := next(iter(node.expressions), None)) is exp.Anonymous and call.name.endswith(METHOD):
+        arguments = [container, *(scope.context.evaluate(one, scope) for one in call.expressions)]
+        return calls.call(call.name.removesuffix(METHOD).lower(), arguments, scope.context.rules.dialect)
     keys = [scope.context.evaluate(key, scope) for key in node.expressions]
     if any(type(key) is exp.Slice for key in node.expressions):
         return transform("slice", [container, *keys], container.type)

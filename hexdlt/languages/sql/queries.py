@@ -129,10 +129,18 @@ def _fixpoint(cte: exp.Expr, key: str, outer: Scope) -> Relation:
         scope.ctes[key], derivation.conditions = (current, of_anchor), Conditions()
         grown = relabel(read_ordering(body, combine(body, scope, anchor), scope), names, scope)
         if [column.inputs for column in grown.columns] == [column.inputs for column in current.columns]:
-            return grown
+            # Some engines cast each round to the first one's types, and others widen them.
+            types = iter([column.type for column in anchor.columns])
+            return Relation(
+                [_untyped_unless(slot, next(types, None)) if type(slot) is Column else slot for slot in grown.slots]
+            )
         if len(grown.columns) > MAX_COLUMNS:
             raise too_wide("query")
         current = grown
+
+
+def _untyped_unless(column: Column, type_: str | None) -> Column:
+    return column if column.type == type_ else column._replace(type=None)
 
 
 def _select(node: exp.Select, outer: Scope) -> Relation:

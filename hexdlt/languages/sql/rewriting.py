@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from sqlglot.tokens import Token, TokenType
 
-from hexdlt.languages.sql.dialects import BIGQUERY, DATABRICKS, DUCKDB, SQLSERVER, Rules
-from hexdlt.languages.sql.tokens import CLOSERS, OPENERS, closing, cut_at, retyped, synthetic, top_level, word
+from hexdlt.languages.sql.dialects import BIGQUERY, DATABRICKS, DUCKDB, GENERIC, SQLSERVER, Rules
+from hexdlt.languages.sql.tokens import CLOSERS, METHOD, OPENERS, closing, cut_at, retyped, synthetic, top_level, word
 from hexdlt.model.placeholders import MARK, has_placeholder
 
 Edit = tuple[int, int, list[Token]]
@@ -31,7 +31,7 @@ def rewrite_misread_syntax(tokens: list[Token], text: str, rules: Rules) -> list
     if tokens[0].token_type is TokenType.TABLE:
         tokens = rewrite_unparsed_syntax(tokens, rules)
     if _CHAINED_CALL.search(text):
-        tokens = _without_chained_calls(tokens, rules)
+        tokens = _without_chained_calls(tokens)
     if rules is not DATABRICKS and MARK not in text:
         return tokens
     result = list(tokens)
@@ -56,19 +56,21 @@ def rewrite_misread_syntax(tokens: list[Token], text: str, rules: Rules) -> list
     return result
 
 
-def _without_chained_calls(tokens: list[Token], rules: Rules) -> list[Token]:
-    """Rewrites `(a + b).round(2)` as `(a + b) + round_method(2)`, or the parser would take a and b for schemas."""
-    result = list(tokens)
+def _without_chained_calls(tokens: list[Token]) -> list[Token]:
+    """Rewrites `(a + b).round(2)` as `(a + b)[round_method(2)]`, or the parser would take a and b for schemas."""
+    pieces = [[token] for token in tokens]
     after_value = False
     for position, token in enumerate(tokens[:-2]):
         if token.token_type is TokenType.DOT:
             if after_value and tokens[position + 2].token_type is TokenType.L_PAREN:
                 method = retyped(tokens[position + 1], TokenType.VAR)
-                method.text += "_method"
-                result[position : position + 2] = [*synthetic("+", rules, token), method]
+                method.text += METHOD
+                pieces[position : position + 2] = synthetic("[", GENERIC, token), [method]
+                end = closing(tokens, position + 2)
+                pieces[end] += synthetic("]", GENERIC, tokens[end])
         elif tokens[position - 1].token_type is not TokenType.DOT:
             after_value = token.token_type in CLOSERS
-    return result
+    return [token for piece in pieces for token in piece]
 
 
 def rewrite_unparsed_syntax(tokens: list[Token], rules: Rules) -> list[Token]:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from hexdlt.languages.sql.scope import Scope
+from hexdlt.languages.sql.type_names import shape_of_column
 from hexdlt.model.columns import Column
+from hexdlt.relational.computing import untyped
 from hexdlt.relational.operators import compare_rows, union_by_name, union_by_position
 from hexdlt.relational.relation import Relation
 
@@ -34,6 +36,7 @@ def combine(node: exp.Expr, scope: Scope, anchor: Relation | None = None) -> Rel
             _compare_rows(operation, [*stack[compared:], right], scope)
             compared = len(stack)
         if type(operation) is exp.Except:
+            stack[0] = _widened(stack[0], right, bool(operation.args.get("by_name")), scope)
             continue
         wants_names = bool(operation.args.get("by_name"))
         if wants_names != by_name or _picks_columns(operation):
@@ -50,6 +53,18 @@ def _compare_rows(operation: exp.Expr, branches: Sequence[Relation], scope: Scop
     right = operation.expression
     line = scope.context.line(next(iter(right.expressions), right)) or derivation.line
     compare_rows(derivation, verb, branches, line)
+
+
+def _widened(left: Relation, right: Relation, by_name: bool, scope: Scope) -> Relation:
+    """Gives the columns of `left EXCEPT right` the types that hold both sides, though no value comes from the right."""
+    is_lined_up = not by_name and left.complete and right.complete and len(left.slots) == len(right.slots)
+    others = iter(right.columns if is_lined_up else ())
+
+    def widened(column: Column) -> Column:
+        type_ = scope.context.types.merge([column, next(others, Column(""))]).type
+        return column if type_ == column.type else column._replace(type=type_, shape=untyped(shape_of_column(column)))
+
+    return Relation([widened(slot) if isinstance(slot, Column) else slot for slot in left.slots])
 
 
 def _merged(branches: Sequence[Relation], by_name: bool, node: exp.Expr, scope: Scope) -> Relation:

@@ -37,6 +37,10 @@ class UnclosedTextError(SourceError):
         self.tokens = tokens
 
 
+METHOD = "_method"
+"""Ends the name of a function that was called as a method, once `rewriting.py` has made that a subscript."""
+
+
 def kinds(names: str) -> frozenset[TokenType]:
     return frozenset(TokenType[name] for name in names.split())
 

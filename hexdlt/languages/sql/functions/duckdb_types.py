@@ -34,9 +34,11 @@ def _of_decimals(sign: str, left: Type, right: Type) -> Result:
         precision = max(scale + max(left.digits, right.digits), widest) + (sign != "%")
     if scale > _MAX_PRECISION or (sign == "%" and precision > _MAX_PRECISION):
         return None
-    if sign != "%" and widest <= _PRECISION_OF_64_BITS < precision and (sign != "*" or scale < _PRECISION_OF_64_BITS):
-        # DuckDB would rather check for overflow than leave its fast 64-bit form.
-        precision = _PRECISION_OF_64_BITS
+    if sign != "%" and widest <= _PRECISION_OF_64_BITS < precision:
+        # DuckDB would rather check for overflow than leave its fast 64-bit form. For a sum, only some versions would.
+        if sign != "*":
+            return None
+        precision = _PRECISION_OF_64_BITS if scale < _PRECISION_OF_64_BITS else precision
     return Type("DECIMAL", min(precision, _MAX_PRECISION), scale)
 
 
@@ -122,7 +124,7 @@ _FUNCTIONS: dict[str | rule.Rule, str] = {
     ),
     rule.common: "coalesce greatest ifnull least",
     rule.chosen: "case",
-    rule.element: "element flatten list_extract list_max list_min unnest",
+    rule.element: "element explode flatten list_extract list_max list_min unnest",
     rule.array_of_first: "array_agg list",
     rule.array_of_last: "array_transform list_transform",
     rule.array_of_all: "array list_value",

@@ -11,6 +11,7 @@ from hexdlt.model.columns import Column
 _DOUBLE = "DOUBLE PRECISION"
 _INTEGERS = ("SMALLINT", "INTEGER", "BIGINT")
 _NUMBERS = (*_INTEGERS, "NUMERIC", "REAL", _DOUBLE)
+_CHOICES = ("coalesce", "greatest", "least")
 _TIMES = ("DATE", "TIMESTAMP", "TIMESTAMPTZ")
 
 
@@ -101,6 +102,13 @@ class PostgresTypes(TypeRules):
         if isinstance(value, int) and abs(value) < 2**63:
             return "INTEGER" if abs(value) < 2**31 else "BIGINT"
         return "NUMERIC"
+
+    def call(self, name: str, arguments: Sequence[Column]) -> str | None:
+        """A choice between values of just one type keeps that type's size."""
+        has_else = name == "case" and len(arguments) % 2
+        chosen = [*arguments[1::2], arguments[-1]] if has_else else arguments if name in _CHOICES else ()
+        declared = {column.type for column in chosen}
+        return declared.pop() if len(declared) == 1 else super().call(name, arguments)
 
     def interval(self, unit: str) -> str | None:
         return "INTERVAL"

@@ -29,10 +29,11 @@ AGREED = [
     "SELECT id FROM {people} ORDER BY city",
     "SELECT o.amount, p.city FROM {orders} o FULL JOIN {people} p ON o.person = p.id",
     "SELECT id AS x FROM {people} UNION ALL SELECT person FROM {orders}",
-    "WITH net AS (SELECT state, amount - 1 AS n FROM {orders}) SELECT MIN(n) AS x FROM net GROUP BY state",
+    "WITH net AS (SELECT state, amount AS n FROM {orders}) SELECT MIN(n) AS x FROM net GROUP BY state",
 ]
 # The manual gives the reason for each.
 DIFFERENT = {
+    "SELECT MIN(n) AS x FROM (SELECT amount - 1 AS n FROM {orders})": {"amount DIRECT AGGREGATION"},
     "SELECT COALESCE(name, city) AS x FROM {people}": {"name DIRECT TRANSFORMATION", "city DIRECT TRANSFORMATION"},
     "SELECT home.zip AS x FROM {people}": {"home DIRECT IDENTITY"},
     "SELECT aes_encrypt(name, '0123456789abcdef') AS x FROM {people}": {"name DIRECT TRANSFORMATION masked"},
@@ -83,7 +84,7 @@ def ways(event, with_dataset=True):
     return {
         name: {
             f"{one['namespace']} {one['name']} " * with_dataset
-            + f"{one['field']} {kind['type']} {kind['subtype']}{' masked' * kind['masking']}"
+            + f"{one['field']} {kind['type']} {kind.get('subtype')}{' masked' * kind.get('masking', False)}"
             for one in fields
             for kind in one["transformations"]
         }

@@ -3,7 +3,6 @@
 import inspect
 import os
 import re
-import sys
 from contextlib import suppress
 
 import pytest

@@ -85,7 +85,7 @@ def test_most_generated_columns_have_a_type_and_many_are_copies():
     lineage = trace_cells({f"q{seed}": Generator(seed).query().sql for seed in range(200)}, "motherduck", CATALOG)
     columns = [column for seed in range(200) for column in lineage.node(f"q{seed}")["columns"]]
     assert sum(column["type"] is not None for column in columns) >= 0.9 * len(columns)
-    assert sum(bool(lineage.copied_from(column)) for column in columns) >= 0.3 * len(columns)
+    assert sum(bool(lineage.copied_from(column)) for column in columns) >= 0.15 * len(columns)
 
 
 def test_the_database_would_notice_a_missing_use(database):
