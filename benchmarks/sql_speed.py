@@ -14,6 +14,7 @@ import sqlglot
 from benchmarks import workloads
 from benchmarks.baseline import Sources, baseline_lineage, schema_of
 from benchmarks.results import Result, print_results
+from benchmarks.stored_size import against_edges_alone
 from benchmarks.workloads import Workload
 from hexdlt.catalog.catalog_file import parse_catalog
 from hexdlt.catalog.resolution import Catalog
@@ -126,12 +127,15 @@ def growth(title: str, small: Workload, large: Workload) -> Iterator[Result]:
 def results(tpcds: Path | None) -> Iterator[Result]:
     if tpcds:
         yield against_parsing(tpcds)
+        yield against_edges_alone("TPC-DS", ours(workloads.tpcds(tpcds))())
+    yield against_edges_alone("Notebook of 12 cells", ours(workloads.notebook())())
     yield from against_baseline("Notebook of 12 cells", workloads.notebook(), 10)
     yield from against_baseline("Chain of 50 cells", workloads.chain(50), 150)
     yield from against_baseline("Diamond of 30 cells, with stars", workloads.diamond(30, written_out=False), 150)
     yield from against_baseline("Diamond of 30 cells, written out", workloads.diamond(30, written_out=True), 150)
     yield from growth("2,000 cells over 200", workloads.chain(200), workloads.chain(2000))
     yield from growth("5,000 columns over 500", workloads.chain(5, 500), workloads.chain(5, 5000))
+    yield from growth("2,000 CTEs over 200, each reading the last twice", *map(workloads.reused_ctes, (200, 2000)))
 
 
 if __name__ == "__main__":

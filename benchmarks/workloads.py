@@ -83,3 +83,11 @@ def tpcds(folder: Path) -> Workload:
                 file.readline().strip().split("|"), "INT"
             )
     return Workload({f"q{number}": query for number, query in enumerate(queries, 1)}, tables)
+
+
+def reused_ctes(count: int) -> Workload:
+    """One cell whose formulas would double in size with each CTE, if they were written out."""
+    ctes = ["step0 AS (SELECT a, b FROM facts)"]
+    ctes += [f"step{n} AS (SELECT a + b AS a, a - b AS b FROM step{n - 1} WHERE a > {n})" for n in range(1, count)]
+    cells = {"reused": f"WITH {', '.join(ctes)} SELECT a, b FROM step{count - 1}"}
+    return Workload(cells=cells, tables={"shop.sales.facts": {"a": "DOUBLE", "b": "DOUBLE"}})

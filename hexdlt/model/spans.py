@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from textwrap import dedent
 from typing import NamedTuple, Protocol
 
 from hexdlt.model.placeholders import MARK, as_written
@@ -11,6 +10,7 @@ from hexdlt.model.recipes import PYTHON, Step
 MAX_CHARACTERS = 10_000
 
 _LINE_END = re.compile(r"\r\n?")
+_MARGIN = re.compile(r"\n([ \t]*)\S")
 
 
 class Listing:
@@ -55,13 +55,22 @@ class Span(NamedTuple):
 
     @property
     def text(self) -> str:
-        text = self.listing.text[self.start : min(self.end, self.start + MAX_CHARACTERS)]
+        listing, start, end, _ = self
+        text = (
+            listing.text[start:end]
+            if end - start <= MAX_CHARACTERS
+            else f"{listing.text[start : start + MAX_CHARACTERS]} ..."
+        )
         if "\n" in text:
-            first, _, rest = _LINE_END.sub("\n", text).partition("\n")
-            text = f"{first}\n{dedent(rest)}"
-        if self.end - self.start > MAX_CHARACTERS:
-            text += " ..."
+            text = _unindented(_LINE_END.sub("\n", text) if "\r" in text else text)
         return as_written(text) if MARK in text else text
 
     def step(self) -> Step:
-        return Step(self.text, self.listing.file, self.listing.locate(self.line), self.listing.language)
+        listing = self.listing
+        return tuple.__new__(Step, (self.text, listing.file, listing.locate(self.line), listing.language))
+
+
+def _unindented(text: str) -> str:
+    """Removes the margin that the lines after the first share. `textwrap.dedent` would be 4% of tracing SQL."""
+    margins = _MARGIN.findall(text)
+    return text.replace(f"\n{min(margins, key=len)}", "\n") if margins else text

@@ -114,7 +114,7 @@ class Recipes:
             term, how, masked, path, keeps = pending.pop()
             _, operation, operands, detail, _, _ = term
             if operation is READ:
-                found.add(Way(detail[0], detail[1], ".".join(path), how, masked, keeps))
+                found.add(tuple.__new__(Way, (*detail, ".".join(path), how, masked, keeps)))
                 continue
             if operation is CONSTANT:
                 continue
@@ -139,7 +139,7 @@ class Recipes:
                 masked = masked or operation.masks or operation.name in self._masking
                 if not operation.keeps_fields:
                     path, keeps = (), False
-                pending += [(operand, how, masked, path, keeps) for operand in operands]
+                pending += [(one, how, masked, path, keeps) for one in operands if one[1] is not CONSTANT]
         return found
 
 
@@ -164,7 +164,8 @@ def steps_of(root: Term) -> tuple[Step, ...]:
     while pending:
         term, around, depth = pending.pop()
         if term is None:
-            steps.update({around.step(): None} if around else {})
+            if around:
+                steps[around.step()] = None
             continue
         if id(term) in seen:
             continue
@@ -177,5 +178,7 @@ def steps_of(root: Term) -> tuple[Step, ...]:
             pending.append((None, around, depth))
         if term.operation is RECIPE:
             steps.update(dict.fromkeys(term.detail.steps))
-        pending += [(one, around, depth) for one in reversed(term.operands) if one.operation is not READ]
+        pending += [
+            (one, around, depth) for one in term.operands[::-1] if one.operands or one.written or one[1] is RECIPE
+        ]
     return (Step("... (earlier steps are left out)"), *steps) if is_cut else tuple(steps)

@@ -1,5 +1,6 @@
 """Works out how a number is computed: each formula and condition between its source columns and itself."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -41,7 +42,8 @@ class _Explainer:
 
     def hop(self, node: Node) -> Hop:
         values, deciding = self._parts(node)
-        formulas = [self._formula(part, part not in values) for part in (*deciding, *values)]
+        tested = (Part(node.id, name) for name in _named_in_conditions(node))
+        formulas = [self._formula(part, part not in values) for part in dict.fromkeys((*deciding, *tested, *values))]
         conditions = [self._condition(node, one) for one in node.conditions]
         # As in SQL, the rows are chosen and grouped first, and sorted and cut last.
         last = len(conditions)
@@ -127,6 +129,15 @@ class _Explainer:
         start = self._starts.get(part, part)
         self._starts.update(dict.fromkeys(passed.values(), start))
         return start
+
+
+def _named_in_conditions(node: Node) -> Iterator[str]:
+    """Yields the node's own columns that its conditions name, as `GROUP BY month` does, which says little alone."""
+    named = [(set(re.findall(r"\w+", one.text.lower())), set(one.columns)) for one in node.conditions]
+    for column in node.columns:
+        is_own = column.inputs and all(name.lower() != column.name.lower() for _, name in column.inputs)
+        if is_own and any(column.name.lower() in words and read.issuperset(column.inputs) for words, read in named):
+            yield column.name
 
 
 def _inputs_first(start: Node, index: GraphIndex) -> Iterator[Node]:

@@ -1,6 +1,5 @@
 """Lines up the clauses of two computations, to show where two numbers that should agree come apart."""
 
-from collections import deque
 from collections.abc import Callable, Hashable
 from typing import Literal
 
@@ -16,13 +15,14 @@ def line_up(ours: Computation, theirs: Computation) -> list[Pairing]:
     paired: dict[int, Pairing] = {}
     left = dict(enumerate(others))
     for verdict, key in _ROUNDS:
-        waiting: dict[Hashable, deque[int]] = {}
+        waiting: dict[Hashable, list[int]] = {}
         for at, clause in left.items():
-            waiting.setdefault(key(clause), deque()).append(at)
+            waiting.setdefault(key(clause), []).append(at)
         waiting.pop(None, None)
-        for at, clause in enumerate(own):
+        # From the screen backwards, so that the two results meet.
+        for at, clause in reversed(list(enumerate(own))):
             if at not in paired and (places := waiting.get(key(clause))):
-                paired[at] = Pairing(verdict, clause, left.pop(places.popleft()))
+                paired[at] = Pairing(verdict, clause, left.pop(places.pop()))
     return [
         *(paired.get(at) or Pairing("differs", clause, None) for at, clause in enumerate(own)),
         *(Pairing("differs", None, clause) for clause in left.values()),

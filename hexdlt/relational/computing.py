@@ -51,6 +51,14 @@ def compute(
     return _record(Column, ("", type_, shape, None, inputs, term))
 
 
+def pair(operation: Operation, left: Column, right: Column, type_: str | None) -> Column:
+    """Computes `a + b` as `compute` would, without its loop."""
+    ours, theirs = left[5], right[5]
+    digest = combined((operation[1], ours[0], theirs[0]))
+    term = _record(Term, (digest, operation, (ours, theirs), None, None, ours[5] or theirs[5]))
+    return _record(Column, ("", type_, None, None, left[4] | right[4] if right[4] else left[4], term))
+
+
 def fold(first: Column, rest: Iterable[tuple[Operation, Column]], type_: str | None) -> Column:
     """Computes `a + b - c` as `compute` would pair by pair, but gathers the inputs once, so that the cost is linear."""
     term, sources = first.term, [first.inputs]

@@ -104,12 +104,13 @@ class Derivation:
             *settings: Whatever else changes its outcome, such as the kind of a join.
         """
         inputs: set[Ref] = set()
-        terms = []
+        terms, digests, takes_field = [], [], False
         for slot in slots:
             inputs.update(slot.inputs)
-            terms.append(slot.term if isinstance(slot, Column) else slot.column("").term)
-        digests = [term.digest for term in terms]
-        fields = _parts_read(terms, inputs) if any(term.takes_field for term in terms) else ()
+            terms.append(term := slot.term if isinstance(slot, Column) else slot.column("").term)
+            digests.append(term.digest)
+            takes_field = takes_field or term.takes_field
+        fields = _parts_read(terms, inputs) if takes_field else ()
         if how is Effect.GROUP_BY or how is Effect.DISTINCT:
             digests = [in_any_order(digests)]
         self.uses |= inputs

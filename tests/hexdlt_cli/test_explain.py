@@ -59,6 +59,12 @@ def test_what_only_decides_rows_is_told_apart(ask, shop):
     ]
 
 
+def test_a_computed_key_is_spelled_out(ask, shop):
+    query = "SELECT store_id % 10 AS region, SUM(amount) AS total FROM erp.sales.orders GROUP BY 1"
+    shop.project("other", sql("q", query, "databricks"))
+    assert "region = store_id % 10" in ask("explain", "q.total", form="text")
+
+
 def test_it_says_where_the_reading_ends(ask):
     text = ask("explain", "risk.risk", form="text")
     assert "Not all of the way is traced" in text

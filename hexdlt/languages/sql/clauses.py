@@ -25,7 +25,7 @@ def read_clauses(select: exp.Expr, output: Relation, grouped: list[Column], scop
     for key in ("prewhere", "where", "connect"):
         if args.get(key):
             scope.filter(args[key])
-    if any(args.get(key) for key in ("group", "having", "qualify", "order")):
+    if any(map(args.get, ("group", "having", "qualify", "order"))):
         # From here on, an output such as `o.amount` or `device.category` can be named by its last part, like an alias.
         scope.aliases = output.index | scope.aliases
     keys, layout = _grouping_keys(args["group"]) if args.get("group") else ([], "")
@@ -54,7 +54,7 @@ def read_clauses(select: exp.Expr, output: Relation, grouped: list[Column], scop
 
 def read_ordering(node: exp.Expr, output: Relation, outer: Scope) -> Relation:
     """Reads ORDER BY and similar clauses after a set operation or bracketed query. Only `output` is in scope there."""
-    if any(node.args.get(key) for key in (*_ORDERINGS, "limit", "offset", "where")):
+    if any(map(node.args.get, (*_ORDERINGS, "limit", "offset", "where"))):
         scope = outer.child()
         scope.add(FromItem(output))
         # Some databases accept a qualifier from the first branch: `SELECT t.a FROM t UNION ... ORDER BY t.a`.

@@ -23,7 +23,7 @@ from hexdlt.model.findings import Code
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import has_placeholder
 from hexdlt.model.recipes import How
-from hexdlt.relational.computing import compute, constant, decide, fold, qualify, setting, transform, untraced
+from hexdlt.relational.computing import compute, constant, decide, fold, pair, qualify, setting, transform, untraced
 from hexdlt.relational.relation import Relation
 
 Handler = Callable[[Any, Scope], Column]
@@ -118,13 +118,19 @@ def _negative(node: exp.Neg, scope: Scope) -> Column:
 
 def _operators(node: exp.Binary, scope: Scope) -> Column:
     """Evaluates `a + b - c` in a loop, because a sum of 5,000 terms is a tree 5,000 deep."""
-    links = []
-    left: Any = node
+    args, types = node.args, scope.context.types
+    left: Any = args["this"]
+    if type(left) not in _SIGNS:
+        # Fast path: most chains, such as `a = b`, have one link.
+        right = args["expression"]
+        ours, theirs = _HANDLERS.get(type(left), _other)(left, scope), _HANDLERS.get(type(right), _other)(right, scope)
+        operation = _OPERATIONS[type(node)]
+        return pair(operation, ours, theirs, calls.operator_type(operation.name, ours, theirs, types))
+    links = [node]
     while type(left) in _SIGNS:
         links.append(left)
         left = left.args["this"]
     first = _HANDLERS.get(type(left), _other)(left, scope)
-    types = scope.context.types
     rest = []
     for link in reversed(links):
         right = link.args["expression"]

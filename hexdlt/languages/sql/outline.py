@@ -27,6 +27,8 @@ _BEFORE_JOIN = kinds("ANTI ASOF CROSS FULL INNER LEFT NATURAL OUTER POSITIONAL R
 _GENERIC_TYPES = kinds("ARRAY MAP STRUCT")
 _CUTS = _CLAUSES | _CLAUSES_OR_NAMES | OPENERS | CLOSERS | kinds("COMMA GT LT")
 _CUTS_IN_MERGE = _CUTS | kinds("CASE END THEN WHEN")
+_OPENING, _CLOSING, _JOINS = OPENERS | kinds("CASE"), CLOSERS | kinds("END GT"), kinds("APPLY JOIN")
+_COMMA, _LESS = TokenType.COMMA, TokenType.LT
 _CLOSED_BY = {TokenType.CASE: TokenType.END, TokenType.LT: TokenType.GT}
 _SELECT_MODIFIERS = frozenset({"ALL", "DISTINCT", "PERCENT", "TIES", "WITH"})
 
@@ -154,7 +156,7 @@ class Outline:
             return None
         # A token's line is its last.
         line = first.line - self._listing.text.count("\n", first.start, first.end)
-        return Span(self._listing, first.start, last.end + 1, line)
+        return tuple.__new__(Span, (self._listing, first.start, last.end + 1, line))
 
     def _stretch_at(self, position: int) -> _Stretch:
         cuts, stretches = self._stretches
@@ -169,20 +171,20 @@ class Outline:
         cuts, stretches = [-1], [current]
         closers: list[TokenType | None] = [None]
         for at in compress(count(), map(watched.__contains__, types)):
-            kind, before = types[at], types[at - 1]
-            if kind in OPENERS or kind is TokenType.CASE or (kind is TokenType.LT and before in _GENERIC_TYPES):
+            kind = types[at]
+            if kind is _COMMA:
+                current.end, current = at, _Stretch(at + 1, current.outer, current.in_query)
+            elif kind in _OPENING or (kind is _LESS and types[at - 1] in _GENERIC_TYPES):
                 closers.append(_CLOSED_BY.get(kind))
                 current = _Stretch(at + 1, current, False)
-            elif kind is TokenType.COMMA:
-                current.end, current = at, _Stretch(at + 1, current.outer, current.in_query)
-            elif kind in CLOSERS or kind is TokenType.END or kind is TokenType.GT:
+            elif kind in _CLOSING:
                 if current.outer is None or not (kind in CLOSERS or kind is closers[-1]):
                     continue
                 closers.pop()
                 current.end, current = at, current.outer
-            elif _begins_clause(kind, before, current.in_query):
+            elif _begins_clause(kind, types[at - 1], current.in_query):
                 end = at
-                while (kind is TokenType.JOIN or kind is TokenType.APPLY) and types[end - 1] in _BEFORE_JOIN:
+                while kind in _JOINS and types[end - 1] in _BEFORE_JOIN:
                     end -= 1
                 current.end, current = end, _Stretch(at + 1, current.outer, True)
             else:
