@@ -1,5 +1,6 @@
 """The answer to `explain`, as text for a terminal."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,11 +16,16 @@ from hexdlt_cli.terminal import printable
 _MAX_LABEL = 24
 _MAX_ALIGNED_TEXT = 72
 _CONDITIONS = {"filter": "where", "group_by": "group by", "sort": "order by", "expectation": "expect"}
+_JOIN_WITHOUT_A_TABLE = re.compile(r"\w+ JOIN (USING|ON) ")
 _SECTIONS = {
     "differs": "Where they part",
     "alike": "Written alike, on different inputs",
     "same": "The same in both",
 }
+_NOT_COMPARED = (
+    "They may still differ in which CTE or branch a condition applies to, in the value of a parameter, "
+    "or in rows that an unnesting or a union adds."
+)
 
 
 class _Row(NamedTuple):
@@ -59,7 +65,7 @@ def _source_lines(source: Contribution) -> Iterator[str]:
 
 
 def _closing_notes(answer: Computation) -> Iterator[str]:
-    if not answer.hops and all(source.id == answer.subject.id for source in answer.sources):
+    if not answer.hops and all(source.id == answer.subject.id for source in answer.sources if source.columns):
         yield "Nothing that is traced computes it."
     elif not answer.hops:
         yield "It is a copy: nothing on the way computes, filters, joins or groups."
@@ -85,19 +91,32 @@ def _merged(clauses: Iterable[Clause]) -> Iterator[Clause]:
 
 
 def _rows(clause: Clause) -> Iterator[_Row]:
-    label = f"{clause.column} =" if clause.column else _CONDITIONS.get(clause.how, clause.how)
-    for at, step in enumerate(clause.steps):
-        yield _Row("  then" if at else label, step.text, place_text(step.file, step.line))
     names = list(dict.fromkeys(dotted(one.title, one.column) for one in clause.operands))
     if not clause.steps:
         verb = "the rows of {}, stacked" if clause.how == "union" else "computed from {}"
-        yield _Row(label, verb.format(", ".join(names)))
+        yield _Row(f"{clause.column} =", verb.format(", ".join(names)))
         return
+    # Several steps may follow each other, or be alternatives, as the branches of a union are.
+    is_single = len(clause.steps) == 1
+    label = (
+        f"{clause.column} {'=' if is_single else 'from'}" if clause.column else _CONDITIONS.get(clause.how, clause.how)
+    )
+    for at, step in enumerate(clause.steps):
+        alias = f" AS {step.alias}" if step.alias and not is_single else ""
+        yield _Row("" if at else label, step.text + alias, place_text(step.file, step.line))
+    yield from (_Row("", note, is_note=True) for note in dict.fromkeys(_notes(clause)))
+
+
+def _notes(clause: Clause) -> Iterator[str]:
     for one in clause.operands:
-        if one.read_as.lower() != one.column.lower():
-            yield _Row("", f"{one.read_as} is {one.title}.{one.column}", is_note=True)
-    if masked := [one.read_as for one in clause.operands if one.masked]:
-        yield _Row("", f"masks {', '.join(masked)}", is_note=True)
+        if one.how == "identity":
+            yield f"or, in other rows, a copy of {one.title}.{one.column}"
+        elif one.read_as.lower() != one.column.lower():
+            yield f"{one.read_as} is {one.title}.{one.column}"
+    if masked := dict.fromkeys(one.read_as for one in clause.operands if one.masked):
+        yield f"masks {', '.join(masked)}"
+    if clause.operands and _JOIN_WITHOUT_A_TABLE.match(clause.steps[0].text):
+        yield f"of {' and '.join(dict.fromkeys(one.title for one in clause.operands))}"
 
 
 def _table(rows: Sequence[_Row], indent: str) -> Iterator[str]:
@@ -138,6 +157,7 @@ def _against(ours: Computation, theirs: Computation, pairings: Sequence[Pairing]
         yield f"They differ in {plural(len(pairs['differs']), 'place')}."
     else:
         yield f"Their formulas and conditions are {'written alike' if pairs['alike'] else 'the same'}."
+        yield style(_NOT_COMPARED, fg="yellow")
     for letter in (letter for letter, one in sides.items() if _is_partial(one)):
         yield style(f"Not all of {letter} is traced, so they may differ in more. Explain it to see where.", fg="yellow")
 

@@ -84,6 +84,8 @@ class Step(NamedTuple):
     line: int | None = None
     language: str | None = None
     """`PYTHON` or the name of an SQL dialect, which says what in the text is a literal. None for any other text."""
+    alias: str | None = None
+    """The name that SQL gives the result, by which a later step may read it."""
 
 
 class Recipe(NamedTuple):

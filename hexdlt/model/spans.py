@@ -37,6 +37,7 @@ class Span(NamedTuple):
     end: int
     line: int
     """The line of the listing on which the span starts."""
+    alias: str | None = None
 
     @classmethod
     def of(cls, text: str, file: str | None, line: int | None) -> "Span":
@@ -55,7 +56,7 @@ class Span(NamedTuple):
 
     @property
     def text(self) -> str:
-        listing, start, end, _ = self
+        listing, start, end, _, _ = self
         text = (
             listing.text[start:end]
             if end - start <= MAX_CHARACTERS
@@ -67,7 +68,7 @@ class Span(NamedTuple):
 
     def step(self) -> Step:
         listing = self.listing
-        return tuple.__new__(Step, (self.text, listing.file, listing.locate(self.line), listing.language))
+        return tuple.__new__(Step, (self.text, listing.file, listing.locate(self.line), listing.language, self.alias))
 
 
 def _unindented(text: str) -> str:

@@ -8,6 +8,7 @@ from hexdlt.model.digests import fingerprint
 from hexdlt.model.display import display_name
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.graph import Kind, Node
+from hexdlt.model.placeholders import readable
 from hexdlt.model.recipes import Condition, Effect, Part, Recipe
 from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.queries.origin import Ancestry
@@ -102,23 +103,23 @@ class _Explainer:
             "formula" if steps or any(route != COPY for _, route in inputs) else "union",
             part.node,
             part.name,
-            [Expression(step.text, step.file, step.line) for step in steps],
-            self._operands((source, route.masked) for source, route in inputs),
+            [Expression(step.text, step.file, step.line, step.alias and readable(step.alias)) for step in steps],
+            self._operands(inputs),
             None if digest is None else fingerprint(digest),
             rows_only,
         )
 
     def _condition(self, node: Node, condition: Condition) -> Clause:
         steps = [Expression(condition.text, condition.file, condition.line)]
-        operands = self._operands((part, False) for part in condition.parts)
+        operands = self._operands((part, Route(None)) for part in condition.parts)
         return Clause(condition.how.value, node.id, None, steps, operands, fingerprint(condition.digest), True)
 
-    def _operands(self, inputs: Iterable[tuple[Part, bool]]) -> list[Operand]:
+    def _operands(self, inputs: Iterable[tuple[Part, Route]]) -> list[Operand]:
         operands = []
-        for part, masked in dict.fromkeys(inputs):
+        for part, (how, masked) in dict.fromkeys(inputs):
             start = self._before_copies(part)
             title = display_name(self._index.graph.nodes[start.node])
-            operands.append(Operand(part.node, part.name, start.node, title, start.name, masked))
+            operands.append(Operand(part.node, part.name, start.node, title, start.name, how and how.value, masked))
         return operands
 
     def _before_copies(self, part: Part) -> Part:

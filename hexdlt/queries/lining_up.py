@@ -1,11 +1,14 @@
 """Lines up the clauses of two computations, to show where two numbers that should agree come apart."""
 
+import re
 from collections.abc import Callable, Hashable
 from typing import Literal
 
 from hexdlt.queries.results import Clause, Computation, Pairing
 
 Verdict = Literal["shared", "same", "alike", "differs"]
+_WORD = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\w+|\S""")
+
 Key = Callable[[Clause], Hashable | None]
 
 
@@ -38,8 +41,11 @@ def _meaning(clause: Clause) -> Hashable | None:
 
 
 def _wording(clause: Clause) -> Hashable | None:
-    texts = tuple(" ".join(step.text.split()) for step in clause.steps)
-    return (_role(clause), texts, frozenset(one.read_as.lower() for one in clause.operands)) if texts else None
+    """Returns the words of a clause without its layout, with each column under the name that it had before any copy."""
+    origins = {one.read_as.lower(): one.column.lower() for one in clause.operands}
+    words = (word for step in clause.steps for word in _WORD.findall(step.text))
+    plain = (origins.get(word.strip("'\"`").lower()) or (word if word[0] in "'\"" else word.lower()) for word in words)
+    return (_role(clause), *plain, frozenset(origins.values())) if clause.steps else None
 
 
 def _wording_and_inputs(clause: Clause) -> Hashable | None:

@@ -134,6 +134,8 @@ class Expression:
     text: str
     file: str | None
     line: int | None
+    alias: str | None = None
+    """The name that SQL gives the result."""
 
 
 @dataclass(frozen=True)
@@ -147,6 +149,8 @@ class Operand:
     node: str
     title: str
     column: str
+    how: str | None
+    """How it reaches a formula's result, in the words of the graph document. None in a condition."""
     masked: bool
 
 

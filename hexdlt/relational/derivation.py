@@ -72,6 +72,8 @@ class Derivation:
         self.uses: set[Ref] = set()
         self.named: set[Ref] = set()
         """Every column that the code names. A named column that feeds no output must still exist, so it is a use."""
+        self.unnested: set[Ref] = set()
+        """What decides the number of rows without being a condition."""
         self.conditions = Conditions()
         self.expects: Collection[str] = ()
         self.findings: list[Finding] = []
@@ -113,7 +115,9 @@ class Derivation:
         fields = _parts_read(terms, inputs) if takes_field else ()
         if how is Effect.GROUP_BY or how is Effect.DISTINCT:
             digests = [in_any_order(digests)]
-        self.uses |= inputs
+        if not fields:
+            # Those of a condition on fields are added at the end, so that `uses` tells what is needed whole.
+            self.uses |= inputs
         digest = combined((text_digest(how), *map(text_digest, settings), *digests))
         words, file, line = (readable(text), self.file, self.line) if isinstance(text, str) else text[:3]
         self.conditions.add(_record(Condition, (how, words, tuple(sorted(inputs)), file, line, digest, fields)))
@@ -129,6 +133,7 @@ class Derivation:
         if not other.failed:
             self.uses |= other.uses
             self.named |= other.named
+            self.unnested |= other.unnested
             self.conditions.include(other.conditions)
 
     def depend_on(self, other: "Derivation") -> None:
@@ -162,7 +167,8 @@ class Derivation:
             else _finished(one, recipes, _MAX_FIELDS)
             for one in numbered(relation.columns)
         ]
-        uses = self.uses | (self.named - relation.all_inputs())
+        conditions = tuple(self._widened(one) if one.fields else one for one in self.conditions)
+        uses = self.uses.union(self.named - relation.all_inputs(), *(one.columns for one in conditions if one.fields))
         return replace(
             bare,
             columns=tuple(columns),
@@ -170,11 +176,17 @@ class Derivation:
             inputs=inputs,
             uses=tuple(sorted(uses)),
             expects=tuple(sorted(self.expects)),
-            conditions=tuple(self.conditions),
+            conditions=conditions,
             places=tuple(sorted(self.places)),
             file=self.file,
             line=self.line,
         )
+
+    def _widened(self, condition: Condition) -> Condition:
+        """Has a condition read all of any struct that is also used in another way, as by an unnesting."""
+        whole = {ref for ref in condition.columns if ref in self.uses or ref in self.unnested}
+        parts = {Part(*part[:2]) if part[:2] in whole else part for part in condition.fields}
+        return condition._replace(fields=tuple(sorted(parts)))
 
 
 def _parts_read(terms: Iterable[Term], inputs: Collection[Ref]) -> tuple[Part, ...]:

@@ -39,6 +39,16 @@ def join_kind(how: str) -> str:
     return next((kind for kind in kinds if kind in how), "FULL" if "OUTER" in how else "INNER")
 
 
+def sides_of(kind: str, tests: Iterable[Slot], right: Iterable[Slot]) -> str:
+    """Names the tested columns of a join's right side, so that `a LEFT JOIN b` and `b LEFT JOIN a` differ."""
+    if kind in ("INNER", "FULL", "CROSS"):
+        return ""
+    tested = {ref for slot in tests for ref in slot.inputs}
+    nodes = {node for slot in right if isinstance(slot, Wildcard) for node in slot.nodes}
+    own = {ref for slot in right for ref in slot.inputs if ref in tested} | {ref for ref in tested if ref[0] in nodes}
+    return repr(sorted({node.lower() for node, _ in own}))
+
+
 def join_key(
     derivation: Derivation, left: Column, right: Column, preserved: Preserved, merge: Merge = either
 ) -> Column:

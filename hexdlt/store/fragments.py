@@ -75,7 +75,7 @@ class _Writer:
     def _recipe(self, recipe: Recipe) -> list[Any]:
         refs = self._refs(tuple((way.node, way.column) for way in recipe.ways))
         ways = [(ref, way.field, _KINDS_OF_WAY.index(way[3:])) for ref, way in zip(refs, recipe.ways, strict=True)]
-        steps = [(self.text(one.text), self.text(one.file), one.line, self.text(one.language)) for one in recipe.steps]
+        steps = [(line, *map(self.text, (text, file, *rest))) for text, file, line, *rest in recipe.steps]
         return [ways, steps, recipe.digest]
 
     def _condition(self, condition: Condition) -> list[Any]:
@@ -108,7 +108,12 @@ class _Reader:
         texts = self._texts
         return Recipe(
             tuple([_record(Way, (*self._ref(ref), path, *_KINDS_OF_WAY[kind])) for ref, path, kind in ways]),
-            tuple([_record(Step, (texts[text], texts[file], line, texts[tag])) for text, file, line, tag in steps]),
+            tuple(
+                [
+                    _record(Step, (texts[text], texts[file], line, texts[language], texts[alias]))
+                    for line, text, file, language, alias in steps
+                ]
+            ),
             digest,
         )
 

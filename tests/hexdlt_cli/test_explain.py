@@ -35,10 +35,10 @@ def test_a_recipe_runs_from_the_source_to_the_screen_without_the_copies(ask, sho
            net = amount * 2  pipelines/gold.sql:2
 
         2. sums  SQL cell in Other
-           where   status = 'paid'  hex/other.yaml:{line}
-           total = earned / 100     hex/other.yaml:{line}
-             then  SUM(e)           hex/other.yaml:{line + 1}
-                   earned is main.gold.sales.net
+           where      status = 'paid'    hex/other.yaml:{line}
+           total from earned / 100 AS e  hex/other.yaml:{line}
+                      SUM(e) AS total    hex/other.yaml:{line + 1}
+                      earned is main.gold.sales.net
 
         Left out, since they only copy: loaded.
         """)
@@ -84,7 +84,28 @@ def test_against_shows_where_two_numbers_part(ask, shop):
     assert differences(answer, "same") == [("status = 'paid'", "status = 'paid'")]
     assert differences(ask("explain", "a", "--against", "c")) == [("status = 'paid'", None)]
     assert "They differ in 1 place." in ask("explain", "c", "--against", "a", form="text")
-    assert ask("explain", "a", "--against", "d", form="text").endswith("Their formulas and conditions are the same.\n")
+    same = ask("explain", "a", "--against", "d", form="text")
+    assert "Their formulas and conditions are the same.\nThey may still differ in" in same
+
+
+def test_against_sees_through_copies(ask, shop):
+    queries = {
+        "straight": "SELECT amount AS a, order_id AS b FROM erp.sales.orders",
+        "renamed": "SELECT amount AS c, order_id AS d FROM erp.sales.orders",
+        "crossed": "SELECT amount AS b, order_id AS a FROM erp.sales.orders",
+        "x": "SELECT SUM(a - b) AS n FROM straight",
+        "y": "SELECT sum(c-d) AS n FROM renamed",
+        "z": "SELECT SUM(a - b) AS n FROM crossed",
+    }
+    shop.project("other", *(sql(name, query, "databricks") for name, query in queries.items()))
+    assert [one["verdict"] for one in ask("explain", "x", "--against", "y")["pairings"]] == ["alike"]
+    assert [one["verdict"] for one in ask("explain", "x", "--against", "z")["pairings"]] == ["differs"]
+
+
+def test_a_union_of_a_copy_and_a_formula_shows_both(ask, shop):
+    query = "SELECT amount FROM erp.sales.orders UNION ALL SELECT -store_id FROM erp.sales.stores"
+    shop.project("other", sql("q", query, "databricks"))
+    assert "or, in other rows, a copy of erp.sales.orders.amount" in ask("explain", "q.amount", form="text")
 
 
 def test_against_never_calls_different_numbers_the_same(ask, shop):

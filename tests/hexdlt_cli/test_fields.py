@@ -1,5 +1,7 @@
 """`impact` and `origin` on the fields of structs and the keys of JSON."""
 
+import json
+
 import pytest
 
 from tests.support.exports import sql
@@ -78,6 +80,21 @@ def test_origin_gives_the_inputs_of_a_field_alone(ask):
     *_, orders = ask("origin", "nets.net")["upstream"]
     assert (ways([orders]), orders["uses"]) == ({"erp.sales.orders": ["amount transformation"]}, ["store_id"])
     assert "Its values start at taps.value.fare." in ask("origin", "fares.total", form="text")
+
+
+def test_a_union_lines_fields_up_by_position_and_an_unnesting_keeps_its_use(company):
+    company.bundle(
+        p="""CREATE MATERIALIZED VIEW a AS SELECT named_struct('x', amount, 'y', order_id) AS s FROM erp.sales.orders
+        UNION ALL SELECT named_struct('y', store_id, 'x', length(city)) FROM erp.sales.stores;
+        CREATE MATERIALIZED VIEW b AS SELECT s.x FROM a;
+        CREATE MATERIALIZED VIEW c AS SELECT 1 AS one FROM a LATERAL VIEW explode(sequence(1, s.y)) WHERE s.x > 0"""
+    )
+
+    def reached(name):
+        answer = company.run("impact", name, company.folder / "pipelines", "--format", "json")
+        return {one["title"].removeprefix("main.p.") for one in json.loads(answer.stdout)["downstream"]}
+
+    assert (reached("stores.store_id"), reached("stores.city")) == ({"a", "b", "c"}, {"a", "c"})
 
 
 def test_a_table_that_nests_its_own_struct_ends(company):

@@ -15,6 +15,7 @@ MAX_CHARACTERS = 2_000
 _RULES = {rules.dialect: rules for rules in (GENERIC, *BY_PLATFORM.values())}
 # From the first quote to the last, from a comment's sign to the end, and numbers.
 _MAYBE_LITERAL = re.compile(r"""(?s)(?:#|--|/\*).*|['"$](?:.*['"$]|.*)|(?<![\w])\d[\w.]*""")
+_LITERAL = re.compile(r"""'[^']*'|"[^"]*"|[\w.]+""")
 
 
 class Formulas:
@@ -47,4 +48,4 @@ def _masked(step: Step, names: Collection[str]) -> str:
         return without_literals(step.text, _RULES[step.language])
     masked = python_without_literals(step.text, names) if step.language == PYTHON else None
     # Where the rules of quoting are not known, as in a no-code cell's formula, more than the literals may go.
-    return masked or _MAYBE_LITERAL.sub("?", step.text)
+    return masked or _MAYBE_LITERAL.sub(lambda match: "?" if _LITERAL.fullmatch(match[0]) else "? ... ?", step.text)

@@ -20,6 +20,9 @@ def without_literals(sql: str, rules: Rules) -> str:
         return "-- Not shown: its literals cannot be told from the rest."
     pieces, done = [], 0
     for token in tokens:
+        if token.end < done:
+            # `7L` is three tokens, `7::BIGINT`, that each span the whole literal.
+            continue
         gap = sql[done : token.start]
         if gap.strip():
             gap = "\n" + gap[len(gap.rstrip(" ")) :] if "\n" in gap else " "

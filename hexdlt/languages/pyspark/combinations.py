@@ -17,6 +17,7 @@ from hexdlt.relational.operators import (
     described,
     join_key,
     join_kind,
+    sides_of,
     union_by_name,
     union_by_position,
 )
@@ -42,7 +43,9 @@ def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], ho
         tests += (ours[0], theirs[0])
     kind = join_kind(how) if on or how != "inner" else "CROSS"
     form = f"{kind} JOIN" + (" USING ({})" if names else " ON {}" if on else "")
-    step.derivation.restrict(Effect.JOIN, described(tests, form, step.derivation), tests, kind)
+    step.derivation.restrict(
+        Effect.JOIN, described(tests, form, step.derivation), tests, kind, sides_of(kind, tests, right.slots)
+    )
     sides = [left] if how.endswith(("semi", "anti")) else [left, right]
     pairs = [*keys, *(pair for side in sides for pair in dropped(step, side, names).pairs())]
     return Row(
@@ -55,7 +58,7 @@ def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], ho
 
 
 def stacked(step: Step, left: Row, right: Row) -> Row:
-    merged = union_by_position([left.relation, right.relation], step.derivation.report, _merge)
+    merged = union_by_position([left.relation, right.relation], step.derivation.report, TYPES[SPARK].stack)
     return Row(merged.slots, left.owners)
 
 

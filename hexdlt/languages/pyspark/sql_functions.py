@@ -25,7 +25,7 @@ from hexdlt.languages.python.user_functions import Function, Partial
 from hexdlt.languages.python.values import Call, Library, Model, Native, Unknown, Value, digest_of, is_text, within
 from hexdlt.languages.sql.databricks_syntax import TIME_WINDOWS
 from hexdlt.languages.sql.functions import calls
-from hexdlt.languages.sql.generators import GENERATORS
+from hexdlt.languages.sql.generators import GENERATORS, generate
 from hexdlt.languages.sql.type_names import with_type
 from hexdlt.model.columns import Column, Slot
 from hexdlt.model.terms import Operation
@@ -195,10 +195,9 @@ def _parsed(call: Call) -> Expression:
 
 def _generator(name: str, call: Call) -> Expression:
     arguments, written = _arguments(name, call), call.run.written()
-    generate = GENERATORS[name.removesuffix("_outer")]
 
     def resolve(reading: Reading) -> Sequence[Slot]:
-        return written_each(generate([one.column(reading) for one in arguments]), written)
+        return written_each(generate(name, [one.column(reading) for one in arguments], reading.derivation), written)
 
     return Expression(resolve, plans_of(arguments), arguments)
 

@@ -17,10 +17,12 @@ from hexdlt.languages.python.values import (
     Unknown,
     Value,
     as_in_python,
+    digest_of,
     is_gap,
     is_text,
     required,
     unknown_from,
+    within,
 )
 
 
@@ -249,6 +251,12 @@ class Instance(Model):
         self.attributes = attributes
         self.stands_for: Value = self
         """The value that methods receive as `self`. For a member of a string enum, that is its `TextMember`."""
+
+    def digest(self) -> int:
+        # Objects may hold each other, so those within count by name alone.
+        return digest_of(
+            [self.name, *(one.name if isinstance(one, Model) else one for one in within([self.attributes]))]
+        )
 
     def attribute(self, run: Machine, name: str) -> Value:
         if name in self.attributes:

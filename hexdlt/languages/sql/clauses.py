@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from hexdlt.languages.sql.dialects import Clause
-from hexdlt.languages.sql.expressions import evaluate, window_keys
+from hexdlt.languages.sql.expressions import evaluate
 from hexdlt.languages.sql.references import find_listed
 from hexdlt.languages.sql.scope import FromItem, Scope
+from hexdlt.languages.sql.windows import window_keys
 from hexdlt.model.columns import Column, Slot
 from hexdlt.model.findings import Code
 from hexdlt.model.recipes import Effect, Step

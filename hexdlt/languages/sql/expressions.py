@@ -10,19 +10,19 @@ from sqlglot import exp
 
 from hexdlt.languages.sql import nested_values
 from hexdlt.languages.sql.constants import call_name, constant_text, identifier_argument
-from hexdlt.languages.sql.dialects import DUCKDB, SNOWFLAKE, SQLSERVER
+from hexdlt.languages.sql.dialects import SNOWFLAKE, SQLSERVER
 from hexdlt.languages.sql.functions import calls
 from hexdlt.languages.sql.functions.type_rules import NULL, TypeRules, spelled
 from hexdlt.languages.sql.known_functions import TAKE_DATE_PARTS, date_part_at, is_aggregate
+from hexdlt.languages.sql.lambdas import comprehension, lambda_of, with_bound
 from hexdlt.languages.sql.references import by_position, find_listed, name_parts, resolve, resolve_parts, whole_row
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.stars import expand_columns, expand_star, is_star
-from hexdlt.languages.sql.type_names import shape_of_column, type_name
-from hexdlt.model.columns import Column, Shape
-from hexdlt.model.findings import Code
+from hexdlt.languages.sql.type_names import type_name
+from hexdlt.languages.sql.windows import listed, over_window
+from hexdlt.model.columns import Column
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import has_placeholder
-from hexdlt.model.recipes import How
 from hexdlt.relational.computing import compute, constant, decide, fold, pair, qualify, setting, transform, untraced
 from hexdlt.relational.relation import Relation
 
@@ -58,8 +58,6 @@ _FUNCTION_NAMES: dict[type, str] = {
 }
 """The names of functions whose syntax sqlglot parses into a node of another name."""
 _BUILT_IN_SCHEMAS = ("aead", "builtin", "pg_catalog")
-_TAKES_LAMBDA = re.compile("transform|apply|filter|reduce")
-_LAMBDA_OVER_ELEMENTS = re.compile("(array_|list_)?(transform|filter|exists|forall)")
 _XML_AND_SPATIAL_METHODS = re.compile(r"value|query|exist|nodes|tostring|st[a-z]+|get(ancestor|level|descendant)")
 
 
@@ -205,7 +203,7 @@ def _call(node: exp.Anonymous, scope: Scope) -> Column:
         arguments = [_HANDLERS.get(type(one), _other)(one, scope) for one in written]
     if (function := scope.alias_definitions.get(name)) is not None and (arrow := function.find(exp.JSONExtract)):
         # This calls a ClickHouse lambda, `WITH (x -> x + tax) AS f`, whose arrow sqlglot parses as the JSON operator.
-        arguments += _with_bound(list(arrow.this.find_all(exp.Identifier)), [function], scope)
+        arguments += with_bound(list(arrow.this.find_all(exp.Identifier)), [function], scope)
     if (udf := scope.context.udfs.get(name)) is not None:
         return udf(arguments)
     return calls.call(name, arguments, scope.context.rules.dialect)
@@ -309,39 +307,13 @@ def _table_argument(node: exp.Table, scope: Scope) -> Column:
     return _subquery(exp.Select(expressions=[exp.Star()], from_=exp.From(this=node.copy())), scope)
 
 
-def _window(node: exp.Window, scope: Scope) -> Column:
-    value = evaluate(node.this, scope)
-    return qualify("over", value, window_keys(node, scope))
-
-
-def window_keys(node: exp.Expr, scope: Scope) -> list[Column]:
-    """Returns what partitions, orders and frames a window, whether it is written in place or named."""
-    layers = [node]
-    while (base := layers[-1].args.get("alias")) is not None:
-        definition = scope.windows.get(base.name.lower())
-        if definition is None:
-            scope.context.report(Code.UNKNOWN_COLUMN, f"Window {base.name} is not defined. Check the name.", base)
-        if definition is None or any(definition is layer for layer in layers):
-            break
-        layers.append(definition)
-    keys = []
-    for clause in ("partition_by", "order", "spec"):
-        parts = [part for layer in layers for part in _listed(layer.args.get(clause))]
-        keys += [decide(transform(clause, [evaluate(part, scope) for part in parts]), How.WINDOW)] if parts else []
-    return keys
-
-
-def _listed(value: Any) -> list[exp.Expr]:
-    return value.expressions if type(value) is exp.Order else [value] if isinstance(value, exp.Expr) else value or []
-
-
 def _filtered(node: exp.Filter, scope: Scope) -> Column:
     return qualify("filter", evaluate(node.this, scope), [decide(evaluate(node.expression, scope))])
 
 
 def _within_group(node: exp.WithinGroup, scope: Scope) -> Column:
     """The keys of WITHIN GROUP are what a percentile aggregates, so they count as its first arguments."""
-    keys = [evaluate(key, scope) for key in _listed(node.expression)]
+    keys = [evaluate(key, scope) for key in listed(node.expression)]
     name = call_name(node.this) or _name_of(type(node.this))
     given = [evaluate(part, scope) for part in node.this.iter_expressions()]
     parts = [*keys, *given] if name.startswith(("percentile", "mode")) else [*given, *keys]
@@ -357,59 +329,6 @@ def _modified(node: exp.Expr, scope: Scope) -> Column:
 def _ordered(node: exp.Ordered, scope: Scope) -> Column:
     column, args = evaluate(node.this, scope), node.args
     return qualify(f"{bool(args.get('desc'))} {bool(args.get('nulls_first'))}", column, ())
-
-
-def _lambda(node: exp.Lambda, scope: Scope) -> Column:
-    parameters = [part for parameter in node.expressions for part in parameter.find_all(exp.Identifier)]
-    if len(parameters) == 1 and _is_json_arrow(node, scope):
-        document = _named(resolve_parts(parameters, scope), scope)
-        return nested_values.after_arrow(document, node.this, scope)
-    given = None
-    if node.index and node.parent and _LAMBDA_OVER_ELEMENTS.fullmatch(call_name(node.parent) or ""):
-        shape = shape_of_column(evaluate(node.parent.expressions[0], scope)) if _is_cheap(node.parent) else None
-        given = shape.element if shape else None
-    [body] = _with_bound(parameters, [node.this], scope, given)
-    return transform("lambda", [body], body.type)
-
-
-def _is_cheap(call: exp.Expr) -> bool:
-    """Whether a call's first argument can be evaluated again, which for nested lambdas would double at each level."""
-    return call.expressions[0].find(exp.Lambda, exp.Query) is None
-
-
-def _is_json_arrow(node: exp.Lambda, scope: Scope) -> bool:
-    """Whether a parsed lambda is really JSON access. As a call's argument, `attrs -> 'key'` parses as a lambda too."""
-    rules = scope.context.rules
-    if not rules.lambdas:
-        return True
-    if rules is not DUCKDB or node.parent is None:
-        return False
-    is_the_list = node.index == 0 and len(node.parent.expressions) > 1 and node.this.is_string
-    return is_the_list or not _TAKES_LAMBDA.search(call_name(node.parent) or "")
-
-
-def _comprehension(node: exp.Comprehension, scope: Scope) -> Column:
-    variables = [variable for variable in (node.expression, node.args.get("position")) if variable]
-    items = evaluate(node.args["iterator"], scope)
-    shape = shape_of_column(items)
-    body = _with_bound(variables, [node.this, node.args.get("condition")], scope, shape and shape.element)
-    return transform("comprehension", [*body, items], scope.context.types.array(body[0].type))
-
-
-def _with_bound(
-    variables: list[exp.Expr], body: list[exp.Expr | None], scope: Scope, first: Shape | None = None
-) -> list[Column]:
-    """Evaluates the body of a lambda. A parameter is known by its position, so that its name does not matter."""
-    outside = scope.bound
-    scope.bound = dict(outside)
-    for at, variable in enumerate(variables):
-        column = untraced(f"parameter {len(outside) + at}").renamed(variable.name)
-        scope.bound[variable.name.lower()] = (
-            column._replace(type=first.type, shape=first) if first and not at else column
-        )
-    columns = [evaluate(part, scope) for part in body if part]
-    scope.bound = outside
-    return columns
 
 
 def _dot(node: exp.Dot, scope: Scope) -> Column:
@@ -540,7 +459,7 @@ _HANDLERS: dict[type, Handler] = {
     exp.Collate: _collate,
     exp.Column: _column,
     exp.Columns: _columns,
-    exp.Comprehension: _comprehension,
+    exp.Comprehension: comprehension,
     exp.Convert: _convert,
     exp.Count: lambda node, scope: _count_of_rows(node, scope) or _other(node, scope),
     exp.DataType: lambda node, scope: constant(type_name(node, scope.context.rules)),
@@ -553,7 +472,7 @@ _HANDLERS: dict[type, Handler] = {
     exp.Identifier: _bare_name,
     exp.In: _in,
     exp.Interval: _interval,
-    exp.Lambda: _lambda,
+    exp.Lambda: lambda_of,
     exp.Literal: _literal,
     exp.Neg: _negative,
     exp.Null: lambda node, scope: NULL,
@@ -562,6 +481,6 @@ _HANDLERS: dict[type, Handler] = {
     exp.RawString: lambda node, scope: calls.literal(node.name, scope.context.rules.dialect),
     exp.Star: _star,
     exp.Table: _table_argument,
-    exp.Window: _window,
+    exp.Window: over_window,
     exp.WithinGroup: _within_group,
 }

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sqlglot import exp
+from sqlglot.errors import ErrorLevel
 
 from hexdlt.languages.sql.aliasing import as_source
 from hexdlt.languages.sql.constants import constant_text, identifier_argument
@@ -19,6 +20,8 @@ from hexdlt.languages.sql.unnesting import element_source, unnest
 from hexdlt.model.columns import Column
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import split_name
+from hexdlt.model.placeholders import as_written
+from hexdlt.model.recipes import Effect, Step
 from hexdlt.relational.computing import mixed, transform
 from hexdlt.relational.relation import OPAQUE, Relation
 
@@ -58,6 +61,14 @@ def _listed(values: Sequence[exp.Expr], scope: Scope) -> Column:
     return scope.context.types.merge([evaluate(value, scope).renamed("value") for value in values])
 
 
+def record_sample(node: exp.Expr, scope: Scope) -> None:
+    """Records the TABLESAMPLE of a table, or DuckDB's USING SAMPLE of a query, as a filter."""
+    context = scope.context
+    text = node.args["sample"].sql(context.rules.dialect, comments=False, unsupported_level=ErrorLevel.IGNORE).strip()
+    step = Step(as_written(text), context.derivation.file, context.line(node.args["sample"]) or context.derivation.line)
+    context.derivation.restrict(Effect.FILTER, step, [], text)
+
+
 def table_parts(table: exp.Expr) -> list[str]:
     """Returns the parts of a table's name. The schema that `db..t` leaves out is an empty string."""
     this = table.args["this"]
@@ -84,6 +95,7 @@ def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
         left = (list(scope.sources), list(scope.row), dict(scope.shared)) if kind in ("SEMI", "ANTI") else None
         _add_item(args["this"], scope)
         keys: list[Column] = []
+        added = scope.row[middle:]
         if args.get("using") or (args.get("method") or "").upper() == "NATURAL":
             sides = Relation(scope.row[start:middle]), Relation(scope.row[middle:])
             scope.row[start:] = join_on_names(join, *sides, scope, keys)
@@ -94,7 +106,7 @@ def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
             start = middle
             listed.append(join)
         if not (listed and listed[-1] is join):
-            record_join([join], keys, scope)
+            record_join([join], keys, added, scope)
         if left is not None and not scope.context.rules.leftmost_wins:
             # The other side of a semi or anti join only filters.
             if join.text("side").upper() == "RIGHT":
@@ -107,7 +119,7 @@ def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
             reshape(pivots, scope)
             start = 0
     if listed:
-        record_join(listed, [], scope)
+        record_join(listed, [], [], scope)
 
 
 def _add_item(node: exp.Expr, scope: Scope) -> None:
@@ -191,6 +203,8 @@ def _lateral(node: exp.Expr, scope: Scope) -> list[FromItem]:
 def _table(node: exp.Expr, scope: Scope) -> FromItem:
     context = scope.context
     this = node.args.get("this")
+    if node.args.get("sample"):
+        record_sample(node, scope)
     if this is None:
         calls = node.args.get("rows_from") or ()
         slots = [slot for call in calls for source in _sources(call, scope) for slot in source.relation.slots]

@@ -14,7 +14,8 @@ from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.stars import fields_of
 from hexdlt.languages.sql.type_names import SCALAR, shape_of_column
 from hexdlt.model.columns import Column, Slot, Wildcard
-from hexdlt.relational.computing import transform, written_each
+from hexdlt.relational.computing import qualify, transform, written_each
+from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Relation
 
 _FIXED_COLUMNS = {
@@ -62,8 +63,18 @@ def generated_by(call: exp.Expr, scope: Scope) -> Relation | None:
     if name == "inline" and (written_out := literal_structs(call.expressions[0], scope)):
         return Relation(written_out)
     arguments = [argument.expression if type(argument) is exp.Kwarg else argument for argument in call.expressions]
-    slots = GENERATORS[name]([scope.context.evaluate(one, scope) for one in arguments])
+    values = [scope.context.evaluate(one, scope) for one in arguments]
+    slots = generate(call_name(call) or "", values, scope.context.derivation)
     return Relation(written_each(slots, Item(call, scope.context)))
+
+
+def generate(name: str, arguments: list[Column], derivation: Derivation) -> list[Slot]:
+    """Applies one of Spark's generators, or its `_outer` form, which keeps the rows whose array is empty."""
+    derivation.unnested.update(*(argument.inputs for argument in arguments))
+    slots = GENERATORS[name.removesuffix("_outer")](arguments)
+    if not name.endswith("_outer"):
+        return slots
+    return [qualify("outer", slot, ()).renamed(slot.name) if isinstance(slot, Column) else slot for slot in slots]
 
 
 def fixed_columns(name: str, arguments: list[exp.Expr], rules: Rules) -> list[str] | None:

@@ -10,11 +10,11 @@ from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import as_written
 from hexdlt.model.recipes import Effect, Step
-from hexdlt.relational.operators import Preserved, join_key, join_kind, names_of
+from hexdlt.relational.operators import Preserved, join_key, join_kind, names_of, sides_of
 from hexdlt.relational.relation import Relation, without_columns
 
 
-def record_join(joins: Sequence[exp.Expr], keys: Sequence[Column], scope: Scope) -> None:
+def record_join(joins: Sequence[exp.Expr], keys: Sequence[Column], right: Sequence[Slot], scope: Scope) -> None:
     """Records one join, or all that are made by commas, as a condition. `keys` are those of USING, from both sides."""
     context, args = scope.context, joins[0].args
     tests = [args[key] for key in ("on", "match_condition", "nearest") if args.get(key)]
@@ -33,7 +33,9 @@ def record_join(joins: Sequence[exp.Expr], keys: Sequence[Column], scope: Scope)
     line = (steps[0].line if steps else context.line(tables[0])) or context.derivation.line
     step = Step(as_written(text), steps[0].file if steps else context.derivation.file, line)
     slots = [*keys, *(context.evaluate(test, scope) for test in tests)]
-    context.derivation.restrict(Effect.JOIN, step, slots, f"{kind} {method} {len(tables)}")
+    context.derivation.restrict(
+        Effect.JOIN, step, slots, f"{kind} {method} {len(tables)}", sides_of(kind, slots, right)
+    )
 
 
 def _table_text(table: exp.Expr) -> str:

@@ -57,13 +57,14 @@ class Outline:
 
     def item(self, node: exp.Expr) -> Span | None:
         """Returns the span of a select item, a condition, a call, or a call's argument. None if it has no position."""
-        if type(node) is exp.Anonymous and (name := self._position(node)) is not None:
-            return self._span(name, closing(self._tokens, name + 1) + 1)
         parent = node.parent
+        given = parent.alias if type(parent) is exp.Alias else None
+        if type(node) is exp.Anonymous and (name := self._position(node)) is not None:
+            return self._span(name, closing(self._tokens, name + 1) + 1, given)
         alias = parent.args["alias"] if type(parent) is exp.Alias else None
         alias = parent.this if type(parent) is exp.PropertyEQ else alias
         if isinstance(alias, exp.Expr) and (name := self._position(alias)) is not None:
-            return self._beside(name)
+            return self._beside(name, given)
         is_argument = isinstance(parent, exp.Func | exp.PropertyEQ)
         call = parent.parent if type(parent) is exp.PropertyEQ else parent
         stretch = self._argument(node, call) if is_argument and call else self._clause(node)
@@ -75,13 +76,13 @@ class Outline:
         end = start if last is first else self._clause(last)
         return self._span(start.start, end.end) if start and end else None
 
-    def _beside(self, alias: int) -> Span | None:
+    def _beside(self, alias: int, given: str | None) -> Span | None:
         """Returns the span of the expression that an alias names: `e AS a`, `e a`, `a: e` or `a = e`."""
         stretch = self._stretch_at(alias)
         start = self._past_modifiers(stretch.start)
         if alias == start:
-            return self._span(alias + 2, stretch.end)
-        return self._span(start, alias - (self._tokens[alias - 1].token_type is TokenType.ALIAS))
+            return self._span(alias + 2, stretch.end, given)
+        return self._span(start, alias - (self._tokens[alias - 1].token_type is TokenType.ALIAS), given)
 
     def _argument(self, node: exp.Expr, call: exp.Expr) -> _Stretch | None:
         name, inside = self._position(call), self._anchor(node)
@@ -143,7 +144,7 @@ class Outline:
                 break
         return start
 
-    def _span(self, start: int, end: int | None) -> Span | None:
+    def _span(self, start: int, end: int | None, alias: str | None = None) -> Span | None:
         tokens = self._tokens
         end = len(tokens) if end is None else end
         # Tokens that hexdlt inserted have no text in the source.
@@ -156,7 +157,7 @@ class Outline:
             return None
         # A token's line is its last.
         line = first.line - self._listing.text.count("\n", first.start, first.end)
-        return tuple.__new__(Span, (self._listing, first.start, last.end + 1, line))
+        return tuple.__new__(Span, (self._listing, first.start, last.end + 1, line, alias))
 
     def _stretch_at(self, position: int) -> _Stretch:
         cuts, stretches = self._stretches

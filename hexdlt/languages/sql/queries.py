@@ -11,7 +11,7 @@ from hexdlt.languages.sql.databricks_syntax import TIME_WINDOWS
 from hexdlt.languages.sql.dialects import DATABRICKS, Rules
 from hexdlt.languages.sql.expression_columns import value_of
 from hexdlt.languages.sql.expressions import evaluate
-from hexdlt.languages.sql.from_clause import add_from, add_lateral_views, reshape, values_relation
+from hexdlt.languages.sql.from_clause import add_from, add_lateral_views, record_sample, reshape, values_relation
 from hexdlt.languages.sql.functions.calls import TYPES
 from hexdlt.languages.sql.parser import outline_of
 from hexdlt.languages.sql.pivots import apply_pivot
@@ -150,6 +150,8 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
         declare_aliases(node, scope)
     if args.get("from_"):
         add_from(args["from_"].this, args.get("joins") or (), scope)
+    if args.get("sample"):
+        record_sample(node, scope)
     if args.get("laterals"):
         add_lateral_views(args["laterals"], scope)
     if args.get("pivots"):

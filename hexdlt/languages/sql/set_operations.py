@@ -71,7 +71,7 @@ def _merged(branches: Sequence[Relation], by_name: bool, node: exp.Expr, scope: 
     if by_name:
         return union_by_name(branches, scope.context.types.merge)
     return union_by_position(
-        branches, lambda code, message: scope.context.report(code, message, node), scope.context.types.merge
+        branches, lambda code, message: scope.context.report(code, message, node), scope.context.types.stack
     )
 
 

@@ -11,7 +11,7 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 from hexdlt.languages.sql.dialects import Rules
 from hexdlt.languages.sql.tokens import dialect_of
 from hexdlt.model.columns import Column, Shape
-from hexdlt.relational.computing import field
+from hexdlt.relational.computing import field, struct, whole
 
 SCALAR = Shape("scalar")
 
@@ -101,8 +101,26 @@ def field_shape(shape: Shape | None, name: str) -> Shape | None:
     return next((field for field_name, field in shape.fields if field_name.lower() == name.lower()), None)
 
 
-def field_of(struct: Column, name: str) -> Column:
-    return field(struct, name, field_shape(shape_of_column(struct), name))
+def field_of(column: Column, name: str) -> Column:
+    return field(column, name, field_shape(shape_of_column(column), name))
+
+
+def with_names_of(wanted: Shape | None, column: Column) -> Column:
+    """Renames a struct's fields, by position, to those of `wanted`. Failing that, it is taken whole."""
+    own = shape_of_column(column)
+    if wanted is None or own is None or _names_in(own) == _names_in(wanted):
+        return column
+    if len(own.fields) != len(wanted.fields) or not own.fields:
+        return whole(column)
+    pairs = zip(wanted.fields, own.fields, strict=True)
+    members = [with_names_of(inner, field_of(column, old)).renamed(name) for (name, inner), (old, _) in pairs]
+    return struct(members, None, struct_of(members)).renamed(column.name)
+
+
+def _names_in(shape: Shape | None) -> list[object]:
+    if shape is None:
+        return []
+    return _names_in(shape.element) or [(name.lower(), _names_in(inner)) for name, inner in shape.fields]
 
 
 def struct_of(columns: Iterable[Column]) -> Shape:

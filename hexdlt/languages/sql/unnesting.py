@@ -19,6 +19,7 @@ from hexdlt.relational.relation import Relation
 def unnest(node: exp.Expr, named_by: exp.Expr, scope: Scope) -> list[FromItem]:
     """Resolves an UNNEST. `named_by` is the node with the alias: the UNNEST itself, or the LATERAL around it."""
     arrays = [value_of(argument, scope) for argument in node.expressions]
+    scope.context.derivation.unnested.update(*(array.inputs for array in arrays))
     offset = node.args.get("offset") or named_by.args.get("ordinality")
     default = "offset" if scope.context.rules is BIGQUERY else "ordinality"
     counted = spelling(offset) if isinstance(offset, exp.Expr) else default

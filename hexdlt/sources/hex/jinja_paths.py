@@ -50,13 +50,14 @@ def paths_through(source: str, outside: Callable[[str], Value]) -> list[Path]:
         template = _environment().parse(source)
     except TemplateSyntaxError as error:
         raise SourceError(Code.PARSE_ERROR, f"The Jinja does not parse: {error.message}", error.lineno) from None
+    printed = _printed(template, source)
     paths: list[Path] = []
     planned: set[Choice] = set()
     pending: deque[dict[str, bool]] = deque([{}])
     steps = 0
     while pending:
         forced = pending.popleft()
-        walk = _Walk(forced, outside, steps)
+        walk = _Walk(forced, outside, printed, steps)
         paths.append(walk.run(template))
         steps = walk.steps
         taken = list(walk.choices.items())
@@ -76,6 +77,22 @@ def _environment() -> Environment:
     return Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"], keep_trailing_newline=True)
 
 
+def _printed(template: nodes.Template, source: str) -> dict[int, str]:
+    """Returns the text of each `{{ expression }}` by the `id()` of its node. Jinja's tree does not keep it."""
+    texts: list[str] = []
+    is_inside = False
+    for _, kind, text in _environment().lex(source):
+        if kind in ("variable_begin", "variable_end"):
+            is_inside = kind == "variable_begin"
+            texts += [""] * is_inside
+        elif is_inside:
+            texts[-1] += " " if kind == "whitespace" else text
+    parts = [part for output in template.find_all(nodes.Output) for part in output.nodes]
+    expressions = [id(part) for part in parts if not isinstance(part, nodes.TemplateData)]
+    # `{% print x %}` gives an expression without braces.
+    return dict(zip(expressions, map(str.strip, texts), strict=True)) if len(expressions) == len(texts) else {}
+
+
 class _LoopExitError(Exception):
     def __init__(self, leaves_loop: bool) -> None:
         self.leaves_loop = leaves_loop
@@ -84,7 +101,10 @@ class _LoopExitError(Exception):
 class _Walk:
     """Follows one path. An undecided condition is true unless `forced` says otherwise, and is the same each time."""
 
-    def __init__(self, forced: dict[str, bool], outside: Callable[[str], Value], steps: int) -> None:
+    def __init__(
+        self, forced: dict[str, bool], outside: Callable[[str], Value], printed: dict[int, str], steps: int
+    ) -> None:
+        self._printed = printed
         self.choices: dict[str, bool] = {}
         self.steps = steps
         self._forced = forced
@@ -141,8 +161,7 @@ class _Walk:
         value = self._evaluator.value(node, names)
         if value.raw:
             return str(value.content)
-        named = node if isinstance(node, nodes.Name | nodes.Const) else node.find(nodes.Name)
-        return placeholder(Reason.BOUND, named.name if isinstance(named, nodes.Name) else "a Jinja expression")
+        return placeholder(Reason.BOUND, self._printed.get(id(node), "a Jinja expression"))
 
     def _emit(self, text: str, node: nodes.Node) -> None:
         self._step()

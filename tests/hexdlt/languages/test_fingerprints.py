@@ -118,6 +118,22 @@ def test_rewording_keeps_a_fingerprint_and_any_mutation_changes_it(company, form
         assert [text for text in changed if fingerprints[text] == fingerprints[first]] == [], first
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "return df.select(F.explode{}(F.split('status', ',')).alias('x'))",
+        "import re; found = re.compile('a{}'); return df.select(F.udf(lambda s: found.sub('', s))('status').alias('x'))",
+        "own = Settings('a{}'); return df.select(F.udf(lambda s: s + own.ending)('status').alias('x'))",
+    ],
+)
+def test_what_python_code_holds_counts(company, form):
+    name = trace_spark(company, [form.format(""), form.format("_outer")])
+    file = company.folder / "pipelines/p.py"
+    file.write_text(f"class Settings:\n    def __init__(self, ending): self.ending = ending\n{file.read_text()}")
+    lineage = company.trace()
+    assert len({lineage.column(name.format(at), "x")["fingerprint"] for at in (0, 1)}) == 2
+
+
 def meaning(query):
     node = trace_cells({"q": query}, "motherduck", CATALOG).node("q")
     return [one["fingerprint"] for one in node["columns"]], sorted(one["fingerprint"] for one in node["conditions"])
@@ -129,6 +145,23 @@ def test_whole_queries_keep_their_fingerprints_under_other_aliases_and_layout(se
     reworded = re.sub(r"\b(t|cte)(\d+)\b", r"other_\1\2", query).replace(" FROM ", "\n  -- why\n  from ")
     reworded = re.sub(r"\b[vw]\b", r"other_\g<0>", reworded)
     assert meaning(f"WITH wrapped AS ({reworded}) SELECT * FROM wrapped") == meaning(query), query
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("SELECT amount * {{ rate * 2 }} FROM orders", "SELECT amount * {{ rate * 3 }} FROM orders"),
+        ("SELECT 1 FROM orders WHERE k = {{ cfg.a }}", "SELECT 1 FROM orders WHERE k = {{ cfg.b }}"),
+        (
+            "SELECT 1 FROM orders o LEFT JOIN goals g ON o.k = g.k",
+            "SELECT 1 FROM goals g LEFT JOIN orders o ON o.k = g.k",
+        ),
+        ("SELECT 1 FROM orders", "SELECT 1 FROM orders TABLESAMPLE (10 PERCENT)"),
+        ("SELECT 1 FROM orders USING SAMPLE 5", "SELECT 1 FROM orders USING SAMPLE 6"),
+    ],
+)
+def test_queries_that_look_alike_and_are_not(one, other):
+    assert meaning(one) != meaning(other)
 
 
 def test_a_fingerprint_is_the_same_in_every_process_and_release():

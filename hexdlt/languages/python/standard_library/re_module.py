@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -10,7 +11,17 @@ import re2
 from hexdlt.languages.python.builtin_functions import BUILTINS, on_constants
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.strings import sized
-from hexdlt.languages.python.values import Call, Library, Model, Native, Value, as_in_python, required, unknown_from
+from hexdlt.languages.python.values import (
+    Call,
+    Library,
+    Model,
+    Native,
+    Value,
+    as_in_python,
+    digest_of,
+    required,
+    unknown_from,
+)
 from hexdlt.languages.regex import compile_pattern
 
 _PARAMETERS = {"sub": ("repl", "string", "count"), "split": ("string", "maxsplit")} | dict.fromkeys(
@@ -64,13 +75,22 @@ def _apply(name: str, call: Call) -> Value:
     return result if isinstance(result, str | list | None) else _Match(result)
 
 
+class _Pattern(Library):
+    def __init__(self, arguments: list[Value], **methods: Callable[[Call], Value]) -> None:
+        super().__init__("a pattern", None, **methods)
+        self._arguments = arguments
+
+    def digest(self) -> int:
+        return digest_of(self._arguments)
+
+
 def _compile(call: Call) -> Value:
     pattern, flags = call.get(0, "pattern"), call.get(1, "flags", 0)
 
     def method(name: str, inner: Call) -> Value:
         return _apply(name, Call(inner.run, [pattern, *inner.args], {**inner.kwargs, "flags": flags}))
 
-    return Library("a pattern", None, **{name: partial(method, name) for name in _PARAMETERS})
+    return _Pattern([pattern, flags], **{name: partial(method, name) for name in _PARAMETERS})
 
 
 @as_in_python()

@@ -171,6 +171,7 @@ class DuckDbTypes(TypeRules):
     }
     functions = by_name(_FUNCTIONS)
     integers = tuple(_DIGITS)
+    matches_fields_by_name = True
     boolean, string = "BOOLEAN", "VARCHAR"
     array_form, map_form, struct_form = "{}[]", "MAP({}, {})", ("STRUCT({})", "{} {}", '"')
 

@@ -11,7 +11,7 @@ from hexdlt.model.columns import Column
 _DOUBLE = "DOUBLE PRECISION"
 _INTEGERS = ("SMALLINT", "INTEGER", "BIGINT")
 _NUMBERS = (*_INTEGERS, "NUMERIC", "REAL", _DOUBLE)
-_CHOICES = ("coalesce", "greatest", "least")
+_CHOICES = ("array", "coalesce", "greatest", "least", "nullif")
 _TIMES = ("DATE", "TIMESTAMP", "TIMESTAMPTZ")
 
 
@@ -36,6 +36,12 @@ def _joined(rules: TypeRules, arguments: Sequence[Column]) -> Result:
     return "TEXT" if names <= {"TEXT", "VARCHAR", *_NUMBERS, *_TIMES} else None
 
 
+def _power(rules: TypeRules, arguments: Sequence[Column]) -> Result:
+    names = {given.name if (given := rules.of(argument)) else None for argument in arguments}
+    is_exact = "NUMERIC" in names and names.isdisjoint(("REAL", _DOUBLE))
+    return ("NUMERIC" if is_exact else _DOUBLE) if names.issubset(_NUMBERS) else None
+
+
 _DOUBLE_UNLESS_NUMERIC = _by_number(_DOUBLE, _DOUBLE, _DOUBLE, "NUMERIC", _DOUBLE, _DOUBLE)
 _SHARED: dict[str | rule.Rule, str] = {
     "BIGINT": "count dense_rank rank row_number",
@@ -57,7 +63,11 @@ _FUNCTIONS: dict[str | rule.Rule, str] = {
         "regexp_replace repeat replace right rpad split_part to_char translate"
     ),
     "TIMESTAMPTZ": "current_timestamp now to_timestamp",
-    _DOUBLE: "corr covar_pop covar_samp date_part pi",
+    # DATE_PART gives this too, but parses as EXTRACT, which does not.
+    _DOUBLE: "corr covar_pop covar_samp pi",
+    "TEXT[]": "regexp_split_to_array string_to_array",
+    _power: "pow power",
+    rule.array_of_all: "array",
     _plain: "max min",
     _round: "round trunc",
     _joined: "concat",
@@ -107,8 +117,9 @@ class PostgresTypes(TypeRules):
         """A choice between values of just one type keeps that type's size."""
         has_else = name == "case" and len(arguments) % 2
         chosen = [*arguments[1::2], arguments[-1]] if has_else else arguments if name in _CHOICES else ()
-        declared = {column.type for column in chosen}
-        return declared.pop() if len(declared) == 1 else super().call(name, arguments)
+        if len({column.type for column in chosen}) == 1:
+            return self.array(chosen[0].type) if name == "array" else chosen[0].type
+        return super().call(name, arguments)
 
     def interval(self, unit: str) -> str | None:
         return "INTERVAL"

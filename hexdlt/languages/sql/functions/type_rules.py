@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
-from hexdlt.languages.sql.type_names import shape_of_column
+from hexdlt.languages.sql.type_names import may_nest, shape_of_column, with_names_of
 from hexdlt.model.columns import Column, Shape
 from hexdlt.model.terms import CONSTANT
 from hexdlt.relational.computing import constant, either
@@ -62,6 +62,7 @@ class TypeRules:
     decimal: ClassVar[str] = "DECIMAL"
     bare_decimal: ClassVar[Type | None] = None
     """What the decimal type means without a precision."""
+    matches_fields_by_name: ClassVar[bool] = False
     array_form: ClassVar[str | None] = None
     map_form: ClassVar[str | None] = None
     struct_form: ClassVar[tuple[str, str, str] | None] = None
@@ -113,6 +114,13 @@ class TypeRules:
         """Stacks columns as a union does."""
         is_alike = all(column.type == columns[0].type for column in columns)
         return either(columns, None if is_alike else spelled(self.common(columns)))
+
+    def stack(self, columns: Sequence[Column]) -> Column:
+        """Stacks columns as a union by position does. Most engines line up the fields of structs by position too."""
+        first = shape_of_column(columns[0]) if columns[0].shape or may_nest(columns[0].type or "") else None
+        if first is None or self.matches_fields_by_name:
+            return self.merge(columns)
+        return self.merge([columns[0], *(with_names_of(first, column) for column in columns[1:])])
 
     def wider_integer(self, left: Type, right: Type) -> Type | None:
         if left.name in self.integers and right.name in self.integers:

@@ -29,7 +29,7 @@ AGREED = [
     "SELECT id FROM {people} ORDER BY city",
     "SELECT o.amount, p.city FROM {orders} o FULL JOIN {people} p ON o.person = p.id",
     "SELECT id AS x FROM {people} UNION ALL SELECT person FROM {orders}",
-    "WITH net AS (SELECT state, amount AS n FROM {orders}) SELECT MIN(n) AS x FROM net GROUP BY state",
+    "WITH net AS (SELECT state, amount - 1 AS n FROM {orders}) SELECT n AS x FROM net WHERE state = 'a'",
 ]
 # The manual gives the reason for each.
 DIFFERENT = {

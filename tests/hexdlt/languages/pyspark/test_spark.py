@@ -88,7 +88,8 @@ def test_the_cases_have_the_columns_that_spark_gives(tmp_path, spark, monkeypatc
         if not paths or "findings" in case or re.search(r"dbutils|sys.path|from delta|Row\(", str(case["files"])):
             continue
         set_up(case, company := Company(tmp_path / case["id"]))
-        configuration = case["config"]["databricks"]["defaults"].get("configuration", {})
+        defaults = case["config"]["databricks"]["defaults"]
+        configuration = defaults.get("configuration", {})
         lineage, real = company.trace(), Pipeline(spark, case["tables"], configuration)
         with suppress(NeedsDataError):
             for path in paths:
@@ -96,7 +97,7 @@ def test_the_cases_have_the_columns_that_spark_gives(tmp_path, spark, monkeypatc
         for name, function in real.functions.items():
             with suppress(NeedsDataError):
                 if "collect" not in function.__code__.co_names:
-                    [node] = [one for one in lineage.names if one in (name, f"main.retail.{name}")]
+                    [node] = [one for one in lineage.names if one in (name, f"main.{defaults['schema']}.{name}")]
                     ours = [re.sub("_2$", "", column) for column in lineage.columns(node)]
                     assert ours == function().columns, (case["id"], name)
                     compared += 1

@@ -15,7 +15,7 @@ def totals():
     sales = spark.table("main.raw.sales")
     return sales.select(
         F.when(F.col("state") == "top-secret", F.col("amount") * 7)  # or top-secret
-        .otherwise(F.expr("amount + length('top-secret')"))
+        .otherwise(F.expr("amount + 7L + length('top-secret')"))
         .alias("amount")
     )
 """
@@ -67,7 +67,7 @@ df.loc[df.TAX == "top-secret", "d"] = df.AMOUNT"""
     company.project("p", sql("load", "SELECT amount, tax FROM orders", "snowflake"), python("py", code), table)
     company.publish()
     (shown,) = functions(curator, sales, totals).values()
-    assert shown == """F.when(F.col('state') == ?, F.col('amount') * ?).otherwise(F.expr("amount + length(?)"))"""
+    assert shown == """F.when(F.col('state') == ?, F.col('amount') * ?).otherwise(F.expr("amount + ? + length(?)"))"""
     of_cells = functions(curator, orders, curator.model("p"))
     assert all(of_cells[f"py/df.{name}"] for name in "abcd")
     assert "secret" not in json.dumps(curator.edge(orders, curator.model("p"))["columnsLineage"])
