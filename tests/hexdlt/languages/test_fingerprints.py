@@ -122,7 +122,7 @@ def test_rewording_keeps_a_fingerprint_and_any_mutation_changes_it(company, form
     "form",
     [
         "return df.select(F.explode{}(F.split('status', ',')).alias('x'))",
-        "import re; found = re.compile('a{}'); return df.select(F.udf(lambda s: found.sub('', s))('status').alias('x'))",
+        "import re; r = re.compile('a{}'); return df.select(F.udf(lambda s: r.sub('', s))('status').alias('x'))",
         "own = Settings('a{}'); return df.select(F.udf(lambda s: s + own.ending)('status').alias('x'))",
     ],
 )
