@@ -60,11 +60,12 @@ def picture(page, name):
         page.screenshot(path=Path(folder) / f"{name}.png")
 
 
-def wait_for(page, path, text):
+def wait_for(page, path, text, times=1, exact=False):
+    """Reloads until the text shows. Parts of Dagster's pages load once, and keep what a run had done by then."""
     for _ in range(60):
         page.goto(path)
         try:
-            expect(page.get_by_text(text).first).to_be_visible(timeout=8000)
+            expect(page.get_by_text(text, exact=exact).nth(times - 1)).to_be_visible(timeout=8000)
             return
         except AssertionError:
             continue
@@ -89,8 +90,7 @@ def test_a_new_instance_turns_green_by_itself_and_an_app_leads_to_a_pipelines_ta
         expect(page.get_by_text("click Reload definitions")).to_be_visible()
         for kind in ("hex", "dlt"):
             wait_for(page, f"/assets/{kind}/lineage_edges?view=partitions", "Materialized (2)")
-            page.goto(f"/assets/{kind}/summary?view=checks")
-            expect(page.get_by_text("Succeeded", exact=True).nth(3)).to_be_visible(timeout=PATIENCE)
+            wait_for(page, f"/assets/{kind}/summary?view=checks", "Succeeded", times=4, exact=True)
         page.goto("/asset-groups")
         page.get_by_role("button", name="Reload definitions").click()
         expect(page.get_by_text("hexdlt_apps").first).to_be_visible(timeout=PATIENCE)
@@ -133,8 +133,9 @@ def test_one_page_tells_which_of_200_projects_need_attention(company, clone):
         page.get_by_text("[Show Markdown]").last.click()
         every_project = page.get_by_role("dialog").locator("tbody tr")
         expect(every_project).to_have_count(200)
-        wait_for(page, every_project.first.get_by_role("link").get_attribute("href"), "Failed (14)")
-        expect(page.get_by_text("Materialized (186)")).to_be_visible()
+        partitions = every_project.first.get_by_role("link").get_attribute("href")
+        for text in ("Failed (14)", "Materialized (186)"):
+            wait_for(page, partitions, text)
 
 
 def test_an_early_click_says_what_to_wait_for_and_a_backfill_turns_only_the_broken_project_red(company):
@@ -155,13 +156,12 @@ def test_an_early_click_says_what_to_wait_for_and_a_backfill_turns_only_the_brok
         materialize_all(page, f"{location}/asset-groups/hexdlt_hex")
         page.get_by_role("button", name="All", exact=True).click()
         launch_backfill(page)
-        wait_for(page, "/assets/hex/lineage_edges?view=partitions&partition=a", "Failed (1)")
-        expect(page.get_by_text("Materialized (2)")).to_be_visible()
-        expect(page.get_by_text("No input has a column missing")).to_be_visible(timeout=PATIENCE)
+        for text in ("Failed (1)", "Materialized (2)", "No input has a column missing"):
+            wait_for(page, "/assets/hex/lineage_edges?view=partitions&partition=a", text)
         picture(page, "partitions")
         page.goto("/runs")
-        page.locator("a[href*='/runs/b/']").first.click()
-        expect(page.get_by_text(re.compile(r"lineage_edges.*completed3021$")).first).to_be_visible(timeout=PATIENCE)
+        backfill = page.locator("a[href*='/runs/b/']").first.get_attribute("href")
+        wait_for(page, backfill, re.compile(r"lineage_edges.*completed3021$"))
         picture(page, "backfill")
 
         # `hexdlt dev` knows where its web server is, so the apps appear with no Reload.
