@@ -37,6 +37,8 @@ class SourceInfo(NamedTuple):
     owner: str | None = None
     link: str | None = None
     published: bool = True
+    views: int | None = None
+    last_viewed: str | None = None
 
     @property
     def kind(self) -> SourceKind:
@@ -161,13 +163,16 @@ class GraphIndex:
         return vars(described)
 
     def apps(self, nodes: Iterable[Node]) -> list[App]:
-        """Returns the projects that hold these nodes. Projects whose app shows one of the cells come first."""
+        """Returns the projects that hold these nodes. Those whose app shows one come first, the most viewed first."""
         shown: dict[SourceInfo, list[str]] = {}
         for node in nodes:
             if node.kind in (Kind.CELL, Kind.PROJECT) and node.id in self.source_of:
                 shown.setdefault(self.source_of[node.id], []).extend([display_name(node)] * self.is_shown(node))
-        apps = (App(one.key, one.title, one.owner, one.link, one.published, titles) for one, titles in shown.items())
-        return sorted(apps, key=lambda app: (not app.shown, app.title, app.id))
+        apps = (
+            App(one.key, one.title, one.owner, one.link, one.published, titles, one.views, one.last_viewed)
+            for one, titles in shown.items()
+        )
+        return sorted(apps, key=lambda app: (not app.shown, -(app.views or 0), app.title, app.id))
 
 
 def count_blind_spots(codes: Mapping[Code, int]) -> int:

@@ -43,6 +43,10 @@ class App:
     published: bool
     shown: list[str] = field(hash=False)
     """The titles of the affected cells that the project's app shows."""
+    views: int | None = None
+    """How often the app was viewed in the last 30 days. Only a workspace tells this."""
+    last_viewed: str | None = None
+    """When it was last viewed, in ISO 8601."""
 
 
 @dataclass(frozen=True)
@@ -311,6 +315,21 @@ class Change:
     column: str | None
     old: str | None
     new: str | None
+    """The two types, kinds, lists of inputs, formulas or conditions. Only the part that differs is given."""
+    made_in: str | None = None
+    """The title of the project or pipeline that makes the dataset or cell."""
+    file: str | None = None
+    line: int | None = None
+    """Where the change is in the new version. None if nothing is left there."""
+    old_file: str | None = None
+    old_line: int | None = None
+    old_steps: list[Expression] = field(default_factory=list, hash=False)
+    new_steps: list[Expression] = field(default_factory=list, hash=False)
+    """The formulas or conditions that only one version has, each with its line."""
+    renamed_to: str | None = None
+    """For what is `removed`, the name of the added column or dataset that is computed in the same way."""
+    renamed_from: str | None = None
+    """For what is `added`, the other half of that pair."""
 
 
 @dataclass(frozen=True)
@@ -320,6 +339,28 @@ class Break(NodeInfo):
     reason: str
     direct: bool
     """False if the node breaks only because something that it reads breaks."""
+    causes: list[int] = field(default_factory=list, kw_only=True, hash=False)
+    """The positions in `Comparison.changes` of the changes that lead to this. A syntax error has none."""
+
+
+@dataclass(frozen=True)
+class Affected(Break):
+    """A dataset or cell that still runs, but whose numbers change. It is `direct` if it is itself edited."""
+
+    effect: Literal["values", "rows"]
+    columns: list[str]
+    """The node's columns whose values change. With other rows, any of the rest may too."""
+
+
+@dataclass(frozen=True)
+class Exposure(NodeInfo):
+    """A cell of an app that newly shows personal data with no mask."""
+
+    column: str
+    source: str
+    """The column that holds the data, with its table's name."""
+    label: str | None
+    """Its key in `sensitive.columns`. None if that is not set, and a mask was removed."""
 
 
 @dataclass(frozen=True)
@@ -353,3 +394,7 @@ class Comparison(Result):
     unexplained: list[str]
     """The unexplained tables that may be built from what changed or breaks."""
     passed_over: list[PassedOver] = field(default_factory=list)
+    affected: list[Affected] = field(default_factory=list)
+    affected_apps: list[App] = field(default_factory=list)
+    """The projects in which numbers change. One that breaks too is in both lists, each time with those cells."""
+    exposures: list[Exposure] = field(default_factory=list)
