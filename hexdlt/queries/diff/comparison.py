@@ -5,13 +5,14 @@ from collections.abc import Collection
 from hexdlt.catalog.origins import Origins
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node, may_be_the_same
-from hexdlt.queries.diff.breaks import first_breaks, with_readers
+from hexdlt.queries.diff.breaks import first_breaks
 from hexdlt.queries.diff.changes import changes
 from hexdlt.queries.diff.unchecked import unchecked
 from hexdlt.queries.diff.versions import Version, out_of_sight
 from hexdlt.queries.graph_index import blind_spot_warning
 from hexdlt.queries.outline import Outline
 from hexdlt.queries.results import Break, Comparison, NewFinding
+from hexdlt.queries.spreading import with_readers
 from hexdlt.queries.unexplained import dead_ends, possibly_built_from, unexplained_names
 
 
