@@ -38,6 +38,17 @@ class Entry(NamedTuple):
         return self.version.split("|")
 
 
+class Usage(NamedTuple):
+    """How often an app was viewed. It is kept apart from the `Entry`, since a change to that makes work."""
+
+    all_time: int | None = None
+    last_7_days: int | None = None
+    last_14_days: int | None = None
+    last_30_days: int | None = None
+    last_viewed: str | None = None
+    """In ISO 8601."""
+
+
 class Problem(NamedTuple):
     """An unreadable file or folder that belongs to no listed entry. Stored entries at or under it are not retired."""
 
@@ -57,6 +68,8 @@ class Listing:
     """The files that the entries are made from."""
     left_out: dict[str, str] = field(default_factory=dict)
     """Why each file that might have been taken was not, as a sentence."""
+    usage: dict[str, Usage] = field(default_factory=dict)
+    """By key. Only a workspace tells this."""
 
 
 class Sifting(NamedTuple):

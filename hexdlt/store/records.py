@@ -13,7 +13,7 @@ from hexdlt.model.keys import content_hash
 from hexdlt.settings import Settings
 from hexdlt.sources.analysis import Dependencies
 from hexdlt.sources.kind import Source, SourceKind
-from hexdlt.sources.listing import Entry
+from hexdlt.sources.listing import Entry, Usage
 from hexdlt.sources.registry import KINDS, split_source_id
 from hexdlt.store.database import Database, store_url
 from hexdlt.store.documents import DEPENDENCIES, Document, Failure, Stage, basis_of, dump, load
@@ -103,6 +103,13 @@ class Store:
                     connection.execute(
                         listing_findings.insert(), {"side": kind.name, "position": position, "content": content}
                     )
+
+    def usage(self, kind: SourceKind) -> dict[str, Usage]:
+        """Returns the view counts of a source kind's apps by key, as they were last listed."""
+        return self.snapshots.get(f"usage/{kind}", dict[str, Usage]) or {}
+
+    def save_usage(self, kind: SourceKind, usage: dict[str, Usage]) -> None:
+        self.snapshots.put(f"usage/{kind}", usage, dict[str, Usage])
 
     def save_failure(self, kind: SourceKind, key: str, failure: Failure | None) -> None:
         with self._database.writing() as connection:

@@ -16,7 +16,7 @@ from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.queries.outline import Outline
 from hexdlt.settings import Settings
 from hexdlt.sources.kind import SourceKind
-from hexdlt.sources.listing import Entry, Sifting, files_passed_over
+from hexdlt.sources.listing import Entry, Sifting, Usage, files_passed_over
 from hexdlt.sources.registry import KINDS, kind_of
 from hexdlt.store.database import StoreError, sqlite_file, store_url
 from hexdlt.store.documents import OUTLINE, Stage, outline_of
@@ -141,10 +141,19 @@ class StoredLineage:
     def _infos(self, titles: Mapping[str, str | None]) -> dict[str, SourceInfo]:
         infos = {}
         for kind in KINDS:
+            usage = self.store.usage(kind)
             for key, entry in self.store.entries(kind).items():
-                source_id, details = f"{kind}/{key}", details_of(entry)
+                source_id, details, seen = f"{kind}/{key}", details_of(entry), usage.get(key, Usage())
                 title = titles.get(source_id) or kind.title_of(entry)
-                infos[source_id] = SourceInfo(source_id, title, details.owner, details.link, details.published)
+                infos[source_id] = SourceInfo(
+                    source_id,
+                    title,
+                    details.owner,
+                    details.link,
+                    details.published,
+                    seen.last_30_days,
+                    seen.last_viewed,
+                )
         return infos
 
     @cached_property

@@ -80,6 +80,10 @@ def record(store: Store, discovery: Discovery) -> None:
     findings = [*listing.findings, *(problem.finding for problem in listing.problems)]
     store.save_listing(discovery.kind, discovery.changed, [entry.key for entry in discovery.retired], findings)
     store.snapshots.put(sifting_name(discovery.kind), discovery.sifting, Sifting)
+    # An entry that is kept though it was not listed keeps its counts too.
+    unlisted = discovery.entries.keys() - {entry.key for entry in listing.entries}
+    kept = {key: usage for key, usage in store.usage(discovery.kind).items() if key in unlisted}
+    store.save_usage(discovery.kind, kept | listing.usage)
 
 
 def discover_and_record(workspace: Workspace, kind: SourceKind, allow_empty: bool = False) -> Discovery:

@@ -9,6 +9,7 @@ from tests.support.exports import export
 from tests.support.stand_in import RefusalError, StandIn
 
 TOKEN = "stand-in-hex-token"
+_PERIODS = ("lastSevenDays", "lastFourteenDays", "lastThirtyDays", "allTime")
 
 
 class HexStandIn(StandIn):
@@ -33,6 +34,11 @@ class HexStandIn(StandIn):
             "type": "PROJECT",
             "createdAt": now,
             "categories": [],
+            "analytics": {
+                "appViews": dict.fromkeys(_PERIODS, 0),
+                "lastViewedAt": None,
+                "publishedResultsUpdatedAt": None,
+            },
         }
         nulls = dict.fromkeys(["description", "status", "lastPublishedAt", "archivedAt", "trashedAt"])
         project = self.projects.setdefault(project_id, placeholder | nulls | {"fieldFromTheFuture": {"a": None}})
@@ -42,6 +48,14 @@ class HexStandIn(StandIn):
         if publish:
             number = 1 + sum(type(version) is int for id_, version in self.versions if id_ == project_id)
             self.versions[project_id, number] = list(cells)
+
+    def view(self, project_id, times, days_ago=0):
+        """People open the app. That is no edit, so its other dates stay."""
+        analytics = self.projects[project_id]["analytics"]
+        for period, days in zip(_PERIODS, (7, 14, 30, math.inf), strict=True):
+            analytics["appViews"][period] += times * (days_ago < days)
+        moment = (next(self._clock) - timedelta(days=days_ago)).isoformat()
+        analytics["lastViewedAt"] = max(moment, analytics["lastViewedAt"] or "")
 
     def connect(self, connection_id, kind, listed=True, **details):
         connection = {"id": connection_id, "name": connection_id.title(), "type": kind}

@@ -59,7 +59,8 @@ class HexWorkspace:
             for id_, version in pins_asked_for(self._store)
             if id_ in projects
         )
-        return Listing([*map(self._entry, projects.values()), *pinned])
+        usage = {safe_key(id_): project.analytics.usage() for id_, project in projects.items()}
+        return Listing([*map(self._entry, projects.values()), *pinned], usage=usage)
 
     def read(self, entry: Entry, stored: Export | None) -> Fetched[Export]:
         if stored is not None:

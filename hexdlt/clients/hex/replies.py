@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from hexdlt.formats.yaml_loading import mapping, scalar
 from hexdlt.model.names import Connection
+from hexdlt.sources.listing import Usage
 
 Item = TypeVar("Item")
 
@@ -52,6 +53,24 @@ class User(_Reply):
     org: Organisation
 
 
+class AppViews(_Reply):
+    all_time: int | None = None
+    last_seven_days: int | None = None
+    last_fourteen_days: int | None = None
+    last_thirty_days: int | None = None
+
+
+class Analytics(_Reply):
+    app_views: AppViews = AppViews()
+    last_viewed_at: str | None = None
+
+    def usage(self) -> Usage:
+        views = self.app_views
+        return Usage(
+            views.all_time, views.last_seven_days, views.last_fourteen_days, views.last_thirty_days, self.last_viewed_at
+        )
+
+
 class Project(_Reply):
     id: str
     title: str = ""
@@ -65,6 +84,7 @@ class Project(_Reply):
     last_published_at: str | None = None
     archived_at: str | None = None
     trashed_at: str | None = None
+    analytics: Analytics = Analytics()
 
 
 class ExportFile(_Reply):
