@@ -7,6 +7,7 @@ from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node, may_be_the_same
 from hexdlt.queries.diff.breaks import first_breaks
 from hexdlt.queries.diff.changes import changes
+from hexdlt.queries.diff.repeats import repeats_in_loose_files
 from hexdlt.queries.diff.unchecked import unchecked
 from hexdlt.queries.diff.versions import Version, out_of_sight
 from hexdlt.queries.graph_index import blind_spot_warning
@@ -55,7 +56,7 @@ def compare(
             *(Break(**index.describe(nodes[key]), reason=why, direct=key in causes) for key, why in broken.items()),
         ],
         apps=index.apps(nodes[node_id] for node_id in broken),
-        unchecked=list(unchecked(old, new, unseen, broken)),
+        unchecked=[*unchecked(old, new, unseen, broken), *repeats_in_loose_files(old, new, broken)],
         new_findings=[
             NewFinding(finding.code.value, finding.file, finding.line, finding.message)
             for finding in fresh
