@@ -32,9 +32,22 @@ _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "untraced": ("?", "y
     default=".",
     help="The folder whose Git revisions OLD and NEW are, and that . stands for.  [default: the current one]",
 )
+@click.option(
+    "--fail-on",
+    type=click.Choice(("breaks", "unchecked", "affected")),
+    multiple=True,
+    help="Also exit 1 if something could not be checked, or if numbers change. May be repeated.",
+)
 @passed_over_option
 def diff(
-    old: str, new: str, paths: tuple[Path, ...], config: Path | None, form: str, folder: Path, lists_files: bool
+    old: str,
+    new: str,
+    paths: tuple[Path, ...],
+    config: Path | None,
+    form: str,
+    folder: Path,
+    fail_on: tuple[str, ...],
+    lists_files: bool,
 ) -> None:
     """Show what changed between two folders or Git revisions, and what that breaks.
 
@@ -43,9 +56,12 @@ def diff(
     """
     # Python and click both exit 1 for what is not caught, which would read as a verdict.
     try:
+        from hexdlt.exporters.review.verdict import failure
+
         comparison = _print_comparison(old, new, paths, config, form, folder)
         if lists_files:
             print_passed_over(comparison.passed_over, form)
+        why = failure(comparison, fail_on)
     except HexdltError:
         raise
     except KeyboardInterrupt:
@@ -53,7 +69,7 @@ def diff(
     except Exception:  # noqa: BLE001
         traceback.print_exc()
         sys.exit(2)
-    sys.exit(1 if comparison.breaks else 0)
+    sys.exit(1 if why else 0)
 
 
 def _print_comparison(

@@ -368,3 +368,17 @@ def test_an_edit_to_a_table_that_cannot_be_placed(shop, name, said):
     old, new = shop.write("old/t.sql", source), shop.write("new/t.sql", source.replace(", 2 AS b", ""))
     (doubt,) = answer_to(shop, old.parent, new.parent)["unchecked"]
     assert said in doubt["reason"]
+
+
+@pytest.mark.parametrize(
+    ("dropped", "fail_on", "exit_code"),
+    [
+        ("order_id, ", [], 0),
+        ("order_id, ", ["breaks", "affected"], 0),
+        ("order_id, ", ["affected", "unchecked"], 1),
+        ("status, ", ["affected"], 1),
+    ],
+)
+def test_fail_on_only_widens_what_fails(shop, dropped, fail_on, exit_code):
+    folders = shop.folder / "pipelines", edited(shop, dropped, ""), shop.folder / "hex"
+    assert shop.run("diff", *folders, *(f"--fail-on={one}" for one in fail_on)).exit_code == exit_code
