@@ -234,6 +234,7 @@ class HealthSettings(_Section):
 
 
 class SensitiveSettings(_Section):
+    columns: dict[Text, tuple[Text, ...]] = {}
     masking_functions: tuple[Text, ...] = ()
 
 

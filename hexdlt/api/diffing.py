@@ -21,6 +21,7 @@ from hexdlt.clients.folders.originals import original_of
 from hexdlt.clients.folders.walking import Folders
 from hexdlt.clients.paths import Reading, read_sources
 from hexdlt.engine.tracing import analyse, analyse_all
+from hexdlt.model.detail import keeping_detail
 from hexdlt.model.errors import HexdltError
 from hexdlt.model.findings import EMPTY_FILE, Code, Finding
 from hexdlt.model.graph import Kind, is_unresolved
@@ -235,5 +236,8 @@ def _compare(
         sources = [*version.parsed, *readers]
         return Version(GraphIndex.traced(sources, catalog(), [*version.findings, *findings], infos), sources)
 
-    origins = Origins(settings.catalog.origins)
-    return compare(traced(old), traced(new), old.source_ids | new.source_ids, blind_elsewhere, elsewhere, origins)
+    own_ids, origins = old.source_ids | new.source_ids, Origins(settings.catalog.origins)
+    with keeping_detail():
+        return compare(
+            traced(old), traced(new), own_ids, blind_elsewhere, elsewhere, origins, settings.sensitive.columns
+        )

@@ -8,6 +8,7 @@ from hexdlt.model.columns import Ref
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Fragment, Graph, Kind, Node, NodeColumn
 from hexdlt.model.recipes import Part, Recipe, Way
+from hexdlt.model.rows import Stacked
 from hexdlt.relational.relation import holders
 
 Read = TypeVar("Read", Part, Way)
@@ -54,6 +55,8 @@ def merge_nodes(writers: Sequence[Node], as_read: Node | None = None) -> Node:
         inputs=tuple(sorted({node_id for node in writers for node_id in node.inputs})),
         uses=tuple(sorted({ref for node in writers for ref in node.uses})),
         conditions=tuple(dict.fromkeys(condition for node in writers for condition in node.conditions)),
+        rows=Stacked(plans) if (plans := [node.rows for node in writers if node.rows]) else None,
+        deciding=tuple(sorted({ref for node in writers for ref in node.deciding})),
     )
 
 
@@ -108,9 +111,9 @@ def _add_columns_seen_in_use(nodes: dict[str, Node]) -> list[Finding]:
         added.setdefault(node_id, []).append(column := column_from_wildcards(node, name))
         pending += column.inputs
     for node_id, columns in added.items():
-        nodes[node_id] = replace(
-            nodes[node_id], columns=(*nodes[node_id].columns, *sorted(columns, key=lambda one: one.name))
-        )
+        columns.sort(key=lambda one: one.name)
+        names = tuple(one.name for one in columns)
+        nodes[node_id] = replace(nodes[node_id], columns=(*nodes[node_id].columns, *columns), assumed=names)
     if respelled:
         nodes.update({node_id: _respell(node, respelled) for node_id, node in nodes.items()})
     return findings

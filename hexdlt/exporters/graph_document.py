@@ -49,7 +49,7 @@ def _node(node: Node) -> dict[str, Any]:
 
 
 def _column(column: NodeColumn) -> dict[str, Any]:
-    ways, steps, digest = column.recipe
+    ways, steps, digest, _ = column.recipe
     return {
         "name": column.name,
         "type": column.type,

@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from hexdlt.model.digests import column_digest, combined, text_digest
-from hexdlt.model.recipes import How, Recipe, Ref, Way
-from hexdlt.model.terms import NOTHING, Recipes, Term
+from hexdlt.model.recipes import Recipe, Ref, Way
+from hexdlt.model.terms import FROM_WILDCARD, NOTHING, Recipes, Term
 
-__all__ = ["ITS_NAME", "NO_INPUTS", "Column", "Inputs", "Ref", "Shape", "Slot", "Wildcard", "distinct"]
+__all__ = ["ITSELF", "ITS_NAME", "NO_INPUTS", "Column", "Inputs", "Ref", "Shape", "Slot", "Wildcard", "distinct"]
 
 Inputs = AbstractSet[Ref]
 """A set that never changes: a `frozenset`, or a `LazyUnion` if it is large."""
@@ -18,7 +18,7 @@ NO_INPUTS: frozenset[Ref] = frozenset()
 
 ITS_NAME = "*"
 """In a wildcard's recipe, this stands for the name of whichever column is read from the wildcard."""
-_ITSELF: Ref = ("", ITS_NAME)
+ITSELF: Ref = ("", ITS_NAME)
 
 
 class Shape(NamedTuple):
@@ -71,7 +71,7 @@ class Wildcard(NamedTuple):
 
     def each(self, compute: Callable[[Column], Column]) -> "Wildcard":
         """Returns the wildcard whose columns are computed from this one's, under the same names."""
-        term = Term.reading(_ITSELF) if self.recipe is None else Term.following(self.recipe)
+        term = Term.reading(ITSELF) if self.recipe is None else Term.following(self.recipe)
         made = compute(Column("", inputs=frozenset(self.inputs), term=term))
         has_source = self.nodes or made.inputs
         return self._replace(inputs=tuple(sorted(made.inputs)), recipe=Recipes().of(made.term) if has_source else None)
@@ -89,14 +89,16 @@ class Wildcard(NamedTuple):
             return Recipe() if self.inputs else Recipe.copying((node, name) for node in self.nodes)
         ways: set[Way] = set()
         for way in self.recipe.ways:
-            if way[:2] == _ITSELF:
+            if way[:2] == ITSELF:
                 ways.update(way._replace(node=node, column=name) for node in self.nodes)
             elif way.field.rpartition(".")[2] == ITS_NAME:
                 ways.add(way._replace(field=(way.field.removesuffix(ITS_NAME) + name).rstrip(".")))
             else:
                 ways.add(way)
         own = [text_digest(name.lower()), *(column_digest(node, name) for node in self.nodes)]
-        return Recipe(tuple(sorted(ways)), self.recipe.steps, combined((self.recipe.digest or 0, *own)))
+        digest = combined((self.recipe.digest or 0, *own))
+        terms = self.recipe.terms and (Term(digest, FROM_WILDCARD, (Term.following(self.recipe),), (name, self.nodes)),)
+        return Recipe(tuple(sorted(ways)), self.recipe.steps, digest, terms)
 
     def may_hold(self, key: str) -> bool:
         """Whether a column of this lower-case name could be one of the wildcard's."""
@@ -110,7 +112,7 @@ class Wildcard(NamedTuple):
     def either(cls, wildcards: Iterable["Wildcard"]) -> "Wildcard":
         """Merges wildcards into one whose columns come from all of them."""
         nodes, inputs, without, recipes = zip(*wildcards, strict=True)
-        copy = Recipe((Way(*_ITSELF, "", How.IDENTITY),), (), column_digest(*_ITSELF))
+        copy = Recipe.copying([ITSELF])
         return cls(
             tuple(sorted(set().union(*nodes))),
             tuple(sorted(set().union(*inputs))),

@@ -1,9 +1,9 @@
 """The lineage graph: its nodes, their columns, and the edges from each to its direct inputs."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from hexdlt.model.columns import Ref, Wildcard
 from hexdlt.model.findings import Finding
@@ -84,6 +84,14 @@ class Node:
     """The uses of a semantic model that only its relations join on. They matter to the cells that follow one."""
     drawn_as: str | None = None
     """If the node is what a Python or text cell shows, the form of that, such as `line`, `table` or `text`."""
+    made_as: str | None = None
+    """`streaming table`, `materialized view`, `view` or `table`, if the code that makes a dataset tells."""
+    assumed: tuple[str, ...] = ()
+    """The columns that are listed only because something reads them from a wildcard."""
+    rows: Any = field(default=None, compare=False, repr=False)
+    """Its `Rows`, if the analysis keeps detail."""
+    deciding: tuple[Ref, ...] = field(default=(), compare=False)
+    """If the analysis keeps detail, what has a say in its rows without being in a condition, as an unnested array."""
 
     @property
     def complete(self) -> bool:

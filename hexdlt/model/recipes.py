@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.digests import column_digest, in_any_order
 
 Ref = tuple[str, str]
@@ -93,22 +94,26 @@ class Recipe(NamedTuple):
     steps: tuple[Step, ...] = ()
     digest: int | None = None
     """None if nothing that was read computes the column."""
+    terms: tuple[Any, ...] = ()
+    """If the analysis keeps detail, the `Term` or the copied `Ref` of each statement that fills the column."""
 
     @classmethod
     def copying(cls, inputs: Iterable[Ref]) -> "Recipe":
         ways = tuple(Way(node, column) for node, column in inputs)
         digests = [column_digest(way.node, way.column) for way in ways]
-        return cls(ways, (), in_any_order(digests) if ways else None)
+        copied = tuple(way[:2] for way in ways) if keeps_detail() else ()
+        return cls(ways, (), in_any_order(digests) if ways else None, copied)
 
     @classmethod
     def either(cls, recipes: Iterable["Recipe"]) -> "Recipe":
         """Merges the recipes of a column that several statements or paths fill."""
-        ways, steps, digests = zip(*recipes, strict=True)
+        ways, steps, digests, terms = zip(*recipes, strict=True)
         known = [digest for digest in digests if digest is not None]
         return cls(
             tuple(sorted({way for some in ways for way in some})),
             tuple(dict.fromkeys(step for some in steps for step in some)),
             in_any_order(known) if known else None,
+            tuple(term for some in terms for term in some),
         )
 
 

@@ -7,6 +7,7 @@ times is still one term, and building a term costs the same however much lies be
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.digests import column_digest, in_any_order, text_digest
 from hexdlt.model.recipes import THROUGH, How, Recipe, Ref, Step, Way
 from hexdlt.model.spans import Span, Written
@@ -42,6 +43,7 @@ CONSTANT = Operation.named("a constant")  # Its value.
 FIELD = Operation.named("a field", How.IDENTITY)  # The field's name.
 STRUCT = Operation.named("a struct")  # The `Column` of each operand.
 RECIPE = Operation.named("a recipe", How.IDENTITY)  # A `Recipe` that was read off earlier.
+FROM_WILDCARD = Operation.named("from a wildcard")  # The column's name, and the wildcard's nodes.
 EITHER = Operation.named("either", How.IDENTITY, keeps_fields=True)
 
 
@@ -57,7 +59,7 @@ class Term(NamedTuple):
 
     # Terms may be thousands deep and share their operands, so they are never compared operand by operand.
     def __eq__(self, other: object) -> bool:
-        return type(other) is Term and self.digest == other.digest
+        return isinstance(other, Term) and self.digest == other.digest
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -104,7 +106,8 @@ class Recipes:
     def of(self, term: Term) -> Recipe:
         ways = self.ways(term)
         self._known[id(term)] = term, ways
-        return Recipe(tuple(sorted(ways)), self._steps.of(term), None if term is NOTHING else term.digest)
+        digest = None if term is NOTHING else term.digest
+        return Recipe(tuple(sorted(ways)), self._steps.of(term), digest, (term,) if keeps_detail() else ())
 
     def ways(self, root: Term) -> set[Way]:
         """Follows a term to the columns that it reads, carrying down the fields that are taken from its result."""

@@ -97,7 +97,7 @@ class _Explainer:
         return [route for _, route in self._inputs(part)] == [COPY] and not self._recipe(part).steps
 
     def _formula(self, part: Part, rows_only: bool) -> Clause | None:
-        inputs, (_, steps, digest) = self._inputs(part), self._recipe(part)
+        inputs, (_, steps, digest, _) = self._inputs(part), self._recipe(part)
         if self._is_copy(part) or not (inputs or steps):
             return None
         return Clause(

@@ -1,16 +1,14 @@
 """Finds what is downstream of a table, a cell or a column, and how each node there is affected."""
 
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hexdlt.model.columns import Ref
 from hexdlt.model.display import display_name
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import Kind, Node, NodeColumn
-from hexdlt.model.recipes import dotted
+from hexdlt.model.graph import Kind, Node
 from hexdlt.queries.graph_index import GraphIndex, in_tree_order
-from hexdlt.queries.reach import Reach, Route, parts_used, ways_into
+from hexdlt.queries.reach import Reach, arrivals, parts_used
 from hexdlt.queries.results import Downstream, Impact, ImpactSubject
 from hexdlt.queries.subjects import Subject
 from hexdlt.queries.unexplained import possibly_built_from
@@ -96,8 +94,8 @@ def _spread(input_id: str, cause: _Effect, reader: Node, effect: _Effect, index:
     changed = {(input_id, name) for name in cause.values.columns}
     # A table that reads itself has one effect for both, which must not grow while it is read.
     fed = [one for one in reader.columns if not changed.isdisjoint(one.inputs)]
-    arrivals = [(one.name, *arrival) for one in fed for arrival in _arrivals(one, input_id, cause.values)]
-    for column, path, route in arrivals:
+    reached = [(one.name, *arrival) for one in fed for arrival in arrivals(one, input_id, cause.values)]
+    for column, path, route in reached:
         effect.values.add(column, path, route)
     used = parts_used(reader) if not changed.isdisjoint(reader.uses) else ()
     effect.uses.update((input_id, one.column) for one in used if one.node == input_id and cause.values.touches(one))
@@ -109,17 +107,6 @@ def _spread(input_id: str, cause: _Effect, reader: Node, effect: _Effect, index:
         # A wildcard may derive from a changed column or, if it records no origin, from anything.
         effect.doubt |= not changed.isdisjoint(wildcard.inputs) or not (wildcard.nodes or wildcard.inputs)
     effect.doubt |= cause.doubt or (bool(names) and is_partly_traced(reader, index))
-
-
-def _arrivals(column: NodeColumn, input_id: str, changed: Reach) -> Iterator[tuple[str, Route]]:
-    """Yields the fields of a column that the changes in one input reach, or "" for all of it, each with its route."""
-    for member in column.fields:
-        yield from ((dotted(member.name, path), route) for path, route in _arrivals(member, input_id, changed))
-    in_fields = {ref for member in column.fields for ref in member.inputs}
-    for way, hop in ways_into(column):
-        if way.node == input_id and way[:2] not in in_fields:
-            for below, routes in changed.within(way.part):
-                yield from ((below if way.keeps_fields else "", route.then(hop)) for route in routes)
 
 
 def is_partly_traced(node: Node, index: GraphIndex) -> bool:

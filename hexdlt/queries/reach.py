@@ -107,6 +107,17 @@ def ways_into(column: NodeColumn, path: str = "") -> list[tuple[Way, Route]]:
     return [(way.into(rest), Route(way.how, way.masked)) for way in column.computed.ways]
 
 
+def arrivals(column: NodeColumn, input_id: str, changed: Reach) -> Iterator[tuple[str, Route]]:
+    """Yields the fields of a column that the changes in one input reach, or "" for all of it, each with its route."""
+    for member in column.fields:
+        yield from ((dotted(member.name, path), route) for path, route in arrivals(member, input_id, changed))
+    in_fields = {ref for member in column.fields for ref in member.inputs}
+    for way, hop in ways_into(column):
+        if way.node == input_id and way[:2] not in in_fields:
+            for below, routes in changed.within(way.part):
+                yield from ((below if way.keeps_fields else "", route.then(hop)) for route in routes)
+
+
 def parts_used(node: Node) -> list[Part]:
     """Returns the node's uses, narrowed to the fields that its conditions read."""
     tested = [part for condition in node.conditions for part in condition.parts]

@@ -169,7 +169,7 @@ def untyped(shape: Shape | None) -> Shape | None:
 
 def written_at(column: Column, written: Written | None) -> Column:
     """Makes the column's last operation one of its steps."""
-    if column.term.written is not None or column.term.operation is READ:
+    if column.term.written is not None or column.term.operation is READ or type(column.term) is not Term:
         return passing(column, written)
     term = _record(Term, (*column.term[:4], written, column.term.takes_field))
     return _record(Column, (*column[:5], term))

@@ -4,11 +4,13 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from hexdlt.model.columns import Column, Ref, Shape, Slot, Wildcard
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.digests import combined, in_any_order, text_digest
 from hexdlt.model.findings import STAR_OVER_UNKNOWN, Code, Finding
 from hexdlt.model.graph import Node, NodeColumn
 from hexdlt.model.placeholders import readable
 from hexdlt.model.recipes import Condition, Effect, Part, Step
+from hexdlt.model.rows import Restricted, Scan, together
 from hexdlt.model.terms import NOTHING, READ, Recipes, Term
 from hexdlt.model.unions import Gathering
 from hexdlt.relational.computing import field
@@ -81,6 +83,9 @@ class Derivation:
         self.failed = False
         self.adds_rows = True
         """A front end clears this for a table that its code only declares, updates or deletes from."""
+        self.streams = False
+        """Whether it reads a stream."""
+        self.made_as: str | None = None
         self.places = {(file, line)} if file and line else set()
 
     def report(self, code: Code, message: str, line: int | None = None) -> None:
@@ -94,6 +99,8 @@ class Derivation:
         """Records a read of `source` and returns its relation. Reading a failed node fails this derivation too."""
         node = source.node
         self.reads.add(node.id)
+        if keeps_detail():
+            self.conditions.rows = together(self.conditions.rows, Scan(node.id))
         if node.failed:
             message = f"Reads {node.label or node.name}, which could not be traced. Fix that first."
             self.fail(Code.UPSTREAM_FAILED, message, line)
@@ -123,7 +130,10 @@ class Derivation:
             self.uses |= inputs
         digest = combined((text_digest(how), *map(text_digest, settings), *digests))
         words, file, line = (readable(text), self.file, self.line) if isinstance(text, str) else text[:3]
-        self.conditions.add(_record(Condition, (how, words, tuple(sorted(inputs)), file, line, digest, fields)))
+        condition = _record(Condition, (how, words, tuple(sorted(inputs)), file, line, digest, fields))
+        self.conditions.add(condition)
+        if keeps_detail():
+            self.conditions.rows = Restricted(self.conditions.rows, condition, terms, settings)
 
     def absorb(self, other: "Derivation") -> None:
         """Merges in one of several ways to make the node.
@@ -132,6 +142,7 @@ class Derivation:
         """
         self.reads |= other.reads
         self.places |= other.places
+        self.streams |= other.streams
         self.findings += other.findings
         if not other.failed:
             self.uses |= other.uses
@@ -162,7 +173,7 @@ class Derivation:
         recipes = Recipes(masking)
         columns = [
             _record(NodeColumn, (one.name, one.type, (one.term.detail,), None, ()))
-            if one.term.operation is READ and one.shape is None
+            if one.term.operation is READ and one.shape is None and type(one.term) is Term
             else _finished(one, recipes, _MAX_FIELDS)
             for one in numbered(relation.columns)
         ]
@@ -180,7 +191,13 @@ class Derivation:
             adds_rows=self.adds_rows,
             file=self.file,
             line=self.line,
+            made_as=self.made_as,
+            rows=self.conditions.rows,
+            deciding=tuple(sorted(self._deciding(conditions))) if keeps_detail() else (),
         )
+
+    def _deciding(self, conditions: Iterable[Condition]) -> frozenset[Ref]:
+        return frozenset(self.uses.difference(*(one.columns for one in conditions)) | self.unnested)
 
     def _widened(self, condition: Condition) -> Condition:
         """Has a condition read all of any struct that is also used in another way, as by an unnesting."""
@@ -204,7 +221,7 @@ def _finished(column: Column, recipes: Recipes, room: int) -> NodeColumn:
         column.name,
         column.type,
         tuple(sorted(column.inputs)),
-        None if is_copy else recipes.of(term),
+        None if is_copy and type(term) is Term else recipes.of(term),
         tuple(_finished(field(column, name, shape), recipes, share) for name, shape in fields if share >= 0),
     )
 

@@ -11,7 +11,7 @@ from enum import Enum, auto
 from hexdlt.model.columns import Column, Slot, Wildcard, distinct
 from hexdlt.model.findings import Code
 from hexdlt.model.recipes import Effect, Step
-from hexdlt.relational.computing import constant, decide, either, qualify
+from hexdlt.relational.computing import constant, decide, either, qualify, transform
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Relation, numbered
 
@@ -48,6 +48,11 @@ def sides_of(kind: str, tests: Iterable[Slot], right: Iterable[Slot]) -> str:
     nodes = {node for slot in right if isinstance(slot, Wildcard) for node in slot.nodes}
     own = {ref for slot in right for ref in slot.inputs if ref in tested} | {ref for ref in tested if ref[0] in nodes}
     return repr(sorted({node.lower() for node, _ in own}))
+
+
+def equalities(keys: Sequence[Column]) -> list[Column]:
+    """Returns what `USING (a, b)` tests, given the left and the right key of each name in turn."""
+    return [transform("=", pair) for pair in zip(keys[::2], keys[1::2], strict=True)]
 
 
 def join_key(

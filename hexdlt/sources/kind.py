@@ -128,6 +128,8 @@ class BaseKind(ABC, Generic[Raw, Parsed]):
     """The product that sources of this kind live in, such as `Databricks`."""
     raw_type: type[Raw]
     parsed_type: type[Parsed]
+    runs_as_graph = False
+    """Whether its datasets are ordered by what they read, so that a cycle among them stops it from starting."""
     has_apps = False
     """Whether sources of this kind mostly read what others make, and show it to people.
 

@@ -128,6 +128,7 @@ _COPY = None, ()
 _RESTORERS: dict[str, Any] = {
     "wildcards": TypeAdapter(tuple[Wildcard, ...]).validate_python,
     "expects": tuple,
+    "assumed": tuple,
     "places": lambda places: tuple(map(tuple, places)),
     "table": TableName._make,
     "broker": Broker._make,

@@ -58,7 +58,12 @@ def commit(folder):
         ("SELECT", "-- A comment\nSELECT  ", [], set()),
         ("AS net", "AS net, 1 AS one", [("added", "one")], set()),
         ("order_id, ", "", [("removed", "order_id")], set()),
-        ("store_id", "CAST(store_id AS STRING) AS store_id", [("retyped", "store_id")], set()),
+        (
+            "store_id",
+            "CAST(store_id AS STRING) AS store_id",
+            [("retyped", "store_id"), ("recomputed", "store_id")],
+            set(),
+        ),
         ("amount * 2", "amount * order_id", [("rederived", "net")], set()),
         ("orders;", "orders WHERE amount > 0;", [("refiltered", None)], set()),
         ("orders;", "orders, (SELECT count(*) AS n FROM erp.sales.stores);", [("repointed", None)], set()),

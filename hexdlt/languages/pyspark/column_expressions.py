@@ -49,6 +49,7 @@ from hexdlt.relational.computing import (
     written_at,
 )
 from hexdlt.relational.operators import either_of
+from hexdlt.relational.placing import placed
 from hexdlt.relational.relation import Relation
 
 SPARK = "databricks"
@@ -171,8 +172,13 @@ class Expression(Model):
         )
 
     def _over(self, run: Machine, window: Value) -> Expression:
-        return computed(
+        over = computed(
             run, [self, by_value(window)], lambda given: qualify("over", given[0], [decide(given[1], How.WINDOW)])
+        )
+        return Expression(
+            lambda reading: [placed(over.column(reading), "window", reading.derivation.conditions.rows)],
+            over.plans,
+            [over],
         )
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import cast
 
 from hexdlt.languages.pyspark.column_expressions import SPARK, Expression, by_name
@@ -12,16 +13,19 @@ from hexdlt.languages.sql.functions.calls import TYPES
 from hexdlt.model.columns import Column, Inputs, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.recipes import Effect
+from hexdlt.model.rows import Joined
 from hexdlt.relational.operators import (
     Preserved,
     compare_rows,
     described,
+    equalities,
     join_key,
     join_kind,
     sides_of,
     union_by_name,
     union_by_position,
 )
+from hexdlt.relational.placing import as_branch, placed, stack_rows
 from hexdlt.relational.relation import Relation
 
 _merge = TYPES[SPARK].merge
@@ -29,11 +33,15 @@ _merge = TYPES[SPARK].merge
 
 def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], how: str) -> Row:
     how = how.lower().replace("_", "")
+    if step.sides:
+        step.derivation.conditions.rows = rows = Joined(step.sides[0], step.sides[1], join_kind(how))
+        right = right._replace(slots=[placed(slot, "side", rows) for slot in right.slots])
     both = Row([*left.slots, *right.slots], [*left.owners, *right.owners], [*left.hidden, *right.hidden])
     reading = step.reading(both, look_back=True)
     tests = [slot for condition in on if isinstance(condition, Expression) for slot in condition.slots(reading)]
     names = [name for name in on if isinstance(name, str)]
     keys: list[tuple[Slot, Owner]] = []
+    paired: list[Column] = []
     earlier = {ref for one in step.proven for ref in one.columns() if ref[1].lower() not in map(str.lower, names)}
     is_open = len(both.relation.wildcards) > 1
     hidden = [*both.hidden, *_shown_to_exist(both, step.derivation.named | (earlier if is_open else set()))]
@@ -43,12 +51,11 @@ def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], ho
         owners = {Preserved.LEFT: ours[1], Preserved.RIGHT: theirs[1]}
         keys.append((join_key(step.derivation, ours[0], theirs[0], preserved, _merge), owners.get(preserved, ())))
         hidden += [side for side in (ours, theirs) if side != keys[-1]]
-        tests += (ours[0], theirs[0])
+        paired += (ours[0], theirs[0])
     kind = join_kind(how) if on or how != "inner" else "CROSS"
     form = f"{kind} JOIN" + (" USING ({})" if names else " ON {}" if on else "")
-    step.derivation.restrict(
-        Effect.JOIN, described(tests, form, step.derivation), tests, kind, sides_of(kind, tests, right.slots)
-    )
+    text, tests = described([*tests, *paired], form, step.derivation), [*tests, *equalities(paired)]
+    step.derivation.restrict(Effect.JOIN, text, tests, kind, sides_of(kind, tests, right.slots))
     sides = [left] if how.endswith(("semi", "anti")) else [left, right]
     pairs = [*keys, *(pair for side in sides for pair in _without_keys(step, side, names))]
     return Row(
@@ -61,7 +68,7 @@ def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], ho
 
 
 def stacked(step: Step, left: Row, right: Row) -> Row:
-    merged = union_by_position([left.relation, right.relation], step.derivation.report, TYPES[SPARK].stack)
+    merged = union_by_position(_branches(step, left, right), step.derivation.report, TYPES[SPARK].stack)
     return Row(merged.slots, left.owners)
 
 
@@ -70,7 +77,7 @@ def stacked_by_name(step: Step, left: Row, right: Row, may_lack: bool) -> Row:
 
     Without that option both sides must have every column, so a name that one side lists is in the other's wildcard.
     """
-    sides = [left.relation, right.relation]
+    sides = _branches(step, left, right)
     if may_lack or all(side.complete for side in sides):
         merged = union_by_name(sides, _merge)
         if any(not side.find(column.name) and side.holders(column.name) for column in merged.columns for side in sides):
@@ -91,8 +98,14 @@ def stacked_by_name(step: Step, left: Row, right: Row, may_lack: bool) -> Row:
 
 def compared(step: Step, left: Row, right: Row, verb: str) -> Row:
     """Models INTERSECT and EXCEPT, which `verb` names as SQL does."""
-    compare_rows(step.derivation, verb, [left.relation, right.relation], step.derivation.line)
-    return stacked(step, left, right) if verb.startswith("INTERSECT") else left
+    result = stacked(step, left, right) if verb.startswith("INTERSECT") else left
+    compare_rows(step.derivation, verb, _branches(step, left, right), step.derivation.line)
+    return result
+
+
+def _branches(step: Step, left: Row, right: Row) -> list[Relation]:
+    stack_rows(step.derivation, step.sides[:2])
+    return [as_branch(side.relation, rows) for side, rows in zip_longest((left, right), step.sides[:2])]
 
 
 def _shown_to_exist(row: Row, named: Inputs) -> list[tuple[Column, Owner]]:

@@ -50,7 +50,9 @@ from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import as_written, explain
 from hexdlt.model.recipes import Effect
+from hexdlt.model.rows import join_of_right_side
 from hexdlt.relational.computing import either, written_at
+from hexdlt.relational.placing import placed
 from hexdlt.relational.relation import OPAQUE, Relation
 
 _SAME_ROWS = "cache checkpoint coalesce hint localCheckpoint observe persist unpersist withMetadata".split()
@@ -81,6 +83,13 @@ class Frame(HasPlan):
         """
         parents = [self.plan, *plans_of(reads)]
         return Frame(Plan(self.plan.engine, parents, lambda step, row, *_: make(step, row, *arguments)))
+
+    def streamed(self) -> "Frame":
+        def make(step: Step, row: Row) -> Row:
+            step.derivation.streams = True
+            return row
+
+        return self.then(make)
 
     def select(self, expressions: Sequence[Expression]) -> "Frame":
         return self.then(projections.select, expressions, reads=expressions)
@@ -173,7 +182,9 @@ class _Bound(Expression):
 
     def __init__(self, frame: Frame, name: str) -> None:
         def resolve(reading: Reading) -> Sequence[Slot]:
-            return reading.of(frame.plan.row()).named(name)
+            slots = reading.of(frame.plan.row()).named(name)
+            join = join_of_right_side(frame.plan.rows(), reading.derivation.conditions.rows)
+            return [placed(slot, "side", join) for slot in slots] if join else slots
 
         super().__init__(resolve, [frame.plan])
         self._frame = frame

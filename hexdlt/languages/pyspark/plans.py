@@ -11,6 +11,8 @@ from hexdlt.languages.sql.guard import contained
 from hexdlt.languages.sql.queries import MAX_COLUMNS, too_wide
 from hexdlt.languages.sql.scope import Udfs, World
 from hexdlt.model.columns import NO_INPUTS, Column, Inputs, Ref
+from hexdlt.model.detail import keeps_detail
+from hexdlt.model.rows import Combined, Rows, together
 from hexdlt.model.unions import united
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import OPAQUE, Relation
@@ -100,6 +102,8 @@ class Step(NamedTuple):
     """The unknown columns that earlier steps have shown to exist, by naming them."""
     readings: list[Reading]
     """Those that the step has made so far, which tell what it cost."""
+    sides: Sequence[Rows] = ()
+    """The plan of each parent's rows, if the analysis keeps detail."""
 
     def reading(self, row: Row, look_back: bool = False) -> Reading:
         self.readings.append(Reading(row, self.world, self.derivation, self.answer, self.udfs, look_back))
@@ -164,9 +168,25 @@ class Plan:
 
     def read_into(self, derivation: Derivation) -> Relation:
         """Returns the plan's relation, and adds the reads, uses and findings of every step to `derivation`."""
+        around = derivation.conditions.rows
         for step in self.steps():
             derivation.depend_on(step.derivation)
+        derivation.conditions.rows = together(around, self.rows())
         return self.row().relation
+
+    def rows(self) -> Rows:
+        """Returns the plan of the dataframe's rows, once it is resolved."""
+        return self.engine.resolved[self].derivation.conditions.rows
+
+    def _inherited_rows(self) -> Rows:
+        """Returns the rows that the step starts from. A parent that is there only for `df.a` is among them already."""
+        apart = dict.fromkeys(self.parents[1:])
+        seen, pending = set(self.parents[:1]), self.parents[:1]
+        while apart and pending:
+            apart.pop(plan := pending.pop(), None)
+            pending += set(plan.parents) - seen
+            seen.update(plan.parents)
+        return Combined([plan.rows() for plan in (*self.parents[:1], *apart)])
 
     def _answer(self, decision: Hashable) -> bool | None:
         answer = answer_to(decision, self.engine.supposed | self._assumed)
@@ -188,6 +208,9 @@ class Plan:
                 met[self._decision] = None
                 proven = [Proven(frozenset.intersection(*(one.columns() for one in proven)), proven[0].nodes)]
             step = Step(self._world, derivation, self._answer, self.engine.udfs, proven, [])
+            if keeps_detail():
+                derivation.conditions.rows = self._inherited_rows()
+                step = step._replace(sides=[parent.rows() for parent in self.parents])
             row = self._made(step, rows)
             work = sum(work_in(one.slots) for one in rows) + sum(len(one.resolved) for one in step.readings)
             self.engine.run.spend(1 + work // _WORK_IN_A_STEP)

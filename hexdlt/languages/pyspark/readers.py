@@ -68,9 +68,17 @@ class Builder(Model):
 class Reader(Builder):
     name = "DataFrameReader"
 
-    def __init__(self, engine: Engine, table: Callable[[Value], Frame]) -> None:
+    def __init__(self, engine: Engine, table: Callable[[Value], Frame], streams: bool = False) -> None:
         super().__init__(engine)
         self._table = table
+        self._streams = streams
+
+    def _finishing(self, name: str, finish: Callable[[Call, dict[str, Value]], Value]) -> Native:
+        def read(call: Call, options: dict[str, Value]) -> Value:
+            frame = finish(call, options)
+            return frame.streamed() if self._streams and isinstance(frame, Frame) else frame
+
+        return super()._finishing(name, read)
 
     def attribute(self, run: Machine, name: str) -> Value:
         if name == "table":

@@ -139,9 +139,9 @@ class Spark(Model):
         )
 
     def attribute(self, run: Machine, name: str) -> Value:
-        return (
-            Reader(self._engine, self.table) if name in ("read", "readStream") else self._members.attribute(run, name)
-        )
+        if name in ("read", "readStream"):
+            return Reader(self._engine, self.table, streams=name == "readStream")
+        return self._members.attribute(run, name)
 
     def after_opaque(self, run: Machine, result: Unknown) -> Value:
         """Treats the result of unseen code that is given the session as a dataframe that may have read anything."""

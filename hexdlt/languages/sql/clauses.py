@@ -38,6 +38,8 @@ def read_clauses(select: exp.Expr, output: Relation, grouped: list[Column], scop
     if args.get("having"):
         scope.enter(Clause.HAVING)
         _having(args["having"], keys, scope)
+    if scope.windowed:
+        scope.windowed.parts = [scope.context.derivation.conditions.rows]
     if args.get("qualify"):
         scope.enter(Clause.QUALIFY)
         scope.filter(args["qualify"])

@@ -25,6 +25,7 @@ from hexdlt.model.columns import Column
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import has_placeholder
 from hexdlt.relational.computing import compute, constant, decide, fold, pair, qualify, setting, transform, untraced
+from hexdlt.relational.placing import placed
 from hexdlt.relational.relation import Relation
 
 Handler = Callable[[Any, Scope], Column]
@@ -284,9 +285,10 @@ def _subquery(node: exp.Expr, scope: Scope) -> Column:
 def _rows_of(query: exp.Expr, scope: Scope) -> tuple[Relation, Column]:
     """Resolves a subquery, and returns its conditions as an operand, since they decide the value that it gives."""
     conditions = scope.context.derivation.conditions
-    before = conditions.digest
+    before, around = conditions.digest, conditions.take_rows()
     relation = scope.context.query(query, scope)
-    return relation, setting((conditions.digest - before) % 2**64)
+    rows, conditions.rows = conditions.rows, around
+    return relation, placed(setting((conditions.digest - before) % 2**64), "subquery", rows)
 
 
 def _exists(node: exp.Exists, scope: Scope) -> Column:

@@ -10,7 +10,7 @@ from hexdlt.languages.sql.constants import constant_text, identifier_argument
 from hexdlt.languages.sql.dialects import BIGQUERY, DATABRICKS, MYSQL, REDSHIFT, SNOWFLAKE
 from hexdlt.languages.sql.expression_columns import value_of
 from hexdlt.languages.sql.generators import element_of
-from hexdlt.languages.sql.joins import join_on_names, record_join
+from hexdlt.languages.sql.joins import join_on_names, place_right_side, record_join
 from hexdlt.languages.sql.pivots import apply_pivot
 from hexdlt.languages.sql.references import find_sources, name_parts, resolve_parts, spelling
 from hexdlt.languages.sql.scope import FromItem, Scope
@@ -20,6 +20,7 @@ from hexdlt.languages.sql.table_functions import function_source, read_named, re
 from hexdlt.languages.sql.unnesting import element_source, unnest
 from hexdlt.languages.sql.wildcard_tables import read_wildcard
 from hexdlt.model.columns import Column
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.graph import Kind
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import as_written
@@ -95,7 +96,10 @@ def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
             continue
         middle = len(scope.row)
         left = (list(scope.sources), list(scope.row), dict(scope.shared)) if kind in ("SEMI", "ANTI") else None
+        sources, left_rows = len(scope.sources), scope.context.derivation.conditions.take_rows()
         _add_item(args["this"], scope)
+        if keeps_detail():
+            place_right_side(join, left_rows, scope.sources[sources:], middle, scope)
         keys: list[Column] = []
         added = scope.row[middle:]
         if args.get("using") or (args.get("method") or "").upper() == "NATURAL":
@@ -126,6 +130,7 @@ def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
 
 def _add_item(node: exp.Expr, scope: Scope) -> None:
     while type(node) is exp.Stream or type(node) is exp.Final:
+        scope.context.derivation.streams |= type(node) is exp.Stream
         node = node.this
     args = node.args
     start = len(scope.row)

@@ -16,6 +16,7 @@ from hexdlt.languages.sql.type_names import SCALAR, shape_of_column
 from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.relational.computing import qualify, transform, written_each
 from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.placing import unnest_rows
 from hexdlt.relational.relation import Relation
 
 _FIXED_COLUMNS = {
@@ -70,7 +71,7 @@ def generated_by(call: exp.Expr, scope: Scope) -> Relation | None:
 
 def generate(name: str, arguments: list[Column], derivation: Derivation) -> list[Slot]:
     """Applies one of Spark's generators, or its `_outer` form, which keeps the rows whose array is empty."""
-    derivation.unnested.update(*(argument.inputs for argument in arguments))
+    unnest_rows(derivation, arguments, name)
     slots = GENERATORS[name.removesuffix("_outer")](arguments)
     if not name.endswith("_outer"):
         return slots

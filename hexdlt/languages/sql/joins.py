@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from hexdlt.languages.sql.references import spelling
-from hexdlt.languages.sql.scope import Scope
+from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import as_written
 from hexdlt.model.recipes import Effect, Step
-from hexdlt.relational.operators import Preserved, join_key, join_kind, names_of, sides_of
+from hexdlt.model.rows import Joined, Rows
+from hexdlt.relational.operators import Preserved, equalities, join_key, join_kind, names_of, sides_of
+from hexdlt.relational.placing import placed
 from hexdlt.relational.relation import Relation, without_columns
 
 
@@ -24,7 +26,7 @@ def record_join(joins: Sequence[exp.Expr], keys: Sequence[Column], right: Sequen
         tables = [table for table in tables if type(table) is exp.Subquery or type(table.this) is exp.Identifier]
     if not tables:
         return
-    kind = join_kind(f"{args.get('side') or ''} {args.get('kind') or ''}")
+    kind = _kind(joins[0])
     kind = "CROSS" if kind == "INNER" and not (tests or keys or args.get("method")) else kind
     method = (args.get("method") or "").upper()
     text = f"{' '.join(filter(None, (kind, method)))} JOIN {', '.join(map(_table_text, tables))}"
@@ -32,10 +34,27 @@ def record_join(joins: Sequence[exp.Expr], keys: Sequence[Column], right: Sequen
     text += "".join(f" ON {step.text}" for step in steps) + (f" USING ({names_of(keys)})" if keys else "")
     line = (steps[0].line if steps else context.line(tables[0])) or context.derivation.line
     step = Step(as_written(text), steps[0].file if steps else context.derivation.file, line)
-    slots = [*keys, *(context.evaluate(test, scope) for test in tests)]
+    slots = [*equalities(keys), *(context.evaluate(test, scope) for test in tests)]
     context.derivation.restrict(
         Effect.JOIN, step, slots, f"{kind} {method} {len(tables)}", sides_of(kind, slots, right)
     )
+
+
+def place_right_side(join: exp.Expr, left: Rows, sources: Sequence[FromItem], start: int, scope: Scope) -> None:
+    """Makes the join a step of the plan of rows. `sources` are its right side, which begins at `start` in the row."""
+    conditions = scope.context.derivation.conditions
+    conditions.rows = joined = Joined(left, conditions.rows, _kind(join))
+    # A column is in the row and in its source, and must stay one object.
+    slots = [*scope.row[start:], *(slot for source in sources for slot in source.relation.slots)]
+    on_right = {id(slot): placed(slot, "side", joined) for slot in slots}
+    scope.row[start:] = [on_right[id(slot)] for slot in scope.row[start:]]
+    for source in sources:
+        source.relation = Relation([on_right[id(slot)] for slot in source.relation.slots])
+        source.index = source.relation.index
+
+
+def _kind(join: exp.Expr) -> str:
+    return join_kind(f"{join.args.get('side') or ''} {join.args.get('kind') or ''}")
 
 
 def _table_text(table: exp.Expr) -> str:

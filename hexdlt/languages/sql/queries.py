@@ -24,6 +24,7 @@ from hexdlt.languages.sql.set_operations import combine, left_spine
 from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
+from hexdlt.model.rows import together
 from hexdlt.relational.computing import mixed
 from hexdlt.relational.conditions import Conditions
 from hexdlt.relational.derivation import Derivation
@@ -58,6 +59,15 @@ def statement_scope(
 
 
 def resolve_query(node: exp.Expr, outer: Scope) -> Relation:
+    conditions = outer.context.derivation.conditions
+    if not (around := conditions.take_rows()):
+        return _resolve(node, outer)
+    relation = _resolve(node, outer)
+    conditions.rows = together(around, conditions.rows)
+    return relation
+
+
+def _resolve(node: exp.Expr, outer: Scope) -> Relation:
     if node.args.get("with_"):
         outer = with_ctes(node.args["with_"], outer)
     kind = type(node)

@@ -16,6 +16,7 @@ from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.names import TableName
 from hexdlt.model.placeholders import explain
 from hexdlt.model.recipes import Effect
+from hexdlt.model.rows import Combined
 from hexdlt.model.spans import Span
 from hexdlt.relational.conditions import Conditions
 from hexdlt.relational.derivation import Derivation
@@ -148,6 +149,7 @@ class Scope:
         "row",
         "shared",
         "sources",
+        "windowed",
         "windows",
     )
 
@@ -161,6 +163,8 @@ class Scope:
         self.shared: dict[str, Column] = {}
         """Columns that belong to no one source, such as the keys of USING."""
         self.windows: dict[str, exp.Expr] = {}
+        self.windowed: Combined | None = None
+        """The rows that the select list's windows see. WHERE is read after that list, and fills them in."""
         self.aliases: dict[str, Column] = {}
         self.alias_definitions: dict[str, exp.Expr] = {}
         """The expressions of aliases that may be read before they are defined. Each is resolved when first read."""

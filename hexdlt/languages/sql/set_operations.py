@@ -7,8 +7,10 @@ from sqlglot import exp
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.type_names import shape_of_column
 from hexdlt.model.columns import Column
+from hexdlt.model.rows import Rows
 from hexdlt.relational.computing import untyped
 from hexdlt.relational.operators import compare_rows, union_by_name, union_by_position
+from hexdlt.relational.placing import as_branch, stack_rows
 from hexdlt.relational.relation import Relation
 
 
@@ -25,15 +27,23 @@ def combine(node: exp.Expr, scope: Scope, anchor: Relation | None = None) -> Rel
     """Resolves a chain of set operations. `anchor` is the first query's relation, if that is resolved already."""
     context = scope.context
     first, operations = left_spine(node)
-    stack = [anchor or context.query(first, scope)]
+    plans: list[Rows] = []
+
+    def branch(relation: Relation) -> Relation:
+        plans.append(context.derivation.conditions.take_rows())
+        return as_branch(relation, plans[-1])
+
+    stack = [branch(anchor or context.query(first, scope))]
     # Branches are stacked and merged later, so that a run of them costs one merge rather than one per branch.
     compared, by_name = 0, False
     for operation in operations:
-        right = context.query(operation.expression, scope)
+        right = branch(context.query(operation.expression, scope))
         is_union = type(operation) is exp.Union
         if not is_union or operation.args.get("distinct"):
             # Rows are compared whole, so every column has a say in which remain.
+            stack_rows(context.derivation, plans)
             _compare_rows(operation, [*stack[compared:], right], scope)
+            plans = [context.derivation.conditions.take_rows()]
             compared = len(stack)
         if type(operation) is exp.Except:
             stack[0] = _widened(stack[0], right, bool(operation.args.get("by_name")), scope)
@@ -44,6 +54,7 @@ def combine(node: exp.Expr, scope: Scope, anchor: Relation | None = None) -> Rel
         stack.append(right)
         if wants_names and _picks_columns(operation):
             stack = [_picked(stack[0], right, operation)]
+    stack_rows(context.derivation, plans)
     return _merged(stack, by_name, node, scope)
 
 

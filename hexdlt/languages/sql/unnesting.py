@@ -13,13 +13,14 @@ from hexdlt.languages.sql.type_names import shape_of_column
 from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.relational.computing import transform
+from hexdlt.relational.placing import unnest_rows
 from hexdlt.relational.relation import Relation
 
 
 def unnest(node: exp.Expr, named_by: exp.Expr, scope: Scope) -> list[FromItem]:
     """Resolves an UNNEST. `named_by` is the node with the alias: the UNNEST itself, or the LATERAL around it."""
     arrays = [value_of(argument, scope) for argument in node.expressions]
-    scope.context.derivation.unnested.update(*(array.inputs for array in arrays))
+    unnest_rows(scope.context.derivation, arrays, "unnest")
     offset = node.args.get("offset") or named_by.args.get("ordinality")
     default = "offset" if scope.context.rules is BIGQUERY else "ordinality"
     counted = spelling(offset) if isinstance(offset, exp.Expr) else default

@@ -8,12 +8,15 @@ from hexdlt.languages.sql.scope import Scope
 from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code
 from hexdlt.model.recipes import How
+from hexdlt.model.rows import Combined
 from hexdlt.relational.computing import decide, qualify, transform
+from hexdlt.relational.placing import placed
 
 
 def over_window(node: exp.Window, scope: Scope) -> Column:
     value = scope.context.evaluate(node.this, scope)
-    return qualify("over", value, window_keys(node, scope))
+    scope.windowed = scope.windowed or Combined([scope.context.derivation.conditions.rows])
+    return placed(qualify("over", value, window_keys(node, scope)), "window", scope.windowed)
 
 
 def window_keys(node: exp.Expr, scope: Scope) -> list[Column]:

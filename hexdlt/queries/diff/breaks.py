@@ -7,8 +7,9 @@ from hexdlt.model.columns import Ref
 from hexdlt.model.display import display_name
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node
-from hexdlt.queries.diff.contradictions import contradictions
-from hexdlt.queries.diff.versions import Version, surely_lacks
+from hexdlt.queries.diff.contradictions import contradictions, new_cycles
+from hexdlt.queries.diff.versions import Version
+from hexdlt.queries.fields import missing_fields
 
 
 def first_breaks(
@@ -24,6 +25,7 @@ def first_breaks(
     reported: dict[str | None, list[Finding]] = {}
     for finding in fresh:
         reported.setdefault(finding.node, []).append(finding)
+    in_cycles = new_cycles(old, new)
     for node in now.values():
         if node.kind is Kind.PROJECT:
             continue
@@ -41,6 +43,7 @@ def first_breaks(
         earlier = was.get(node.id)
         lost = lost_inputs(node, old, new, unseen)
         needed = lost if missing else [one for one in moved(node, lost, old, new) if _still_means(one, node, old, new)]
+        needed += _newly_absent(node, old, new)
         reasons += (f"Needs {display_name(now[node_id])}.{name}, which is gone." for node_id, name in needed)
         is_certain = all(one.complete and one.id not in unseen for one in inputs)
         if missing and not reasons and is_certain and not (earlier and _never_ran(earlier, node, old)):
@@ -53,8 +56,16 @@ def first_breaks(
             models = (one for one in vanished if one.kind is Kind.SEMANTIC_MODEL and one.resolved)
             reasons += (f"Reads {one.name}, which is removed." for one in models)
         reasons += contradictions(node, old, new)
+        reasons += filter(None, [in_cycles.get(node.id)])
         if reasons:
             yield node.id, " ".join(dict.fromkeys(reasons))
+
+
+def _newly_absent(node: Node, old: Version, new: Version) -> list[Ref]:
+    """Returns what the node reads in vain though no finding says so: a struct's field, or what a `*` now leaves out."""
+    read = [(part.node, part.name) for part in missing_fields(node, new.nodes)]
+    read += (one for one in sorted(_read_by(node)) if one[1] in new.nodes[one[0]].assumed and new.lacks(*one))
+    return [one for one in read if one[0] in old.nodes and not old.lacks(*one)]
 
 
 def _through_models(inputs: Sequence[Node], nodes: Mapping[str, Node]) -> list[Node]:
@@ -71,7 +82,7 @@ def lost_inputs(node: Node, old: Version, new: Version, unseen: Collection[str])
     """Returns the columns that the node read in the old version, and that are gone from inputs it still reads."""
     read = _read_by(old.nodes[node.id]) if node.id in old.nodes else set()
     kept = set(node.inputs).difference(unseen)
-    return sorted(one for one in read if one[0] in kept and surely_lacks(new.nodes[one[0]], one[1]))
+    return sorted(one for one in read if one[0] in kept and new.lacks(*one) and not old.lacks(*one))
 
 
 def moved(node: Node, lost: Sequence[Ref], old: Version, new: Version) -> list[Ref]:
@@ -86,7 +97,7 @@ def moved(node: Node, lost: Sequence[Ref], old: Version, new: Version) -> list[R
     names -= {
         name.lower()
         for node_id, name in _read_by(old.nodes[node.id])
-        if node_id in now and not now[node_id].complete and not surely_lacks(now[node_id], name)
+        if node_id in now and not now[node_id].complete and not new.lacks(node_id, name)
     }
     return [one for one in lost if one[1].lower() in names]
 
@@ -109,4 +120,6 @@ def _never_ran(earlier: Node, node: Node, old: Version) -> bool:
 
 
 def _read_by(node: Node) -> set[Ref]:
-    return {*node.uses, *(reference for column in node.columns for reference in column.inputs)}
+    """Returns the columns that the node's own code reads, and not those that others read through its `*`."""
+    own = (column for column in node.columns if column.name not in node.assumed)
+    return {*node.uses, *(reference for column in own for reference in column.inputs)}

@@ -1,14 +1,17 @@
 """Assembles a `Comparison` from the changes, the breaks and what could not be checked."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
 from hexdlt.catalog.origins import Origins
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node, may_be_the_same
+from hexdlt.queries.diff.affected import affected
 from hexdlt.queries.diff.breaks import first_breaks
-from hexdlt.queries.diff.changes import changes
+from hexdlt.queries.diff.causes import Causes
+from hexdlt.queries.diff.changes import Differences
 from hexdlt.queries.diff.repeats import repeats_in_loose_files
-from hexdlt.queries.diff.unchecked import unchecked
+from hexdlt.queries.diff.unchecked import may_be_affected, unchecked
+from hexdlt.queries.diff.unmasking import Unmasking
 from hexdlt.queries.diff.versions import Version, out_of_sight
 from hexdlt.queries.graph_index import blind_spot_warning
 from hexdlt.queries.outline import Outline
@@ -24,8 +27,9 @@ def compare(
     blind_elsewhere: int = 0,
     elsewhere: Outline | None = None,
     origins: Origins | None = None,
+    personal: Mapping[str, Sequence[str]] | None = None,
 ) -> Comparison:
-    """Compares two traced versions.
+    """Compares two versions, which must have been traced with detail.
 
     Args:
         old: The version before the change, traced along with its readers.
@@ -34,17 +38,24 @@ def compare(
         blind_elsewhere: The number of blind spots in sources that neither version holds. Each could hide a reader.
         elsewhere: The outline of those sources, which may make or read tables that the versions do not show.
         origins: The tables that need no explanation.
+        personal: The patterns of the columns that hold personal data, by label.
     """
     index, nodes = new.index, new.nodes
     known = {_identity(finding) for finding in old.index.graph.findings}
     fresh = [finding for finding in index.graph.findings if _identity(finding) not in known]
     missing = [node for node in old.made_in(own_ids).values() if node.id not in index.source_of]
     unseen = out_of_sight(old, new, missing)
-    causes = dict(first_breaks(old, new, [node for node in missing if node.id not in unseen], unseen, fresh))
-    broken = with_readers(causes, index)
+    direct = dict(first_breaks(old, new, [node for node in missing if node.id not in unseen], unseen, fresh))
+    broken = with_readers(direct, index)
     blind_spots = index.blind_spots + blind_elsewhere
     unparsed = (one for one in fresh if one.code is Code.PARSE_ERROR and one.node not in nodes)
-    changed = list(changes(old, new, own_ids, unseen, causes))
+    differences = list(Differences(old, new, own_ids).find(unseen, direct))
+    unmasking = Unmasking(old, new, personal or {})
+    changed = [one.change for one in differences if one.is_listed]
+    changed = sorted([*changed, *unmasking.changes(changed)], key=lambda one: one.id)
+    causes = Causes(changed, old, new)
+    of_breaks = causes.of_breaks(direct, broken)
+    altered = list(affected([(one, causes.of_difference(one)) for one in differences if one.effect], old, new, broken))
     # Nothing can have been built from what is only now added.
     touched = [old.nodes.get(one.id) or nodes[one.id] for one in changed if one.change != "added"]
     touched += (nodes[node_id] for node_id in broken)
@@ -53,10 +64,17 @@ def compare(
         changes=changed,
         breaks=[
             *map(_without_node, unparsed),
-            *(Break(**index.describe(nodes[key]), reason=why, direct=key in causes) for key, why in broken.items()),
+            *(
+                Break(**index.describe(nodes[key]), reason=why, direct=key in direct, causes=of_breaks[key])
+                for key, why in broken.items()
+            ),
         ],
         apps=index.apps(nodes[node_id] for node_id in broken),
-        unchecked=[*unchecked(old, new, unseen, broken), *repeats_in_loose_files(old, new, broken)],
+        unchecked=[
+            *unchecked(old, new, unseen, broken, changed),
+            *may_be_affected(altered, new, broken),
+            *repeats_in_loose_files(old, new, broken),
+        ],
         new_findings=[
             NewFinding(finding.code.value, finding.file, finding.line, finding.message)
             for finding in fresh
@@ -65,6 +83,9 @@ def compare(
         blind_spots=blind_spots,
         notes=[blind_spot_warning(blind_spots)] if blind_spots else [],
         unexplained=_unexplained(touched, missing, whole, old.index.outline, origins or Origins()),
+        affected=altered,
+        affected_apps=index.apps(nodes[one.id] for one in altered if one.id),
+        exposures=list(unmasking.exposures(broken)),
     )
 
 

@@ -4,13 +4,28 @@ from collections.abc import Iterator
 
 from hexdlt.model.display import display_name
 from hexdlt.model.graph import Node
+from hexdlt.queries.cycles import cycles
 from hexdlt.queries.diff.repeats import repeats_that_break
-from hexdlt.queries.diff.versions import Version, lost_columns
+from hexdlt.queries.diff.versions import Version
 
 
 def contradictions(node: Node, old: Version, new: Version) -> Iterator[str]:
     earlier = old.nodes.get(node.id)
     yield from repeats_that_break(node, old, new)
-    for name in lost_columns(earlier, node) if earlier and node.expects else ():
-        if name.lower() in node.expects:
-            yield f"An expectation, partitioning or clustering needs {display_name(node)}.{name}, which is gone."
+    for name in (name for name in node.expects if new.lacks(node.id, name)):
+        is_gone = earlier is not None and not old.lacks(node.id, name)
+        if is_gone or not (earlier and name in earlier.expects):
+            column = f"{display_name(node)}.{old.column(node.id, name).name if is_gone else name}"
+            state = "is gone" if is_gone else "does not exist"
+            yield f"An expectation, partitioning or clustering needs {column}, which {state}."
+
+
+def new_cycles(old: Version, new: Version) -> dict[str, str]:
+    """Returns why each dataset in a new cycle breaks, by id."""
+    reasons: dict[str, str] = {}
+    found = cycles(new.index)
+    known = {key for cycle in cycles(old.index) for key in cycle} if found else set()
+    for cycle in (one for one in found if not known.issuperset(one)):
+        way = " -> ".join(display_name(new.nodes[key]) for key in (*cycle, cycle[0]))
+        reasons |= dict.fromkeys(cycle, f"Is in a cycle, so its pipeline cannot start: {way}.")
+    return reasons

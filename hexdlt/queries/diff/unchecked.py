@@ -7,8 +7,10 @@ from hexdlt.model.display import display_name
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind, Node, may_be_the_same
 from hexdlt.queries.diff.breaks import lost_inputs, moved
+from hexdlt.queries.diff.types import readers_in_doubt
 from hexdlt.queries.diff.versions import Version, lost_columns
-from hexdlt.queries.results import Unchecked
+from hexdlt.queries.impact import is_partly_traced
+from hexdlt.queries.results import Affected, Change, Unchecked
 
 Losses = dict[str, list[str]]
 """The columns that each node no longer has, by node id."""
@@ -25,7 +27,9 @@ _HIDE_COLUMNS = (
 )
 
 
-def unchecked(old: Version, new: Version, unseen: Collection[str], broken: Collection[str]) -> Iterator[Unchecked]:
+def unchecked(
+    old: Version, new: Version, unseen: Collection[str], broken: Collection[str], changes: Sequence[Change]
+) -> Iterator[Unchecked]:
     for finding in new.index.findings.get(None, ()):
         if finding.code in (Code.UNREADABLE_FILE, Code.INTERNAL_ERROR):
             yield Unchecked(finding.file or "", None, finding.file, finding.line, finding.message)
@@ -33,7 +37,7 @@ def unchecked(old: Version, new: Version, unseen: Collection[str], broken: Colle
         reason = "Cannot tell whether it is still made: its pipeline now has a name that is not traced."
         yield _about(old.nodes[node_id], old, reason)
     kept = (node for node in new.nodes.values() if node.id in old.nodes and node.id not in broken)
-    losses = {node.id: lost for node in kept if (lost := lost_columns(old.nodes[node.id], node))}
+    losses = {node.id: lost for node in kept if (lost := lost_columns(node.id, old, new))}
     told = set(broken)
     for node in new.nodes.values():
         if node.id not in told and (why := _why_unsure(node, losses, old, new)):
@@ -47,6 +51,13 @@ def unchecked(old: Version, new: Version, unseen: Collection[str], broken: Colle
     yield from _beyond_cells(changed, old, unseen)
     yield from _edited_unnamed_datasets(old, new)
     yield from _edited_untraced(old, new, told)
+    for node, change in readers_in_doubt(changes, new, broken):
+        yield _about(
+            node, new, f"It may not take {change.dataset}.{change.column} as {change.new}, which was {change.old}."
+        )
+    for change in (one for one in changes if one.change == "rekinded"):
+        reason = f"It was a {change.old} and is now a {change.new}. It may have to be dropped and built anew"
+        yield _about(new.nodes[change.id], new, f"{reason}, which can lose rows and stop the streams that read it.")
     infos = new.index.source_of
     for source_id in sorted({infos[node_id].source_id for node_id in losses if node_id in infos}):
         source = new.by_id[source_id]
@@ -54,6 +65,17 @@ def unchecked(old: Version, new: Version, unseen: Collection[str], broken: Colle
         for title, file, line, columns in source.mentions(new.nodes.values(), losses, told):
             reason = f"Its code is only partly traced, and may need what is gone: {', '.join(columns)}."
             yield Unchecked(title, made_in, file, line, reason)
+
+
+def may_be_affected(affected: Sequence[Affected], new: Version, told: Collection[str]) -> Iterator[Unchecked]:
+    """Yields the readers of changed values that are too little traced to tell whether they use those."""
+    told = {*told, *(one.id for one in affected if one.id)}
+    for one in affected:
+        for reader in new.index.readers.get(one.id or "", ()):
+            is_own_project = reader.kind is Kind.PROJECT and one.kind == Kind.CELL
+            if reader.id not in told and not is_own_project and is_partly_traced(reader, new.index):
+                told.add(reader.id)
+                yield _about(reader, new, f"It is only partly traced, and may use numbers of {one.title} that change.")
 
 
 def _why_unsure(node: Node, losses: Losses, old: Version, new: Version) -> str | None:

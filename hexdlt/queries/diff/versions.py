@@ -5,9 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from hexdlt.engine.assembly import column_from_wildcards
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import Kind, Node
+from hexdlt.model.graph import Kind, Node, NodeColumn
+from hexdlt.queries.fields import lacks_field
 from hexdlt.queries.graph_index import GraphIndex
+from hexdlt.relational.relation import holders
 from hexdlt.sources.code import Statement
 from hexdlt.sources.kind import Source
 
@@ -27,6 +30,52 @@ class Version:
     def by_id(self) -> dict[str, Source]:
         return {source.source_id: source for source in self.sources}
 
+    def column(self, node_id: str, name: str) -> NodeColumn:
+        """Returns a node's column. One that it does not list is taken from its wildcards."""
+        return self._columns(node_id).get(name.lower()) or column_from_wildcards(self.nodes[node_id], name)
+
+    def find(self, node_id: str, name: str) -> NodeColumn | None:
+        return None if self.lacks(node_id, name) else self.column(node_id, name)
+
+    def split(self, node_id: str, name: str) -> tuple[str, str]:
+        """Splits `column.field` into the column, as the node spells it, and the field. A column may hold a dot too."""
+        columns, parts = self._columns(node_id), name.split(".")
+        for size in range(len(parts), 0, -1):
+            if column := columns.get(".".join(parts[:size]).lower()):
+                return column.name, ".".join(parts[size:])
+        return name, ""
+
+    def lacks(self, node_id: str, name: str) -> bool:
+        """Whether the node certainly has no such column, or no such `column.field`."""
+        column, path = self.split(node_id, name)
+        if path:
+            return lacks_field(self.column(node_id, column), path)
+        key, seen, pending = name.lower(), {node_id}, [node_id]
+        while pending:
+            node = self.nodes[pending.pop()]
+            listed = self._columns(node.id).get(key)
+            if node.failed or (listed and (listed.name not in node.assumed or node.complete)):
+                return False
+            # `SELECT *` from what lacks the column lacks it too.
+            for wildcard in holders(node.wildcards, key):
+                if wildcard.inputs or not wildcard.nodes:
+                    return False
+                pending += set(wildcard.nodes) - seen
+                seen.update(wildcard.nodes)
+        return True
+
+    def _columns(self, node_id: str) -> dict[str, NodeColumn]:
+        if node_id not in self._by_name:
+            self._by_name[node_id] = {column.name.lower(): column for column in self.nodes[node_id].columns}
+        return self._by_name[node_id]
+
+    @cached_property
+    def _by_name(self) -> dict[str, dict[str, NodeColumn]]:
+        return {}
+
+    def source_of(self, node: Node) -> Source:
+        return self.by_id[self.index.source_of[node.id].source_id]
+
     def made_in(self, source_ids: Collection[str]) -> dict[str, Node]:
         return {
             key: self.nodes[key] for key, info in sorted(self.index.source_of.items()) if info.source_id in source_ids
@@ -40,7 +89,7 @@ class Version:
 
     def text(self, node: Node) -> str:
         """Returns the code that makes a node, or its whole files or project if that code cannot be singled out."""
-        source = self.by_id[self.index.source_of[node.id].source_id]
+        source = self.source_of(node)
         if cells := source.cell_texts():
             # A Python cell has a node for each dataframe, whose id starts with the cell's id.
             own = [text for cell_id, text in cells.items() if f"{node.id}/".startswith(f"{cell_id}/")]
@@ -70,15 +119,9 @@ class Version:
         return found
 
 
-def surely_lacks(node: Node, name: str) -> bool:
-    """Whether the node certainly has no such column: it is not listed, and no wildcard could hold it."""
-    key = name.lower()
-    is_listed = any(column.name.lower() == key for column in node.columns)
-    return not (node.failed or is_listed) and all(key in wildcard.without for wildcard in node.wildcards)
-
-
-def lost_columns(earlier: Node, node: Node) -> list[str]:
-    return [column.name for column in earlier.columns if surely_lacks(node, column.name)]
+def lost_columns(node_id: str, old: Version, new: Version) -> list[str]:
+    names = (column.name for column in old.nodes[node_id].columns)
+    return [name for name in names if new.lacks(node_id, name) and not old.lacks(node_id, name)]
 
 
 def out_of_sight(old: Version, new: Version, missing: Collection[Node]) -> set[str]:

@@ -56,6 +56,7 @@ class Dataset:
     statement: Statement
     declared: bool = False
     """False for a table that flows write to, but that is made elsewhere."""
+    made_as: str | None = None
     columns: list[DeclaredColumn] = field(default_factory=list)
     expects: set[str] = field(default_factory=set)
     dropping: list[Expectation] = field(default_factory=list)

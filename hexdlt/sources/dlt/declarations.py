@@ -19,7 +19,7 @@ from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.column_lists import Expectation
 from hexdlt.sources.dlt.cursor import Cursor
 from hexdlt.sources.dlt.datasets import Datasets, Defaults, Flow
-from hexdlt.sources.dlt.headers import Header, read_header
+from hexdlt.sources.dlt.headers import STREAMING_TABLE, Header, read_header
 from hexdlt.sources.dlt.pipeline import Pipeline
 from hexdlt.sources.dlt.python_files import PythonFiles
 from hexdlt.sources.dlt.sql_files import parse_expression, read_sql_file
@@ -42,6 +42,7 @@ def read_declarations(
         elif header.declares:
             dataset = datasets.declare(header.name, header.temporary, flow.defaults, flow.statement)
             dataset.declared = True
+            dataset.made_as = header.made_as or (None if flow.python else STREAMING_TABLE)
             dataset.columns = dataset.columns or header.columns
             dataset.expects.update(*(_columns_in(one.text) for one in header.conditions))
             dataset.dropping += (_placed(one, flow.statement) for one in header.conditions if one.drops_rows)

@@ -15,6 +15,7 @@ class DltKind(BaseKind[PipelineSource, Pipeline]):
     platform = "Databricks"
     raw_type = PipelineSource
     parsed_type = Pipeline
+    runs_as_graph = True
 
     def parse(self, raw: PipelineSource) -> Pipeline:
         from hexdlt.sources.dlt.pipeline_parsing import parse_pipeline

@@ -17,6 +17,8 @@ from hexdlt.sources.dlt.column_lists import (
 )
 from hexdlt.sources.dlt.cursor import Cursor
 
+STREAMING_TABLE, MATERIALIZED_VIEW = "streaming table", "materialized view"
+
 _KINDS = (
     "MATERIALIZED VIEW",
     "STREAMING TABLE",
@@ -50,6 +52,8 @@ class Header:
     """The argument of `IDENTIFIER(...)`, if the name is given that way."""
     declares: bool = False
     temporary: bool = False
+    made_as: str | None = None
+    """None for a Python function's dataset, which is a streaming table if the function reads a stream."""
     columns: list[DeclaredColumn] = field(default_factory=list)
     conditions: list[Expectation] = field(default_factory=list)
     """The SQL of the dataset's expectations, and of its partitioning and clustering keys."""
@@ -83,6 +87,8 @@ def read_header(cursor: Cursor, header: Header) -> bool:
             raise cursor.error("MATERIALIZED VIEW, STREAMING TABLE, VIEW or FLOW")
         return False
     header.declares = True
+    is_streaming = kind == "TABLE" or kind.startswith(("STREAMING", "INCREMENTAL"))
+    header.made_as = STREAMING_TABLE if is_streaming else "view" if kind == "VIEW" else MATERIALIZED_VIEW
     header.temporary |= kind.endswith("VIEW") and kind not in ("VIEW", "MATERIALIZED VIEW")
     cursor.take("IF NOT EXISTS")
     _name(cursor, header)

@@ -26,12 +26,14 @@ from hexdlt.model.spans import Span
 from hexdlt.relational.computing import constant, written_at
 from hexdlt.relational.derivation import Derivation, Readable
 from hexdlt.relational.operators import union_by_name
+from hexdlt.relational.placing import as_branch, stack_rows
 from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.analysis import Analysis, AnalysisBuilder
 from hexdlt.sources.code import Statement
 from hexdlt.sources.dlt.column_lists import Clause, bind, in_declared_order, text_of, with_columns_read
 from hexdlt.sources.dlt.datasets import Dataset, Datasets, Defaults, Flow, without_live
 from hexdlt.sources.dlt.declarations import read_declarations
+from hexdlt.sources.dlt.headers import MATERIALIZED_VIEW, STREAMING_TABLE
 from hexdlt.sources.dlt.ingestion import trace_ingestion
 from hexdlt.sources.dlt.pipeline import Pipeline
 from hexdlt.sources.dlt.specs import named_parameters
@@ -136,6 +138,7 @@ class _Pipeline:
         if self._needed:
             return
         self._drop_rows(dataset, relation, derivation)
+        derivation.made_as = _made_as(dataset, derivation)
         if dataset.storage:
             # A topic or a path has no schema to look up, so its unknown columns are not reported.
             self._results[dataset] = Readable(self._builder.add_edges(node, derivation, relation))
@@ -144,6 +147,10 @@ class _Pipeline:
         else:
             if table.complete and not dataset.declared:
                 relation = Relation([*relation.slots, *([Wildcard()] if relation.complete else [])])
+            elif not relation.complete:
+                # The catalog has the table as it is deployed, with any column that the code has since dropped.
+                kept = (one for one in table.columns if relation.find(one[0]) or relation.holders(one[0]))
+                table = table._replace(columns=tuple(kept))
             self._results[dataset] = self._builder.define(table, derivation, relation)
 
     def _report_unnamed(self, dataset: Dataset) -> None:
@@ -155,7 +162,7 @@ class _Pipeline:
         self._builder.findings += [finding for flow in dataset.flows for finding in flow.problems.findings]
 
     def _merge_flows(self, dataset: Dataset, derivation: Derivation) -> Relation:
-        sound = []
+        sound, plans = [], []
         for flow in dataset.flows:
             own = Derivation(derivation.node_id, flow.statement.file, flow.statement.line)
             own.places = {flow.statement.place}
@@ -163,7 +170,9 @@ class _Pipeline:
             if dataset.columns and not own.failed:
                 relation = bind(relation, dataset.columns, own, sole_query=not flow.by_name)
             derivation.absorb(own)
-            sound += [] if own.failed else [relation]
+            plans.append(own.conditions.rows)
+            sound += [] if own.failed else [as_branch(relation, plans[-1]) if dataset.flows[1:] else relation]
+        stack_rows(derivation, plans)
         derivation.failed = bool(dataset.flows) and not sound
         if dataset.columns:
             return in_declared_order(
@@ -231,6 +240,15 @@ class _Pipeline:
     def _scope(self, statement: Statement, derivation: Derivation, defaults: Defaults, parsed: exp.Expr) -> Scope:
         tables = _Tables(self, defaults)
         return statement_scope(DATABRICKS, tables, derivation, statement.locate, self._parameters, parsed)
+
+
+def _made_as(dataset: Dataset, derivation: Derivation) -> str | None:
+    if dataset.made_as or not dataset.declared:
+        return dataset.made_as
+    is_unread = (
+        derivation.failed or not derivation.reads or any(one.code is Code.DYNAMIC_CODE for one in derivation.findings)
+    )
+    return STREAMING_TABLE if derivation.streams else None if is_unread else MATERIALIZED_VIEW
 
 
 class _Tables(NamedTuple):

@@ -226,7 +226,8 @@ class Pipelines(Library):
 
     def _read(self, call: Call) -> Frame:
         parts = name_parts(self._run, call.values[0])
-        return table_frame(self._engine, ["LIVE", *parts] if len(parts) == 1 else parts)
+        frame = table_frame(self._engine, ["LIVE", *parts] if len(parts) == 1 else parts)
+        return frame if call.name == "read" else frame.streamed()
 
     def _sink(self, call: Call) -> None:
         run, given = self._run, call.get(2, "options", {})

@@ -1,0 +1,114 @@
+"""The plan of a node's rows. A list of conditions says what is tested, and this says where.
+
+`a LEFT JOIN (b WHERE p)` and `(a LEFT JOIN b) WHERE p` have the same conditions, but not the same rows.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from hexdlt.model.recipes import Condition, Effect
+from hexdlt.model.terms import Term
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Scan:
+    node: str
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Restricted:
+    rows: "Rows"
+    condition: Condition
+    terms: Sequence[Term]
+    settings: Sequence[str]
+
+    @property
+    def sides(self) -> "Joined | None":
+        return self.rows if self.condition.how is Effect.JOIN and isinstance(self.rows, Joined) else None
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Joined:
+    """The two sides of a join. What it tests is in the `Restricted` around it."""
+
+    left: "Rows"
+    right: "Rows"
+    kind: str
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Stacked:
+    branches: Sequence["Rows"]
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Combined:
+    """Rows that all of `parts` decide, in a way that is not told apart."""
+
+    parts: Sequence["Rows"]
+
+
+Rows = Scan | Restricted | Joined | Stacked | Combined | None
+"""None if nothing is read yet, or if the analysis keeps no detail."""
+
+Role = Literal["window", "branch", "subquery", "side"]
+
+
+class Placed(Term):
+    """A term whose values also depend on some rows. To an analysis it is the same as `plain`.
+
+    SUM(x) OVER ()                        -- window: the rows that it sums
+    SELECT 'web' FROM a UNION ALL ...     -- branch: the rows that get 'web'
+    (SELECT MAX(x) FROM a WHERE p)        -- subquery: the rows that it reads
+    staff e JOIN staff boss               -- side: the join whose right side `boss.name` is on
+    """
+
+    plain: Term
+    role: Role
+    rows: Rows
+
+    @classmethod
+    def of(cls, plain: Term, role: Role, rows: Rows) -> "Placed":
+        placed = tuple.__new__(cls, plain)
+        placed.plain, placed.role, placed.rows = plain, role, rows
+        return placed
+
+
+def together(first: Rows, second: Rows) -> Rows:
+    return Combined((first, second)) if first and second else first or second
+
+
+def join_of_right_side(side: Rows, rows: Rows) -> Joined | None:
+    """Returns the join on the way to `rows` whose right side is `side`, or is filtered or projected from it."""
+    joins = [one for one in _leftmost(rows) if isinstance(one, Joined)]
+    if not joins or any(one is side for one in _leftmost(rows)):
+        return None
+    return next((join for join in joins if any(one is side for one in _leftmost(join.right))), None)
+
+
+def steps_of(rows: Rows) -> Iterator[Rows]:
+    """Yields each step of a plan once, the last first."""
+    seen, pending = {id(None)}, [rows]
+    while pending:
+        if id(step := pending.pop()) not in seen:
+            seen.add(id(step))
+            yield step
+            pending += _below(step)
+
+
+def _leftmost(rows: Rows) -> Iterator[Rows]:
+    while rows:
+        yield rows
+        rows = next(iter(_below(rows)), None)
+
+
+def _below(rows: Rows) -> Sequence[Rows]:
+    match rows:
+        case Restricted(below):
+            return [below]
+        case Joined(left, right):
+            return [left, right]
+        case Stacked(parts) | Combined(parts):
+            return parts
+    return []

@@ -1,0 +1,128 @@
+"""Tells people how a column or a condition differs: the expressions that only one version has, with their lines."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from hexdlt.model.display import display_name
+from hexdlt.model.graph import Node, NodeColumn
+from hexdlt.model.placeholders import as_written
+from hexdlt.model.recipes import Effect, Part, Recipe, Step
+from hexdlt.model.rows import Restricted, Scan, steps_of
+from hexdlt.model.terms import CONSTANT, Recipes, Term
+from hexdlt.queries.diff.meaning import Meaning
+from hexdlt.queries.reach import field_at
+from hexdlt.queries.results import Expression
+
+_KEYWORDS = {
+    Effect.GROUP_BY: "GROUP BY ",
+    Effect.DISTINCT: "DISTINCT ",
+    Effect.SORT: "ORDER BY ",
+    Effect.LIMIT: "LIMIT ",
+    Effect.EXPECTATION: "EXPECT ",
+}
+_MAX_CONSTANTS = 5
+
+
+@dataclass(slots=True)
+class Formula:
+    """All that is written on the way from the anchors to a column or to some conditions."""
+
+    steps: list[Step] = field(default_factory=list)
+    sources: set[str] = field(default_factory=set)
+    constants: set[str] = field(default_factory=set)
+
+
+def formula_of(meaning: Meaning, node: Node, column: NodeColumn) -> Formula:
+    formula = _followed(meaning, [column.recipe])
+    # A copy has no steps, and what it copies is all there is to show.
+    formula.steps = formula.steps or [Step(", ".join(sorted(formula.sources)) or "NULL", node.file, node.line)]
+    return formula
+
+
+def formula_of_conditions(meaning: Meaning, conditions: Sequence[Restricted]) -> Formula:
+    formula = _followed(meaning, [Recipes().of(term) for one in conditions for term in one.terms])
+    tests = [
+        Step(_KEYWORDS.get(how, "") * (not text.isupper()) + text, file, line)
+        for how, text, _, file, line, *_ in (one.condition for one in conditions)
+    ]
+    behind = (step for step in formula.steps if not any(step.text in test.text for test in tests))
+    formula.steps = list(dict.fromkeys((*behind, *tests)))
+    return formula
+
+
+def conditions_and_tables(meaning: Meaning, node: Node) -> tuple[list[Restricted], set[str]]:
+    """Returns the conditions between a node and the anchors that it reads, and the names of those."""
+    conditions, tables = [], set()
+    nodes, seen = [node], {node.id}
+    for one in nodes:
+        steps = list(steps_of(one.rows))
+        conditions += [step for step in steps if isinstance(step, Restricted)]
+        for key in [step.node for step in steps if isinstance(step, Scan)] or one.inputs:
+            read = meaning.version.nodes[key]
+            if meaning.anchors.name_of(read) or not (read.rows or read.inputs):
+                tables.add(display_name(read))
+            elif key not in seen:
+                seen.add(key)
+                nodes.append(read)
+    return conditions[::-1], tables
+
+
+def what_differs(old: Formula, new: Formula, otherwise: str) -> tuple[list[Expression], list[Expression]]:
+    """Returns the steps that only one of the two has.
+
+    If they read the same, a note says what differs behind them: a constant, or else `otherwise`.
+    """
+    ours, theirs = _only_in(old, new), _only_in(new, old)
+    if ours or theirs:
+        return _shown(ours), _shown(theirs)
+    notes = [_with(old.constants - new.constants), _with(new.constants - old.constants)]
+    return _shown(old.steps, notes[0]), _shown(new.steps, notes[1] if any(notes) else otherwise)
+
+
+def _only_in(formula: Formula, other: Formula) -> list[Step]:
+    known = {"".join(step.text.split()) for step in other.steps}
+    return [step for step in formula.steps if "".join(step.text.split()) not in known]
+
+
+def _with(constants: set[str]) -> str:
+    more = ", ..." * (len(constants) > _MAX_CONSTANTS)
+    return f"with {', '.join(sorted(constants)[:_MAX_CONSTANTS])}{more}" if constants else ""
+
+
+def _shown(steps: Sequence[Step], note: str = "") -> list[Expression]:
+    notes = [""] * (len(steps) - 1) + [f" [{note}]" * bool(note)]
+    return [Expression(one.text + end, one.file, one.line, one.alias) for one, end in zip(steps, notes, strict=False)]
+
+
+def _followed(meaning: Meaning, recipes: Sequence[Recipe]) -> Formula:
+    version, formula = meaning.version, Formula()
+    seen: set[Part] = set()
+    pending = list(recipes)
+    steps: list[Step] = []
+    while pending:
+        recipe = pending.pop()
+        steps += reversed(recipe.steps)
+        formula.constants |= _constants(one for one in recipe.terms if isinstance(one, Term))
+        for part in sorted({way.part for way in recipe.ways if way.node in version.nodes} - seen):
+            seen.add(part)
+            node = version.nodes[part.node]
+            column, _ = field_at(version.column(node.id, part.column), part.field)
+            if meaning.anchors.has_column(node, part.column) or not (column.inputs or column.computed):
+                formula.sources.add(f"{display_name(node)}.{part.column}")
+            else:
+                pending.append(column.recipe)
+    formula.steps = list(dict.fromkeys(reversed(steps)))
+    return formula
+
+
+def _constants(terms: Iterable[Term]) -> set[str]:
+    found = set()
+    pending, seen = list(terms), set()
+    while pending:
+        if id(term := pending.pop()) not in seen:
+            seen.add(id(term))
+            pending += term.operands
+            if term.operation is CONSTANT and isinstance(term.detail, str | int | float | Decimal):
+                found.add(repr(as_written(term.detail)) if isinstance(term.detail, str) else str(term.detail))
+    return found

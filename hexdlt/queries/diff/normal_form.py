@@ -1,0 +1,173 @@
+"""Digests of values and of sets of rows, which are equal for the ways of writing that are sure to give the same."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from hexdlt.model.digests import combined, text_digest
+from hexdlt.model.recipes import Effect, How
+from hexdlt.model.rows import Restricted
+from hexdlt.model.terms import Operation, Term
+
+_SYMMETRIC = frozenset({"=", "<>", "<=>", "*"})
+_MIRRORED = {">": "<", ">=": "<="}
+_KEEP_NULL = frozenset(
+    "+ - * / % div = <> < <= > >= not like abs cast ceil date date_add date_format date_trunc datediff day floor "
+    "initcap length lower ltrim md5 month negative power regexp_extract regexp_replace replace round rtrim sha2 split "
+    "substr substring to_date to_timestamp trim try_cast upper year".split()
+)
+"""The functions that give NULL for NULL, so that it does not matter on which side of an outer join they run."""
+_PICK_ROWS = (Effect.GROUP_BY, Effect.DISTINCT, Effect.LIMIT)
+_NO_TABLES: Counter[str] = Counter()
+
+
+class Value(NamedTuple):
+    digest: int
+    junction: str = ""
+    """`and` or `or`, if that is how the value joins `parts`."""
+    parts: frozenset[int] = frozenset()
+    fields: Mapping[str, "Value"] | None = None
+    keeps_null: bool = False
+    """Whether it is NULL in a row that an outer join has filled with NULL."""
+    is_number: bool = False
+
+    def joined_by(self, junction: str) -> frozenset[int]:
+        return self.parts if self.junction == junction else frozenset((self.digest,))
+
+    def field(self, name: str) -> "Value":
+        known = self.fields and self.fields.get(name.lower())
+        return known or Value(digest_of(f".{name.lower()}", self.digest), keeps_null=self.keeps_null)
+
+    def tagged(self, tag: int) -> "Value":
+        fields = self.fields and {name: one.tagged(tag) for name, one in self.fields.items()}
+        return self._replace(digest=combined((tag, self.digest)), junction="", fields=fields)
+
+
+def digest_of(name: str, *digests: int) -> int:
+    return combined((text_digest(name), *digests))
+
+
+def constant(term: Term) -> Value:
+    return Value(term.digest, is_number=type(term.detail) in (int, float, Decimal))
+
+
+def struct(members: Mapping[str, Value]) -> Value:
+    return Value(digest_of("struct", *(digest_of(name, one.digest) for name, one in members.items())), fields=members)
+
+
+def either(values: Sequence[Value]) -> Value:
+    digests = frozenset().union(*(one.joined_by("either") for one in values))
+    if len(digests) == 1:
+        return values[0]
+    names = {name for one in values for name in one.fields or ()}
+    fields = {name: either([one.field(name) for one in values]) for name in names}
+    keeps_null = all(one.keeps_null for one in values)
+    return Value(digest_of("either", *sorted(digests)), "either", digests, fields or None, keeps_null)
+
+
+def applied(operation: Operation, operands: Sequence[Value]) -> Value:
+    name = operation.name
+    if name in ("and", "or"):
+        return _junction(name, operands)
+    if name == "between" and len(operands) == 3:
+        value, low, high = operands
+        return _junction("and", [applied(Operation.named("<="), pair) for pair in ((low, value), (value, high))])
+    digests = [one.digest for one in operands]
+    # In pandas and SQL Server, `+` also joins text.
+    is_number = name in ("-", "*", "/") or (name == "+" and any(one.is_number for one in operands))
+    if name in _MIRRORED:
+        name, digests = _MIRRORED[name], digests[::-1]
+    elif name in _SYMMETRIC or (name == "+" and is_number):
+        digests.sort()
+    elif name == "in":
+        digests[1:] = sorted(set(digests[1:]))
+    own = text_digest(name) if name != operation.name else operation.digest
+    keeps_null = name in _KEEP_NULL and operation.how is How.TRANSFORMATION and any(one.keeps_null for one in operands)
+    return Value(combined((own, *digests)), keeps_null=keeps_null, is_number=is_number)
+
+
+def _junction(name: str, operands: Sequence[Value]) -> Value:
+    parts = frozenset().union(*(one.joined_by(name) for one in operands))
+    return Value(digest_of(name, *sorted(parts)), name, parts)
+
+
+class RowSet(NamedTuple):
+    facts: frozenset[int] = frozenset()
+    """The tables that are read and the tests that are passed, which may come in any order."""
+    tables: Counter[str] = _NO_TABLES
+    order: frozenset[int] = frozenset()
+    branches: tuple[int, ...] = ()
+    """The digest of each branch, if the rows are a union and nothing more."""
+
+    @classmethod
+    def of_table(cls, name: str) -> "RowSet":
+        return cls(frozenset((text_digest(name),)), Counter((name,)))
+
+    @property
+    def digest(self) -> int:
+        return digest_of("rows", *sorted(self.facts))
+
+    def sealed(self, name: str, *digests: int) -> "RowSet":
+        """Returns the rows after a step that no test can be moved across, such as a limit."""
+        return RowSet(frozenset((digest_of(name, self.digest, *sorted(self.order), *digests),)), self.tables)
+
+
+def all_of(parts: Sequence[RowSet]) -> RowSet:
+    parts = [one for one in parts if one.facts or one.order]
+    if len(parts) == 1:
+        return parts[0]
+    tables: Counter[str] = Counter()
+    for one in parts:
+        tables |= one.tables
+    return RowSet(_united(one.facts for one in parts), tables, _united(one.order for one in parts))
+
+
+def stacked(branches: Sequence[RowSet]) -> RowSet:
+    if len(branches) == 1:
+        return branches[0]
+    digests = tuple(sorted(digest for one in branches for digest in one.branches or (one.digest,)))
+    return RowSet(frozenset((digest_of("union", *digests),)), all_of(branches).tables, frozenset(), digests)
+
+
+def repeats_in(left: RowSet, right: RowSet) -> int:
+    """Returns how often the left side of a join has read a table that the right side reads too."""
+    return max((left.tables[name] for name in right.tables), default=0)
+
+
+def joined(left: RowSet, right: RowSet, kind: str, tests: frozenset[int]) -> RowSet:
+    """A filter can move in and out of a side that keeps all its rows, unless both sides read the same table."""
+    tables, repeats = left.tables + right.tables, repeats_in(left, right)
+    if kind == "RIGHT":
+        left, right, kind = right, left, "LEFT"
+    if kind == "FULL":
+        facts = frozenset((digest_of(kind, *sorted((left.digest, right.digest)), *sorted(tests)),))
+    elif kind not in ("INNER", "CROSS"):
+        facts = left.facts | {digest_of(kind, right.digest, repeats, *sorted(tests))}
+    else:
+        facts = left.facts | tests | ({digest_of("again", right.digest, repeats)} if repeats else right.facts)
+    return RowSet(facts, tables)
+
+
+def facts_of(step: Restricted, values: Sequence[Value]) -> frozenset[int]:
+    """Returns what a condition requires. `a AND b` in one filter is the same as `a` in a join and `b` in a filter."""
+    how, digests = step.condition.how, [one.digest for one in values]
+    is_test = step.sides is not None or (how in (Effect.FILTER, Effect.EXPECTATION) and not step.settings)
+    if is_test and "ASOF" not in step.condition.text.partition(" JOIN")[0]:
+        tests = _united(one.joined_by("and") for one in values)
+        return frozenset(digest_of(how, one) for one in tests) if how is Effect.EXPECTATION else tests
+    if how in (Effect.GROUP_BY, Effect.DISTINCT) and not step.settings:
+        digests = sorted(set(digests))
+    return frozenset((digest_of(how, *map(text_digest, step.settings), *digests),))
+
+
+def restricted(rows: RowSet, how: Effect, facts: frozenset[int]) -> RowSet:
+    if how in _PICK_ROWS:
+        return rows.sealed(how, *sorted(facts))
+    if how is Effect.SORT:
+        return rows._replace(order=frozenset((digest_of("then", *sorted(rows.order), *facts),)))
+    return rows._replace(facts=rows.facts | facts, branches=())
+
+
+def _united(sets: Iterable[frozenset[int]]) -> frozenset[int]:
+    return frozenset().union(*sets)
