@@ -76,6 +76,7 @@ openlineage:
   # namespaces: {snow: "snowflake://acme-prod", lake: "unitycatalog://dbc-1234.cloud.databricks.com"}
 
 sensitive:
+  # columns: {email: ["*email*"]}   # patterns of the columns that hold personal data, by label
   # masking_functions: [tokenize]   # your own functions and UDFs that hide their arguments
 
 schedules:

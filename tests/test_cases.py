@@ -1,5 +1,6 @@
 import pytest
 
+from hexdlt.model.detail import keeping_detail
 from tests.support.cases import check, load_cases, set_up
 
 
@@ -7,3 +8,10 @@ from tests.support.cases import check, load_cases, set_up
 def test_case(case, company):
     set_up(case, company)
     check(case, company.trace())
+
+
+@pytest.mark.parametrize("case", list(load_cases())[::5])
+def test_the_detail_that_a_comparison_keeps_changes_no_lineage(case, company):
+    set_up(case, company)
+    with keeping_detail():
+        check(case, company.trace())

@@ -26,8 +26,8 @@ from tests.support import exports
 FAILURES = {"parse-error", "upstream-failed", "unreadable-file", "too-large", "ambiguous-table"}
 
 
-def load_cases():
-    for path in sorted((Path(__file__).parents[1] / "cases").glob("*.yaml")):
+def load_cases(folder="."):
+    for path in sorted((Path(__file__).parents[1] / "cases" / folder).glob("*.yaml")):
         document = yaml.load(path.read_text(encoding="utf-8"), yaml.CSafeLoader)
         for case in document["cases"]:
             shared = {"tables": document.get("tables", {}), "config": document.get("config", {})}
