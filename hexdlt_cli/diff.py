@@ -1,23 +1,23 @@
-"""The command that compares two versions, and its answer as text for a terminal."""
+"""The command that compares two versions."""
 
 import sys
 import traceback
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from click import style
 
 from hexdlt.model.errors import HexdltError
 from hexdlt_cli.options import config_option, format_option, paths_argument
 from hexdlt_cli.passed_over import passed_over_option, print_passed_over
-from hexdlt_cli.terminal import printable, write
+from hexdlt_cli.terminal import write
 
 if TYPE_CHECKING:
     from hexdlt import Comparison
 
-_SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "untraced": ("?", "yellow")}
+FAIL_ON = ("breaks", "unchecked", "affected")
 
 
 @click.command()
@@ -34,7 +34,7 @@ _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "untraced": ("?", "y
 )
 @click.option(
     "--fail-on",
-    type=click.Choice(("breaks", "unchecked", "affected")),
+    type=click.Choice(FAIL_ON),
     multiple=True,
     help="Also exit 1 if something could not be checked, or if numbers change. May be repeated.",
 )
@@ -49,19 +49,29 @@ def diff(
     fail_on: tuple[str, ...],
     lists_files: bool,
 ) -> None:
-    """Show what changed between two folders or Git revisions, and what that breaks.
+    """Show what changed between two folders or Git revisions, what that breaks, and whose numbers it alters.
 
     It is checked against the sources in PATH, else against the store.
     Exits 1 if anything breaks, and 2 if the versions could not be compared.
     """
-    # Python and click both exit 1 for what is not caught, which would read as a verdict.
-    try:
+    with crash_is_no_verdict():
+        import hexdlt
         from hexdlt.exporters.review.verdict import failure
 
-        comparison = _print_comparison(old, new, paths, config, form, folder)
+        comparison = hexdlt.diff(old, new, *paths, config=config, folder=folder)
+        _print_comparison(comparison, form, fail_on)
         if lists_files:
             print_passed_over(comparison.passed_over, form)
-        why = failure(comparison, fail_on)
+        if why := failure(comparison, fail_on):
+            click.secho(f"\n{why}", fg="red", bold=True, err=form != "text")
+    sys.exit(1 if why else 0)
+
+
+@contextmanager
+def crash_is_no_verdict() -> Iterator[None]:
+    """Python and click both exit 1 for what is not caught, which would read as a verdict."""
+    try:
+        yield
     except HexdltError:
         raise
     except KeyboardInterrupt:
@@ -69,49 +79,13 @@ def diff(
     except Exception:  # noqa: BLE001
         traceback.print_exc()
         sys.exit(2)
-    sys.exit(1 if why else 0)
 
 
-def _print_comparison(
-    old: str, new: str, paths: tuple[Path, ...], config: Path | None, form: str, folder: Path
-) -> "Comparison":
-    import hexdlt
+def _print_comparison(comparison: "Comparison", form: str, fail_on: tuple[str, ...]) -> None:
     from hexdlt.exporters.markdown import comparison_markdown
+    from hexdlt_cli.review_text import review_lines
 
-    comparison = hexdlt.diff(old, new, *paths, config=config, folder=folder)
     if form == "markdown":
-        write(comparison_markdown(comparison))
+        write(comparison_markdown(comparison, fail_on))
     else:
-        write((comparison.to_json() if form == "json" else "\n".join(comparison_lines(comparison))) + "\n")
-    return comparison
-
-
-def comparison_lines(answer: "Comparison") -> Iterator[str]:
-    from hexdlt.exporters.markdown import NO_CHANGES, change_text, verdict
-    from hexdlt.model.display import place_text
-    from hexdlt_cli.answers import app_lines, heading, unexplained_lines
-
-    yield style("Changes", bold=True, underline=True) if answer.changes else NO_CHANGES
-    for change in answer.changes:
-        sign, colour = _SIGNS.get(change.change, ("~", "yellow"))
-        name = ".".join(filter(None, (change.dataset, change.column)))
-        details = f"{style(change.change, fg=colour)}  {printable(change_text(change))}"
-        yield f"  {style(sign, fg=colour)} {printable(name)}  {details}".rstrip()
-    yield from ("", style("Breaks", bold=True, underline=True)) if answer.breaks else ()
-    for one in answer.breaks:
-        yield f"  {heading(one, None)}  {style(printable(place_text(one.file, one.line)), dim=True)}"
-        yield f"    {style(printable(one.reason), fg='red' if one.direct else None)}"
-    yield from app_lines(answer.apps)
-    yield from ("", style("Could not be checked", bold=True, underline=True)) if answer.unchecked else ()
-    for doubt in answer.unchecked:
-        where = "  ".join(filter(None, (doubt.made_in and f"in {doubt.made_in}", place_text(doubt.file, doubt.line))))
-        yield f"  {style(printable(doubt.title), fg='cyan', bold=True)}  {style(printable(where), dim=True)}"
-        yield f"    {style(printable(doubt.reason), fg='yellow')}"
-    yield from ("", style("Newly not traced", bold=True, underline=True)) if answer.new_findings else ()
-    for finding in answer.new_findings:
-        place = printable(place_text(finding.file, finding.line))
-        yield f"  {style(finding.code, fg='yellow')}  {place}  {printable(finding.message)}"
-    yield ""
-    yield from (style(printable(note), fg="yellow") for note in answer.notes)
-    yield from unexplained_lines(answer.unexplained, "more may be built from what changed than is shown")
-    yield style(verdict(answer), bold=True)
+        write((comparison.to_json() if form == "json" else "\n".join(review_lines(comparison))) + "\n")

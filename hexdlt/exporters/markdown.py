@@ -1,81 +1,101 @@
 """Writes a comparison as Markdown, for a comment on a pull request. Users' text is never rendered as markup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from hexdlt.exporters.markdown_text import code, linked, table
-from hexdlt.model.display import place_text, plural
-from hexdlt.queries.results import Break, Change, Comparison, Unchecked
-from hexdlt.queries.unexplained import UNEXPLAINED_FIX
+from hexdlt.exporters.markdown_text import code_span, diff_block, open_link
+from hexdlt.exporters.review.document import NAMES_IN_A_ROW, Item, Label, Link, Quoted, Review, Section, Span, spans
+from hexdlt.exporters.review.sections import review_of
+from hexdlt.exporters.review.verdict import failure
+from hexdlt.queries.results import Comparison
 
-NO_CHANGES = "No dataset, column or lineage changed."
-
-# GitHub refuses a comment of over 65,536 characters.
-_MAX_ROWS = 40
-
-
-def verdict(comparison: Comparison) -> str:
-    breaks = comparison.breaks
-    cells = sum(one.kind == "cell" for one in breaks)
-    counts = {"dataset": len(breaks) - cells, "cell": cells, "project": len(comparison.apps)}
-    parts = ", ".join(plural(number, noun) for noun, number in counts.items() if number)
-    known = f"This change breaks {parts}." if breaks else "This change breaks nothing that is traced."
-    unchecked = len(comparison.unchecked)
-    return f"{known} {plural(unchecked, 'place')} could not be checked." if unchecked else known
+MAX_BYTES = 63_000
+"""GitHub refuses a comment of over 65,536 characters. This leaves room for a line or two around ours."""
+_OPEN_ITEMS, _OPEN_CHILDREN = 8, 4
+"""How much of each list is shown before the rest is folded away."""
+_LIMITS = (200, 100, 50, 25, 12, 6, 3, 1)
+"""The most entries of any list. The first with which the comment fits is taken."""
+_CODE_LINES = 6
+_MAX_CAUSE = 1000
+_SHORTENED = "_This is shortened to fit in a comment. `hexdlt diff --format json` lists everything._"
 
 
-def change_text(change: Change) -> str:
-    return f"{change.old} -> {change.new}" if change.old else ""
+def comparison_markdown(comparison: Comparison, fail_on: Collection[str] = ()) -> str:
+    """Returns the comment. It has at most `MAX_BYTES`, and each list that is cut to fit says so.
+
+    Args:
+        comparison: What to tell.
+        fail_on: What fails the check besides a break, so that the comment can say why it failed.
+    """
+    review = review_of(comparison)
+    why = failure(comparison, fail_on)
+    # The verdict has told of a break already.
+    opening = [f"### hexdlt: {review.verdict}", review.doubts, f"**{why}**" if why != failure(comparison, ()) else ""]
+    opening = list(filter(None, opening))
+    for limit in _LIMITS:
+        blocks = [*opening, *_Writer(limit).blocks(review), *[_SHORTENED] * (limit < _LIMITS[0])]
+        if _size(comment := "\n\n".join(blocks) + "\n") <= MAX_BYTES:
+            return comment
+    return "\n\n".join([*opening, _SHORTENED]) + "\n"
 
 
-def comparison_markdown(comparison: Comparison) -> str:
-    sections = [
-        f"### hexdlt: {verdict(comparison)}",
-        *(code(note) for note in comparison.notes),
-        _table(
-            "Projects that break",
-            ("Project", "Owner", "Shown in the app"),
-            ((linked(app.title, app.link), code(app.owner), code(", ".join(app.shown))) for app in comparison.apps),
-        ),
-        _table(
-            "What breaks",
-            ("Dataset or cell", "In", "Why"),
-            map(_reasoned, comparison.breaks),
-        ),
-        _table(
-            "Could not be checked",
-            ("Dataset, cell or file", "In", "Why"),
-            map(_reasoned, comparison.unchecked),
-        ),
-        _unexplained(comparison.unexplained),
-        _table(
-            "What changed",
-            ("Change", "Dataset", "Column", "Details"),
-            ((one.change, code(one.dataset), code(one.column), code(change_text(one))) for one in comparison.changes),
-        )
-        or NO_CHANGES,
-        _table(
-            "Newly not traced",
-            ("Finding", "File", "Details"),
-            ((one.code, code(one.file), code(one.message)) for one in comparison.new_findings),
-        ),
-    ]
-    return "\n\n".join(filter(None, sections)) + "\n"
+def no_verdict_markdown(cause: str) -> str:
+    """Returns the comment for versions that could not be compared."""
+    return f"### hexdlt: This change could not be checked.\n\n{code_span(Quoted(cause).shortened(_MAX_CAUSE))}\n"
 
 
-def _unexplained(names: Sequence[str]) -> str:
-    listed = table(("Table",), ((code(name),) for name in names), _MAX_ROWS)
-    why = "Nothing that was read makes these, so they may be built from what changed, and their readers may break too."
-    return listed and f"**Unexplained tables**\n\n{why} {UNEXPLAINED_FIX}\n\n{listed}"
+def _size(text: str) -> int:
+    return len(text.encode(errors="backslashreplace"))
 
 
-def _reasoned(entry: Break | Unchecked) -> tuple[str, str, str]:
-    return (
-        code(entry.title),
-        code(", ".join(filter(None, (entry.made_in, place_text(entry.file, entry.line))))),
-        code(entry.reason),
-    )
+@dataclass(frozen=True)
+class _Writer:
+    limit: int
+    """The most entries that any list may have, folded or not."""
+    is_folded: bool = False
+
+    def blocks(self, review: Review) -> Iterator[str]:
+        if review.notes:
+            yield "\n".join(self._list(review.notes, _OPEN_ITEMS))
+        yield from ("\n".join(self._section(section)) for section in review.sections)
+
+    def _section(self, section: Section) -> list[str]:
+        if section.folded:
+            return _fold(section.title, replace(self, is_folded=True)._list(section.items, _OPEN_ITEMS))
+        return [f"**{section.title}**", "", *self._list(section.items, _OPEN_ITEMS, section.numbered)]
+
+    def _list(self, items: Sequence[Item], shown: int, numbered: bool = False) -> list[str]:
+        # A fold takes a line itself, so it is not worth making for one item.
+        shown = len(items) if self.is_folded or len(items) <= shown + 1 else shown
+        lines: list[str] = []
+        folded: list[str] = []
+        for at, item in enumerate(items[: self.limit]):
+            bullet = f"{at + 1}. " if numbered else "- "
+            first, *rest = replace(self, is_folded=self.is_folded or at >= shown)._item(item)
+            (lines if at < shown else folded).extend(
+                [bullet + first, *(one and " " * len(bullet) + one for one in rest)]
+            )
+        if len(items) > self.limit:
+            (folded or lines).append(f"- ...and {len(items) - self.limit:,} more, which are left out.")
+        return [*lines, "", *_fold(f"{len(items) - shown:,} more", folded), ""] if folded else lines
+
+    def _item(self, item: Item) -> list[str]:
+        lines = ["".join(map(_markdown, spans(item.line, NAMES_IN_A_ROW)))]
+        if item.removed or item.added:
+            lines += diff_block(item.code_lines(min(self.limit, _CODE_LINES)))
+        return [*lines, *self._list(item.children, _OPEN_CHILDREN)]
 
 
-def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    body = table(headings, rows, _MAX_ROWS)
-    return body and f"**{title}**\n\n{body}"
+def _fold(summary: str, lines: Sequence[str]) -> list[str]:
+    return [f"<details><summary>{summary}</summary>", "", *lines, "", "</details>"]
+
+
+def _markdown(span: Span) -> str:
+    match span:
+        case Quoted():
+            return code_span(span.shortened())
+        case Label(text):
+            return f"**{text}**"
+        case Link(address):
+            return open_link(address)
+    return span

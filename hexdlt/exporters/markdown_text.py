@@ -10,22 +10,38 @@ _MAX_TEXT = 160
 
 
 def code(text: str | None, limit: int = _MAX_TEXT) -> str:
-    """Wraps text in a code span, the only place where GitHub makes no markup, link or mention out of it."""
+    """Returns a code span that is short enough for a table's cell, and safe in one."""
     if not text:
         return ""
-    text = CONTROL.sub(" ", text if len(text) <= limit else (text[:limit].rpartition(" ")[0] or text[:limit]) + " ...")
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " if "`" in text else ""
+    text = text if len(text) <= limit else (text[:limit].rpartition(" ")[0] or text[:limit]) + " ..."
     # GitHub splits a table's row at every unescaped `|`, even within a code span.
-    return fence + padding + re.sub(r"\\*\|", r"\\|", text) + padding + fence
+    return code_span(re.sub(r"\\*\|", r"\\|", text))
+
+
+def code_span(text: str) -> str:
+    """Wraps text in a code span, since only in code does GitHub make no markup, link or mention out of it."""
+    fence, padding = _fence(text, 1), " " * ("`" in text)
+    return fence + padding + (CONTROL.sub(" ", text) or " ") + padding + fence
+
+
+def diff_block(lines: Iterable[str]) -> list[str]:
+    """Fences lines that each begin with `-` or `+`, which GitHub shows in red and green."""
+    body = [CONTROL.sub(" ", line) for line in lines]
+    fence = _fence(" ".join(body), 3)
+    return [f"{fence}diff", *body, fence]
+
+
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def is_web_address(link: str | None) -> bool:
     return link is not None and link.startswith(("https://", "http://"))
 
 
-def linked(title: str, link: str | None) -> str:
-    return f"{code(title)} ([open]({quote(link or '', safe=':/?=&%')}))" if is_web_address(link) else code(title)
+def open_link(link: str) -> str:
+    """Returns a link to put after a title, or nothing if `link` is no web address."""
+    return f" ([open]({quote(link, safe=':/?=&%', errors='replace')}))" if is_web_address(link) else ""
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], limit: int) -> str:

@@ -23,6 +23,7 @@ class HexStandIn(StandIn):
         self.versions = {}
         self.connections = {}
         self.unlisted_connections = {}
+        self.layouts = {}
         self._counts = Counter()
         self._clock = (datetime(2026, 1, 1, tzinfo=UTC) + timedelta(minutes=n) for n in itertools.count())
 
@@ -122,7 +123,8 @@ class HexStandIn(StandIn):
 
     def _export(self, project_id, cells):
         assets = {"envVars": [{"name": "KEY", "value": "hunter2"}]}
-        text = export(project_id, cells, self.projects[project_id]["type"], projectAssets=assets)
+        layout = {"appLayout": self.layouts[project_id]} if project_id in self.layouts else {}
+        text = export(project_id, cells, self.projects[project_id]["type"], projectAssets=assets, **layout)
         # Whether the API's exports name a connection's type in a comment is not known, so these do not.
         return "\n".join(line.partition(" # ")[0] if "dataConnectionId" in line else line for line in text.split("\n"))
 

@@ -1,0 +1,153 @@
+"""Words each cause: what was edited and where, the old and the new code, and what that reaches."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from hexdlt.exporters.review.document import Harm, Item, Label, Line, Quoted, Series, names, place, within
+from hexdlt.exporters.review.edits import Edit
+from hexdlt.exporters.review.grouping import RENAMED, WITHOUT_CODE, Cause, grouped
+from hexdlt.model.display import plural
+from hexdlt.model.graph import Kind
+from hexdlt.queries.results import Break, Change, Unchecked
+
+_LABELS = {
+    "added": "Added",
+    "removed": "Removed",
+    RENAMED: "Renamed",
+    "retyped": "Type changed",
+    "rederived": "Inputs changed",
+    "recomputed": "Formula changed",
+    "refiltered": "Condition changed",
+    "repointed": "Reads other tables",
+    "unmasked": "Mask removed",
+    "rekinded": "Kind changed",
+    "untraced": "No longer traced",
+}
+_TOLD_IN_LINE = ("retyped", "rekinded")
+
+
+def cause_items(causes: Iterable[Cause]) -> Iterator[Item]:
+    told: set[Break] = set()
+    for cause in causes:
+        # What breaks for several causes has its reasons given under the first.
+        direct = [one for one in cause.breaks if one.direct and one not in told]
+        told.update(direct)
+        yield _item(cause, [*_new_types(cause), *_reach(cause), *reasoned(direct)])
+
+
+def reasoned(entries: Iterable[Break | Unchecked]) -> Iterator[Item]:
+    """Yields each reason once, after all that it applies to."""
+    for reason, group in grouped(entries, lambda one: one.reason).items():
+        yield Item((Series([_located(one) for one in group]), ": ", Quoted(reason, "sentence")))
+
+
+def _located(entry: Break | Unchecked) -> Line:
+    # A dataset's name says where it is, and a cell's title does not.
+    is_placed = isinstance(entry, Break) and entry.kind != Kind.CELL.value
+    made_in = None if is_placed or entry.made_in == entry.file else entry.made_in
+    return Quoted(entry.title), *within(made_in), *place(entry.file, entry.line)
+
+
+def _item(cause: Cause, reach: Sequence[Item]) -> Item:
+    if not cause.changes:
+        return Item((Label("No longer runs", cause.harm),), reach)
+    first = cause.changes[0]
+    subject, places = _subject(cause.changes)
+    line: Line = (Label(f"{_LABELS[first.change]}:", cause.harm), " ", *subject)
+    if not cause.is_one_edit:
+        return Item(line, [*reach, *(_edited((Quoted(one.column or one.dataset),), one) for one in cause.changes)])
+    if first.change in WITHOUT_CODE:
+        return Item((*line, *(() if places else _shared_place(cause.changes))), [*reach, *places])
+    shown = _edited(line, first, is_example=len(cause.changes) > 1)
+    return Item(shown.line, [*reach, *places], shown.removed, shown.added)
+
+
+def _edited(line: Line, change: Change, is_example: bool = False) -> Item:
+    where = () if is_example else _place_of(change)
+    if change.change in _TOLD_IN_LINE:
+        return Item((*line, ", from ", Quoted(change.old or "?"), " to ", Quoted(change.new or "?"), *where))
+    removed, added = Edit(change).lines()
+    has_places = any(step.file for step in (*change.old_steps, *change.new_steps))
+    example = ". Each has the same edit as the first:" if is_example and (removed or added) else ""
+    return Item((*line, *(() if has_places else where), example), (), removed, added)
+
+
+def _subject(changes: Sequence[Change]) -> tuple[Line, list[Item]]:
+    """Names what is changed. If the datasets differ in their changed columns, it also returns an item for each."""
+    datasets = list(grouped(changes, lambda one: one.id).values())
+    first = changes[0]
+    if len(changes) == 1 and first.column and not _is_cell(first):
+        return (Quoted(f"{first.dataset}.{first.column}"), *_new_name(first)), []
+    if len(datasets) == 1:
+        return _columns_of(changes), []
+    count = plural(len(datasets), _noun(changes))
+    if not any(one.column for one in changes):
+        return (f"{count}, ", Series([_columns_of(group) for group in datasets])), []
+    if len({frozenset((one.column, one.renamed_to) for one in group) for group in datasets}) == 1:
+        return (_columns(datasets[0]), f" in {count}, ", Series([_dataset(group[0]) for group in datasets])), []
+    places = [Item((*_columns_of(group), *_shared_place(group))) for group in datasets]
+    return (f"{plural(len(changes), 'column')} in {count}",), places
+
+
+def _columns_of(changes: Sequence[Change]) -> Line:
+    first = changes[0]
+    if not first.column:
+        return *_dataset(first), *_new_name(first)
+    if len(changes) == 1:
+        return _columns(changes), " of ", *_dataset(first)
+    return f"{plural(len(changes), 'column')} of ", *_dataset(first), ", ", _columns(changes)
+
+
+def _columns(changes: Sequence[Change]) -> Series:
+    return Series([(Quoted(one.column), *_new_name(one)) for one in changes if one.column])
+
+
+def _dataset(change: Change) -> Line:
+    return Quoted(change.dataset), *within(change.made_in if _is_cell(change) else None)
+
+
+def _new_name(change: Change) -> Line:
+    return (" to ", Quoted(change.renamed_to)) if change.renamed_to else ()
+
+
+def _is_cell(change: Change) -> bool:
+    return change.id.startswith(f"{Kind.CELL.value}:")
+
+
+def _noun(changes: Sequence[Change]) -> str:
+    cells = set(map(_is_cell, changes))
+    return "place" if len(cells) > 1 else "cell" if True in cells else "dataset"
+
+
+def _place_of(change: Change) -> Line:
+    return place(change.file, change.line) or place(change.old_file, change.old_line)
+
+
+def _shared_place(changes: Sequence[Change]) -> Line:
+    """Returns the place of the first change, if all are in one dataset."""
+    return _place_of(changes[0]) if len({one.id for one in changes}) == 1 else ()
+
+
+def _new_types(cause: Cause) -> Iterator[Item]:
+    for (old, new), group in grouped(cause.retyped, lambda one: (one.old, one.new)).items():
+        columns: Line = (" of ", names(one.column or "?" for one in group)) if cause.changes[1:] else ()
+        yield Item(("The type", *columns, " changes from ", Quoted(old or "?"), " to ", Quoted(new or "?"), "."))
+
+
+def _reach(cause: Cause) -> Iterator[Item]:
+    edited = {one.id for one in cause.changes}
+    altered = [one for one in cause.affected if one.id not in edited or one.kind == Kind.CELL.value]
+    if cause.breaks:
+        yield Item(("Breaks ", *_readers(cause.breaks), "."))
+    if altered:
+        yield Item(("Changes numbers in ", *_readers(altered), "."))
+    elif cause.harm is Harm.ALTERS:
+        yield Item(("It reaches no reader that is traced.",))
+
+
+def _readers(entries: Sequence[Break]) -> Line:
+    datasets = [one.title for one in entries if one.kind != Kind.CELL.value]
+    cells = [one.made_in or "?" for one in entries if one.kind == Kind.CELL.value]
+    in_projects: Line = (f"{plural(len(cells), 'cell')} of ", names(cells)) if cells else ()
+    if not datasets:
+        return in_projects
+    return (*in_projects, ", and " if cells else "", names(datasets))
