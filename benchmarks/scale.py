@@ -20,6 +20,12 @@ from benchmarks.workspace import POPULAR, write_workspace
 
 EVENT_LOG = "Dagster's event log"
 _ROUNDS = 5
+_ESTATE_QUESTIONS = (
+    (["sensitive"], "cells"),
+    (["unused"], "unused"),
+    (["search", "amount"], "matches"),
+    (["search", "sum(*tax*)"], "matches"),
+)
 
 
 def run(module: str, *arguments: object) -> str:
@@ -44,7 +50,7 @@ def question_results(config: Path) -> Iterator[Result]:
         output = run("hexdlt_cli", *arguments, "--config", config)
         return time.perf_counter() - started, output
 
-    everything = timed("export")[0]
+    everything = median(timed("export")[0] for _ in range(_ROUNDS))
     for title, name in (
         ("a typical column", "p7.gold.amount"),
         ("a column that every project reads", f"{POPULAR}.amount"),
@@ -53,6 +59,12 @@ def question_results(config: Path) -> Iterator[Result]:
         seconds, reached = median(answer[0] for answer in answers), len(json.loads(answers[0][1])["downstream"])
         details = f"{reached:,} nodes; {seconds / everything:.2f} of the time to export the graph"
         yield Result(f"`impact` of {title}", seconds, details, at_most=1.5, unit=" s")
+    for question, listed in _ESTATE_QUESTIONS:
+        # Each is timed beside an export, so that a busy machine slows both.
+        pairs = [(timed(*question, "--format", "json"), timed("export")[0]) for _ in range(_ROUNDS)]
+        size = len(json.loads(pairs[0][0][1])[listed])
+        ratio = median(seconds / export for (seconds, _), export in pairs)
+        yield Result(f"`{' '.join(question)}` over `export`", ratio, f"{size:,} in `{listed}`", at_most=2)
     page = config.with_name("report.html")
     timed("report", "-o", page)
     with (

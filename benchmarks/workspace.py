@@ -68,7 +68,13 @@ def write_workspace(folder: Path, projects: int) -> Path:
     (folder / "pipelines" / "databricks.yml").write_text(yaml.safe_dump(bundle))
     tables = {table(number): dict.fromkeys(COLUMNS, "INT") for number in range(TABLES)}
     (folder / "catalog.json").write_text(json.dumps({"tables": tables}))
-    settings = {"catalog": {"file": "catalog.json"}, "hex": {"folder": "hex"}, "databricks": {"folder": "pipelines"}}
+    settings: dict[str, dict[str, object]] = {
+        "catalog": {"file": "catalog.json"},
+        "hex": {"folder": "hex"},
+        "databricks": {"folder": "pipelines"},
+    }
+    settings["catalog"]["origins"] = ["erp"]
+    settings["sensitive"] = {"columns": {"personal": ["field_0", "region"]}}
     (folder / "hexdlt.yaml").write_text(yaml.safe_dump(settings))
     return folder / "hexdlt.yaml"
 

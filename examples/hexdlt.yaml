@@ -15,3 +15,5 @@ scripts:
   - {folder: warehouse, type: databricks, service: lake, database: spokewise, schema: reporting}
 dbt:
   - {manifest: analytics/target/manifest.json, service: lake}
+sensitive:
+  columns: {email: ["*email*"], home: [member_changes.home_city]}

@@ -8,15 +8,30 @@ from typing import TYPE_CHECKING
 
 from hexdlt.version import __version__
 
-__all__ = ["Comparison", "Explanation", "Findings", "HexdltError", "Impact", "Lineage", "Origin", "__version__", "diff"]
+__all__ = [
+    "Comparison",
+    "Explanation",
+    "Findings",
+    "HexdltError",
+    "Impact",
+    "Lineage",
+    "Origin",
+    "Search",
+    "Sensitive",
+    "Unused",
+    "__version__",
+    "diff",
+]
 
 if TYPE_CHECKING:
     from hexdlt.api.lineage import Lineage, diff
     from hexdlt.model.errors import HexdltError
+    from hexdlt.queries.estate.results import Search, Sensitive, Unused
     from hexdlt.queries.results import Comparison, Explanation, Findings, Impact, Origin
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
     _MODULES = {"Lineage": "api.lineage", "diff": "api.lineage", "HexdltError": "model.errors"}
+    _MODULES |= dict.fromkeys(("Search", "Sensitive", "Unused"), "queries.estate.results")
 
     def __getattr__(name: str) -> object:
         """Imports each name when it is first used, so that `import hexdlt` costs nothing."""

@@ -1,6 +1,6 @@
 """The answers to questions, as text for a terminal."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -50,10 +50,9 @@ def impact_lines(answer: Impact) -> Iterator[str]:
     )
     yield from unexplained_lines(answer.unexplained, "more may be built from this than is shown")
     if answer.lookalikes:
-        warning = f"Readers of {_names(answer.lookalikes)} are left out, since the names do not resolve."
-        yield style(f"{warning} They may mean a table above. See: hexdlt findings", fg="yellow")
-    if answer.blind_spots:
-        yield style(blind_spot_warning(answer.blind_spots), fg="yellow")
+        left_out = f"Readers of {_names(answer.lookalikes)} are left out, since the names do not resolve."
+        yield warning(f"{left_out} They may mean a table above. See: hexdlt findings")
+    yield from blind_spot_lines(answer.blind_spots)
 
 
 def origin_lines(answer: Origin) -> Iterator[str]:
@@ -71,17 +70,29 @@ def origin_lines(answer: Origin) -> Iterator[str]:
 
 
 def unexplained_lines(names: list[str], consequence: str) -> list[str]:
-    return [style(printable(line), fg="yellow") for line in unexplained_warning(names, consequence)] if names else []
+    return list(map(warning, unexplained_warning(names, consequence))) if names else []
+
+
+def blind_spot_lines(count: int) -> list[str]:
+    return [warning(blind_spot_warning(count))] if count else []
+
+
+def warning(text: str) -> str:
+    return style(printable(text), fg="yellow")
+
+
+def section(title: str, lines: Iterable[str]) -> list[str]:
+    """Returns the lines under a title, or nothing if there are none."""
+    body = list(lines)
+    return ["", style(title, bold=True, underline=True), *body] if body else []
 
 
 def subject_lines(subject: ImpactSubject | OriginSubject) -> Iterator[str]:
     yield heading(replace(subject, title=".".join(filter(None, (subject.title, subject.column)))), None)
     if not subject.listed:
         hint = f" Did you mean {' or '.join(subject.similar)}?" if subject.similar else ""
-        warning = (
-            f"! The column {subject.column} is not listed. Not all columns and fields here are known, so it may exist."
-        )
-        yield style(printable(warning + hint), fg="yellow")
+        doubt = "Not all columns and fields here are known, so it may exist."
+        yield warning(f"! The column {subject.column} is not listed. {doubt}{hint}")
 
 
 def heading(entry: NodeInfo, above: str | None) -> str:
@@ -148,11 +159,16 @@ def _words_by_part(entry: Downstream | Contribution) -> dict[str, list[str]]:
 def app_lines(apps: Sequence[App]) -> Iterator[str]:
     yield from ("", style("Projects", bold=True, underline=True)) if apps else ()
     for app in apps:
-        about = "  ".join(filter(None, (app.owner, app.link)))
-        yield f"  {style(printable(app.title), bold=True)}  {printable(about)}".rstrip()
+        yield app_heading(app)
         # It may be a component, which has no app.
         unseen = "nothing that is traced and affected is shown in an app" if app.published else "not published"
         yield f"    its app shows {_names(app.shown)}" if app.shown else style(f"    {unseen}", dim=True)
+
+
+def app_heading(app: App) -> str:
+    views = None if app.views is None else f"{plural(app.views, 'view')} in 30 days"
+    about = "  ".join(filter(None, (views, app.owner, app.link)))
+    return f"  {style(printable(app.title), bold=True)}  {printable(about)}".rstrip()
 
 
 def _names(names: Sequence[str]) -> str:

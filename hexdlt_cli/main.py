@@ -11,7 +11,7 @@ import click
 
 from hexdlt import __version__
 from hexdlt.model.errors import HexdltError, SettingsError
-from hexdlt_cli import questions
+from hexdlt_cli import estate, questions
 from hexdlt_cli.catalog import catalog
 from hexdlt_cli.collecting import sparing_collector
 from hexdlt_cli.diff import diff
@@ -132,6 +132,9 @@ for command in (
     questions.origin,
     questions.explain,
     questions.findings,
+    estate.search,
+    estate.sensitive,
+    estate.unused,
     diff,
     questions.report,
     questions.export,

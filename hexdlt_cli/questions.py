@@ -1,24 +1,16 @@
 """The commands that ask something of the graph. Each reads the store, or PATH if one is given."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 from warnings import catch_warnings
 
 import click
 
 from hexdlt.model.errors import HexdltError
-from hexdlt_cli.collecting import sparing_collector
+from hexdlt_cli.asking import Paths, opened_lineage, print_lines
 from hexdlt_cli.options import config_option, format_option, paths_argument
-from hexdlt_cli.passed_over import count_lines, passed_over_option, print_passed_over
+from hexdlt_cli.passed_over import count_lines, passed_over_option
 from hexdlt_cli.terminal import printable, write
-
-if TYPE_CHECKING:
-    from hexdlt import Lineage
-
-Paths = tuple[Path, ...]
 
 
 @click.command()
@@ -31,9 +23,9 @@ def impact(name: str, paths: Paths, config: Path | None, form: str, lists_files:
     """Show what is downstream of a table, cell or column, down to the apps."""
     from hexdlt_cli.answers import impact_lines
 
-    with _lineage(paths, config, lists_files, form) as lineage:
+    with opened_lineage(paths, config, lists_files, form) as lineage:
         answer = lineage.impact(name)
-        _print([answer.to_json()] if form == "json" else impact_lines(answer))
+        print_lines([answer.to_json()] if form == "json" else impact_lines(answer))
 
 
 @click.command()
@@ -46,9 +38,9 @@ def origin(name: str, paths: Paths, config: Path | None, form: str, lists_files:
     """Show where a table, cell or column comes from."""
     from hexdlt_cli.answers import origin_lines
 
-    with _lineage(paths, config, lists_files, form) as lineage:
+    with opened_lineage(paths, config, lists_files, form) as lineage:
         answer = lineage.origin(name)
-        _print([answer.to_json()] if form == "json" else origin_lines(answer))
+        print_lines([answer.to_json()] if form == "json" else origin_lines(answer))
 
 
 @click.command()
@@ -62,9 +54,9 @@ def explain(name: str, paths: Paths, against: str | None, config: Path | None, f
     """Show how a number is computed: each formula, filter, join and grouping."""
     from hexdlt_cli.explanations import explanation_lines
 
-    with _lineage(paths, config, lists_files, form) as lineage:
+    with opened_lineage(paths, config, lists_files, form) as lineage:
         answer = lineage.explain(name, against)
-        _print([answer.to_json()] if form == "json" else explanation_lines(answer))
+        print_lines([answer.to_json()] if form == "json" else explanation_lines(answer))
 
 
 @click.command()
@@ -77,11 +69,11 @@ def findings(paths: Paths, config: Path | None, form: str, lists_files: bool) ->
     from hexdlt.settings import find_settings
     from hexdlt_cli.findings_text import findings_lines
 
-    with _lineage(paths, config, lists_files, form) as lineage:
+    with opened_lineage(paths, config, lists_files, form) as lineage:
         answer = lineage.findings()
         counted = count_lines(answer.passed_over, lists_files)
         catalog_file = find_settings(config, required=False).catalog.file
-        _print([answer.to_json()] if form == "json" else [*findings_lines(answer, catalog_file), *counted])
+        print_lines([answer.to_json()] if form == "json" else [*findings_lines(answer, catalog_file), *counted])
 
 
 @click.command()
@@ -95,7 +87,7 @@ def findings(paths: Paths, config: Path | None, form: str, lists_files: bool) ->
 def report(paths: Paths, config: Path | None, output: Path, form: str, lists_files: bool) -> None:
     """Write the lineage as one HTML file that works offline."""
     is_piped = output == Path("-")
-    with _lineage(paths, config, lists_files, "html" if is_piped else form) as lineage:
+    with opened_lineage(paths, config, lists_files, "html" if is_piped else form) as lineage:
         page = lineage.to_html()
         if is_piped:
             write(page)
@@ -107,11 +99,11 @@ def report(paths: Paths, config: Path | None, output: Path, form: str, lists_fil
             raise HexdltError(f"{output} cannot be written: {error.strerror}.") from None
         if form == "json":
             graph = json.loads(lineage.to_json())
-            _print(
+            print_lines(
                 [json.dumps({"file": str(output), "nodes": len(graph["nodes"]), "findings": len(graph["findings"])})]
             )
         else:
-            _print([printable(f"Wrote {output}. Open it in a browser.")])
+            print_lines([printable(f"Wrote {output}. Open it in a browser.")])
 
 
 @click.command()
@@ -121,7 +113,7 @@ def report(paths: Paths, config: Path | None, output: Path, form: str, lists_fil
 @passed_over_option
 def export(paths: Paths, config: Path | None, form: str, lists_files: bool) -> None:
     """Print the graph document, or OpenLineage events, one a line."""
-    with _lineage(paths, config, lists_files, form) as lineage:
+    with opened_lineage(paths, config, lists_files, form) as lineage:
         if form == "json":
             write(lineage.to_json())
             return
@@ -131,23 +123,3 @@ def export(paths: Paths, config: Path | None, form: str, lists_files: bool) -> N
             write(f"{event}\n")
     for warning in caught or ():
         click.echo(printable(str(warning.message)), err=True)
-
-
-def _print(lines: Iterable[str]) -> None:
-    write("\n".join(lines) + "\n")
-
-
-@contextmanager
-def _lineage(paths: Paths, config: Path | None, lists_files: bool, form: str) -> Iterator["Lineage"]:
-    """Yields the lineage to answer from. After the answer, prints what was passed over and the warnings."""
-    from hexdlt import Lineage
-
-    with sparing_collector(traces=bool(paths)):
-        # The warnings are printed below, after the answer and without Python's file and line.
-        with catch_warnings(action="ignore", category=UserWarning):
-            lineage = Lineage.from_paths(*paths, config=config) if paths else Lineage.from_store(config)
-        yield lineage
-    if lists_files:
-        print_passed_over(lineage.passed_over(), form)
-    for warning in lineage.warnings:
-        click.echo(warning, err=True)

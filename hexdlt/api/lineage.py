@@ -11,6 +11,7 @@ from warnings import warn
 from hexdlt.api.loading import Loader, StoreLoader, TracedPaths
 from hexdlt.model.errors import HexdltError
 from hexdlt.queries.coverage import coverage
+from hexdlt.queries.estate.results import Search, Sensitive, Unused
 from hexdlt.queries.explain import computation
 from hexdlt.queries.impact import impact
 from hexdlt.queries.lining_up import line_up
@@ -100,6 +101,35 @@ class Lineage:
     def findings(self) -> Findings:
         """Returns what could not be traced, costliest first, and the coverage of each source."""
         return replace(coverage(self._loader.index()), passed_over=self.passed_over())
+
+    def search(self, text: str) -> Search:
+        """Returns the tables, cells, columns, formulas and conditions that match, the closest first.
+
+        Args:
+            text: Words that must all occur, whatever their case. A word may have the globs `*` and `?`.
+        """
+        from hexdlt.queries.estate.search import search
+
+        return search(text, self._loader.index(), result_variables(self._loader.sources()))
+
+    def sensitive(self) -> Sensitive:
+        """Returns the apps and cells that personal data reaches, with the form in which it arrives and its path."""
+        from hexdlt.queries.estate.sensitive import sensitive
+
+        if not (patterns := self._settings.sensitive.columns):
+            example = 'sensitive: {columns: {email: ["*email*"]}}'
+            raise HexdltError(f"Nothing says which columns hold personal data. Add to hexdlt.yaml: {example}")
+        return sensitive(self._loader.index(), patterns)
+
+    def unused(self, name: str | None = None) -> Unused:
+        """Returns the tables and columns that nothing needs, or only drafts and unviewed apps.
+
+        Args:
+            name: A table, a column, a schema or a pipeline, which may have globs. The default is all that sources make.
+        """
+        from hexdlt.queries.estate.unused import unused
+
+        return unused(self._loader.index(), name, self._loader.sources)
 
     def passed_over(self) -> list[PassedOver]:
         """Returns the files that might have held lineage and were not read, each with the reason."""

@@ -1,6 +1,6 @@
 """Loads the graph that a question needs, either by tracing files or by reading the relevant part of the store."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,7 @@ STALE = "Some of the stored lineage was traced by another version of hexdlt. Run
 class Loader(Protocol):
     def index(self) -> GraphIndex: ...
 
-    def sources(self) -> list[Source]: ...
+    def sources(self, source_ids: Collection[str] | None = None) -> list[Source]: ...
 
     def around(self, name: str, upstream: bool) -> tuple[Subject, GraphIndex]:
         """Resolves a name, and returns it with a graph index that holds at least its upstream or its downstream.
@@ -57,8 +57,8 @@ class TracedPaths:
     def index(self) -> GraphIndex:
         return self._index
 
-    def sources(self) -> list[Source]:
-        return self._sources
+    def sources(self, source_ids: Collection[str] | None = None) -> list[Source]:
+        return [one for one in self._sources if source_ids is None or one.source_id in source_ids]
 
     def around(self, name: str, upstream: bool) -> tuple[Subject, GraphIndex]:
         return find_subject(name, self._index, result_variables(self._sources)), self._index
@@ -83,9 +83,9 @@ class StoreLoader:
         with self._open() as lineage:
             return replace(lineage.index(), origins=self._origins)
 
-    def sources(self) -> list[Source]:
+    def sources(self, source_ids: Collection[str] | None = None) -> list[Source]:
         with self._open() as lineage:
-            return list(lineage.store.sources())
+            return list(lineage.store.sources(source_ids))
 
     def around(self, name: str, upstream: bool) -> tuple[Subject, GraphIndex]:
         with self._open() as lineage:

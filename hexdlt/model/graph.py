@@ -90,8 +90,8 @@ class Node:
     """The columns that are listed only because something reads them from a wildcard."""
     rows: Any = field(default=None, compare=False, repr=False)
     """Its `Rows`, if the analysis keeps detail."""
-    deciding: tuple[Ref, ...] = field(default=(), compare=False)
-    """If the analysis keeps detail, what has a say in its rows without being in a condition, as an unnested array."""
+    deciding: tuple[Ref, ...] = ()
+    """What has a say in its rows without being in a condition, as an unnested array."""
 
     @property
     def complete(self) -> bool:

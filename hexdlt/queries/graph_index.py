@@ -19,7 +19,7 @@ from hexdlt.queries.unexplained import dead_ends, unexplained_names
 from hexdlt.sources.kind import Source, SourceKind
 from hexdlt.sources.registry import kind_of
 
-_HIDE_TABLES = (
+HIDE_TABLES = (
     Code.DYNAMIC_CODE,
     Code.UNRESOLVED_PARAMETER,
     Code.PARSE_ERROR,
@@ -176,7 +176,7 @@ class GraphIndex:
 
 
 def count_blind_spots(codes: Mapping[Code, int]) -> int:
-    return sum(codes.get(code, 0) for code in _HIDE_TABLES)
+    return sum(codes.get(code, 0) for code in HIDE_TABLES)
 
 
 def blind_spot_warning(count: int) -> str:

@@ -1,69 +1,79 @@
-"""Follows personal data downstream from the columns that hold it, and keeps the form in which it arrives."""
+"""Finds the columns in which personal data starts, from those that the settings and people's tags name."""
 
 import fnmatch
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from hexdlt.model.graph import Kind, Node, NodeColumn
-from hexdlt.model.recipes import Part, dotted
+from hexdlt.model.display import display_name
+from hexdlt.model.graph import Kind, NodeColumn
+from hexdlt.model.recipes import How, Part, dotted
 from hexdlt.queries.fields import fields_of
+from hexdlt.queries.flows import Flows, is_legible
 from hexdlt.queries.graph_index import GraphIndex
-from hexdlt.queries.reach import COPY, Reach, Route, arrivals
+from hexdlt.queries.reach import MAX_PATH_LENGTH, ways_into
 
 _STORED = (Kind.TABLE, Kind.TOPIC, Kind.PATH)
 
 
-def is_legible(route: Route) -> bool:
-    """Whether the data can be read off the result. `MAX(email)` is an address, and `COUNT(email)` is not."""
-    return not route.masked and not (route.how and route.how.only_decides)
+class Mark(NamedTuple):
+    """Says that a column or a field holds personal data."""
+
+    part: Part
+    label: str
+    reason: str
+    """What is so of the column, such as `matches *email*`."""
+    is_vouched: bool = False
+    """Whether a person said so of this very column, in which case it counts even if it is a hash."""
 
 
-def named_columns(index: GraphIndex, patterns: Mapping[str, Sequence[str]]) -> dict[Part, str]:
-    """Returns the label of each stored column or field that a pattern of `sensitive.columns` matches.
+def matching(index: GraphIndex, patterns: Mapping[str, Sequence[str]]) -> tuple[list[Mark], list[str]]:
+    """Returns a mark for each stored column or field that a pattern matches, and the patterns that match none.
 
     A pattern covers the last parts of a name, as many as it has: `*email*`, `payments.card` or `lake.raw.*.ssn`.
     """
     forms = [
-        (label, one.count(".") + 1, re.compile(fnmatch.translate(one.lower())))
+        (label, one, one.count(".") + 1, re.compile(fnmatch.translate(one.lower())))
         for label, some in patterns.items()
         for one in some
     ]
-    found = {}
+    marks, unmatched = [], {pattern: True for _, pattern, _, _ in forms}
     for node in index.graph.nodes.values():
         for column in node.columns if forms and node.kind in _STORED else ():
             for path in _paths(column):
                 name = dotted(node.service, node.name, column.name, path).lower().split(".")
-                if label := next((label for label, size, form in forms if form.match(".".join(name[-size:]))), None):
-                    found[Part(node.id, column.name, path)] = label
-    return found
+                for label, pattern, size, form in forms:
+                    if form.match(".".join(name[-size:])):
+                        marks.append(Mark(Part(node.id, column.name, path), label, f"matches {pattern}"))
+                        unmatched.pop(pattern, None)
+    return marks, list(unmatched)
 
 
-def flows(sources: Iterable[Part], index: GraphIndex) -> dict[Part, dict[str, Reach]]:
-    """Returns what each source reaches, by node id.
+def starts(marks: Iterable[Mark], flows: Flows) -> dict[Part, list[Mark]]:
+    """Returns the columns in which the marked data starts, each with its marks.
 
-    A source that is made from another is left out, so `sha2(email) AS email_hash` is no address for its name's sake.
+    What a marked column is copied from holds the same data, whatever it is called. A marked column that is made from
+    others alone is no start, so `sha2(email) AS email_hash` is not taken for an address because of its name.
     """
-    sources = sorted(sources)
-    found: dict[Part, dict[str, Reach]] = {}
-    derived: set[Part] = set()
-    by_node: dict[str, list[Part]] = {}
-    for source in sources:
-        by_node.setdefault(source.node, []).append(source)
-    for source in sources:
-        if source not in derived:
-            found[source] = reached = _downstream(source, index)
-            derived.update(
-                other
-                for key, reach in reached.items()
-                for other in by_node.get(key, ())
-                if other != source and any(_gives_values(routes) for _, routes in reach.within(other))
-            )
-    return {source: reached for source, reached in found.items() if source not in derived}
+    by_label: dict[str, dict[Part, Mark]] = {}
+    for mark in sorted(marks, key=lambda one: one.is_vouched):
+        by_label.setdefault(mark.label, {})[mark.part] = mark
+    found: dict[Part, list[Mark]] = {}
+    for marked in by_label.values():
+        marked = {one.part: one for one in _copied_from(marked.values(), flows)} | marked
+        origins = {part: _origin(part, marked, flows) for part in sorted(marked)}
+        own = [part for part, one in origins.items() if one.is_own or (marked[part].is_vouched and not one.is_derived)]
+        # Columns that are made only from each other, as by a write-back, have to start somewhere.
+        for part in (part for part, one in origins.items() if one.is_derived and part not in own):
+            if not any(flows.of(start).gives_values_to(part) for start in own):
+                own.append(part)
+        for part in own:
+            found.setdefault(part, []).append(marked[part])
+    return dict(sorted(found.items()))
 
 
-def _gives_values(routes: Iterable[Route]) -> bool:
-    return any(not (route.how and route.how.only_decides) for route in routes)
+def full_name(part: Part, index: GraphIndex) -> str:
+    return dotted(display_name(index.graph.nodes[part.node]), part.name)
 
 
 def _paths(column: NodeColumn) -> Iterator[str]:
@@ -72,21 +82,45 @@ def _paths(column: NodeColumn) -> Iterator[str]:
         yield from (dotted(member.name, path) for path in _paths(member))
 
 
-def _downstream(source: Part, index: GraphIndex) -> dict[str, Reach]:
-    reached = {source.node: Reach()}
-    reached[source.node].add(source.column, source.field, COPY)
-    pending = deque([source.node])
-    while pending:
-        key = pending.popleft()
-        for reader in index.readers.get(key, ()):
-            if found := _arriving(key, reached[key], reader):
-                reach = reached.setdefault(reader.id, Reach())
-                if sum(reach.add(*one) for one in found):
-                    pending.append(reader.id)
-    return reached
+def _copied_from(marks: Collection[Mark], flows: Flows) -> Iterator[Mark]:
+    seen = {mark.part for mark in marks}
+    for mark in marks:
+        pending = [mark.part]
+        for part in pending:
+            for way, route in ways_into(flows.column(part), part.field):
+                is_copy = route.how is How.IDENTITY or (
+                    route.how is How.TRANSFORMATION and way.keeps_fields and way.field
+                )
+                if is_copy and not route.masked and way.part not in seen and _is_shallow(way.part):
+                    seen.add(way.part)
+                    pending.append(way.part)
+        reason = f"is copied to {full_name(mark.part, flows.index)}, which {mark.reason}"
+        stored = (part for part in pending[1:] if flows.index.graph.nodes[part.node].kind in _STORED)
+        yield from (mark._replace(part=part, reason=reason) for part in stored)
 
 
-def _arriving(key: str, reach: Reach, reader: Node) -> list[tuple[str, str, Route]]:
-    held = {(key, name) for name in reach.columns}
-    fed = (one for one in reader.columns if not held.isdisjoint(one.inputs))
-    return [(one.name, *arrival) for one in fed for arrival in arrivals(one, key, reach)]
+class _Origin(NamedTuple):
+    is_own: bool
+    """Whether some of the column's values come, legibly, from where nothing is marked."""
+    is_derived: bool
+    """Whether some come, legibly, from a marked column."""
+
+
+def _origin(start: Part, marked: Collection[Part], flows: Flows) -> _Origin:
+    is_own = is_derived = False
+    pending, seen = [start], {start}
+    for part in pending:
+        ways = ways_into(flows.column(part), part.field)
+        is_own |= not ways or part.node not in flows.index.outline.filled
+        for earlier in (way.part for way, route in ways if is_legible(route)):
+            if earlier in marked:
+                is_derived = True
+            elif earlier not in seen and _is_shallow(earlier):
+                seen.add(earlier)
+                pending.append(earlier)
+    return _Origin(is_own, is_derived)
+
+
+def _is_shallow(part: Part) -> bool:
+    """A table that takes a field of its own struct would give longer paths for ever."""
+    return len(part.field) <= MAX_PATH_LENGTH

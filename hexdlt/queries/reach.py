@@ -10,7 +10,7 @@ from hexdlt.queries.subjects import Subject
 
 # A table that nests its own struct would give new paths for ever. Past this many, the whole column stands for them.
 _MAX_FIELDS_OF_A_COLUMN = 2_000
-_MAX_PATH_LENGTH = 500
+MAX_PATH_LENGTH = 500
 _RANKS = {how: rank for rank, how in enumerate(How)}
 
 
@@ -56,7 +56,7 @@ class Reach:
     def add(self, column: str, path: str, route: Route) -> bool:
         """Returns whether this is news."""
         fields = self._routes.setdefault(column, {})
-        if path not in fields and (len(fields) >= _MAX_FIELDS_OF_A_COLUMN or len(path) > _MAX_PATH_LENGTH):
+        if path not in fields and (len(fields) >= _MAX_FIELDS_OF_A_COLUMN or len(path) > MAX_PATH_LENGTH):
             path = ""
         routes = fields.setdefault(path, set())
         if route in routes:

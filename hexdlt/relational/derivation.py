@@ -193,7 +193,7 @@ class Derivation:
             line=self.line,
             made_as=self.made_as,
             rows=self.conditions.rows,
-            deciding=tuple(sorted(self._deciding(conditions))) if keeps_detail() else (),
+            deciding=tuple(sorted(self._deciding(conditions))),
         )
 
     def _deciding(self, conditions: Iterable[Condition]) -> frozenset[Ref]:

@@ -1,6 +1,7 @@
 """A file of code, and a piece of code with its place in a file."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from hexdlt.secrets.detection import is_secret
 
 DEPLOYED = placeholder(Reason.UNSET, "workspace.file_path")
 """The placeholder for the folder that a bundle is deployed to."""
+_WORDS = [re.compile(one) for one in (r"\w+", r"[\w$-]+", r'(?<=[`"\[.])[^`"\[\].\n]+(?=[`"\]])')]
 
 
 class ImportRoots(NamedTuple):
@@ -83,3 +85,8 @@ def without_secrets(settings: Mapping[str, str]) -> dict[str, str]:
     return {
         name: placeholder(Reason.SECRET, name) if is_secret(name, value) else value for name, value in settings.items()
     }
+
+
+def words_in(texts: Iterable[str]) -> set[str]:
+    """Returns, in lower case, each word of some code, and each name that it quotes."""
+    return {word for text in texts for form in _WORDS for word in form.findall(text.lower())}

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from hexdlt.catalog.lookups import Lookups
-from hexdlt.model.findings import Finding
+from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Node
 from hexdlt.model.placeholders import readable
 from hexdlt.sources.analysis import Analysis
-from hexdlt.sources.code import Statement
+from hexdlt.sources.code import Statement, words_in
 from hexdlt.sources.listing import Entry
 
 
@@ -94,6 +94,14 @@ class Source(ABC):
     def result_variables(self) -> Mapping[str, str]:
         """Returns the result variable of each labelled cell by node id, since the graph has only the label."""
         return {}
+
+    def names_hidden_by(self, finding: Finding) -> set[str] | None:
+        """Returns the lower-case words that include the name of any table whose reading a finding hides.
+
+        None means that it could be any table.
+        """
+        texts = [one.text for one in self.all_statements() if one.file == finding.file]
+        return words_in(texts) if finding.code is Code.PARSE_ERROR and texts else None
 
     def mentions(
         self, nodes: Collection[Node], lost: Mapping[str, list[str]], explained: Collection[str]

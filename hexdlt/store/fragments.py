@@ -124,16 +124,21 @@ class _Reader:
         return _record(Condition, (Effect(how), self._texts[text], refs, self._texts[file], line, digest, parts))
 
 
+def _pairs(entries: list[list[Any]]) -> tuple[tuple[Any, ...], ...]:
+    return tuple(map(tuple, entries))
+
+
 _COPY = None, ()
 _RESTORERS: dict[str, Any] = {
     "wildcards": TypeAdapter(tuple[Wildcard, ...]).validate_python,
     "expects": tuple,
     "assumed": tuple,
-    "places": lambda places: tuple(map(tuple, places)),
+    "places": _pairs,
     "table": TableName._make,
     "broker": Broker._make,
     "sought": TableName._make,
-    "join_keys": lambda refs: tuple(map(tuple, refs)),
+    "join_keys": _pairs,
+    "deciding": _pairs,
 }
 
 

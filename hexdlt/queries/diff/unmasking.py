@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from hexdlt.model.display import display_name
 from hexdlt.model.recipes import How, Part, dotted
 from hexdlt.queries.diff.versions import Version
-from hexdlt.queries.personal import flows, is_legible, named_columns
+from hexdlt.queries.flows import Flows, is_legible
+from hexdlt.queries.personal import Mark, full_name, matching, starts
 from hexdlt.queries.reach import Reach
 from hexdlt.queries.results import Change, Exposure
 
@@ -22,11 +22,9 @@ class Unmasking:
 
     def __init__(self, old: Version, new: Version, patterns: Mapping[str, Sequence[str]]) -> None:
         self._old, self._new, self._is_named = old, new, bool(patterns)
-        hidden = dict.fromkeys(() if patterns else _hidden_in(old))
-        before = named_columns(old.index, patterns) | hidden
-        self._labels = named_columns(new.index, patterns) | {one: None for one in hidden if one.node in new.nodes}
-        self._was, self._now = flows(before, old.index), flows(self._labels, new.index)
-        self._old_labels = before
+        hidden = sorted(() if patterns else _hidden_in(old))
+        self._old_labels, self._was = _followed(old, patterns, hidden)
+        self._labels, self._now = _followed(new, patterns, hidden)
 
     def changes(self, changes: Sequence[Change]) -> Iterator[Change]:
         """Yields an `unmasked` beside each change of a formula that makes personal data legible."""
@@ -41,7 +39,7 @@ class Unmasking:
         shown = {key for reached in self._now.values() for key in reached if self._new.nodes[key].in_app}
         for node in (self._new.nodes[key] for key in sorted(shown.difference(broken))):
             for source, column in self._newly_legible(node.id, None):
-                name = dotted(display_name(self._new.nodes[source.node]), source.name)
+                name = full_name(source, self._new.index)
                 yield Exposure(**self._new.index.describe(node), column=column, source=name, label=self._labels[source])
 
     def _newly_legible(self, key: str, part: Part | None) -> Iterator[tuple[Part, str]]:
@@ -56,6 +54,16 @@ class Unmasking:
             was_hidden = self._is_named or key in self._was.get(source, ())
             if was_hidden and (self._labels[source] or source) not in was:
                 yield from ((source, column) for column in dict.fromkeys(_legible(reached.get(key), part)))
+
+
+def _followed(
+    version: Version, patterns: Mapping[str, Sequence[str]], hidden: Sequence[Part]
+) -> tuple[dict[Part, str | None], dict[Part, dict[str, Reach]]]:
+    """Returns the label of each column in which personal data starts, and what each reaches by node id."""
+    flows = Flows(version.index)
+    marks = [*matching(version.index, patterns)[0], *(Mark(one, "", "") for one in hidden if one.node in version.nodes)]
+    labels = {part: own[0].label or None for part, own in starts(marks, flows).items()}
+    return labels, {part: flows.of(part).reached for part in labels}
 
 
 def _legible(reach: Reach | None, part: Part | None) -> Iterator[str]:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hexdlt.model.display import display_name
+from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node, cell_node_id, is_left_by, project_of
 from hexdlt.model.keys import safe_key
 from hexdlt.model.names import Connection
 from hexdlt.model.recipes import Effect
+from hexdlt.sources.code import words_in
 from hexdlt.sources.kind import Mention, Source
 
 
@@ -180,6 +182,14 @@ class Project(Source):
         labelled = (cell for cell in self.cells if (cell.label or cell.reads) and len(cell.variables) == 1)
         return {cell_node_id(self.id, cell.id): cell.variables[0] for cell in labelled}
 
+    def names_hidden_by(self, finding: Finding) -> set[str] | None:
+        own = [cell for cell in self.cells if is_left_by(finding.node or "", self.id, cell.id)]
+        if own and own[0].type == "SQL":
+            return words_in([own[0].source]) if finding.code is Code.PARSE_ERROR else None
+        # Other cells read dataframes, unless the project's Python has a way to a database.
+        may_query = any(_WAYS_TO_A_DATABASE.search(cell.source) for cell in self.cells if cell.type == "CODE")
+        return set() if own and not may_query else None
+
     def mentions(
         self, nodes: Collection[Node], lost: Mapping[str, list[str]], explained: Collection[str]
     ) -> Iterator[Mention]:
@@ -201,6 +211,9 @@ class Project(Source):
                 if _spells(cell.source, frame) and (not left or _spells(cell.source, name))
             ]
             yield from [Mention(cell.label or cell.id, self.file, cell.line, columns)] if columns else ()
+
+
+_WAYS_TO_A_DATABASE = re.compile(r"read_(sql|gbq)|\.(sql|query|table|execute)\(|[sS]ession|connect|\b(exec|eval)\(")
 
 
 def _variable_of(node: Node) -> str:
