@@ -36,6 +36,11 @@ class Joined:
     right: "Rows"
     kind: str
 
+    @property
+    def fills_left(self) -> bool:
+        """Whether the columns of the left side are NULL in a row without a match."""
+        return self.kind in ("RIGHT", "FULL")
+
 
 @dataclass(eq=False, repr=False, slots=True)
 class Stacked:
@@ -52,7 +57,7 @@ class Combined:
 Rows = Scan | Restricted | Joined | Stacked | Combined | None
 """None if nothing is read yet, or if the analysis keeps no detail."""
 
-Role = Literal["window", "branch", "subquery", "side"]
+Role = Literal["window", "branch", "subquery", "side", "left side"]
 
 
 class Placed(Term):
@@ -62,6 +67,7 @@ class Placed(Term):
     SELECT 'web' FROM a UNION ALL ...     -- branch: the rows that get 'web'
     (SELECT MAX(x) FROM a WHERE p)        -- subquery: the rows that it reads
     staff e JOIN staff boss               -- side: the join whose right side `boss.name` is on
+    staff e RIGHT JOIN shops              -- left side: the join that may fill `e.name` with NULL
     """
 
     plain: Term
@@ -79,12 +85,21 @@ def together(first: Rows, second: Rows) -> Rows:
     return Combined((first, second)) if first and second else first or second
 
 
-def join_of_right_side(side: Rows, rows: Rows) -> Joined | None:
-    """Returns the join on the way to `rows` whose right side is `side`, or is filtered or projected from it."""
-    joins = [one for one in _leftmost(rows) if isinstance(one, Joined)]
-    if not joins or any(one is side for one in _leftmost(rows)):
-        return None
-    return next((join for join in joins if any(one is side for one in _leftmost(join.right))), None)
+def joins_above(side: Rows, rows: Rows) -> list[tuple[Role, Joined]]:
+    """Returns the joins that `side` passes on its way to `rows`, the first first, and which of their sides it is on."""
+    above: dict[int, Rows] = {}
+    pending: list[tuple[Rows, Rows]] = [(rows, None)]
+    while pending and id(side) not in above:
+        step, parent = pending.pop()
+        if id(step) not in above:
+            above[id(step)] = parent
+            pending += ((one, step) for one in reversed(_below(step)))
+    joins: list[tuple[Role, Joined]] = []
+    while side and (parent := above.get(id(side))):
+        if isinstance(parent, Joined) and (parent.left is not side or parent.fills_left):
+            joins.append(("left side" if parent.left is side else "side", parent))
+        side = parent
+    return joins
 
 
 def steps_of(rows: Rows) -> Iterator[Rows]:
@@ -95,12 +110,6 @@ def steps_of(rows: Rows) -> Iterator[Rows]:
             seen.add(id(step))
             yield step
             pending += _below(step)
-
-
-def _leftmost(rows: Rows) -> Iterator[Rows]:
-    while rows:
-        yield rows
-        rows = next(iter(_below(rows)), None)
 
 
 def _below(rows: Rows) -> Sequence[Rows]:

@@ -159,6 +159,14 @@ def member_named(struct: Term, name: str) -> Any:
     return next((member for member in struct.detail if member.name.lower() == key), None)
 
 
+def lacks_member(term: Term, name: str) -> bool:
+    """Whether a term is a struct that its node builds, of which every field has a name and none has this one."""
+    while len(term.operands) == 1 and term.digest == term.operands[0].digest:
+        term = term.operands[0]
+    is_listed = term.operation is STRUCT and not any(one.name.startswith("_col_") for one in term.detail)
+    return is_listed and member_named(term, name) is None
+
+
 class _Walk(NamedTuple):
     """What was found below a column's term."""
 

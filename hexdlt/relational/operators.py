@@ -177,7 +177,11 @@ def compare_rows(derivation: Derivation, verb: str, branches: Sequence[Relation]
     """Records a UNION, INTERSECT or EXCEPT that compares whole rows, so that every column has a say in which remain."""
     how = Effect.DISTINCT if verb == "UNION" else Effect.FILTER
     step = Step(f"{verb} on {names_of(branches[0].slots)}", derivation.file, line)
-    derivation.restrict(how, step, [slot for branch in branches for slot in branch.slots], verb)
+    if verb == "UNION" and all(one.complete and len(one.slots) == len(branches[0].slots) for one in branches):
+        # The same as DISTINCT over UNION ALL, in whichever order the branches come.
+        derivation.restrict(how, step, map(either, zip(*(one.columns for one in branches), strict=True)))
+    else:
+        derivation.restrict(how, step, [slot for branch in branches for slot in branch.slots], verb)
 
 
 def _trailing(relation: Relation) -> list[Column]:

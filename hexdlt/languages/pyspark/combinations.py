@@ -36,6 +36,8 @@ def joined(step: Step, left: Row, right: Row, on: Sequence[str | Expression], ho
     if step.sides:
         step.derivation.conditions.rows = rows = Joined(step.sides[0], step.sides[1], join_kind(how))
         right = right._replace(slots=[placed(slot, "side", rows) for slot in right.slots])
+        if rows.fills_left:
+            left = left._replace(slots=[placed(slot, "left side", rows) for slot in left.slots])
     both = Row([*left.slots, *right.slots], [*left.owners, *right.owners], [*left.hidden, *right.hidden])
     reading = step.reading(both, look_back=True)
     tests = [slot for condition in on if isinstance(condition, Expression) for slot in condition.slots(reading)]

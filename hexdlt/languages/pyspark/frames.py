@@ -50,7 +50,7 @@ from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import as_written, explain
 from hexdlt.model.recipes import Effect
-from hexdlt.model.rows import join_of_right_side
+from hexdlt.model.rows import joins_above
 from hexdlt.relational.computing import either, written_at
 from hexdlt.relational.placing import placed
 from hexdlt.relational.relation import OPAQUE, Relation
@@ -183,8 +183,9 @@ class _Bound(Expression):
     def __init__(self, frame: Frame, name: str) -> None:
         def resolve(reading: Reading) -> Sequence[Slot]:
             slots = reading.of(frame.plan.row()).named(name)
-            join = join_of_right_side(frame.plan.rows(), reading.derivation.conditions.rows)
-            return [placed(slot, "side", join) for slot in slots] if join else slots
+            for role, join in joins_above(frame.plan.rows(), reading.derivation.conditions.rows):
+                slots = [placed(slot, role, join) for slot in slots]
+            return slots
 
         super().__init__(resolve, [frame.plan])
         self._frame = frame

@@ -10,7 +10,7 @@ from hexdlt.languages.sql.constants import constant_text, identifier_argument
 from hexdlt.languages.sql.dialects import BIGQUERY, DATABRICKS, MYSQL, REDSHIFT, SNOWFLAKE
 from hexdlt.languages.sql.expression_columns import value_of
 from hexdlt.languages.sql.generators import element_of
-from hexdlt.languages.sql.joins import join_on_names, place_right_side, record_join
+from hexdlt.languages.sql.joins import join_on_names, place_sides, record_join
 from hexdlt.languages.sql.pivots import apply_pivot
 from hexdlt.languages.sql.references import find_sources, name_parts, resolve_parts, spelling
 from hexdlt.languages.sql.scope import FromItem, Scope
@@ -99,7 +99,7 @@ def _add_joins(joins: Sequence[exp.Expr], start: int, scope: Scope) -> None:
         sources, left_rows = len(scope.sources), scope.context.derivation.conditions.take_rows()
         _add_item(args["this"], scope)
         if keeps_detail():
-            place_right_side(join, left_rows, scope.sources[sources:], middle, scope)
+            place_sides(join, left_rows, sources, start, middle, scope)
         keys: list[Column] = []
         added = scope.row[middle:]
         if args.get("using") or (args.get("method") or "").upper() == "NATURAL":

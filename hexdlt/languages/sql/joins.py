@@ -10,7 +10,7 @@ from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import as_written
 from hexdlt.model.recipes import Effect, Step
-from hexdlt.model.rows import Joined, Rows
+from hexdlt.model.rows import Joined, Role, Rows
 from hexdlt.relational.operators import Preserved, equalities, join_key, join_kind, names_of, sides_of
 from hexdlt.relational.placing import placed
 from hexdlt.relational.relation import Relation, without_columns
@@ -40,16 +40,26 @@ def record_join(joins: Sequence[exp.Expr], keys: Sequence[Column], right: Sequen
     )
 
 
-def place_right_side(join: exp.Expr, left: Rows, sources: Sequence[FromItem], start: int, scope: Scope) -> None:
-    """Makes the join a step of the plan of rows. `sources` are its right side, which begins at `start` in the row."""
+def place_sides(join: exp.Expr, left: Rows, sources: int, start: int, middle: int, scope: Scope) -> None:
+    """Makes the join a step of the plan of rows.
+
+    Its sides begin at `start` and `middle` in the row, and the right one comes after that many `sources`.
+    """
     conditions = scope.context.derivation.conditions
     conditions.rows = joined = Joined(left, conditions.rows, _kind(join))
+    _place("side", joined, scope.sources[sources:], slice(middle, None), scope)
+    if joined.fills_left:
+        _place("left side", joined, scope.sources[:sources], slice(start, middle), scope)
+
+
+def _place(role: Role, join: Joined, sources: Sequence[FromItem], part: slice, scope: Scope) -> None:
     # A column is in the row and in its source, and must stay one object.
-    slots = [*scope.row[start:], *(slot for source in sources for slot in source.relation.slots)]
-    on_right = {id(slot): placed(slot, "side", joined) for slot in slots}
-    scope.row[start:] = [on_right[id(slot)] for slot in scope.row[start:]]
+    slots = [*scope.row[part], *(slot for source in sources for slot in source.relation.slots)]
+    new = {id(slot): placed(slot, role, join) for slot in slots}
+    scope.row[part] = [new[id(slot)] for slot in scope.row[part]]
+    scope.shared.update({key: one for key, old in scope.shared.items() if type(one := new.get(id(old))) is Column})
     for source in sources:
-        source.relation = Relation([on_right[id(slot)] for slot in source.relation.slots])
+        source.relation = Relation([new[id(slot)] for slot in source.relation.slots])
         source.index = source.relation.index
 
 

@@ -10,6 +10,7 @@ from hexdlt.languages.sql.type_names import field_of, is_struct, struct_of
 from hexdlt.model.columns import Column, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import MARK, has_placeholder, is_bound_value
+from hexdlt.model.terms import lacks_member
 from hexdlt.relational.computing import mixed, struct, untraced
 from hexdlt.relational.relation import Relation
 
@@ -74,7 +75,7 @@ def resolve_parts(parts: Sequence[exp.Expr], scope: Scope, *, field_access: bool
         context.report_placeholder(dotted, parts[0])
         return untraced(keys[-1])
     if keys[0] in scope.bound:
-        return _fields_of(scope.bound[keys[0]], parts[1:])
+        return _fields_of(scope.bound[keys[0]], parts[1:], scope)
     lacking = None
     for count, sources in _qualified_sources(keys[:-1], scope):
         if type(parts[count]) is exp.Parameter:
@@ -337,12 +338,12 @@ def _in_sources(parts: Sequence[exp.Expr], sources: list[FromItem], scope: Scope
             column = maybe[0].column(spelling(parts[0])) if certain else _unlisted(parts[0], maybe, scope)
             found = [column or untraced(spelling(parts[0]))]
         elif sources[0].value is not None and not is_struct(sources[0].value):
-            return _fields_of(sources[0].value, parts)
+            return _fields_of(sources[0].value, parts, scope)
         else:
             return None
     if len(found) > 1:
         return _ambiguous(parts[0], scope, required=True)
-    return _fields_of(found[0], parts[1:]) if len(parts) > 1 else found[0]
+    return _fields_of(found[0], parts[1:], scope) if len(parts) > 1 else found[0]
 
 
 def _dotted_column(parts: Sequence[exp.Expr], sources: Sequence[FromItem]) -> Column | None:
@@ -359,11 +360,13 @@ def _struct_field(parts: Sequence[exp.Expr], scope: Scope, may_assume: bool) -> 
     holder = find_listed(parts[0], scope)
     if holder is None and may_assume:
         holder = _unqualified(parts[0], scope, required=True) or Column("")
-    return _fields_of(holder, parts[1:]) if holder is not None else None
+    return _fields_of(holder, parts[1:], scope) if holder is not None else None
 
 
-def _fields_of(column: Column, fields: Sequence[exp.Expr]) -> Column:
+def _fields_of(column: Column, fields: Sequence[exp.Expr], scope: Scope) -> Column:
     for field in fields:
+        if lacks_member(column.term, field.name):
+            _report_missing(f"The struct {column.name} has no field {field.name}", field, scope)
         column = field_of(column, field.name)
     return column.renamed(spelling(fields[-1]))
 

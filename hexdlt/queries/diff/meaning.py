@@ -153,11 +153,14 @@ class Meaning:
         value: Value = yield self._term(term.plain, unlisted)
         if not self._over_rows:
             return value
-        if term.role == "side" and isinstance(join := term.rows, Joined):
-            repeats = normal_form.repeats_in((yield self._rows(join.left)), (yield self._rows(join.right)))
+        if term.role in ("side", "left side") and isinstance(join := term.rows, Joined):
+            first, second = (join.right, join.left) if join.kind == "RIGHT" else (join.left, join.right)
+            is_second = (term.role == "side") != (join.kind == "RIGHT")
+            repeats = is_second and normal_form.repeats_in((yield self._rows(first)), (yield self._rows(second)))
             value = value.tagged(repeats) if repeats else value
             # `COALESCE(x, 0)` is NULL for an unmatched row if it is computed before the join, and 0 if after.
-            is_nulled = join.kind in ("LEFT", "FULL") and not value.keeps_null
+            is_filled = join.fills_left if term.role == "left side" else join.kind in ("LEFT", "FULL")
+            is_nulled = is_filled and not value.keeps_null
             return value.tagged(text_digest("or NULL"))._replace(keeps_null=True) if is_nulled else value
         rows: RowSet = yield self._rows(term.rows)
         return value if term.role == "branch" and rows.branches else value.tagged(rows.digest)

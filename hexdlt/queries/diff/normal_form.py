@@ -137,9 +137,9 @@ def repeats_in(left: RowSet, right: RowSet) -> int:
 
 def joined(left: RowSet, right: RowSet, kind: str, tests: frozenset[int]) -> RowSet:
     """A filter can move in and out of a side that keeps all its rows, unless both sides read the same table."""
-    tables, repeats = left.tables + right.tables, repeats_in(left, right)
     if kind == "RIGHT":
         left, right, kind = right, left, "LEFT"
+    tables, repeats = left.tables + right.tables, repeats_in(left, right)
     if kind == "FULL":
         facts = frozenset((digest_of(kind, *sorted((left.digest, right.digest)), *sorted(tests)),))
     elif kind not in ("INNER", "CROSS"):

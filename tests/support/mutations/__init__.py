@@ -1,0 +1,1 @@
+"""Generated pipelines and edits to them, whose real effect is found by running both versions in DuckDB."""
