@@ -28,7 +28,7 @@ FAIL_ON = ("breaks", "unchecked", "affected")
 @format_option("text", "json", "markdown")
 @click.option(
     "--folder",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=click.Path(file_okay=False),
     default=".",
     help="The folder whose Git revisions OLD and NEW are, and that . stands for.  [default: the current one]",
 )
@@ -45,7 +45,7 @@ def diff(
     paths: tuple[Path, ...],
     config: Path | None,
     form: str,
-    folder: Path,
+    folder: str,
     fail_on: tuple[str, ...],
     lists_files: bool,
 ) -> None:

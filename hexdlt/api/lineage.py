@@ -174,12 +174,14 @@ def diff(old: StrPath, new: StrPath, *paths: StrPath, config: Config = None, fol
         new: A folder or a revision, like `old`. The string `.` stands for `folder` as it is now.
         *paths: Projects and pipelines to check for breaks. Without any, those in the store are checked.
         config: The settings, or their file. The default is `hexdlt.yaml` in the current folder, if there is one.
-        folder: The folder that `old` and `new` are Git revisions of.
+        folder: The folder that `old` and `new` are Git revisions of. Where one of them lacks it, that version is empty.
     """
     from hexdlt.api.diffing import compare_versions
 
+    if not os.fspath(folder):
+        raise HexdltError("The folder's name is empty. Is a variable unset?")
     old, new = (one if isinstance(one, str) else str(_existing(one).absolute()) for one in (old, new))
-    return compare_versions(old, new, _existing(folder), list(map(_existing, paths)), _settings(config))
+    return compare_versions(old, new, Path(folder), list(map(_existing, paths)), _settings(config))
 
 
 def _settings(config: Config) -> Settings:

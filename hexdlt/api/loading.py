@@ -50,8 +50,9 @@ class TracedPaths:
 
         catalog = build_catalog(settings, listed_tables(settings))
         with fewer_collections():
-            self._sources, findings, self._passed_over = read_sources(paths, settings, required=True)
-            index = GraphIndex.traced(self._sources, catalog, findings)
+            reading = read_sources(paths, settings)
+            index = GraphIndex.traced(reading.sources, catalog, reading.findings)
+        self._sources, self._passed_over = reading.sources, reading.passed_over
         self._index = replace(index, origins=Origins(settings.catalog.origins))
 
     def index(self) -> GraphIndex:

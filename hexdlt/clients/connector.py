@@ -64,6 +64,10 @@ class Connector(ABC):
         """Makes the `path_reader` for a later version of the `earlier` sources, which keeps their keys if it can."""
         return self.path_reader(folders, settings)
 
+    def bundle_reader(self, folders: Folders, settings: Settings) -> Reader[Any] | None:
+        """Makes a reader of only what the bundles in `folders` declare, if a bundle can declare this source kind."""
+        return None
+
     def refresh(self, reader: Reader[Any], context: Context) -> list[str]:
         """Refreshes the snapshots that analysis needs besides the sources, and returns the errors."""
         return []

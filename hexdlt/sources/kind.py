@@ -79,6 +79,14 @@ class Source(ABC):
         """Returns a copy that holds only the given `own_statements`, under a source id of its own."""
         return self
 
+    def for_target(self, target: str) -> "Source":
+        """Returns a copy under an id and a title of its own, to be traced beside another target of its bundle."""
+        return self
+
+    def withholding(self, tables: Collection[str]) -> "Source":
+        """Returns a copy that keeps the tables of these lower-case names to itself, since another source makes them."""
+        return self
+
     def semantic_models(self) -> Mapping[str, Statement]:
         """Returns the statement of each semantic model and view by its id."""
         return {}
@@ -143,6 +151,8 @@ class BaseKind(ABC, Generic[Raw, Parsed]):
 
     Such a source has the same id everywhere. `diff` recognises any other source by its files and tables.
     """
+    owns_tables = False
+    """Whether a table that a source of this kind declares can be declared by no other."""
 
     def __str__(self) -> str:
         return self.name

@@ -68,6 +68,8 @@ class Listing:
     """The files that the entries are made from."""
     left_out: dict[str, str] = field(default_factory=dict)
     """Why each file that might have been taken was not, as a sentence."""
+    repeats: dict[str, str] = field(default_factory=dict)
+    """For each file that holds the same source as another, the file that is read instead."""
     usage: dict[str, Usage] = field(default_factory=dict)
     """By key. Only a workspace tells this."""
 

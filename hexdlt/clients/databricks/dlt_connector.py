@@ -47,6 +47,9 @@ class DltConnector(Connector):
         }
         return PipelineFolder(folders, folders.roots, settings, lambda: loose)
 
+    def bundle_reader(self, folders: Folders, settings: Settings) -> Reader[Any]:
+        return PipelineFolder(folders, folders.roots, settings, reads_loose_files=False)
+
 
 def _stored(store: "Store", key: str) -> PipelineSource | None:
     from hexdlt.store.documents import Stage, load

@@ -22,7 +22,7 @@ from hexdlt.sources.bundles.documents import load_document, merged
 from hexdlt.sources.bundles.outputs import output_in, unresolved_part
 from hexdlt.sources.bundles.paths import is_remote
 from hexdlt.sources.bundles.resolution import Choices, Resolved, Resource, in_common, resolve
-from hexdlt.sources.bundles.targets import possible_targets, targets_of, with_target
+from hexdlt.sources.bundles.targets import is_production, possible_targets, targets_of, with_target
 from hexdlt.sources.bundles.variables import overrides_file
 
 _INCLUDED = (".yml", ".yaml", ".json")
@@ -51,6 +51,10 @@ class Bundle:
         """The files that the bundle's settings were read from."""
         self.is_fragment = False
         """Whether this is one file of resources, from a bundle whose root file is missing."""
+        self.targets: dict[str, bool] = {}
+        """Whether each of its targets is one for production, by name."""
+        self.target: str | None = None
+        """The target that it is resolved for, unless none could be chosen."""
         self._top, self._files, self._folders = top, files, folders
 
     def resources(self, type_: str) -> list[Resource]:
@@ -156,6 +160,8 @@ class _Loader:
 
     def resolved_bundle(self) -> Bundle:
         bundle = self.bundle
+        declared = {str(name): fields for name, fields in targets_of(self.config).items()}
+        bundle.targets = {name: is_production(name, declared.get(name, {})) for name in declared or self.outputs}
         try:
             resolved = self._from_outputs() or self._from_source()
             bundle.resolved = replace(resolved, name=resolved.name or bundle.folder.name)
@@ -178,7 +184,8 @@ class _Loader:
             return resolve(self.config, self._choices)
         versions = {target: for_target(target) for target in possible_targets(self.config, self._choices.target)}
         if len(versions) == 1:
-            return versions.popitem()[1]
+            self.bundle.target, resolved = versions.popitem()
+            return resolved
         return in_common(versions, resolve(self.config, self._choices))
 
     def _from_outputs(self) -> Resolved | None:
@@ -192,6 +199,7 @@ class _Loader:
             wanted = possible_targets(self.config, asked)
             targets = wanted if self.outputs.keys() >= set(wanted) else []
         versions = {target: self._from_output(target) for target in targets}
+        self.bundle.target = targets[0] if len(targets) == 1 else None
         return in_common(versions, versions[targets[0]]) if versions else None
 
     def _from_output(self, target: str) -> Resolved:

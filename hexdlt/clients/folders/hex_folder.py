@@ -73,7 +73,9 @@ class HexFolder:
         if first_file == file:
             listing.entries.append(Entry(safe_key(project_id), path.name, file, content_hash(file + digest)))
             listing.taken.add(file)
-        elif first_digest == digest:
+            return
+        listing.repeats[file] = first_file
+        if first_digest == digest:
             listing.left_out[file] = f"It is a copy of {first_file}, which is read instead."
         else:
             message = f"Project {project_id} is also in {first_file}, which is read instead. Keep one of the two."

@@ -26,8 +26,10 @@ class PipelineFolder:
         roots: Sequence[Path],
         settings: Settings,
         stored: Callable[[], Mapping[str, PipelineSource]] = dict,
+        reads_loose_files: bool = True,
     ) -> None:
         """Sets up the reader. `stored` gives the last sync's loose pipelines by key, so that they keep their keys."""
+        self._reads_loose_files = reads_loose_files
         self._stored = stored
         self._folders = folders
         self._roots = roots
@@ -77,6 +79,8 @@ class PipelineFolder:
             pipeline.files = [file for path in sorted(set(selection.paths)) if (file := self._read(path, pipeline))]
             pipeline.add_used_files(checkout)
             pipelines.append(pipeline)
+        if not self._reads_loose_files:
+            return pipelines
         location = self._folders.label(root)
         spec = loose_spec(self._folders.label(root if root.is_dir() else root.parent), self._settings.databricks)
         if found.loose:

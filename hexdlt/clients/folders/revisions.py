@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,13 +25,17 @@ _REGULAR_FILES = (b"100644", b"100755")
 
 @contextmanager
 def folder_at(version: str, folder: Path) -> Iterator[Path]:
-    """Yields the folder for `version`, which is a path, or else a revision of the repository that `folder` is in."""
+    """Yields the folder for `version`, which is a path, or else a revision of the repository that `folder` is in.
+
+    A version that lacks `folder` gives an empty one.
+    """
     if not version.strip():
         # As a path it would be the current folder, which often equals the other version.
         raise HexdltError("A version is empty. Name a folder or a Git revision. Is a variable unset?")
     if version in HERE:
         # `.` is compared with revisions of `folder`, so it must cover the same files.
-        yield folder.resolve()
+        with nullcontext(folder.resolve()) if folder.is_dir() else _empty_like(folder) as root:
+            yield root
         return
     if Path(version).exists():
         if _is_revision(version, folder):
@@ -40,27 +44,55 @@ def folder_at(version: str, folder: Path) -> Iterator[Path]:
             )
         yield Path(version).resolve()
         return
-    tree = _git(folder, version, "rev-parse", "--verify", "--end-of-options", f"{version}^{{tree}}").decode().strip()
-    # When `git ls-tree` runs in a subfolder, it lists only that subfolder.
-    listing = [
-        line.split(maxsplit=3) for line in _git(folder, version, "ls-tree", "-r", "-z", tree).split(b"\0") if line
-    ]
-    files = [(blob, Path(os.fsdecode(name))) for mode, _, blob, name in listing if mode in _REGULAR_FILES]
-    files = [(blob, path) for blob, path in files if _is_read(path) and ".." not in path.parts]
+    tree = _tree(version, folder)
+    files = [(blob, path) for blob, path in _files(folder, version, tree) if _is_read(path) and ".." not in path.parts]
     contents = BytesIO(_git(folder, version, "cat-file", "--batch", given=b"".join(blob + b"\n" for blob, _ in files)))
-    with TemporaryDirectory(prefix="hexdlt-") as temporary:
-        # The copy keeps the folder's name, since a bundle with no name of its own goes by that.
-        root = Path(temporary).resolve() / (folder.resolve().name or "root")
-        root.mkdir()
+    with _empty_like(folder) as root:
         for _, path in files:
             size = contents.readline().split()[-1]
             if not size.isdigit():
                 raise HexdltError(f"Git lacks {path} at {version}. Fetch that revision whole.")
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_bytes(contents.read(int(size) + 1)[:-1])
-        _copy_overrides(folder, version, root)
-        _copy_artifacts(folder, version, tree, root)
+        if folder.is_dir():
+            _copy_overrides(folder, version, root)
+            _copy_artifacts(folder, version, tree, root)
         yield root
+
+
+def has_folder(version: str, folder: Path) -> bool:
+    """Whether a revision has any file in `folder`. For a path or `.`, whether `folder` is in the work tree."""
+    if version in HERE or Path(version).exists():
+        return folder.is_dir()
+    return bool(_files(folder, version, _tree(version, folder)))
+
+
+@contextmanager
+def _empty_like(folder: Path) -> Iterator[Path]:
+    with TemporaryDirectory(prefix="hexdlt-") as temporary:
+        # The copy keeps the folder's name, since a bundle with no name of its own goes by that.
+        root = Path(temporary).resolve() / (folder.resolve().name or "root")
+        root.mkdir()
+        yield root
+
+
+def _tree(version: str, folder: Path) -> str:
+    return _git(folder, version, "rev-parse", "--verify", "--end-of-options", f"{version}^{{tree}}").decode().strip()
+
+
+def _files(folder: Path, version: str, tree: str) -> list[tuple[bytes, Path]]:
+    """Returns the blob and the path of each file that `folder` holds in a tree."""
+    below = folder.relative_to(_existing(folder))
+    listing = _git(folder, version, "--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", f"{below.as_posix()}/")
+    rows = (line.split(maxsplit=3) for line in listing.split(b"\0") if line)
+    return [
+        (blob, Path(os.fsdecode(name)).relative_to(below)) for mode, _, blob, name in rows if mode in _REGULAR_FILES
+    ]
+
+
+def _existing(folder: Path) -> Path:
+    """Returns the nearest folder in which Git can run, since `folder` itself may have been deleted."""
+    return next(filter(os.path.isdir, (folder, *folder.parents)))
 
 
 def _is_read(path: Path) -> bool:
@@ -104,15 +136,16 @@ def repository_of(folder: Path) -> Path | None:
 
 def _is_revision(version: str, folder: Path) -> bool:
     try:
-        _git(folder, version, "rev-parse", "--verify", "--end-of-options", f"{version}^{{tree}}")
+        _tree(version, folder)
     except HexdltError:
         return False
     return True
 
 
 def _git(folder: Path, version: str, *arguments: str, given: bytes = b"") -> bytes:
+    command = ["git", "-C", os.fspath(_existing(folder)), *arguments]
     try:
-        return subprocess.run(["git", "-C", folder, *arguments], input=given, capture_output=True, check=True).stdout
+        return subprocess.run(command, input=given, capture_output=True, check=True).stdout
     except FileNotFoundError:
         raise HexdltError(f"{version} is no folder, and git is not installed to read it as a revision.") from None
     except subprocess.CalledProcessError as error:

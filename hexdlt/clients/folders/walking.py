@@ -1,7 +1,7 @@
 """Finds and reads files, and never leaves the folders that it was given."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from hexdlt.files import read_text
@@ -16,9 +16,11 @@ class Folders:
     """The files and folders that may be read. Each file has a label, which is its path from one anchor folder.
 
     The anchor is `base`, normally the settings' folder, if that holds all the `roots`, and else their common folder.
+    A walk passes over the files that are `left_out`.
     """
 
-    def __init__(self, roots: Sequence[Path], base: Path) -> None:
+    def __init__(self, roots: Sequence[Path], base: Path, left_out: Collection[Path] = ()) -> None:
+        self._left_out = frozenset(left_out)
         resolved = sorted({root.resolve() for root in roots})
         self.roots = [root for root in resolved if not any(other in root.parents for other in resolved)]
         inside = all(root.is_relative_to(base) for root in self.roots)
@@ -63,7 +65,7 @@ class Folders:
         for folder, subfolders, names in os.walk(root, onerror=note):
             subfolders[:] = [name for name in subfolders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
             files += (Path(folder, name) for name in names if not name.startswith("."))
-        return sorted(files), findings
+        return sorted(file for file in files if file not in self._left_out), findings
 
 
 def _folder_of(root: Path) -> Path:

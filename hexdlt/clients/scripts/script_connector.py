@@ -35,3 +35,8 @@ class ScriptConnector(Connector):
         from hexdlt.clients.scripts.script_folder import ScriptFolder, ScriptRoots
 
         return ScriptFolder(folders, settings, ScriptRoots(folders.roots, pipelines=folders.roots, hex=folders.roots))
+
+    def bundle_reader(self, folders: Folders, settings: Settings) -> Reader[Any]:
+        from hexdlt.clients.scripts.script_folder import ScriptFolder, ScriptRoots
+
+        return ScriptFolder(folders, settings, ScriptRoots([], jobs=folders.roots))

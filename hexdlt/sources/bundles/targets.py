@@ -16,6 +16,11 @@ def targets_of(config: dict[str, Any]) -> dict[str, dict[str, Any]]:
     return {name: mapping(fields) for name, fields in targets.items()}
 
 
+def is_production(name: str, target: dict[str, Any]) -> bool:
+    # Staging is often in production mode too.
+    return name.lower().startswith(("prod", "prd")) or (target.get("mode") == "production" and "stag" not in name)
+
+
 def possible_targets(config: dict[str, Any], asked: str | None) -> list[str]:
     """Returns the target that applies, or several if the CLI would ask for one.
 

@@ -16,6 +16,7 @@ class DltKind(BaseKind[PipelineSource, Pipeline]):
     raw_type = PipelineSource
     parsed_type = Pipeline
     runs_as_graph = True
+    owns_tables = True
 
     def parse(self, raw: PipelineSource) -> Pipeline:
         from hexdlt.sources.dlt.pipeline_parsing import parse_pipeline

@@ -1,6 +1,6 @@
 """The data classes of a pipeline: its settings and files, and the statements that the files split into."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from hexdlt.model.findings import Finding
@@ -34,6 +34,8 @@ class Pipeline(Source):
     reads: FileReads = field(default_factory=FileReads)
     elsewhere: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For split loose files, the files of other pipelines that declare each temporary dataset, by lower-case name."""
+    withheld: tuple[str, ...] = ()
+    """The lower-case names of the tables that are traced as temporary datasets. See `withholding`."""
 
     @property
     def source_id(self) -> str:
@@ -55,6 +57,14 @@ class Pipeline(Source):
 
     def read_findings(self) -> Sequence[Finding]:
         return self.findings
+
+    def for_target(self, target: str) -> "Pipeline":
+        return replace(
+            self, spec=replace(self.spec, key=f"{self.spec.key}@{target}", name=f"{self.spec.name} ({target})")
+        )
+
+    def withholding(self, tables: Collection[str]) -> "Pipeline":
+        return replace(self, withheld=tuple(sorted(tables)))
 
     def remainder(self, statements: Sequence[Statement], keeps_findings: bool = True) -> "Pipeline":
         spec = replace(self.spec, key=f"other-{self.spec.key}")

@@ -51,6 +51,7 @@ class _Pipeline:
     def __init__(self, pipeline: Pipeline, lookups: Lookups) -> None:
         self._spec = pipeline.spec
         self._elsewhere = pipeline.elsewhere
+        self._withheld = pipeline.withheld
         self._parameters = named_parameters(pipeline.spec)
         self._builder = AnalysisBuilder(lookups)
         self._datasets = Datasets(pipeline.spec)
@@ -119,11 +120,16 @@ class _Pipeline:
         if dataset.storage:
             return self._builder.storage(dataset.storage, name.table, dataset.broker).node, None
         if dataset.temporary:
-            return Node(f"temporary:{self._spec.key}/{name.table.lower()}", Kind.TEMPORARY, name.table), None
+            return self._temporary_node(name.table), None
         if not name.schema:
             return Node(f"table:{self._spec.key}/{name.dotted.lower()}", Kind.TABLE, name.dotted), None
         table = self._builder.lookups.place(name)
+        if table.name.dotted.lower() in self._withheld:
+            return self._temporary_node(name.dotted), None
         return table.node(), table
+
+    def _temporary_node(self, name: str) -> Node:
+        return Node(f"temporary:{self._spec.key}/{name.lower()}", Kind.TEMPORARY, name)
 
     def _trace(self, dataset: Dataset) -> None:
         statement = dataset.statement

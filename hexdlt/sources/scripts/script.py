@@ -90,6 +90,9 @@ class Script(Source):
     def read_findings(self) -> Sequence[Finding]:
         return self.findings
 
+    def for_target(self, target: str) -> "Script":
+        return replace(self, key=f"{self.key}@{target}", title=f"{self.title} ({target})")
+
     def remainder(self, statements: Sequence[Statement], keeps_findings: bool = True) -> "Script":
         findings = self.findings if keeps_findings else ()
         return replace(self, key=f"other-{self.key}", cells=tuple(statements), findings=findings)
