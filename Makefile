@@ -8,12 +8,13 @@ BODIES := $(VENV)/bodies
 OPENLINEAGE := 1.53.0
 LISTENER := $(VENV)/openlineage-spark_2.13-$(OPENLINEAGE).jar
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+ACTIONLINT := $(VENV)/actionlint-1.7.12
 PARALLEL := --numprocesses auto --maxprocesses 4
 EXAMPLE := --config examples/hexdlt.yaml
 
 export DAGSTER_DISABLE_TELEMETRY := 1
 
-.PHONY: run dev test test-browser test-services test-faults test-installed test-upgrade test-bodies test-client test-dbt oracle check lint format bench
+.PHONY: run dev test test-browser test-services test-faults test-installed test-upgrade test-bodies test-client test-dbt oracle check lint lint-action format bench
 
 run: $(INSTALLED) ## Trace the example company into the store, and write its report
 	@$(BIN)/hexdlt sync $(EXAMPLE)
@@ -79,6 +80,9 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+lint-action: $(INSTALLED) $(ACTIONLINT)/bin/actionlint ## The GitHub Action and the workflows that use it, with micromamba on PATH
+	PATH="$(abspath $(ACTIONLINT))/bin:$$PATH" $(BIN)/pytest -m actionlint
+
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
@@ -92,6 +96,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 $(LISTENER): | $(INSTALLED)
 	mvn --quiet --batch-mode dependency:copy -Dartifact=io.openlineage:openlineage-spark_2.13:$(OPENLINEAGE) -DoutputDirectory=$(VENV)
+
+$(ACTIONLINT)/bin/actionlint: | $(INSTALLED)
+	micromamba create --yes --quiet --prefix $(abspath $(ACTIONLINT)) --channel conda-forge actionlint=1.7.12 shellcheck=0.11.0
 
 # Apart, since its requirements conflict with ours.
 $(MODELS)/.installed: constraints-models.txt

@@ -15,6 +15,8 @@ from hexdlt_cli import estate, questions
 from hexdlt_cli.catalog import catalog
 from hexdlt_cli.collecting import sparing_collector
 from hexdlt_cli.diff import diff
+from hexdlt_cli.github.action import github_action
+from hexdlt_cli.hook import pre_commit
 from hexdlt_cli.options import PATH, config_option, format_option, settings_from
 from hexdlt_cli.passed_over import count_lines, passed_over_option, print_passed_over
 from hexdlt_cli.terminal import printable, write
@@ -139,5 +141,7 @@ for command in (
     questions.report,
     questions.export,
     catalog,
+    github_action,
+    pre_commit,
 ):
     main.add_command(command)

@@ -36,7 +36,9 @@ def compare_versions(old: str, new: str, folder: Path, paths: Sequence[Path], se
     """See `hexdlt.diff`."""
     synced = [settings.path(settings.databricks.folder)] if settings.databricks.folder else []
     with versions_of(old, new, folder, paths or synced) as versions:
-        return _compare_folders(versions, paths, settings)
+        comparison = _compare_folders(versions, paths, settings)
+    compared = versions.location or versions.named or versions.new
+    return replace(comparison, folder=os.path.relpath(compared.parent if compared.is_file() else compared))
 
 
 def _compare_folders(versions: Versions, paths: Sequence[Path], settings: Settings) -> Comparison:

@@ -77,7 +77,8 @@ class JsonClient:
     ) -> Any:
         if self._pacing:
             self._pacing.wait_turn()
-        headers = {"Content-Type": "application/json-patch+json"} if method == "PATCH" else {}
+        is_json_patch = method == "PATCH" and isinstance(body, list)
+        headers = {"Content-Type": "application/json-patch+json"} if is_json_patch else {}
         asked = f"{self._service} ({method} {path})"
         try:
             # A redirect is not followed: the token goes to the configured host and to no other.

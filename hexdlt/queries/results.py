@@ -398,3 +398,5 @@ class Comparison(Result):
     affected_apps: list[App] = field(default_factory=list)
     """The projects in which numbers change. One that breaks too is in both lists, each time with those cells."""
     exposures: list[Exposure] = field(default_factory=list)
+    folder: str = "."
+    """The folder that was compared, from the current one. The files of both versions are relative to it."""

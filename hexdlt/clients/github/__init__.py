@@ -1,0 +1,1 @@
+"""What the GitHub Action needs of GitHub: the event that started a run, and a pull request's comments."""
