@@ -207,6 +207,23 @@ def test_one_edit_in_many_places_is_told_once(company, form):
     assert max(map(len, lines)) < 300
 
 
+def test_a_reason_is_told_once_with_every_cell_that_it_applies_to(company):
+    cells = (sql(f"q{n}", "SELECT net FROM main.gold.sales", "databricks") for n in range(20))
+    company.project("board", *cells)
+    comment = told(company, SALES, SALES.replace("AS net", "AS gross"))
+    assert comment.count("which is gone") == 1
+    listed = re.findall(r"`q(\d+)` in `Board` \(`hex/board.yaml:\d+`\)", comment)
+    assert sorted(map(int, listed)) == list(range(20))
+    assert max(map(len, comment.splitlines())) < 300
+
+
+def test_many_different_edits_to_one_table_are_one_cause(company):
+    old, new = (view(*(f"amount * {n + shift} AS c{n}" for n in range(4))) for shift in (2, 12))
+    comment = told(company, old, new)
+    assert causes(comment) == ["**Formula changed:** 4 columns of `main.gold.sales`: `c0`, `c1`, `c2`, `c3`"]
+    assert all(f"+ gold.sql:{n + 2}  amount * {n + 12}" in comment for n in range(4))
+
+
 def test_different_edits_are_not_told_as_the_same(company):
     old, new = view("amount * 2 AS a", "amount * 2 AS b"), view("amount * 3 AS a", "amount * 4 AS b")
     comment = told(company, old, new)

@@ -2,10 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from hexdlt.exporters.review.document import Harm, Item, Label, Line, Quoted, Series, names, place, within
+from hexdlt.exporters.review.document import (
+    NAMES_IN_A_ROW,
+    Harm,
+    Item,
+    Label,
+    Line,
+    Quoted,
+    Series,
+    names,
+    place,
+    rows,
+    within,
+)
 from hexdlt.exporters.review.edits import Edit
 from hexdlt.exporters.review.grouping import RENAMED, WITHOUT_CODE, Cause, grouped
-from hexdlt.model.display import plural
+from hexdlt.model.display import place_text, plural
 from hexdlt.model.graph import Kind
 from hexdlt.queries.results import Break, Change, Unchecked
 
@@ -35,12 +47,18 @@ def cause_items(causes: Iterable[Cause]) -> Iterator[Item]:
 
 
 def reasoned(entries: Iterable[Break | Unchecked]) -> Iterator[Item]:
-    """Yields each reason once, after all that it applies to."""
+    """Yields each reason once, with all that it applies to."""
     for reason, group in grouped(entries, lambda one: one.reason).items():
-        yield Item((Series([_located(one) for one in group]), ": ", Quoted(reason, "sentence")))
+        first, *others = map(Series, rows(map(_located, group), NAMES_IN_A_ROW))
+        if others:
+            yield Item((Quoted(reason, "sentence"),), [Item((row,)) for row in (first, *others)])
+        else:
+            yield Item((first, ": ", Quoted(reason, "sentence")))
 
 
 def _located(entry: Break | Unchecked) -> Line:
+    if entry.title == entry.file:
+        return (Quoted(place_text(entry.file, entry.line)),)
     # A dataset's name says where it is, and a cell's title does not.
     is_placed = isinstance(entry, Break) and entry.kind != Kind.CELL.value
     made_in = None if is_placed or entry.made_in == entry.file else entry.made_in
@@ -81,9 +99,9 @@ def _subject(changes: Sequence[Change]) -> tuple[Line, list[Item]]:
         return _columns_of(changes), []
     count = plural(len(datasets), _noun(changes))
     if not any(one.column for one in changes):
-        return (f"{count}, ", Series([_columns_of(group) for group in datasets])), []
+        return (f"{count}: ", Series([_columns_of(group) for group in datasets])), []
     if len({frozenset((one.column, one.renamed_to) for one in group) for group in datasets}) == 1:
-        return (_columns(datasets[0]), f" in {count}, ", Series([_dataset(group[0]) for group in datasets])), []
+        return (_columns(datasets[0]), f" in {count}: ", Series([_dataset(group[0]) for group in datasets])), []
     places = [Item((*_columns_of(group), *_shared_place(group))) for group in datasets]
     return (f"{plural(len(changes), 'column')} in {count}",), places
 
@@ -94,7 +112,7 @@ def _columns_of(changes: Sequence[Change]) -> Line:
         return *_dataset(first), *_new_name(first)
     if len(changes) == 1:
         return _columns(changes), " of ", *_dataset(first)
-    return f"{plural(len(changes), 'column')} of ", *_dataset(first), ", ", _columns(changes)
+    return f"{plural(len(changes), 'column')} of ", *_dataset(first), ": ", _columns(changes)
 
 
 def _columns(changes: Sequence[Change]) -> Series:
