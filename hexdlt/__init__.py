@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from hexdlt.version import __version__
 
 __all__ = [
+    "CheckResult",
     "Comparison",
     "Explanation",
     "Findings",
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from hexdlt.api.lineage import Lineage, diff
     from hexdlt.model.errors import HexdltError
     from hexdlt.queries.estate.results import Search, Sensitive, Unused
-    from hexdlt.queries.results import Comparison, Explanation, Findings, Impact, Origin
+    from hexdlt.queries.results import CheckResult, Comparison, Explanation, Findings, Impact, Origin
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
     _MODULES = {"Lineage": "api.lineage", "diff": "api.lineage", "HexdltError": "model.errors"}

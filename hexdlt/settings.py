@@ -233,6 +233,10 @@ class HealthSettings(_Section):
     max_age_hours: float = Field(default=25, ge=0.1, le=24 * 366)
 
 
+class CheckSettings(_Section):
+    complete_schemas: tuple[Text, ...] = ()
+
+
 class SensitiveSettings(_Section):
     columns: dict[Text, tuple[Text, ...]] = {}
     masking_functions: tuple[Text, ...] = ()
@@ -267,6 +271,7 @@ class Settings(_Section):
     max_retired_share: float = Field(default=0.5, ge=0, le=1)
     schedules: ScheduleSettings = ScheduleSettings()
     health: HealthSettings = HealthSettings()
+    check: CheckSettings = CheckSettings()
     catalog: CatalogSettings = CatalogSettings()
     hex: HexSettings = HexSettings()
     databricks: DatabricksSettings = DatabricksSettings()

@@ -68,14 +68,14 @@ def diff(
 
 
 @contextmanager
-def crash_is_no_verdict() -> Iterator[None]:
+def crash_is_no_verdict(done: str = "compared") -> Iterator[None]:
     """Python and click both exit 1 for what is not caught, which would read as a verdict."""
     try:
         yield
     except HexdltError:
         raise
     except KeyboardInterrupt:
-        raise HexdltError("Interrupted, so nothing was compared.") from None
+        raise HexdltError(f"Interrupted, so nothing was {done}.") from None
     except Exception:  # noqa: BLE001
         traceback.print_exc()
         sys.exit(2)

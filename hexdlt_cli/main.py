@@ -13,6 +13,7 @@ from hexdlt import __version__
 from hexdlt.model.errors import HexdltError, SettingsError
 from hexdlt_cli import estate, questions
 from hexdlt_cli.catalog import catalog
+from hexdlt_cli.check import check
 from hexdlt_cli.collecting import sparing_collector
 from hexdlt_cli.diff import diff
 from hexdlt_cli.github.action import github_action
@@ -137,6 +138,7 @@ for command in (
     estate.search,
     estate.sensitive,
     estate.unused,
+    check,
     diff,
     questions.report,
     questions.export,

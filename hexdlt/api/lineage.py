@@ -16,7 +16,7 @@ from hexdlt.queries.explain import computation
 from hexdlt.queries.impact import impact
 from hexdlt.queries.lining_up import line_up
 from hexdlt.queries.origin import origin
-from hexdlt.queries.results import Comparison, Explanation, Findings, Impact, Origin, PassedOver
+from hexdlt.queries.results import CheckResult, Comparison, Explanation, Findings, Impact, Origin, PassedOver
 from hexdlt.queries.subjects import result_variables
 from hexdlt.settings import Settings, find_settings
 
@@ -130,6 +130,14 @@ class Lineage:
         from hexdlt.queries.estate.unused import unused
 
         return unused(self._loader.index(), name, self._loader.sources)
+
+    def check(self) -> CheckResult:
+        """Returns the datasets and cells that certainly cannot run, with the apps that each takes down."""
+        from hexdlt.queries.check.checking import check
+
+        unread = self._loader.unread()
+        result = check(self._loader.index(), self._settings.check.complete_schemas, unread)
+        return replace(result, passed_over=self.passed_over())
 
     def passed_over(self) -> list[PassedOver]:
         """Returns the files that might have held lineage and were not read, each with the reason."""

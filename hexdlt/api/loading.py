@@ -10,6 +10,7 @@ from hexdlt.catalog.origins import Origins
 from hexdlt.engine.collector import fewer_collections
 from hexdlt.model.errors import HexdltError
 from hexdlt.queries.graph_index import GraphIndex
+from hexdlt.queries.results import Unchecked
 from hexdlt.queries.subjects import Subject, candidates, find_subject, last_parts, not_found, result_variables
 from hexdlt.settings import Settings
 from hexdlt.sources.kind import Source
@@ -37,6 +38,9 @@ class Loader(Protocol):
 
     def passed_over(self) -> dict[str, str]:
         """Returns why each candidate that no kind of source took was left, by file."""
+
+    def unread(self) -> list[Unchecked]:
+        """Returns the sources that the graph lacks or has out of date. Raises `HexdltError` if that is all of them."""
 
     def warnings(self) -> list[str]: ...
 
@@ -66,6 +70,9 @@ class TracedPaths:
 
     def passed_over(self) -> dict[str, str]:
         return self._passed_over
+
+    def unread(self) -> list[Unchecked]:
+        return []
 
     def warnings(self) -> list[str]:
         return []
@@ -102,6 +109,14 @@ class StoreLoader:
     def passed_over(self) -> dict[str, str]:
         with self._open() as lineage:
             return lineage.passed_over()
+
+    def unread(self) -> list[Unchecked]:
+        from hexdlt.sync.unread import unread_sources
+
+        with self._open() as lineage:
+            if not lineage.has_current():
+                raise HexdltError(STALE if lineage.kinds() else _EMPTY)
+            return list(unread_sources(lineage.store))
 
     def warnings(self) -> list[str]:
         with self._open() as lineage:

@@ -98,6 +98,12 @@ class Node:
         return not self.wildcards and not self.failed
 
     @property
+    def reads(self) -> set[Ref]:
+        """The columns that the node's own code reads, and not those that others read through its `*`."""
+        own = (column for column in self.columns if column.name not in self.assumed)
+        return {*self.uses, *(reference for column in own for reference in column.inputs)}
+
+    @property
     def looked_up_in(self) -> str | None:
         """The service in which an unresolved table was sought, if that is known."""
         return self.sought.service if self.sought else None

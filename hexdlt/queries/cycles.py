@@ -1,8 +1,11 @@
 """Finds the datasets of a pipeline that read each other, so that the pipeline cannot start."""
 
+from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
+from hexdlt.model.display import display_name
+from hexdlt.model.graph import Node
 from hexdlt.queries.graph_index import GraphIndex
 
 
@@ -28,3 +31,8 @@ def cycles(index: GraphIndex) -> list[list[str]]:
             found.append(cycle[:-1])
         else:
             return found
+
+
+def cycle_reason(cycle: Sequence[str], nodes: Mapping[str, Node]) -> str:
+    way = " -> ".join(display_name(nodes[key]) for key in (*cycle, cycle[0]))
+    return f"Is in a cycle, so its pipeline cannot start: {way}."

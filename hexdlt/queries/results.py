@@ -400,3 +400,32 @@ class Comparison(Result):
     exposures: list[Exposure] = field(default_factory=list)
     folder: str = "."
     """The folder that was compared, from the current one. The files of both versions are relative to it."""
+
+
+FaultKind = Literal["column", "field", "table", "cycle", "syntax"]
+
+
+@dataclass(frozen=True)
+class Fault(NodeInfo):
+    """Why a dataset or cell certainly cannot run. For code in neither, `kind` is `file` and `id` is `file:PATH`."""
+
+    fault: FaultKind
+    needs: str | None
+    """The column, `column.field` or table that is absent."""
+    reason: str
+    takes_down: list[NodeInfo] = field(hash=False)
+    """The other datasets and cells that cannot run because of it."""
+    apps: list[App] = field(hash=False)
+
+
+@dataclass(frozen=True)
+class CheckResult(Result):
+    faults: list[Fault]
+    """Those in the most viewed apps come first."""
+    apps: list[App]
+    """The projects in which the faults break something."""
+    sound: int
+    """How many datasets and cells were checked in full, and are not broken."""
+    unchecked: list[Unchecked]
+    notes: list[str]
+    passed_over: list[PassedOver] = field(default_factory=list)

@@ -88,8 +88,8 @@ class Derivation:
         self.made_as: str | None = None
         self.places = {(file, line)} if file and line else set()
 
-    def report(self, code: Code, message: str, line: int | None = None) -> None:
-        self.findings.append(Finding(code, readable(message), self.node_id, self.file, line or self.line))
+    def report(self, code: Code, message: str, line: int | None = None, lacks: str | None = None) -> None:
+        self.findings.append(Finding(code, readable(message), self.node_id, self.file, line or self.line, lacks))
 
     def fail(self, code: Code, message: str, line: int | None = None) -> None:
         self.failed = True
@@ -154,6 +154,10 @@ class Derivation:
         """Merges in a step that the node cannot be made without. If `other` failed, this derivation fails too."""
         self.absorb(other)
         self.failed |= other.failed
+
+    def make_conditional(self) -> None:
+        """Marks the findings so far as those of code that a run may skip, or whose error it may catch."""
+        self.findings = [replace(finding, is_conditional=True) for finding in self.findings]
 
     def claim_findings(self) -> None:
         """Assigns all findings to this node, including those from steps that ran before their node was known."""

@@ -1,14 +1,14 @@
 """The stored form of a fragment: JSON in which each node id, file, formula and column reference is written once."""
 
 import json
-from dataclasses import astuple, fields
+from dataclasses import astuple, fields, replace
 from itertools import product
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from hexdlt.model.columns import Wildcard
-from hexdlt.model.findings import Code, Finding
+from hexdlt.model.findings import Code, CodeCell, Finding
 from hexdlt.model.graph import Broker, Fragment, Kind, Node, NodeColumn
 from hexdlt.model.names import TableName
 from hexdlt.model.recipes import Condition, Effect, How, Part, Recipe, Ref, Step, Way
@@ -42,8 +42,13 @@ def load_fragment(content: str) -> Fragment:
     return Fragment(
         tuple(map(reader.node, document["nodes"])),
         tuple(map(reader.node, document["externals"])),
-        tuple(Finding(Code(code), *rest) for code, *rest in document["findings"]),
+        tuple(map(_finding, document["findings"])),
     )
+
+
+def _finding(entry: list[Any]) -> Finding:
+    finding = Finding(Code(entry[0]), *entry[1:])
+    return replace(finding, cell=CodeCell._make(finding.cell)) if finding.cell else finding
 
 
 class _Writer:

@@ -89,6 +89,11 @@ class StoredLineage:
         """Whether another build of hexdlt traced any of the stored sources."""
         return any(map(self.store.traced_by_another_build, KINDS))
 
+    def has_current(self) -> bool:
+        """Whether this build of hexdlt traced any of the stored sources."""
+        stale = {f"{kind}/{key}" for kind in KINDS for key in self.store.traced_by_another_build(kind)}
+        return bool(self.store.sources_with(Stage.EDGES) - stale)
+
     def totals(self) -> tuple[Counts, Counter[Code]]:
         """Sums the counts and the findings by code, one source at a time, since the graph may not fit in memory."""
         counts, codes = (

@@ -107,7 +107,9 @@ class Trail:
         )
         if found is None:
             problem = "could come from several inputs" if relation.holders(name) else "is not in the dataframe"
-            self.own.report(Code.UNKNOWN_COLUMN, f"Column {name} {problem}. Check the name, or update the catalog.")
+            message = f"Column {name} {problem}. Check the name, or update the catalog."
+            is_certain = self.run.is_unconditional and not relation.holders(name)
+            self.own.report(Code.UNKNOWN_COLUMN, message, lacks=name if is_certain else None)
             return Column(name)
         self.own.named |= found.inputs
         return found

@@ -12,13 +12,17 @@ from hexdlt.languages.python.branching import RaisedError
 from hexdlt.languages.python.machine import THRIFTY, Machine
 from hexdlt.languages.python.skimming import Bearing, Skim
 from hexdlt.languages.python.user_functions import Function
-from hexdlt.languages.python.values import Call, Native, Unknown, Value
+from hexdlt.languages.python.values import Call, Native, Unknown, Value, within
 from hexdlt.model.columns import Column
 from hexdlt.model.findings import Code
 
 _FETCHES = re.compile(
     r"((io|codecs|gzip|bz2|lzma|fsspec)\.)?open(\(\))?|read_(text|bytes)\(\)|(numpy|joblib|torch)\.load"
     r"|numpy\.(loadtxt|genfromtxt|fromfile)|(requests|httpx)\.(get|post|request)|urllib\.request\.urlopen"
+)
+_LEAVES_FRAMES_ALONE = re.compile(
+    r"(altair|duckdb|folium|IPython|json|logging|matplotlib|numpy|pandas|plotly|scipy|seaborn|sklearn|statsmodels)\..*"
+    r"|display|id|isinstance|len|print|repr|str|type"
 )
 _ADDING_METHODS = ("add", "append", "extend", "fill", "put", "update")
 _FRAME_METHODS = ("join", "merge")
@@ -28,11 +32,19 @@ class NotebookMachine(Machine):
     def __init__(self, masking: Collection[str] = ()) -> None:
         super().__init__(METHODS, masking, THRIFTY)
         self._fetched: dict[object, Series] = {}
+        self.lent: set[str] = set()
+        """The nodes behind the dataframes that unseen code was given, and may have added columns to in place.
+
+        A dataframe that comes from no node is noted as "".
+        """
 
     def opaque(self, callee: Value, given: Sequence[Value], keywords: Sequence[str] = ()) -> Value:
         results = [self._result_of(one) for one in given if isinstance(one, Function)]
         result = super().opaque(callee, [*given, *filter(None, results)], keywords)
-        if not _FETCHES.fullmatch(name := getattr(callee, "name", "")):
+        if not _LEAVES_FRAMES_ALONE.fullmatch(name := getattr(callee, "name", "")):
+            for frame in (one for one in within(given) if isinstance(one, DataFrame)):
+                self.lent |= {node for node, _ in frame.table.relation.all_inputs()} or {""}
+        if not _FETCHES.fullmatch(name):
             return result
         if self.node not in self._fetched:
             self._fetched[self.node] = self._untraced(name)

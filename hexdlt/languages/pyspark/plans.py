@@ -128,6 +128,7 @@ class Plan:
         self._decision = decision
         self._world = engine.world
         self._assumed = dict(engine.run.assumed)
+        self._is_conditional = not engine.run.is_unconditional
         self._origin, self._line = engine.run.origin, engine.run.line
         self._is_undecided = False
         """Whether the step itself read both sides of a decision when it was last resolved."""
@@ -212,6 +213,8 @@ class Plan:
                 derivation.conditions.rows = self._inherited_rows()
                 step = step._replace(sides=[parent.rows() for parent in self.parents])
             row = self._made(step, rows)
+            if self._is_conditional:
+                derivation.make_conditional()
             work = sum(work_in(one.slots) for one in rows) + sum(len(one.resolved) for one in step.readings)
             self.engine.run.spend(1 + work // _WORK_IN_A_STEP)
         finally:

@@ -132,6 +132,11 @@ class Machine(Paths):
         self.findings: list[Finding] = []
         self._spelled: dict[str, Unknown] = {}
 
+    @property
+    def is_unconditional(self) -> bool:
+        """Whether every run reaches the current statement, and stops if it raises."""
+        return not (self.assumed or self.catching)
+
     def here(self) -> Derivation:
         """Returns an empty derivation that points at the current line."""
         return derivation_at(self.origin, self.line)

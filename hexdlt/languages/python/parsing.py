@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from hexdlt.model.errors import SourceError
-from hexdlt.model.findings import Code
+from hexdlt.model.findings import MAY_RUN, Code
 
 MAX_CHARACTERS = 1_000_000
 
@@ -27,6 +27,11 @@ _STATEMENT_START = re.compile(
 _SIGNATURE = re.compile(r"^def\s+\w+", re.MULTILINE)
 _F_STRING = re.compile(r"""(?<![\w'"])[fF](["'])((?:\{[^{}\n]*\}|(?!\1)[^{\n])*+)\1""")
 _ASSIGNMENT = re.compile(r"^[ \t]*([A-Za-z_][\w.]*)(?:\[.*\]|\$\w+)?[ \t]*(?:=(?!=)|<<?-)", re.MULTILINE)
+# `type Id = int`, `def f[T]`, `except A, B:`, a t-string, and an f-string whose braces hold its quote or a line break.
+_NEWER_SYNTAX = re.compile(
+    r"""^\s*(?:type \w+\s*[=\[]|(?:async def|def|class) \w+\[|except [\w.]+,)"""
+    r"""|\bt["']|\b[rR]?[fF][rR]?(["'])[^"']*\{[^{}]*(?:\1|$)"""
+)
 _OWN_SCOPE = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _NOT_ENTERED = (*_OWN_SCOPE, ast.Name, ast.Constant)
 _MAX_ERRORS = 50
@@ -109,10 +114,16 @@ def _attempt(source: str, first_line: int) -> list[ast.stmt] | SourceError:
     except (SyntaxError, ValueError) as error:
         line = first_line + (getattr(error, "lineno", None) or 1) - 1
         cause = re.sub(r" \(detected at line \d+\)| on line \d+", "", getattr(error, "msg", "it is not text"))
-        return SourceError(Code.PARSE_ERROR, f"The Python does not parse: {cause.rstrip('.')}.", line)
+        doubt = f" {MAY_RUN}" if _may_be_newer(error) else ""
+        return SourceError(Code.PARSE_ERROR, f"The Python does not parse: {cause.rstrip('.')}.{doubt}", line)
     except (RecursionError, MemoryError):
         return SourceError(Code.TOO_LARGE, "The code nests too deeply to follow. Split it up.", first_line)
     return (ast.increment_lineno(tree, first_line - 1) if first_line > 1 else tree).body
+
+
+def _may_be_newer(error: Exception) -> bool:
+    """Whether the line at fault looks like syntax that came after Python 3.11, which a notebook may well run."""
+    return "f-string" in str(error) or bool(_NEWER_SYNTAX.search(getattr(error, "text", None) or ""))
 
 
 def _without_magic(match: re.Match[str]) -> str:

@@ -61,7 +61,7 @@ def _attribute(argument: exp.Expr, dictionary: Relation, scope: Scope) -> Column
         return Column("")
     if (column := dictionary.get(name)) is None:
         message = f"The dictionary has no column {name}. Check the name, or update the catalog."
-        context.report(Code.UNKNOWN_COLUMN, message, argument)
+        context.report(Code.UNKNOWN_COLUMN, message, argument, None if dictionary.holders(name) else name)
         return untraced(name)
     context.derivation.named |= column.inputs
     return column

@@ -115,5 +115,5 @@ def _key(name: str, side: Relation, join: exp.Expr, scope: Scope) -> Column:
     column = side.get(name)
     if column is None:
         message = f"Join key {name} cannot be placed on one side of its join. Check the name, or update the catalog."
-        scope.context.report(Code.UNKNOWN_COLUMN, message, join)
+        scope.context.report(Code.UNKNOWN_COLUMN, message, join, None if side.holders(name) else name)
     return column or Column(name)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
+from difflib import get_close_matches
 from itertools import pairwise
 
 from sqlglot import exp
@@ -17,7 +18,7 @@ from hexdlt.languages.sql.preparing import prepare, too_deep
 from hexdlt.languages.sql.rewriting import rewrite_misread_syntax, rewrite_unparsed_syntax
 from hexdlt.languages.sql.tokens import STRINGS, dialect_of, retyped, synthetic, word
 from hexdlt.model.errors import SourceError
-from hexdlt.model.findings import Code
+from hexdlt.model.findings import MAY_RUN, Code
 from hexdlt.model.placeholders import MARK, explain, has_placeholder, is_bound_value, readable
 from hexdlt.model.spans import Listing
 from hexdlt.relational.derivation import Derivation
@@ -25,6 +26,8 @@ from hexdlt.relational.derivation import Derivation
 _FILLERS = ("", "0", "+", "'x'")
 _MAX_REPAIRS = 50
 _PARSED_FROM = "parsed from"
+_CRASHED = "the parser stopped with"
+_BEGIN_A_QUERY = ("WITH", "FROM", "VALUES", "(")
 
 _parsing: ContextVar[bool] = ContextVar("parsing", default=False)
 # sqlglot's warnings quote the statement, which may hold a secret. What matters becomes a finding.
@@ -65,7 +68,20 @@ def parse_statement(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
         return repaired
     culprit = tokens[rejection.position]
     near = "a string" if culprit.token_type is TokenType.STRING else f'"{readable(culprit.text)[:40]}"'
-    raise SourceError(Code.PARSE_ERROR, f"The SQL does not parse at {near}: {rejection.cause}.", culprit.line)
+    doubt = f" {MAY_RUN}" if _may_be_valid(tokens, rejection) else ""
+    raise SourceError(Code.PARSE_ERROR, f"The SQL does not parse at {near}: {rejection.cause}.{doubt}", culprit.line)
+
+
+def _may_be_valid(tokens: list[Token], rejection: _RejectedError) -> bool:
+    """Whether a rejection says little about the statement. sqlglot knows queries well, and other statements in part."""
+    if rejection.cause.startswith(_CRASHED) or any(map(_may_be_any_sql, tokens)):
+        return True
+    words = [word(token) for token in tokens[: rejection.position + 1]]
+    return not (words[0] in _BEGIN_A_QUERY or "SELECT" in words or get_close_matches(words[0], ["SELECT"], cutoff=0.8))
+
+
+def _may_be_any_sql(token: Token) -> bool:
+    return _is_placeholder(token) and not is_bound_value(token.text)
 
 
 def outline_of(statement: exp.Expr, file: str | None, locate: Callable[[int], int | None]) -> Outline:
@@ -127,7 +143,7 @@ def _parse(tokens: list[Token], text: str, rules: Rules, plain_calls: bool = Tru
     except ParseError as error:
         raise _rejection(error, tokens) from None
     except (SqlglotError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise _RejectedError(f"the parser stopped with {type(error).__name__}", 0) from None
+        raise _RejectedError(f"{_CRASHED} {type(error).__name__}", 0) from None
     finally:
         _parsing.reset(marker)
     if statement is None:

@@ -88,9 +88,10 @@ def resolve_parts(parts: Sequence[exp.Expr], scope: Scope, *, field_access: bool
     ) is not None:
         return column
     if lacking:
-        _report_missing(f"{lacking[0]} has no column {lacking[1]}", parts[0], scope)
+        _report_missing(f"{lacking[0]} has no column {lacking[1]}", parts[0], scope, lacking[1])
     elif keys[-1] not in ("nextval", "currval"):
-        _report_missing(f"Nothing in this query is called {keys[0]}, so {dotted} has no source", parts[0], scope)
+        lacks = dotted if all(source.relation.complete for source in scope.sources) else None
+        _report_missing(f"Nothing in this query is called {keys[0]}, so {dotted} has no source", parts[0], scope, lacks)
     return untraced(spelling(parts[-1]))
 
 
@@ -292,7 +293,8 @@ def _unlisted(identifier: exp.Expr, maybe: list[Wildcard], scope: Scope) -> Colu
         return maybe[0].column(name)
     if maybe:
         return _ambiguous(identifier, scope, required=True)
-    _report_missing(f"No input has a column {name}", identifier, scope)
+    # With no FROM, a name is as likely a variable that other code declares.
+    _report_missing(f"No input has a column {name}", identifier, scope, name if _has_sources(scope) else None)
     return None
 
 
@@ -371,5 +373,11 @@ def _fields_of(column: Column, fields: Sequence[exp.Expr], scope: Scope) -> Colu
     return column.renamed(spelling(fields[-1]))
 
 
-def _report_missing(what: str, node: exp.Expr, scope: Scope) -> None:
-    scope.context.report(Code.UNKNOWN_COLUMN, f"{what}. Check the name, or update the catalog.", node)
+def _report_missing(what: str, node: exp.Expr, scope: Scope, lacks: str | None = None) -> None:
+    scope.context.report(Code.UNKNOWN_COLUMN, f"{what}. Check the name, or update the catalog.", node, lacks)
+
+
+def _has_sources(scope: Scope | None) -> bool:
+    while scope is not None and not scope.sources:
+        scope = scope.parent
+    return scope is not None

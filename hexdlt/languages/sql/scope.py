@@ -92,8 +92,8 @@ class Context:
                 return self.locate(line)
         return None
 
-    def report(self, code: Code, message: str, node: exp.Expr | None) -> None:
-        self.derivation.report(code, message, self.line(node))
+    def report(self, code: Code, message: str, node: exp.Expr | None, lacks: str | None = None) -> None:
+        self.derivation.report(code, message, self.line(node), lacks)
 
     def report_placeholder(self, text: str, node: exp.Expr | None) -> None:
         self.report(*explain(text), node)

@@ -156,7 +156,7 @@ def _named(slots: Sequence[Slot], identifier: exp.Expr, scope: Scope) -> Column 
         context.report(Code.UNKNOWN_COLUMN, message, identifier)
         return Column(name)
     context.report(
-        Code.UNKNOWN_COLUMN, f"No input has a column {name}. Check the name, or update the catalog.", identifier
+        Code.UNKNOWN_COLUMN, f"No input has a column {name}. Check the name, or update the catalog.", identifier, name
     )
     return None
 

@@ -64,7 +64,7 @@ def first_breaks(
 def _newly_absent(node: Node, old: Version, new: Version) -> list[Ref]:
     """Returns what the node reads in vain though no finding says so: a struct's field, or what a `*` now leaves out."""
     read = [(part.node, part.name) for part in missing_fields(node, new.nodes)]
-    read += (one for one in sorted(_read_by(node)) if one[1] in new.nodes[one[0]].assumed and new.lacks(*one))
+    read += (one for one in sorted(node.reads) if one[1] in new.nodes[one[0]].assumed and new.lacks(*one))
     return [one for one in read if one[0] in old.nodes and not old.lacks(*one)]
 
 
@@ -80,7 +80,7 @@ def _through_models(inputs: Sequence[Node], nodes: Mapping[str, Node]) -> list[N
 
 def lost_inputs(node: Node, old: Version, new: Version, unseen: Collection[str]) -> list[Ref]:
     """Returns the columns that the node read in the old version, and that are gone from inputs it still reads."""
-    read = _read_by(old.nodes[node.id]) if node.id in old.nodes else set()
+    read = old.nodes[node.id].reads if node.id in old.nodes else set()
     kept = set(node.inputs).difference(unseen)
     return sorted(one for one in read if one[0] in kept and new.lacks(*one) and not old.lacks(*one))
 
@@ -93,10 +93,10 @@ def moved(node: Node, lost: Sequence[Ref], old: Version, new: Version) -> list[R
     if not lost:
         return []
     now = new.nodes
-    names = {name.lower() for node_id, name in _read_by(node) if not now[node_id].complete}
+    names = {name.lower() for node_id, name in node.reads if not now[node_id].complete}
     names -= {
         name.lower()
-        for node_id, name in _read_by(old.nodes[node.id])
+        for node_id, name in old.nodes[node.id].reads
         if node_id in now and not now[node_id].complete and not new.lacks(node_id, name)
     }
     return [one for one in lost if one[1].lower() in names]
@@ -117,9 +117,3 @@ def _never_ran(earlier: Node, node: Node, old: Version) -> bool:
     unknown = (old.nodes[one] for one in set(earlier.inputs).difference(node.inputs))
     is_found = any(not one.resolved for one in unknown) and any(one not in old.nodes for one in node.inputs)
     return earlier.failed or is_found
-
-
-def _read_by(node: Node) -> set[Ref]:
-    """Returns the columns that the node's own code reads, and not those that others read through its `*`."""
-    own = (column for column in node.columns if column.name not in node.assumed)
-    return {*node.uses, *(reference for column in own for reference in column.inputs)}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hexdlt.model.display import display_name
 from hexdlt.model.graph import Node
-from hexdlt.queries.cycles import cycles
+from hexdlt.queries.cycles import cycle_reason, cycles
 from hexdlt.queries.diff.repeats import repeats_that_break
 from hexdlt.queries.diff.versions import Version
 
@@ -26,6 +26,5 @@ def new_cycles(old: Version, new: Version) -> dict[str, str]:
     found = cycles(new.index)
     known = {key for cycle in cycles(old.index) for key in cycle} if found else set()
     for cycle in (one for one in found if not known.issuperset(one)):
-        way = " -> ".join(display_name(new.nodes[key]) for key in (*cycle, cycle[0]))
-        reasons |= dict.fromkeys(cycle, f"Is in a cycle, so its pipeline cannot start: {way}.")
+        reasons |= dict.fromkeys(cycle, cycle_reason(cycle, new.nodes))
     return reasons

@@ -58,6 +58,7 @@ class Dataset:
     """False for a table that flows write to, but that is made elsewhere."""
     made_as: str | None = None
     columns: list[DeclaredColumn] = field(default_factory=list)
+    hides_columns: bool = False
     expects: set[str] = field(default_factory=set)
     dropping: list[Expectation] = field(default_factory=list)
     """The expectations that drop rows."""

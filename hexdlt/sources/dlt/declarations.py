@@ -44,6 +44,7 @@ def read_declarations(
             dataset.declared = True
             dataset.made_as = header.made_as or (None if flow.python else STREAMING_TABLE)
             dataset.columns = dataset.columns or header.columns
+            dataset.hides_columns |= header.hides_columns
             dataset.expects.update(*(_columns_in(one.text) for one in header.conditions))
             dataset.dropping += (_placed(one, flow.statement) for one in header.conditions if one.drops_rows)
             # Unknown names that are spelled alike share a dataset, and each is reported at its flow.

@@ -55,6 +55,8 @@ class Header:
     made_as: str | None = None
     """None for a Python function's dataset, which is a streaming table if the function reads a stream."""
     columns: list[DeclaredColumn] = field(default_factory=list)
+    hides_columns: bool = False
+    """Whether it declares a schema that is not known in full, and that may so have generated columns."""
     conditions: list[Expectation] = field(default_factory=list)
     """The SQL of the dataset's expectations, and of its partitioning and clustering keys."""
     query: list[Token] | None = None

@@ -77,6 +77,7 @@ def _copied(rows: Relation, ingestion: Ingestion, derivation: Derivation) -> lis
     if ingestion.include:
         for name in ingestion.include:
             if rows.get(name) is None:
-                derivation.report(Code.UNKNOWN_COLUMN, f"The source has no column {name}. Check include_columns.")
+                message = f"The source has no column {name}. Check include_columns."
+                derivation.report(Code.UNKNOWN_COLUMN, message, lacks=None if rows.holders(name) else name)
         return [rows.get(name) or Column(name) for name in ingestion.include]
     return without_columns(rows.slots, ingestion.exclude)

@@ -143,6 +143,12 @@ class _Pipeline:
         relation = self._merge_flows(dataset, derivation)
         if self._needed:
             return
+        if dataset.hides_columns and relation.complete and not derivation.failed:
+            message = (
+                "The declared schema is not known, so it may have more columns. Write it out, or set its parameter."
+            )
+            derivation.report(Code.UNKNOWN_COLUMNS, message)
+            relation = Relation([*relation.slots, Wildcard()])
         self._drop_rows(dataset, relation, derivation)
         derivation.made_as = _made_as(dataset, derivation)
         if dataset.storage:

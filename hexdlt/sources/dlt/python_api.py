@@ -73,7 +73,8 @@ class Declaration:
     query: Callable[[], Value] | None = None
     declares: bool = True
     temporary: bool = False
-    columns: list[DeclaredColumn] = field(default_factory=list)
+    columns: list[DeclaredColumn] | None = field(default_factory=list)
+    """None if it has a schema that is not known in full."""
     conditions: list[Expectation] = field(default_factory=list)
 
 
@@ -244,14 +245,16 @@ class Pipelines(Library):
 
         return self._decorator(call, declare)
 
-    def _columns(self, schema: Value) -> list[DeclaredColumn]:
-        """Returns the columns of a `schema=` argument. A partly known schema gives none, so the query alone decides."""
+    def _columns(self, schema: Value) -> list[DeclaredColumn] | None:
+        """Returns the columns of a `schema=` argument, or None if they are not all known."""
+        if schema is None:
+            return []
         if is_text(schema):
             with contained(Derivation(None, None, None), lambda line: None):
                 return read_column_list(tokenize(schema, DATABRICKS), schema)
         declared = Relation(schema_slots(self._run, schema))
         return (
-            [DeclaredColumn(one.name, one.type, False, None) for one in declared.columns] if declared.complete else []
+            [DeclaredColumn(one.name, one.type, False, None) for one in declared.columns] if declared.complete else None
         )
 
 

@@ -120,7 +120,8 @@ class PythonFiles:
     def _entry(self, declaration: Declaration, kind: Kind) -> tuple[Header, Flow, Kind]:
         statement = declaration.statement
         header = Header(declaration.name, declares=declaration.declares, temporary=declaration.temporary)
-        header.columns, header.conditions = declaration.columns, declaration.conditions
+        header.columns, header.conditions = declaration.columns or [], declaration.conditions
+        header.hides_columns = declaration.columns is None
         flow = Flow(statement, declaration.defaults, Derivation(None, statement.file, statement.line), by_name=True)
         flow.python = partial(self._relation, declaration) if declaration.query else None
         return header, flow, kind

@@ -73,6 +73,7 @@ def _read_statement(text: str, header: Header, flow: Flow, spec: Spec) -> Defaul
     for column in [column for column in header.columns if has_placeholder(column.name)]:
         flow.problems.report(*explain(column.name))
         header.columns.remove(column)
+        header.hides_columns = True
     flow.by_name = header.is_flow
     if header.query is not None:
         report_placeholders(header.query, text, flow.problems, flow.statement.locate)

@@ -119,6 +119,7 @@ def _column(source: Relation, name: str, derivation: Derivation) -> Column:
     column = source.get(name)
     if column is None:
         problem = "could come from several inputs" if source.holders(name) else "is not in what the cell reads"
-        derivation.report(Code.UNKNOWN_COLUMN, f"Column {name} {problem}. Pick it again in Hex, or update the catalog.")
+        message = f"Column {name} {problem}. Pick it again in Hex, or update the catalog."
+        derivation.report(Code.UNKNOWN_COLUMN, message, lacks=None if source.holders(name) else name)
     derivation.named |= column.inputs if column else set()
     return column or Column(name)

@@ -14,7 +14,7 @@ from hexdlt.languages.sql.guard import contained
 from hexdlt.languages.sql.writes import Mode
 from hexdlt.model.columns import Column
 from hexdlt.model.errors import SourceError
-from hexdlt.model.findings import Code, Finding
+from hexdlt.model.findings import Code, CodeCell, Finding
 from hexdlt.model.graph import Kind, Node, cell_node_id, project_node_id
 from hexdlt.model.names import Connection
 from hexdlt.model.placeholders import Reason, explain, has_placeholder, placeholder
@@ -33,6 +33,7 @@ from hexdlt.sources.hex.semantic_reads import SemanticReads
 from hexdlt.sources.hex.session_tables import SessionTables
 from hexdlt.sources.hex.sql_cells import trace_sql
 from hexdlt.sources.hex.text_cells import TEXT_CELLS
+from hexdlt.sources.hex.unseen_variables import may_define
 from hexdlt.sources.hex.variables import VALUE, Variable, Variables
 from hexdlt.sources.hex.warehouse import ConnectedTables, Dataframes
 
@@ -83,7 +84,8 @@ class _Notebook:
             return SessionTables(self._builder, known, self._siblings, views)
 
         relation = trace_sql([Path(text)], known, tables, derivation, lambda line: derivation.line)
-        if connection.name is None:
+        if connection.name is None and any(one.code is Code.UNKNOWN_CONNECTION for one in derivation.findings):
+            derivation.make_conditional()
             # The settings cannot give a type to a database that the code itself connects to.
             derivation.findings = [one for one in derivation.findings if one.code is not Code.UNKNOWN_CONNECTION]
         return relation
@@ -172,6 +174,8 @@ class _Notebook:
         return variable.result
 
     def _add(self, node: Node, derivation: Derivation, relation: Relation) -> Readable:
+        if self._has_python:
+            self._python.doubt_if_lent(node.id, derivation)
         if any(finding.code is Code.UNKNOWN_COLUMNS for finding in derivation.findings):
             # The existing finding names the cause, so the general finding of `add` is not needed.
             return Readable(self._builder.add_edges(node, derivation, relation), relation)
@@ -189,7 +193,10 @@ class _Notebook:
             return self._tables(connection, self._variables) if connection else self._dataframes
 
         relation = trace_sql(paths, connection, new_warehouse, derivation, cell.locate)
-        return self._builder.add(node, derivation, as_table(relation, cell, derivation, adds_formulas=True))
+        relation = as_table(relation, cell, derivation, adds_formulas=True)
+        if self._has_python:
+            self._python.doubt_if_lent(node.id, derivation)
+        return self._builder.add(node, derivation, relation)
 
     def _paths_through(self, template: str, derivation: Derivation) -> list[Path]:
         def in_jinja(name: str) -> Value:
@@ -221,7 +228,10 @@ class _Notebook:
     def _code(self, cell: Cell) -> list[Variable]:
         if not self._project.is_python:
             return [Variable(name, cell) for name in assigned_names(cell.source)]
+        findings, earlier = self._python.findings, len(self._python.findings)
         variables = self._python.run(cell, iter(self._variables))
+        within = CodeCell(cell.id, cell.label, cell.in_app)
+        findings[earlier:] = (replace(f, cell=within) if f.code is Code.PARSE_ERROR else f for f in findings[earlier:])
         while self._python.writes:
             write = self._python.writes.pop(0)
             relation = self._python.written(write, write.place)
@@ -353,7 +363,11 @@ class _Notebook:
             variable = self._variables.in_sql(name)
             return derivation.read(self._result_of(variable), line) if variable else None
 
-        return Dataframes(self._builder, dataframe, self._id)
+        def may_exist(name: str) -> bool:
+            lacks_component = any(one.code is Code.UNKNOWN_COMPONENT for one in self._builder.findings)
+            return lacks_component or self._imports.has_code or may_define(self._project, name)
+
+        return Dataframes(self._builder, dataframe, self._id, may_exist)
 
     def _tables(self, connection: Connection, chained: Variables | None = None) -> ConnectedTables:
         return ConnectedTables(self._builder, chained or Variables(), connection, self._siblings)

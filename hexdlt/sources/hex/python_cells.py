@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterator
 from copy import deepcopy
+from dataclasses import replace
 from typing import NamedTuple
 
 from hexdlt.languages.pandas.frame_state import LEVELS, UNKNOWN_LEVEL, Table, Trail, label_of
@@ -81,6 +82,14 @@ class PythonCells:
     @property
     def findings(self) -> list[Finding]:
         return self._run.findings
+
+    def doubt_if_lent(self, node_id: str, derivation: Derivation) -> None:
+        """Takes no column to be absent from what is made of a dataframe that unseen code may have changed."""
+        if not self._run.lent.isdisjoint(derivation.reads or {""}):
+            self._run.lent.add(node_id)
+            derivation.findings = [
+                replace(one, lacks=None) if one.code is Code.UNKNOWN_COLUMN else one for one in derivation.findings
+            ]
 
     @property
     def definitions(self) -> list[str]:

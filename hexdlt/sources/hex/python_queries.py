@@ -50,5 +50,7 @@ def queried(
         trail.own.report(*explain(connection.name or ""))
         return trail.table(OPAQUE.slots)
     relation = queries.query(connection, text, trail.own, views or {})
+    if not run.is_unconditional:
+        trail.own.make_conditional()
     trail.rows, trail.own.conditions = trail.own.conditions, Conditions()
     return trail.table(relation.slots)

@@ -70,6 +70,10 @@ def _merge(attempts: list[_Attempt], derivation: Derivation) -> Relation:
             derivation.absorb(attempts[0].derivation)
         derivation.failed = True
         return OPAQUE
+    # No run may ever take a given path through the Jinja, so a fault counts only if every path has one.
+    if len(sound) > 1 and not all(any(one.lacks for one in attempt.derivation.findings) for attempt in sound):
+        for attempt in sound:
+            attempt.derivation.make_conditional()
     for attempt in {id(attempt.derivation): attempt for attempt in sound}.values():
         derivation.depend_on(attempt.derivation)
         attempt.warehouse.commit()
@@ -78,6 +82,7 @@ def _merge(attempts: list[_Attempt], derivation: Derivation) -> Relation:
     covered = set().union(*(attempt.path.parts for attempt in sound))
     lost = [attempt for attempt in attempts if not attempt.path.parts <= covered]
     if lost:
+        lost[0].derivation.make_conditional()
         derivation.absorb(lost[0].derivation)
         relations.append(OPAQUE)
     return relations[0] if len(relations) == 1 else either_of(list(map(_with_unique_names, relations)))

@@ -36,9 +36,15 @@ class Dataframes(_ReadsStorage):
     """The tables of dataframe SQL, which runs in DuckDB over the notebook's variables and sees no warehouse table."""
 
     def __init__(
-        self, builder: AnalysisBuilder, dataframe: Callable[[str, Derivation, int | None], Relation | None], origin: str
+        self,
+        builder: AnalysisBuilder,
+        dataframe: Callable[[str, Derivation, int | None], Relation | None],
+        origin: str,
+        may_exist: Callable[[str], bool] = bool,
     ) -> None:
+        """`may_exist` says whether code that is not followed may define a name that `dataframe` does not find."""
         super().__init__(builder)
+        self._may_exist = may_exist
         self._dataframe = dataframe
         self._origin = origin
 
@@ -47,7 +53,7 @@ class Dataframes(_ReadsStorage):
         if (relation := self._dataframe(name, derivation, line)) is not None:
             return relation
         message = f"No cell above defines {name}, and only a dataframe can be read here. Check the name or the order."
-        derivation.report(Code.UNKNOWN_TABLE, message, line)
+        derivation.report(Code.UNKNOWN_TABLE, message, line, None if self._may_exist(name) else name)
         return derivation.read(self._builder.unresolved(name, self._origin))
 
     def use(self, database: str | None, schema: str | None) -> None:

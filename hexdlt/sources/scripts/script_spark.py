@@ -145,7 +145,7 @@ class ScriptSpark(Spark):
             run.report(code, f"This statement may write a table. {cause}")
         else:
             place = Place(*sql.place, lambda *parsed: self._bind(sql, *parsed), sql.views, sql.variables)
-            self._statements.run(sql.text, place)
+            self._statements.run(sql.text, place._replace(is_conditional=not run.is_unconditional))
         return self._query(sql._replace(variables={**sql.variables, **session.variables}))
 
     def _bind(self, sql: Sql, statement: exp.Expr, scope: Scope) -> None:

@@ -52,6 +52,8 @@ class Place(NamedTuple):
     bind: Callable[[exp.Expr, Scope], None] | None = None
     views: Mapping[str, Frame] = {}
     parameters: Mapping[str, str] = {}
+    is_conditional: bool = False
+    """Whether the Python may skip the SQL, or catch its error."""
 
     def below(self, line: int, lines_match: bool) -> "Place":
         """Returns the place of SQL that is held in a string, which begins at `line`."""
@@ -157,6 +159,9 @@ class SqlStatements:
             if error:
                 raise error
             self._follow(tokens, text, head, place, derivation, depth)
+        if place.is_conditional or self.branches.is_undecided:
+            for one in (derivation, *(write.derivation for write in self._writes)):
+                one.make_conditional()
         self._record(tokens, text, head, derivation)
 
     def _follow(

@@ -193,7 +193,7 @@ class Reader:
         if (model := self.follow(relations)) is None:
             return untraced(name)
         if (field := _named(model.fields, name)) is None:
-            self._report(f"The model {model.id} has no dimension or measure {name}. Check the name.")
+            self._report(f"The model {model.id} has no dimension or measure {name}. Check the name.", name)
             return untraced(name)
         traced = self._models.field(model, field)
         self._inherit(traced)
@@ -243,7 +243,8 @@ class Reader:
         base = self._models.bases[model.id]
         if (column := base.get(name)) is None:
             problem = "could come from several inputs" if base.holders(name) else f"is not in the base of {model.id}"
-            self._report(f"Column {name} {problem}. Check the name, or update the catalog.")
+            lacks = None if base.holders(name) else name
+            self._report(f"Column {name} {problem}. Check the name, or update the catalog.", lacks)
         return column or untraced(name)
 
     def _spelled(self, column: Column, text: str) -> Column:
@@ -253,8 +254,8 @@ class Reader:
         self.joins |= dict.fromkeys(traced.joins)
         self._inherited = self._inherited or traced.problem
 
-    def _report(self, message: str) -> None:
-        self.derivation.report(Code.UNKNOWN_COLUMN, message)
+    def _report(self, message: str, lacks: str | None = None) -> None:
+        self.derivation.report(Code.UNKNOWN_COLUMN, message, lacks=lacks)
 
 
 def _named(items: Mapping[str, T], name: str) -> T | None:

@@ -14,7 +14,7 @@ from hexdlt.languages.sql.metric_views import resolve_metric_view
 from hexdlt.languages.sql.queries import resolve_query, statement_scope
 from hexdlt.languages.sql.type_names import with_type
 from hexdlt.model.columns import Column
-from hexdlt.model.findings import Code
+from hexdlt.model.findings import MAY_RUN, Code, Finding
 from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.names import Namespace, TableName
 from hexdlt.relational.derivation import Derivation
@@ -57,7 +57,7 @@ class _View:
         if derivation.failed:
             inputs = tuple(sorted(derivation.reads))
             self._builder.add_node(replace(bare, inputs=inputs, file=derivation.file, line=1, adds_rows=False))
-            self._builder.findings += derivation.findings
+            self._builder.findings += map(_as_accepted, derivation.findings)
         else:
             self._builder.add(bare, derivation, relation)
 
@@ -135,3 +135,9 @@ def _missing_definition(schema: Schema) -> str:
     if schema.service is None:
         return "Unity Catalog does not show this view's definition. Grant hexdlt's user SELECT on the view."
     return "OpenMetadata has no definition of this view. Let the user of its ingestion see views' definitions."
+
+
+def _as_accepted(finding: Finding) -> Finding:
+    """The warehouse parsed the definition when it made the view, so a parse error is ours."""
+    is_ours = finding.code is Code.PARSE_ERROR and finding.is_certain
+    return replace(finding, message=f"{finding.message} {MAY_RUN}") if is_ours else finding

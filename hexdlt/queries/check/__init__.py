@@ -1,0 +1,1 @@
+"""Finds what is broken now: the faults, what each takes down, and what could not be checked."""
