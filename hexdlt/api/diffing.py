@@ -27,7 +27,6 @@ from hexdlt.queries.diff.versions import Version
 from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.queries.results import Comparison, PassedOver
 from hexdlt.settings import Copy, Settings
-from hexdlt.sources.kind import Source
 from hexdlt.sources.registry import kind_of
 from hexdlt.store.stored_lineage import has_store, reading_store
 
@@ -44,7 +43,7 @@ def compare_versions(old: str, new: str, folder: Path, paths: Sequence[Path], se
 def _compare_folders(versions: Versions, paths: Sequence[Path], settings: Settings) -> Comparison:
     original = original_of(versions, settings)
     old = _read(versions.old, original, settings)
-    old, new, warnings = without_copies(old, _read(versions.new, original, settings, old.sources))
+    old, new, warnings = without_copies(old, _read(versions.new, original, settings, old))
     if not (old.sources or new.sources) and (_unreadable(new) or not versions.location):
         raise HexdltError(f"Neither version holds a source of lineage that can be read.{new.reading.reasons()}")
     if not paths and has_store(settings):
@@ -70,7 +69,7 @@ def _compare_folders(versions: Versions, paths: Sequence[Path], settings: Settin
     )
 
 
-def _read(folder: Path, original: Original, settings: Settings, earlier: Sequence[Source] = ()) -> ComparedCode:
+def _read(folder: Path, original: Original, settings: Settings, earlier: ComparedCode | None = None) -> ComparedCode:
     """Reads one version with the settings of the folder that it stands for."""
     settings = settings.for_copy(Copy(original.folder or folder, folder))
     return ComparedCode([folder], folder if folder.is_dir() else folder.parent, settings, earlier)

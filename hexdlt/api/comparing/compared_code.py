@@ -20,7 +20,7 @@ class ComparedCode:
         roots: The files and folders to read.
         base: The folder from which files are named.
         settings: Those of the folder that a version stands for.
-        earlier: The sources of the old version, whose keys the new one keeps.
+        earlier: The old version, whose keys the new one keeps, and whose footprints it shares.
         left_out: The files that are not to be read.
     """
 
@@ -29,19 +29,19 @@ class ComparedCode:
         roots: Sequence[Path],
         base: Path,
         settings: Settings,
-        earlier: Sequence[Source] = (),
+        earlier: "ComparedCode | None" = None,
         left_out: Collection[Path] = (),
     ) -> None:
         self.folders, self.settings = Folders(roots, base, left_out), settings
-        self.reading = read_folders(self.folders, settings, earlier)
+        self.reading = read_folders(self.folders, settings, earlier.sources if earlier else ())
         self.sources = self.reading.sources
         """What is traced. At first each bundle is there with its usual target."""
-        self._footprints: dict[int, Footprint] = {}
+        self._footprints: dict[str, list[Footprint]] = earlier._footprints if earlier else {}
 
-    def without(self, files: Collection[str], earlier: Sequence[Source] = ()) -> "ComparedCode":
+    def without(self, files: Collection[str], earlier: "ComparedCode | None" = None) -> "ComparedCode":
         """Reads the same folders again, as if they lacked these files."""
         left_out = list(map(self.folders.path, files))
-        return ComparedCode(self.folders.roots, self.folders.path(""), self.settings, earlier, left_out)
+        return ComparedCode(self.folders.roots, self.folders.path(""), self.settings, earlier or self, left_out)
 
     @property
     def source_ids(self) -> set[str]:
@@ -70,9 +70,14 @@ class ComparedCode:
 
     def footprints(self, sources: Sequence[Source]) -> list[Footprint]:
         """Returns the footprint of each source, which is traced only when it is first asked for."""
-        new = [source for source in sources if id(source) not in self._footprints]
-        self._footprints |= {id(one.source): one for one in footprints(new, self.settings)} if new else {}
-        return [self._footprints[id(source)] for source in sources]
+
+        def known(source: Source) -> Footprint | None:
+            return next((one for one in self._footprints.get(source.source_id, ()) if one.source == source), None)
+
+        if new := [source for source in sources if known(source) is None]:
+            for one in footprints(new, self.settings):
+                self._footprints.setdefault(one.source.source_id, []).append(one)
+        return list(filter(None, map(known, sources)))
 
     def all_makers(self) -> list[Footprint]:
         """Returns the footprints of the `makers`, and of those of every other target."""

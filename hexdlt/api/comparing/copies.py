@@ -45,7 +45,7 @@ def without_copies(old: ComparedCode, new: ComparedCode) -> tuple[ComparedCode, 
         for file, original in sorted(copies.items())
         if _content(old, file) != _content(new, file)
     ]
-    return kept, new.without(copies, kept.sources) if copies or old_copies else new, warnings
+    return kept, new.without(copies, kept) if copies or old_copies else new, warnings
 
 
 def keep_apart(old: ComparedCode, new: ComparedCode) -> list[Unchecked]:
@@ -113,15 +113,19 @@ def _rank(one: _Declaration, earlier: str | None, edited: Collection[str]) -> tu
     )
 
 
-def _declarations(code: ComparedCode) -> Iterator[_Declaration]:
-    for footprint in code.footprints(code.makers):
+def _declarations(code: ComparedCode, sources: Sequence[Source] | None = None) -> Iterator[_Declaration]:
+    for footprint in code.footprints(code.makers if sources is None else sources):
         nodes = (node for node in footprint.fragment.nodes if node.kind in (Kind.TABLE, Kind.TEMPORARY))
         yield from (_Declaration(node, footprint.source) for node in nodes if node.file)
 
 
 def _by_name(code: ComparedCode) -> dict[str, list[_Declaration]]:
     found: dict[str, list[_Declaration]] = {}
-    for one in _declarations(code) if len(code.makers) > 1 else ():
+    # Tracing takes time, so it is spared where no two sources can be rivals.
+    files = {one.file for source in code.makers if source.declared_in is None for one in source.own_statements()}
+    is_marked = any(not _words(file).isdisjoint(_MARKS_OF_A_COPY) for file in files)
+    sources = [source for source in code.makers if is_marked or kind_of(source.source_id).owns_tables]
+    for one in _declarations(code, sources) if len(sources) > 1 else ():
         found.setdefault(one.name, []).append(one)
     return found
 

@@ -64,11 +64,17 @@ def readers_in(
 
 def _outside(sources: Iterable[Source], location: Path, folders: Folders, compared: Collection[str]) -> list[Source]:
     """Returns the sources without the work tree's copy of the compared code, which lies under `location`."""
+
+    def is_outside(file: str, source: Source) -> bool:
+        # A dbt manifest may be there without the files that it names.
+        path = folders.path(file if folders.path(file).exists() else source.declared_in or file)
+        return not path.is_relative_to(location)
+
     others: list[Source] = []
     for source in sources:
         if kind_of(source.source_id).has_apps:
             others += [] if source.source_id in compared else [source]
-        elif kept := [one for one in source.own_statements() if not folders.path(one.file).is_relative_to(location)]:
+        elif kept := [one for one in source.own_statements() if is_outside(one.file, source)]:
             others.append(source.remainder(kept))
         elif not source.own_statements() and not folders.path(source.declared_in or "").is_relative_to(location):
             # A job that only calls a wheel has all its code in modules.

@@ -68,7 +68,15 @@ def stored_readers(old: ComparedCode, new: ComparedCode, lineage: StoredLineage,
     # A model's id holds its project's key, which a copy need not share.
     models = {name for source in (*old.sources, *new.sources) for name in source.semantic_models()}
     namesakes |= {one.id for one in nodes if one.kind is Kind.SEMANTIC_MODEL and one.name in models}
-    readers = lineage.sources_around(own | namesakes, upstream=False) - replaced
+    # Projects read a component's cells, which are no tables.
+    own |= {key for key, info in infos.items() if info.source_id in replaced and info.kind.has_apps}
+    readers = lineage.sources_around(own | namesakes, upstream=False)
+    if settings.sensitive.columns:
+        # A column is personal by where it comes from, which may be far above what is compared.
+        read = {name.rpartition(".")[2] for one in new.footprints(new.sources) for name in one.reads}
+        inputs = {one.id for one in nodes if one.kind is Kind.TABLE and one.name.rpartition(".")[2].lower() in read}
+        readers |= lineage.sources_around(own | inputs, upstream=True)
+    readers -= replaced
 
     def catalog() -> Catalog:
         made = workspace.catalog()
