@@ -4,6 +4,7 @@ Each command imports what it needs when it runs, so that `--help` is instant.
 """
 
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from hexdlt_cli.collecting import sparing_collector
 from hexdlt_cli.diff import diff
 from hexdlt_cli.github.action import github_action
 from hexdlt_cli.hook import pre_commit
-from hexdlt_cli.options import PATH, config_option, format_option, settings_from
+from hexdlt_cli.options import PATH, config_option, format_option, paths_argument, settings_from
 from hexdlt_cli.passed_over import count_lines, passed_over_option, print_passed_over
 from hexdlt_cli.terminal import printable, write
 
@@ -128,6 +129,24 @@ def dev(config: Path | None, port: int) -> None:
     from hexdlt_cli.dev import run_dev
 
     run_dev(settings_from(config), config or Path("hexdlt.yaml"), port)
+
+
+@main.command()
+@paths_argument
+@config_option
+def mcp(paths: tuple[Path, ...], config: Path | None) -> None:
+    """Serve the questions and diff to an AI agent, read-only, over standard input and output.
+
+    It answers from the files under PATH, else from the store.
+    """
+    try:
+        import_module("mcp.server.mcpserver")
+    except ImportError as error:
+        fix = "Install hexdlt with the extra mcp: pip install 'hexdlt[mcp]'"
+        raise HexdltError(f"This command needs version 2 of the MCP SDK ({error}). {fix}") from None
+    from hexdlt_cli.mcp_server.server import build_server
+
+    build_server(paths, config).run("stdio")
 
 
 for command in (

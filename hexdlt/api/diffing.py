@@ -35,12 +35,11 @@ def compare_versions(old: str, new: str, folder: Path, paths: Sequence[Path], se
     """See `hexdlt.diff`."""
     synced = [settings.path(settings.databricks.folder)] if settings.databricks.folder else []
     with versions_of(old, new, folder, paths or synced) as versions:
-        comparison = _compare_folders(versions, paths, settings)
-    compared = versions.location or versions.named or versions.new
-    return replace(comparison, folder=os.path.relpath(compared.parent if compared.is_file() else compared))
+        return compare_folders(versions, paths, settings)
 
 
-def _compare_folders(versions: Versions, paths: Sequence[Path], settings: Settings) -> Comparison:
+def compare_folders(versions: Versions, paths: Sequence[Path], settings: Settings) -> Comparison:
+    """Compares two versions that are on disk already, against the sources in `paths` or else the store."""
     original = original_of(versions, settings)
     old = _read(versions.old, original, settings)
     old, new, warnings = without_copies(old, _read(versions.new, original, settings, old))
@@ -61,8 +60,10 @@ def _compare_folders(versions: Versions, paths: Sequence[Path], settings: Settin
         result = _compare(old, new, readers, settings)
     if not any(kind.has_apps for kind in (*readers.kinds, *map(kind_of, new.source_ids))):
         notes.append("No Hex project was checked. Name a folder of exports, or sync first.")
+    compared = versions.location or versions.named or versions.new
     return replace(
         result,
+        folder=os.path.relpath(compared.parent if compared.is_file() else compared),
         unchecked=[*result.unchecked, *warnings],
         notes=[*result.notes, *notes, *_notes(versions, original, old, new)],
         passed_over=PassedOver.each(new.reading.passed_over | readers.passed_over),

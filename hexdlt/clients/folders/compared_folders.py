@@ -56,7 +56,7 @@ def versions_of(old: str, new: str, folder: Path, roots: Sequence[Path]) -> Iter
         if any(path != folder for path in given.values()):
             yield Versions(old_folder, new_folder, named=folder)
             return
-        if (whole := _whole_around(folder, [old_folder, new_folder], roots)) is None:
+        if (whole := whole_around(folder, [old_folder, new_folder], roots)) is None:
             yield Versions(old_folder, new_folder, folder)
             return
     old, new = ("." if name in given else name for name in (old, new))
@@ -64,7 +64,7 @@ def versions_of(old: str, new: str, folder: Path, roots: Sequence[Path]) -> Iter
         yield Versions(old_folder, new_folder, whole, whole)
 
 
-def _whole_around(folder: Path, versions: Sequence[Path], roots: Sequence[Path]) -> Path | None:
+def whole_around(folder: Path, versions: Sequence[Path], roots: Sequence[Path]) -> Path | None:
     """Returns the bundle, dbt project or root that `folder` is a part of, if there is one in the same repository."""
     outer = sorted(root for root in map(Path.resolve, roots) if root in folder.parents)
     whole = _project_around(folder, versions)

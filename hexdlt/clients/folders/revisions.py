@@ -45,7 +45,7 @@ def folder_at(version: str, folder: Path) -> Iterator[Path]:
         yield Path(version).resolve()
         return
     tree = _tree(version, folder)
-    files = [(blob, path) for blob, path in _files(folder, version, tree) if _is_read(path) and ".." not in path.parts]
+    files = [(blob, path) for blob, path in _files(folder, version, tree) if is_read(path) and ".." not in path.parts]
     contents = BytesIO(_git(folder, version, "cat-file", "--batch", given=b"".join(blob + b"\n" for blob, _ in files)))
     with _empty_like(folder) as root:
         for _, path in files:
@@ -95,7 +95,7 @@ def _existing(folder: Path) -> Path:
     return next(filter(os.path.isdir, (folder, *folder.parents)))
 
 
-def _is_read(path: Path) -> bool:
+def is_read(path: Path) -> bool:
     # A template such as databricks.yml.example marks a bundle's folder, and setup.cfg has a wheel's entry points.
     return path.suffix.lower() in _READ or path.name.startswith("databricks") or path.name == "setup.cfg"
 
