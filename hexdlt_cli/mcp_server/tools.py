@@ -1,11 +1,12 @@
 """The tools. Their signatures are the schemas, and their docstrings are what an agent reads."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from hexdlt import Comparison, Explanation, Findings, Impact, Lineage, Origin, Search, Sensitive, Unused
+from hexdlt import CheckResult, Comparison, Explanation, Findings, Impact, Lineage, Origin, Search, Sensitive, Unused
+from hexdlt.exporters.check_verdict import check_verdict
 from hexdlt.exporters.review.verdict import verdict
 from hexdlt.queries.results import Result
 from hexdlt_cli.mcp_server.caveats import caveats_of
@@ -20,6 +21,7 @@ _STORED = "This comes from the store, which has the source as of the last `hexdl
 _NAME = "A table, a cell's label, or a column of either: `rides`, `silver.rides.fare`. A short name must be unique."
 _VERSION = "A Git revision, a folder, or `.` for the files as they are now."
 
+Asked = TypeVar("Asked", bound=Result)
 Name = Annotated[str, Field(min_length=1, description=_NAME)]
 Limit = Annotated[int, Field(ge=1, le=200, description="The most items on the page. Long items make it fewer.")]
 
@@ -31,7 +33,7 @@ class Tools:
 
     def all(self) -> list[Callable[..., Page[Any]]]:
         about_one: list[Callable[..., Page[Any]]] = [self.search, self.impact, self.origin, self.explain]
-        return [*about_one, self.diff, self.sensitive, self.unused, self.findings, self.more]
+        return [*about_one, self.diff, self.check, self.sensitive, self.unused, self.findings, self.more]
 
     def search(
         self,
@@ -95,6 +97,14 @@ class Tools:
         caveats = list(caveats_of(comparison, others if self._served.paths else [*others, _STORED_READERS]))
         return self._pager.first(comparison, caveats, limit, f"{verdict(comparison)} {description}")
 
+    def check(self, limit: Limit = _LIMIT) -> Page[CheckResult]:
+        """List the datasets and cells that certainly cannot run now, with the apps that each takes down.
+
+        A fault is an absent column, field or table, a cycle, or code that does not parse. Use it to find what to mend,
+        and to confirm a fix. What is under `unchecked` could not be judged. For what one change breaks, use diff.
+        """
+        return self._ask(Lineage.check, limit, check_verdict)
+
     def sensitive(self, limit: Limit = _LIMIT) -> Page[Sensitive]:
         """List the apps and cells that personal data reaches, with its form and the path by which it gets there.
 
@@ -133,7 +143,9 @@ class Tools:
         """
         return self._pager.more(cursor, limit)
 
-    def _ask(self, question: Callable[[Lineage], Result], limit: int) -> Page[Any]:
+    def _ask(
+        self, question: Callable[[Lineage], Asked], limit: int, summary: Callable[[Asked], str] | None = None
+    ) -> Page[Any]:
         result = question(lineage := self._served.lineage())
         others = [] if self._served.paths else [*lineage.warnings, _STORED]
-        return self._pager.first(result, list(caveats_of(result, others)), limit)
+        return self._pager.first(result, list(caveats_of(result, others)), limit, summary(result) if summary else "")

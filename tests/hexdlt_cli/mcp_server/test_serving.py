@@ -81,12 +81,24 @@ def test_each_answer_is_that_of_the_command(shop, serve, paths):
         ("impact", {"name": "gold.sales.net"}, ["gold.sales.net"]),
         ("origin", {"name": "takings"}, ["takings"]),
         ("explain", {"name": "takings", "against": "gold.sales.net"}, ["takings", "--against", "gold.sales.net"]),
+        ("check", {}, []),
         ("sensitive", {}, []),
         ("unused", {"name": "gold.*"}, ["gold.*"]),
         ("findings", {}, []),
     ]:
         printed = shop.run(tool, *words, *(shop.folder / path for path in paths), "--format", "json").stdout
         assert agent.ask(tool, **arguments)["answer"] == json.loads(printed), tool
+
+
+def test_check_names_a_fault_until_it_is_mended(shop, serve):
+    agent = serve("hex", "pipelines")
+    shop.write("pipelines/gold.sql", GOLD.replace("AS net", "AS gain"))
+    page = agent.ask("check")
+    assert [(one["title"], one["needs"]) for one in page["answer"]["faults"]] == [("paid", "net")]
+    assert page["summary"].startswith("1 fault")
+    assert any("could not be checked" in one for one in page["caveats"])
+    shop.write("pipelines/gold.sql", GOLD)
+    assert agent.ask("check")["answer"]["faults"] == []
 
 
 def test_a_misspelt_argument_is_an_error(serve):
