@@ -234,6 +234,7 @@ class HealthSettings(_Section):
 
 
 class CheckSettings(_Section):
+    baseline: Path | None = None
     complete_schemas: tuple[Text, ...] = ()
 
 

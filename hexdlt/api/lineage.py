@@ -131,12 +131,27 @@ class Lineage:
 
         return unused(self._loader.index(), name, self._loader.sources)
 
-    def check(self) -> CheckResult:
-        """Returns the datasets and cells that certainly cannot run, with the apps that each takes down."""
+    def check(self, baseline: StrPath | None = None, update_baseline: bool = False) -> CheckResult:
+        """Returns the datasets and cells that certainly cannot run, with the apps that each takes down.
+
+        Args:
+            baseline: The file that lists the faults to accept. The default is `check.baseline` in the settings.
+            update_baseline: Write that file, with every fault that is found and without the entries that are mended.
+        """
+        from hexdlt.clients.baseline_file import read_baseline, write_baseline
+        from hexdlt.queries.check.baselines import updated
         from hexdlt.queries.check.checking import check
 
+        own = self._settings.check
+        file = Path(baseline) if baseline is not None else own.baseline and self._settings.path(own.baseline)
+        if update_baseline and file is None:
+            raise HexdltError("Name the baseline to write, with --baseline or with check.baseline in the settings.")
+        known = read_baseline(file) if file and (file.exists() or not update_baseline) else []
         unread = self._loader.unread()
-        result = check(self._loader.index(), self._settings.check.complete_schemas, unread)
+        result = check(self._loader.index(), own.complete_schemas, known, unread)
+        if file and update_baseline:
+            write_baseline(file, updated(known, result.faults, set(result.mended)))
+            result = replace(result, faults=[], apps=[], accepted=[*result.faults, *result.accepted])
         return replace(result, passed_over=self.passed_over())
 
     def passed_over(self) -> list[PassedOver]:

@@ -39,8 +39,11 @@ class Loader(Protocol):
     def passed_over(self) -> dict[str, str]:
         """Returns why each candidate that no kind of source took was left, by file."""
 
-    def unread(self) -> list[Unchecked]:
-        """Returns the sources that the graph lacks or has out of date. Raises `HexdltError` if that is all of them."""
+    def unread(self) -> list[Unchecked] | None:
+        """Returns the sources that the graph lacks or has out of date, or None if there is no list of all sources.
+
+        Raises `HexdltError` if no source is up to date.
+        """
 
     def warnings(self) -> list[str]: ...
 
@@ -71,8 +74,8 @@ class TracedPaths:
     def passed_over(self) -> dict[str, str]:
         return self._passed_over
 
-    def unread(self) -> list[Unchecked]:
-        return []
+    def unread(self) -> None:
+        return None
 
     def warnings(self) -> list[str]:
         return []

@@ -419,11 +419,29 @@ class Fault(NodeInfo):
 
 
 @dataclass(frozen=True)
+class KnownFault:
+    """An entry of a baseline. The first four fields identify the fault, and the rest are for people."""
+
+    id: str
+    fault: FaultKind
+    needs: str | None = None
+    reason: str | None = None
+    """Only a fault that is in no dataset or cell has it."""
+    title: str | None = None
+    file: str | None = None
+    note: str | None = None
+
+
+@dataclass(frozen=True)
 class CheckResult(Result):
     faults: list[Fault]
-    """Those in the most viewed apps come first."""
+    """Those that the baseline does not accept. The ones in the most viewed apps come first."""
     apps: list[App]
     """The projects in which the faults break something."""
+    accepted: list[Fault]
+    mended: list[KnownFault]
+    unconfirmed: list[KnownFault]
+    """The entries whose fault was not found, but whose code was not read or could not be checked."""
     sound: int
     """How many datasets and cells were checked in full, and are not broken."""
     unchecked: list[Unchecked]
