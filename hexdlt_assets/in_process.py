@@ -16,6 +16,7 @@ from hexdlt.sync.planner import Report
 from hexdlt.sync.workspace import Workspace, configured_kinds, configured_stages, open_workspace
 from hexdlt_assets.build import stage_definitions
 from hexdlt_assets.events import Events
+from hexdlt_assets.fault_check import WARNING
 from hexdlt_assets.home import dagster_home
 from hexdlt_assets.naming import Names
 from hexdlt_assets.partitions import PartitionedSync
@@ -124,6 +125,9 @@ class _InProcess(PartitionedSync):
         result = self._definitions.resolve_job_def(job).execute_in_process(
             (config or {}) | quiet, self.instance, raise_on_error=False, **options
         )
+        for evaluation in result.get_asset_check_evaluations():
+            if WARNING in evaluation.metadata:
+                next(iter(self.reports.values())).notes.append(str(evaluation.metadata[WARNING].value))
         for event in result.get_step_failure_events():
             error = event.step_failure_data.error
             if error and error.cls_name == dg.DagsterExecutionInterruptedError.__name__:

@@ -22,6 +22,7 @@ from hexdlt.sync.health import Health, SourceHealth, State, health_of
 from hexdlt.sync.overviews import refresh_overviews
 from hexdlt.sync.workspace import configured_kinds, configured_stages
 from hexdlt_assets.checks import WAIT_FOR_DISCOVERY, checks_for, moment
+from hexdlt_assets.fault_check import fault_check_result, fault_check_spec
 from hexdlt_assets.metadata import MAX_ROWS, Metadata, records
 from hexdlt_assets.naming import Names
 from hexdlt_assets.reloading import reload_if_changed
@@ -34,15 +35,19 @@ _UUID_END = re.compile(r"(?<=^[0-9a-f]{8})(-[0-9a-f]{4}){4}[0-9a-f]{8}$")
 
 def summary_assets(settings: Settings, names: Names, tables: Sequence[dg.AssetSpec]) -> dg.AssetsDefinition:
     kinds, checks = configured_kinds(settings), checks_for(settings)
+    fault_check = fault_check_spec(settings, names)
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
 
         @dg.multi_asset(
             name=names.summary_step,
             specs=[_spec(kind, settings, names) for kind in kinds],
             check_specs=[
-                dg.AssetCheckSpec(check.name, asset=names.summary(kind), description=check.description)
-                for kind in kinds
-                for check in checks
+                fault_check,
+                *(
+                    dg.AssetCheckSpec(check.name, asset=names.summary(kind), description=check.description)
+                    for kind in kinds
+                    for check in checks
+                ),
             ],
             can_subset=True,
             required_resource_keys={names.workspace},
@@ -69,6 +74,8 @@ def summary_assets(settings: Settings, names: Names, tables: Sequence[dg.AssetSp
                             description=verdict.description,
                             metadata={"count": len(verdict.culprits)} | (culprits if verdict.culprits else {}),
                         )
+            if fault_check.key in context.selected_asset_check_keys:
+                yield fault_check_result(context, fault_check.key, settings, store)
 
     return summaries
 

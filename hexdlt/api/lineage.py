@@ -148,7 +148,7 @@ class Lineage:
             raise HexdltError("Name the baseline to write, with --baseline or with check.baseline in the settings.")
         known = read_baseline(file) if file and (file.exists() or not update_baseline) else []
         unread = self._loader.unread()
-        result = check(self._loader.index(), own.complete_schemas, known, unread)
+        result = check([self._loader.index()], own.complete_schemas, known, unread)
         if file and update_baseline:
             write_baseline(file, updated(known, result.faults, set(result.mended)))
             result = replace(result, faults=[], apps=[], accepted=[*result.faults, *result.accepted])

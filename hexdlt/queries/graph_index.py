@@ -172,7 +172,11 @@ class GraphIndex:
             App(one.key, one.title, one.owner, one.link, one.published, titles, one.views, one.last_viewed)
             for one, titles in shown.items()
         )
-        return sorted(apps, key=lambda app: (not app.shown, -(app.views or 0), app.title, app.id))
+        return ranked(apps)
+
+
+def ranked(apps: Iterable[App]) -> list[App]:
+    return sorted(apps, key=lambda app: (not app.shown, -(app.views or 0), app.title, app.id))
 
 
 def count_blind_spots(codes: Mapping[Code, int]) -> int:

@@ -10,7 +10,7 @@ from operator import add
 from hexdlt.exporters.openmetadata.wanted import Details
 from hexdlt.model.counts import Counts
 from hexdlt.model.findings import Code
-from hexdlt.model.graph import Kind, Node, reachable
+from hexdlt.model.graph import Fragment, Kind, Node, reachable
 from hexdlt.model.names import TableName
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 from hexdlt.queries.outline import Outline
@@ -22,6 +22,8 @@ from hexdlt.store.database import StoreError, sqlite_file, store_url
 from hexdlt.store.documents import OUTLINE, Stage, outline_of
 from hexdlt.store.fragments import load_fragment
 from hexdlt.store.records import Store, open_store
+
+SOURCES_AT_ONCE = 200
 
 
 def has_store(settings: Settings) -> bool:
@@ -53,24 +55,34 @@ class StoredLineage:
 
     def index(self, source_ids: Collection[str] | None = None) -> GraphIndex:
         """Builds the graph index of these projects and pipelines, or of all of them."""
-        fragments = {
-            source_id: load_fragment(content) for source_id, content in self.store.contents(Stage.EDGES, source_ids)
-        }
+        fragments = self._fragments(source_ids)
         findings = self.store.findings_outside_analysis()
         codes = None if source_ids is None else self._outlines.codes + Counter(finding.code for finding in findings)
-        titles = {
-            source_id: node.label
-            for source_id, one in fragments.items()
-            for node in one.nodes
-            if node.kind is Kind.PROJECT
-        }
-        infos = self._infos(titles)
+        infos = self._infos(_titles(fragments))
         return GraphIndex.of(
             {infos[source_id]: one for source_id, one in fragments.items() if source_id in infos},
             findings,
             codes,
             None if source_ids is None else self._outlines,
         )
+
+    def in_groups(self) -> Iterator[GraphIndex]:
+        """Yields the whole graph in parts that fit in memory. Each has some apps, and all that any app can read."""
+        dependencies = self.store.dependencies_of().items()
+        apps = sorted(one for one, uses in dependencies if kind_of(one).has_apps and not uses.provides)
+        providers = self._fragments(self.store.sources_with(Stage.EDGES).difference(apps))
+        findings, size = self.store.findings_outside_analysis(), max(SOURCES_AT_ONCE, len(providers))
+        infos = self._infos({})
+        for start in range(0, max(len(apps), 1), size):
+            fragments = providers | self._fragments(apps[start : start + size])
+            titles = _titles(fragments)
+            known = (
+                infos[one]._replace(title=titles.get(one) or infos[one].title) for one in fragments if one in infos
+            )
+            yield GraphIndex.of({info: fragments[info.source_id] for info in known}, findings)
+
+    def _fragments(self, source_ids: Collection[str] | None) -> dict[str, Fragment]:
+        return {key: load_fragment(content) for key, content in self.store.contents(Stage.EDGES, source_ids)}
 
     def outline(self, without: Collection[str]) -> Outline:
         """Returns the outline of all sources but those with these ids."""
@@ -173,6 +185,10 @@ class StoredLineage:
             (source_id, outline_of(load_fragment(edges)))
             for source_id, edges in self.store.contents(Stage.EDGES, lacking)
         )
+
+
+def _titles(fragments: Mapping[str, Fragment]) -> dict[str, str | None]:
+    return {key: node.label for key, one in fragments.items() for node in one.nodes if node.kind is Kind.PROJECT}
 
 
 class _Outlines(Outline):

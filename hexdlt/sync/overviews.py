@@ -25,14 +25,13 @@ from hexdlt.store.documents import Document, Stage, basis_of, dump, load
 from hexdlt.store.fragments import load_fragment
 from hexdlt.store.records import Store
 from hexdlt.store.schema import VERSION
-from hexdlt.store.stored_lineage import StoredLineage, details_of, has_store
+from hexdlt.store.stored_lineage import SOURCES_AT_ONCE, StoredLineage, details_of, has_store
 from hexdlt.sync.openmetadata.ledgers import Ledgers
 from hexdlt.sync.openmetadata.pages import own_page, table_pages
 
 TALLY = "tally"
 PROFILE = "profile"
 
-_SOURCES_AT_ONCE = 200
 _NOT_PARSED = (Code.PARSE_ERROR, Code.TOO_LARGE, Code.INTERNAL_ERROR, Code.UNREADABLE_FILE)
 
 
@@ -121,7 +120,7 @@ class _Overviews:
         due = self._outdated | self._downstream_of(providers[one] for one in self._outdated & providers.keys())
         others = sorted(due - providers.keys())
         # Each group is assembled with all providers, so groups grow with them to keep the total cost linear.
-        size = max(_SOURCES_AT_ONCE, len(providers))
+        size = max(SOURCES_AT_ONCE, len(providers))
         for start in range(0, len(others), size):
             group = self._fragments(others[start : start + size])
             self._save(group.keys(), providers | group)

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Collection, Sequence
-from functools import cached_property
 
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Node
 from hexdlt.queries.check.fallout import FILE_PREFIX
 from hexdlt.queries.graph_index import GraphIndex
-from hexdlt.queries.results import Fault, KnownFault, Unchecked
+from hexdlt.queries.results import Fault, KnownFault
 
 
 def entry_for(fault: Fault) -> KnownFault:
@@ -31,40 +30,42 @@ def updated(
 
 
 class Mending:
-    """Tells whether a fault that is no longer found is mended, or is only out of sight.
+    """Tells whether an entry whose fault is no longer found is mended, or is only out of sight."""
 
-    Args:
-        index: The graph that was checked.
-        unread: The sources, files and code that could not be followed.
-        is_whole: Whether the graph is of all sources, so that what it lacks has been deleted.
-    """
+    def __init__(self, baseline: Sequence[KnownFault]) -> None:
+        self._baseline = baseline
+        self._hidden: dict[KnownFault, bool] = {}
+        self._files: set[str] = set()
 
-    def __init__(self, index: GraphIndex, unread: Sequence[Unchecked], is_whole: bool) -> None:
-        self._index = index
-        self._unread_files = {one.file for one in unread}
-        self._is_whole = is_whole
+    def look_at(self, index: GraphIndex) -> None:
+        nodes = index.graph.nodes
+        self._files.update(node.file for node in nodes.values() if node.file)
+        for entry in (one for one in self._baseline if one.id in index.source_of):
+            self._hidden[entry] = self._hidden.get(entry) or _may_hide(nodes[entry.id], entry, index)
 
-    def is_mended(self, entry: KnownFault) -> bool:
-        if entry.id in self._index.source_of:
-            return not self._may_hide(self._index.graph.nodes[entry.id], entry)
-        if entry.file in self._unread_files:
+    def is_mended(self, entry: KnownFault, unread_files: Collection[str | None], is_whole: bool) -> bool:
+        """Judges by all that it has looked at.
+
+        Args:
+            entry: One of the baseline's.
+            unread_files: The files with code that could not be followed. None stands for a whole source.
+            is_whole: Whether that was all sources, so that what they lack has been deleted.
+        """
+        if entry in self._hidden:
+            return not self._hidden[entry]
+        if entry.file in unread_files:
             return False
-        return entry.file in self._files or (self._is_whole and None not in self._unread_files)
+        return entry.file in self._files or (is_whole and None not in unread_files)
 
-    def _may_hide(self, node: Node, entry: KnownFault) -> bool:
-        findings = self._index.findings.get(node.id, ())
-        if entry.fault == "syntax":
-            return any(one.code in (Code.PARSE_ERROR, Code.TOO_LARGE, Code.INTERNAL_ERROR) for one in findings)
-        if node.failed or not entry.needs:
-            return node.failed
-        # It may need the same as before, from something whose columns are no longer known.
-        nodes, needs = self._index.graph.nodes, entry.needs.lower()
-        assumed = {name.lower() for key, name in node.reads if name in nodes[key].assumed}
-        named = re.compile(rf"(?i)(?<!\w){re.escape(needs)}(?!\w)")
-        return needs.partition(".")[0] in assumed or any(
-            named.search(one.message) for one in findings if not one.is_certain
-        )
 
-    @cached_property
-    def _files(self) -> set[str]:
-        return {node.file for node in self._index.graph.nodes.values() if node.file}
+def _may_hide(node: Node, entry: KnownFault, index: GraphIndex) -> bool:
+    nodes, findings = index.graph.nodes, index.findings.get(node.id, ())
+    if entry.fault == "syntax":
+        return any(one.code in (Code.PARSE_ERROR, Code.TOO_LARGE, Code.INTERNAL_ERROR) for one in findings)
+    if node.failed or not entry.needs:
+        return node.failed
+    # It may need the same as before, from something whose columns are no longer known.
+    assumed = {name.lower() for key, name in node.reads if name in nodes[key].assumed}
+    named = re.compile(rf"(?i)(?<!\w){re.escape(entry.needs)}(?!\w)")
+    doubts = (one.message for one in findings if not one.is_certain)
+    return entry.needs.lower().partition(".")[0] in assumed or any(map(named.search, doubts))

@@ -7,7 +7,7 @@ from functools import cached_property
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind, Node, cell_node_id, is_left_by, reachable
 from hexdlt.queries.check.faults import Flaw
-from hexdlt.queries.graph_index import GraphIndex
+from hexdlt.queries.graph_index import GraphIndex, ranked
 from hexdlt.queries.results import App, Fault, NodeInfo
 from hexdlt.queries.spreading import with_readers
 
@@ -23,12 +23,12 @@ class Fallout:
         self._infos: dict[str, NodeInfo] = {}
 
     def faults(self) -> list[Fault]:
-        """Returns each fault once, those in the most viewed apps first."""
+        """Returns each fault once, however often the code repeats it."""
         first: dict[object, Flaw] = {}
         for flaw in self._flaws:
             detail = (flaw.needs or "").lower() if flaw.node else (flaw.file, flaw.reason, flaw.line)
             first.setdefault((_node_id(flaw), flaw.kind, detail), flaw)
-        return sorted(map(self._fault, first.values()), key=_worst_first)
+        return list(map(self._fault, first.values()))
 
     def apps(self, faults: Iterable[Fault]) -> list[App]:
         return self._index.apps(self._nodes[key] for key in broken_by(faults) if key in self._nodes)
@@ -92,6 +92,22 @@ class Fallout:
 def broken_by(faults: Iterable[Fault]) -> list[str]:
     """Returns the ids of the nodes that have one of the faults, or are taken down by one."""
     return list(dict.fromkeys(one.id for fault in faults for one in (fault, *fault.takes_down)))
+
+
+def merged(faults: Iterable[Fault]) -> list[Fault]:
+    """Joins what several parts of the graph show of each fault. Those in the most viewed apps come first."""
+    alike: dict[object, list[Fault]] = {}
+    for fault in faults:
+        alike.setdefault((fault.id, fault.fault, fault.needs, fault.reason, fault.line), []).append(fault)
+    whole = (
+        replace(
+            same[0],
+            takes_down=sorted({one for part in same for one in part.takes_down}, key=lambda one: one.id),
+            apps=ranked({app.id: app for part in same for app in part.apps}.values()),
+        )
+        for same in alike.values()
+    )
+    return sorted(whole, key=_worst_first)
 
 
 def _node_id(flaw: Flaw) -> str:
