@@ -7,7 +7,7 @@ import dagster as dg
 
 from hexdlt.clients.webhook import Webhook, WebhookError
 from hexdlt.exporters.check_verdict import check_verdict
-from hexdlt.exporters.markdown_text import code, is_web_address, open_link, table
+from hexdlt.exporters.markdown_text import code, open_link, table
 from hexdlt.model.display import place_text
 from hexdlt.model.errors import SettingsError
 from hexdlt.queries.results import App, CheckResult, Fault
@@ -85,7 +85,7 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> dg.Metadat
 def _app_row(app: App) -> Sequence[str]:
     more = f" and {len(app.shown) - _MAX_CELLS:,} more" if len(app.shown) > _MAX_CELLS else ""
     views = "" if app.views is None else f"{app.views:,}"
-    title = code(app.title) + (f" {open_link(app.link)}" if app.link and is_web_address(app.link) else "")
+    title = code(app.title) + open_link(app.link or "")
     return title, code(app.owner), views, ", ".join(map(code, app.shown[:_MAX_CELLS])) + more
 
 

@@ -89,5 +89,9 @@ health:
   # min_coverage: 0.8               # the share of a project's columns that must be traced for Dagster's check to pass
   # max_age_hours: 25               # how long the sources may go unlisted
 
+check:                              # to be told when an app breaks, put a Slack webhook's URL in HEXDLT_WEBHOOK_URL
+  # baseline: baseline.yaml         # the faults to accept; `hexdlt check --update-baseline` writes it
+  # complete_schemas: [main.gold]   # where a table that hexdlt does not know does not exist
+
 # state: .hexdlt                    # the store, and Dagster's home unless DAGSTER_HOME is set
 # max_retired_share: 0.5            # a listing that would retire more than this is refused

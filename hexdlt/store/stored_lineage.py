@@ -76,9 +76,8 @@ class StoredLineage:
         for start in range(0, max(len(apps), 1), size):
             fragments = providers | self._fragments(apps[start : start + size])
             titles = _titles(fragments)
-            known = (
-                infos[one]._replace(title=titles.get(one) or infos[one].title) for one in fragments if one in infos
-            )
+            listed = (infos[key] for key in fragments if key in infos)
+            known = (one._replace(title=titles.get(one.source_id) or one.title) for one in listed)
             yield GraphIndex.of({info: fragments[info.source_id] for info in known}, findings)
 
     def _fragments(self, source_ids: Collection[str] | None) -> dict[str, Fragment]:
