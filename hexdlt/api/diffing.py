@@ -12,6 +12,7 @@ from pathlib import Path
 from hexdlt.api.comparing.compared_code import ComparedCode
 from hexdlt.api.comparing.copies import keep_apart, without_copies
 from hexdlt.api.comparing.readers import Readers, readers_in
+from hexdlt.api.comparing.regrouping import grouped_alike
 from hexdlt.api.comparing.stored_readers import stored_readers, stored_reads
 from hexdlt.api.comparing.targets import choose_targets
 from hexdlt.api.loading import STALE
@@ -43,6 +44,7 @@ def compare_folders(versions: Versions, paths: Sequence[Path], settings: Setting
     original = original_of(versions, settings)
     old = _read(versions.old, original, settings)
     old, new, warnings = without_copies(old, _read(versions.new, original, settings, old))
+    old = grouped_alike(old, new)
     if not (old.sources or new.sources) and (_unreadable(new) or not versions.location):
         raise HexdltError(f"Neither version holds a source of lineage that can be read.{new.reading.reasons()}")
     if not paths and has_store(settings):

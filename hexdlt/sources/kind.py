@@ -87,6 +87,10 @@ class Source(ABC):
         """Returns a copy that keeps the tables of these lower-case names to itself, since another source makes them."""
         return self
 
+    def with_ids(self, ids: Mapping[str, str]) -> "Source":
+        """Returns a copy whose tables that have no schema get these node ids, by lower-case name."""
+        return self
+
     def semantic_models(self) -> Mapping[str, Statement]:
         """Returns the statement of each semantic model and view by its id."""
         return {}

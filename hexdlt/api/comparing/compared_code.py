@@ -33,14 +33,15 @@ class ComparedCode:
         left_out: Collection[Path] = (),
     ) -> None:
         self.folders, self.settings = Folders(roots, base, left_out), settings
+        self._left_out = left_out
         self.reading = read_folders(self.folders, settings, earlier.sources if earlier else ())
         self.sources = self.reading.sources
         """What is traced. At first each bundle is there with its usual target."""
         self._footprints: dict[str, list[Footprint]] = earlier._footprints if earlier else {}
 
     def without(self, files: Collection[str], earlier: "ComparedCode | None" = None) -> "ComparedCode":
-        """Reads the same folders again, as if they lacked these files."""
-        left_out = list(map(self.folders.path, files))
+        """Reads the same folders again, as if they lacked these files too."""
+        left_out = [*self._left_out, *map(self.folders.path, files)]
         return ComparedCode(self.folders.roots, self.folders.path(""), self.settings, earlier or self, left_out)
 
     @property

@@ -57,7 +57,7 @@ def _reads_outside_targets(code: ComparedCode) -> set[str]:
 
 def _outside_targets(code: ComparedCode) -> list[Source]:
     bundles = {one.bundle for one in code.deployments}
-    return [one for one in code.reading.sources if code.reading.locations[one.source_id] not in bundles]
+    return [one for one in code.sources if code.reading.locations[one.source_id] not in bundles]
 
 
 def _targets_read(traced: _Traced, reads: Collection[str]) -> Iterator[Target]:

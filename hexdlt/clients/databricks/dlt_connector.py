@@ -45,7 +45,7 @@ class DltConnector(Connector):
             for one in earlier
             if isinstance(one, Pipeline) and one.spec.file is None
         }
-        return PipelineFolder(folders, folders.roots, settings, lambda: loose)
+        return PipelineFolder(folders, folders.roots, settings, lambda: loose, keeps_groups=True)
 
     def bundle_reader(self, folders: Folders, settings: Settings) -> Reader[Any]:
         return PipelineFolder(folders, folders.roots, settings, reads_loose_files=False)

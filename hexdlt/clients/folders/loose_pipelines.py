@@ -33,7 +33,12 @@ def loose_spec(folder: str, settings: DatabricksSettings) -> Spec:
 
 
 def loose_pipelines(
-    found: Candidates, spec: Spec, location: str, checkout: Checkout, stored: Mapping[str, PipelineSource]
+    found: Candidates,
+    spec: Spec,
+    location: str,
+    checkout: Checkout,
+    stored: Mapping[str, PipelineSource],
+    keeps_groups: bool,
 ) -> Iterator[PipelineFiles]:
     """Yields the pipelines that the loose files under one root form.
 
@@ -43,6 +48,7 @@ def loose_pipelines(
         location: The root's label.
         checkout: Where modules and other files are looked for.
         stored: The loose pipelines of the last sync, by key.
+        keeps_groups: Whether the files stay together as they are in `stored`, wherever there is a choice.
     """
     files = {file.path: masked_file(file) for file in found.loose.values()}
     lost = {finding.file or "" for finding in (*found.unreadable, *found.doubtful)}
@@ -53,7 +59,9 @@ def loose_pipelines(
     groups = [Group(LOOSE_KEY, location, list(everything), {})]
     if len(everything) > 1:
         earlier = {key: {file.path for file in source.files} for key, source in stored.items()}
-        groups = grouped(outlines_of(list(everything.values()), spec, checkout), spec.root or ".", earlier)
+        groups = grouped(
+            outlines_of(list(everything.values()), spec, checkout), spec.root or ".", earlier, keeps_groups
+        )
     for group in groups:
         name = spec.name if group.key == LOOSE_KEY else f"{spec.name} in {group.place or location}"
         pipeline = PipelineFiles(replace(spec, key=group.key, name=name), location, elsewhere=group.elsewhere)

@@ -27,8 +27,13 @@ class PipelineFolder:
         settings: Settings,
         stored: Callable[[], Mapping[str, PipelineSource]] = dict,
         reads_loose_files: bool = True,
+        keeps_groups: bool = False,
     ) -> None:
-        """Sets up the reader. `stored` gives the last sync's loose pipelines by key, so that they keep their keys."""
+        """Sets up the reader. `stored` gives the last sync's loose pipelines by key, so that they keep their keys.
+
+        With `keeps_groups` they also keep their files. A sync must not ask for that, or it could differ from `trace`.
+        """
+        self._keeps_groups = keeps_groups
         self._reads_loose_files = reads_loose_files
         self._stored = stored
         self._folders = folders
@@ -84,7 +89,7 @@ class PipelineFolder:
         location = self._folders.label(root)
         spec = loose_spec(self._folders.label(root if root.is_dir() else root.parent), self._settings.databricks)
         if found.loose:
-            pipelines += loose_pipelines(found, spec, location, checkout, self._stored())
+            pipelines += loose_pipelines(found, spec, location, checkout, self._stored(), self._keeps_groups)
         else:
             self._listing.problems += (Problem(location, finding) for finding in found.unreadable)
             self._listing.findings += found.doubtful

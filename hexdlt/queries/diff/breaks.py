@@ -22,6 +22,9 @@ def first_breaks(
     """
     was, now = old.nodes, new.nodes
     gone = {node.name.lower(): node for node in removed if node.kind is Kind.TABLE}
+    # With no schema, a name may be that of a table in each of several pipelines, of which only one is gone.
+    twins = {one.name.lower() for one in now.values() if one.id in new.index.source_of and one.kind is Kind.TABLE}
+    twins &= {name for name, table in gone.items() if table.table is None}
     reported: dict[str | None, list[Finding]] = {}
     for finding in fresh:
         reported.setdefault(finding.node, []).append(finding)
@@ -36,7 +39,9 @@ def first_breaks(
             gone[name]
             for name in gone
             for one in _through_models(inputs, now)
-            if f".{name}".endswith(f".{one.name.lower()}") and one.id not in new.index.source_of
+            if f".{name}".endswith(f".{one.name.lower()}")
+            and one.id not in new.index.source_of
+            and (name not in twins or _read_a_removed(node, name, old, removed))
         )
         reasons += (f"Reads {display_name(table)}, which is removed." for table in lost_tables)
         missing = [finding.message for finding in findings if finding.code is Code.UNKNOWN_COLUMN]
@@ -59,6 +64,11 @@ def first_breaks(
         reasons += filter(None, [in_cycles.get(node.id)])
         if reasons:
             yield node.id, " ".join(dict.fromkeys(reasons))
+
+
+def _read_a_removed(node: Node, name: str, old: Version, removed: Collection[Node]) -> bool:
+    inputs = old.nodes[node.id].inputs if node.id in old.nodes else ()
+    return any(one.id in inputs and one.name.lower() == name for one in removed)
 
 
 def _newly_absent(node: Node, old: Version, new: Version) -> list[Ref]:

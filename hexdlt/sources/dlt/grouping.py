@@ -69,13 +69,16 @@ class _Part:
         return bool((self.wanted & other.names) - self.names or (other.wanted & self.names) - other.names)
 
 
-def grouped(outlines: Sequence[Outline], root: str, earlier: Mapping[str, Collection[str]]) -> list[Group]:
+def grouped(
+    outlines: Sequence[Outline], root: str, earlier: Mapping[str, Collection[str]], keeps_groups: bool = False
+) -> list[Group]:
     """Returns the pipelines that loose files form.
 
     Args:
         outlines: One for each file.
         root: The folder that holds them all. Keys name a place below it.
         earlier: The paths that each key had when the files were last read. A group keeps its key if it can.
+        keeps_groups: Whether a file that could belong with several stays with the one that it was with in `earlier`.
     """
     if _Part(root, outlines).is_one_pipeline:
         return [Group(LOOSE_KEY, root, [one.path for one in outlines], {})]
@@ -83,7 +86,7 @@ def grouped(outlines: Sequence[Outline], root: str, earlier: Mapping[str, Collec
     imported = {path for one in outlines for path in one.modules - {one.path}}
     parts = list(_cut([one for one in outlines if one.datasets or one.path not in imported], 0))
     parts = sorted(_untangled(parts), key=lambda part: (part.place.count("/"), part.place))
-    groups = _keyed(_joined(parts), root, earlier)
+    groups = _keyed(_joined(parts, list(earlier.values()) if keeps_groups else []), root, earlier)
     return [Group(key, one.place, sorted(one.files), _elsewhere(one, parts)) for key, one in sorted(groups.items())]
 
 
@@ -146,7 +149,7 @@ def _hides_a_table(files: Collection[Outline]) -> bool:
     return not declared.issuperset(read)
 
 
-def _joined(parts: Sequence[_Part]) -> list[_Part]:
+def _joined(parts: Sequence[_Part], together: Sequence[Collection[str]]) -> list[_Part]:
     """Joins each part with those whose datasets it refers to. The certain references are followed first."""
     group_of = {part: _Part(part.place, part.files.values()) for part in parts}
     makers = _makers(parts)
@@ -159,7 +162,8 @@ def _joined(parts: Sequence[_Part]) -> list[_Part]:
                     if name in group.names:
                         continue
                     fitting = {path: (one, own) for path, one, own in makers[name] if not group.clashes_with(one)}
-                    if (nearest := _nearest(file.path, fitting)) is None:
+                    mates = [path for path in fitting if any(path in one and file.path in one for one in together)]
+                    if (nearest := _nearest(file.path, mates or fitting)) is None:
                         continue
                     maker, is_temporary = fitting[nearest]
                     if not group.clashes_with(other := group_of[maker]):

@@ -1,6 +1,6 @@
 """The data classes of a pipeline: its settings and files, and the statements that the files split into."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hexdlt.model.findings import Finding
@@ -36,6 +36,8 @@ class Pipeline(Source):
     """For split loose files, the files of other pipelines that declare each temporary dataset, by lower-case name."""
     withheld: tuple[str, ...] = ()
     """The lower-case names of the tables that are traced as temporary datasets. See `withholding`."""
+    ids: dict[str, str] = field(default_factory=dict)
+    """See `with_ids`."""
 
     @property
     def source_id(self) -> str:
@@ -65,6 +67,9 @@ class Pipeline(Source):
 
     def withholding(self, tables: Collection[str]) -> "Pipeline":
         return replace(self, withheld=tuple(sorted(tables)))
+
+    def with_ids(self, ids: Mapping[str, str]) -> "Pipeline":
+        return replace(self, ids=dict(ids))
 
     def remainder(self, statements: Sequence[Statement], keeps_findings: bool = True) -> "Pipeline":
         spec = replace(self.spec, key=f"other-{self.spec.key}")

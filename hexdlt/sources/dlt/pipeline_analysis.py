@@ -51,7 +51,7 @@ class _Pipeline:
     def __init__(self, pipeline: Pipeline, lookups: Lookups) -> None:
         self._spec = pipeline.spec
         self._elsewhere = pipeline.elsewhere
-        self._withheld = pipeline.withheld
+        self._withheld, self._ids = pipeline.withheld, pipeline.ids
         self._parameters = named_parameters(pipeline.spec)
         self._builder = AnalysisBuilder(lookups)
         self._datasets = Datasets(pipeline.spec)
@@ -122,7 +122,8 @@ class _Pipeline:
         if dataset.temporary:
             return self._temporary_node(name.table), None
         if not name.schema:
-            return Node(f"table:{self._spec.key}/{name.dotted.lower()}", Kind.TABLE, name.dotted), None
+            key = name.dotted.lower()
+            return Node(self._ids.get(key) or f"table:{self._spec.key}/{key}", Kind.TABLE, name.dotted), None
         table = self._builder.lookups.place(name)
         if table.name.dotted.lower() in self._withheld:
             return self._temporary_node(name.dotted), None
