@@ -39,3 +39,28 @@ def test_files_that_a_new_one_splits_keep_their_tables(shop):
     answer = compared(shop, files, {"b/load.sql": LOAD, "a/load.sql": LOAD.replace(", amount", "")})
     assert {(one["change"], one["dataset"]) for one in answer["changes"]} == {("added", "raw"), ("removed", "raw")}
     assert titles(answer["breaks"]) == {"sums"}
+
+
+def test_a_variant_is_renamed(shop):
+    renamed = {"sums_fast.sql": None, "totals_fast.sql": SUMS}
+    assert compared(shop, PLAIN | FAST, renamed)["changes"] == []
+
+
+def test_a_file_takes_on_the_name_of_another_files_table(shop):
+    files = {"a.sql": LOAD.replace("VIEW raw", "VIEW first"), "b.sql": LOAD.replace("amount", "-amount AS amount")}
+    answer = compared(shop, files, {"a.sql": LOAD})
+    assert {(one["change"], one["dataset"]) for one in answer["changes"]} == {("removed", "first"), ("added", "raw")}
+
+
+TEMPLATE = "CREATE STREAMING TABLE {{ name }} AS SELECT * FROM STREAM {{ source }}"
+
+
+@pytest.mark.parametrize("before", [{}, {"each.sql": TEMPLATE.replace("*", "id")}], ids=["new", "edited"])
+def test_a_template_is_a_warning(shop, before):
+    answer = compared(shop, PLAIN | before, {"each.sql": TEMPLATE})
+    assert (answer["breaks"], titles(answer["unchecked"])) == ([], {"each.sql"})
+
+
+@pytest.mark.parametrize("after", [{"sums.sql": TEMPLATE}, {"more.sql": TEMPLATE.replace("{{", "(")}])
+def test_other_files_that_do_not_parse_are_breaks(shop, after):
+    assert {one["file"] for one in compared(shop, PLAIN, after)["breaks"]} == set(after)

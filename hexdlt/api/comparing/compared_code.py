@@ -35,7 +35,7 @@ class ComparedCode:
         self.folders, self.settings = Folders(roots, base, left_out), settings
         self._left_out = left_out
         self.reading = read_folders(self.folders, settings, earlier.sources if earlier else ())
-        self.sources = self.reading.sources
+        self.sources: list[Source] = self.reading.sources
         """What is traced. At first each bundle is there with its usual target."""
         self._footprints: dict[str, list[Footprint]] = earlier._footprints if earlier else {}
 

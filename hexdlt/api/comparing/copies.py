@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from hexdlt.api.comparing.compared_code import ComparedCode
+from hexdlt.api.comparing.templates import templates
 from hexdlt.model.graph import Kind, Node
 from hexdlt.queries.results import Unchecked
 from hexdlt.sources.kind import Source
@@ -36,16 +37,19 @@ class _Declaration(NamedTuple):
 
 
 def without_copies(old: ComparedCode, new: ComparedCode) -> tuple[ComparedCode, ComparedCode, list[Unchecked]]:
-    """Returns the versions without the files that are copies, and a warning for each copy that is new or edited."""
-    old_copies = _copied_exports(old, ()) | _copied_code(old, None)
+    """Returns the versions without their copies and templates, and a warning for each that is new or edited."""
+    old_copies = {*_copied_exports(old, ()), *_copied_code(old, None), *templates(old)}
     kept = old.without(old_copies) if old_copies else old
     copies = _copied_exports(new, kept.reading.locations.values()) | _copied_code(new, kept)
+    left_out = {file: f"a copy of {original}" for file, original in copies.items()}
+    # A file that ran before has stopped running, whatever it has become.
+    left_out |= dict.fromkeys(templates(new) - kept.texts.keys(), "a template")
     warnings = [
-        Unchecked(file, None, file, None, f"It is taken for a copy of {original}, and is not compared.")
-        for file, original in sorted(copies.items())
+        Unchecked(file, None, file, None, f"It is taken for {what}, and is not compared.")
+        for file, what in sorted(left_out.items())
         if _content(old, file) != _content(new, file)
     ]
-    return kept, new.without(copies, kept) if copies or old_copies else new, warnings
+    return kept, new.without(left_out, kept) if left_out or old_copies else new, warnings
 
 
 def keep_apart(old: ComparedCode, new: ComparedCode) -> list[Unchecked]:

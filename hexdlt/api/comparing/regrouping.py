@@ -13,10 +13,9 @@ from hexdlt.sources.registry import kind_of
 
 def grouped_alike(old: ComparedCode, new: ComparedCode) -> ComparedCode:
     """Returns the old version, with the files that only the new one could place. The new one has followed the old."""
-    if _groups(old, new) == _groups(new, old):
-        return old
-    old = old.without((), new)
     if _groups(old, new) != _groups(new, old):
+        old = old.without((), new)
+    if len({source.source_id for code in (old, new) for source in _loose(code)}) > 1:
         _keep_ids(old, new)
     return old
 
@@ -33,18 +32,30 @@ def _groups(code: ComparedCode, other: ComparedCode) -> set[tuple[str, str]]:
 
 def _keep_ids(old: ComparedCode, new: ComparedCode) -> None:
     """Gives a table without a schema the id that it has in the new version, since that holds its pipeline's key."""
-    before, after = _unplaced(old), _unplaced(new)
-    counts = Counter((node.file, node.name) for _, node in before)
-    moved = {(node.file, node.name): node.id for _, node in after if counts[node.file, node.name] == 1}
-    # A table that is gone may have the id already.
-    taken = {node.id for _, node in before if (node.file, node.name) not in moved}
+    renamed = _renamed(old, new)
+    before = [(key, node, (renamed.get(node.file or "", node.file), node.name)) for key, node in _unplaced(old)]
+    counts = Counter(place for _, _, place in before)
+    moved = {(node.file, node.name): node.id for _, node in _unplaced(new) if counts[node.file, node.name] == 1}
+    taken = set(moved.values())
     ids: dict[str, dict[str, str]] = {}
-    for source_id, node in before:
-        if (key := moved.get((node.file, node.name))) and key not in taken:
-            ids.setdefault(source_id, {})[node.name.lower()] = key
+    for source_id, node, place in before:
+        if place in moved or node.id in taken:
+            # A table that is gone makes way for the one that now has its id.
+            ids.setdefault(source_id, {})[node.name.lower()] = moved.get(place) or f"{node.id}@{node.file}"
     old.sources = [one.with_ids(ids[one.source_id]) if one.source_id in ids else one for one in old.sources]
 
 
 def _unplaced(code: ComparedCode) -> list[tuple[str, Node]]:
     footprints = code.footprints(_loose(code))
     return [(one.source.source_id, node) for one in footprints for node in one.tables.values() if not node.table]
+
+
+def _renamed(old: ComparedCode, new: ComparedCode) -> dict[str, str]:
+    """Returns the new name of each file that has only moved, or has another extension."""
+    added = new.texts.keys() - old.texts.keys()
+    renamed: dict[str, str] = {}
+    for file in old.texts.keys() - new.texts.keys():
+        stem = file.rpartition(".")[0]
+        alike = [one for one in added if new.texts[one] == old.texts[file] or one.rpartition(".")[0] == stem]
+        renamed |= {file: alike[0]} if len(alike) == 1 else {}
+    return renamed
