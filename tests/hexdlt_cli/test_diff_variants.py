@@ -64,3 +64,12 @@ def test_a_template_is_a_warning(shop, before):
 @pytest.mark.parametrize("after", [{"sums.sql": TEMPLATE}, {"more.sql": TEMPLATE.replace("{{", "(")}])
 def test_other_files_that_do_not_parse_are_breaks(shop, after):
     assert {one["file"] for one in compared(shop, PLAIN, after)["breaks"]} == set(after)
+
+
+@pytest.mark.parametrize("is_reversed", [False, True])
+def test_a_file_that_two_pipelines_share_in_only_one_version(shop, is_reversed):
+    sharing = SUMS.replace("FROM raw", "FROM LIVE.raw")
+    files = {"load.sql": LOAD, "sums_a.sql": sharing, "sums_b.sql": sharing}
+    alone = files | {"sums_b.sql": SUMS.replace("FROM raw", "FROM erp.sales.orders")}
+    answer = compared(shop, *((alone, files) if is_reversed else (files, alone)))
+    assert (answer["changes"], answer["affected"]) == ([], [])

@@ -16,6 +16,8 @@ def grouped_alike(old: ComparedCode, new: ComparedCode) -> ComparedCode:
     if _groups(old, new) != _groups(new, old):
         old = old.without((), new)
     if len({source.source_id for code in (old, new) for source in _loose(code)}) > 1:
+        _withhold_surplus(old, new)
+        _withhold_surplus(new, old)
         _keep_ids(old, new)
     return old
 
@@ -28,6 +30,19 @@ def _groups(code: ComparedCode, other: ComparedCode) -> set[tuple[str, str]]:
     """Returns the id of its pipeline with each loose file that the other version has too."""
     files = ((source.source_id, one.file) for source in _loose(code) for one in source.own_statements())
     return {(source_id, file) for source_id, file in files if file in other.texts}
+
+
+def _withhold_surplus(code: ComparedCode, other: ComparedCode) -> None:
+    """Makes a table temporary in a pipeline that shares its file only in this version, where another keeps it."""
+    ours, theirs = ({(key, node.file, node.name.lower()) for key, node in _unplaced(one)} for one in (code, other))
+    kept = {(file, name) for _, file, name in ours & theirs}
+    surplus: dict[str, set[str]] = {}
+    for key, file, name in ours - theirs:
+        if (file, name) in kept:
+            surplus.setdefault(key, set()).add(name)
+    code.sources = [
+        one.withholding(surplus[one.source_id]) if one.source_id in surplus else one for one in code.sources
+    ]
 
 
 def _keep_ids(old: ComparedCode, new: ComparedCode) -> None:

@@ -124,7 +124,9 @@ def all_of(parts: Sequence[RowSet]) -> RowSet:
 
 
 def stacked(branches: Sequence[RowSet]) -> RowSet:
-    if len(branches) == 1:
+    # A loop over `glob("*.csv")` has as many branches as there are files, however many of its turns were followed.
+    is_each_file = any("*" in name for name in branches[0].tables) and len({one.digest for one in branches}) == 1
+    if len(branches) == 1 or is_each_file:
         return branches[0]
     digests = tuple(sorted(digest for one in branches for digest in one.branches or (one.digest,)))
     return RowSet(frozenset((digest_of("union", *digests),)), all_of(branches).tables, frozenset(), digests)

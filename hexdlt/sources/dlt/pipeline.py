@@ -66,7 +66,7 @@ class Pipeline(Source):
         )
 
     def withholding(self, tables: Collection[str]) -> "Pipeline":
-        return replace(self, withheld=tuple(sorted(tables)))
+        return replace(self, withheld=tuple(sorted({*self.withheld, *tables})))
 
     def with_ids(self, ids: Mapping[str, str]) -> "Pipeline":
         return replace(self, ids=dict(ids))

@@ -122,7 +122,8 @@ class _Pipeline:
         if dataset.temporary:
             return self._temporary_node(name.table), None
         if not name.schema:
-            key = name.dotted.lower()
+            if (key := name.dotted.lower()) in self._withheld:
+                return self._temporary_node(name.dotted), None
             return Node(self._ids.get(key) or f"table:{self._spec.key}/{key}", Kind.TABLE, name.dotted), None
         table = self._builder.lookups.place(name)
         if table.name.dotted.lower() in self._withheld:
