@@ -106,6 +106,11 @@ def readable(text: str) -> str:
     return _PLACEHOLDER.sub(lambda match: f"{{{_without_number(_name(match))}}}", text)
 
 
+def unnumbered(text: str) -> str:
+    """Returns text for a fingerprint, which must not depend on how many values were formatted before it."""
+    return readable(text) if MARK in text else text
+
+
 def as_written(text: str) -> str:
     """Shows each placeholder as its source would: `${name}` for a pipeline's parameter, `{{ name }}` for Hex's."""
     brackets = dict.fromkeys((Reason.UNSET, Reason.VARIABLE, Reason.USER, Reason.JOB, Reason.SETTING), ("${", "}"))

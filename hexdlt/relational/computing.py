@@ -8,7 +8,9 @@ from functools import lru_cache
 
 from hexdlt.model.columns import Column, Shape, Slot
 from hexdlt.model.digests import combined, text_digest
+from hexdlt.model.placeholders import unnumbered
 from hexdlt.model.recipes import How
+from hexdlt.model.rows import Placed
 from hexdlt.model.spans import Written
 from hexdlt.model.terms import CONSTANT, FIELD, READ, STRUCT, Operation, Recipes, Term, member_named
 from hexdlt.model.unions import united
@@ -23,12 +25,12 @@ _WHOLE = Operation.named("all of it", How.IDENTITY)
 
 def constant(value: object, type_: str | None = None) -> Column:
     """Returns a literal. `repr(value)` must be the same in every process."""
-    return Column("", type_, term=Term(text_digest(repr(value)), CONSTANT, (), value))
+    return Column("", type_, term=Term(text_digest(unnumbered(repr(value))), CONSTANT, (), value))
 
 
 def untraced(name: str) -> Column:
     """Returns a column that code names but that has no inputs, such as `current_date` or a name that is misspelt."""
-    return Column(name, term=Term(combined((CONSTANT.digest, text_digest(name.lower()))), CONSTANT))
+    return Column(name, term=Term(combined((CONSTANT.digest, text_digest(unnumbered(name.lower())))), CONSTANT))
 
 
 def setting(digest: int) -> Column:
@@ -92,6 +94,13 @@ def qualify(name: str, column: Column, others: Iterable[Column]) -> Column:
     )
 
 
+def ordered(column: Column, descending: bool, nulls_first: bool) -> Column:
+    """Returns a key of a sort. A bare column stands for ascending with NULL first, which is Spark's default."""
+    if nulls_first and not descending:
+        return column
+    return qualify(f"descending {descending}, nulls first {nulls_first}", column, ()).renamed(column.name)
+
+
 def decide(column: Column, how: How = How.CONDITIONAL) -> Column:
     """Marks an operand as one that only decides: a condition, or with `How.WINDOW` a key of a window."""
     return _wrapped(_DECIDES[how], column)
@@ -132,6 +141,9 @@ def field(column: Column, name: str, shape: Shape | None) -> Column:
     If the struct was built in this node, the field has only the inputs that were put into it.
     """
     term = column.term
+    if term.operation is STRUCT and isinstance(term, Placed):
+        plain = field(column._replace(term=term.plain), name, shape)
+        return plain._replace(term=Placed.of(plain.term, term.role, term.rows))
     if term.operation is STRUCT and (member := member_named(term, name)) is not None:
         found: Column = member.renamed(name)
         return found

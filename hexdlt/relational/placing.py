@@ -34,12 +34,25 @@ def stack_rows(derivation: Derivation, branches: Sequence[Rows]) -> None:
         derivation.conditions.rows = Stacked(branches)
 
 
+def decide_rows(derivation: Derivation, text: str, meaning: str | None = None, columns: Sequence[Column] = ()) -> None:
+    """Records a setting that decides the rows, such as the mode of a write, though it is none of the node's conditions.
+
+    Args:
+        derivation: Receives it.
+        text: What is shown if it changes.
+        meaning: What is compared, if that is not the text.
+        columns: What it applies to.
+    """
+    if keeps_detail():
+        inputs = tuple(sorted({ref for column in columns for ref in column.inputs}))
+        shown = Condition(Effect.FILTER, text, inputs, derivation.file, derivation.line, 0)
+        conditions = derivation.conditions
+        conditions.rows = Restricted(conditions.rows, shown, [column.term for column in columns], [meaning or text])
+
+
 def unnest_rows(derivation: Derivation, arrays: Sequence[Column], function: str) -> None:
-    """Records that each row is repeated for the elements of some arrays, which is none of the node's conditions."""
+    """Records that each row is repeated for the elements of some arrays."""
     derivation.unnested.update(*(array.inputs for array in arrays))
     if keeps_detail():
-        inputs = tuple(sorted({ref for array in arrays for ref in array.inputs}))
-        shown = Condition(Effect.FILTER, f"{function}({names_of(arrays)})", inputs, derivation.file, derivation.line, 0)
-        setting = "unnest outer" if function.endswith("_outer") else "unnest"
-        conditions = derivation.conditions
-        conditions.rows = Restricted(conditions.rows, shown, [array.term for array in arrays], [setting])
+        meaning = "unnest outer" if function.endswith("_outer") else "unnest"
+        decide_rows(derivation, f"{function}({names_of(arrays)})", meaning, arrays)

@@ -42,6 +42,11 @@ def merge(left: Table, call: Call, how: str = "inner") -> Value:
         if not (left.relation.complete and right.relation.complete):
             trail.own.report(Code.UNKNOWN_COLUMNS, "A merge's keys depend on columns that are not known. Give `on`.")
     _record_join(trail, how, [*sides[0], *within], sides[1], "ASOF " * (call.name == "merge_asof"))
+    trail.decide_rows(call, "allow_exact_matches", "direction", "tolerance")
+    if how in ("left", "right", "outer"):
+        trail.keep_apart(
+            f"what the {how} merge may not match", {"left": [right], "right": [left]}.get(how, [left, right])
+        )
     pairs = zip(sides[0], sides[1], strict=False) if not any(by_index) else ()
     shared = [(ours, theirs) for ours, theirs in pairs if ours.name.lower() == theirs.name.lower()]
     keyed = {ours.name: _key(trail, how, ours, theirs) for ours, theirs in shared}
@@ -94,6 +99,8 @@ def concat(call: Call) -> Value:
         return series
     tables = [as_table(run, part) for part in parts if part is not None]
     trail, index = tables[0].step(*tables[1:]), lined_up_index(tables)
+    trail.decide_rows(call, "join")
+    trail.keep_apart(f"concat of {len(tables)}", tables)
     if is_across(call, 1):
         slots = [with_gaps(slot) if isinstance(slot, Column) else slot for table in tables for slot in table.slots]
         names = as_labels(run, call.kwargs.get("keys") or (given if isinstance(given, dict) else None))

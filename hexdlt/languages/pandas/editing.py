@@ -28,7 +28,15 @@ from hexdlt.languages.pandas.objects import (
     labels,
     spread_out,
 )
-from hexdlt.languages.pandas.operations import REDUCTIONS, aggregated, applied, as_step, converted_type, method_call
+from hexdlt.languages.pandas.operations import (
+    REDUCTIONS,
+    aggregated,
+    applied,
+    as_step,
+    converted_type,
+    in_one_form,
+    method_call,
+)
 from hexdlt.languages.pandas.row_objects import Row
 from hexdlt.languages.pandas.row_records import expanded, is_series_record, result_of, with_fields
 from hexdlt.languages.pandas.selecting import as_labels, assigned, named, picked, relabelled, renamed
@@ -54,7 +62,8 @@ from hexdlt.relational.relation import Relation
 
 Method = Callable[[Table, Call], Value]
 
-_SAME = "copy infer_objects to_pandas to_period to_timestamp tz_convert tz_localize".split()
+_SAME = "copy infer_objects to_pandas".split()
+_RETIMING = "to_period to_timestamp tz_convert tz_localize".split()
 _ELEMENTWISE = (
     "abs add applymap astype bfill clip combine_first convert_dtypes cummax cummin cumprod cumsum diff div divide eq "
     "ffill fillna ge gt interpolate isin isna isnull le lt map mask mod mul multiply ne notna notnull "
@@ -68,7 +77,8 @@ _ROW_EFFECTS = {
     "dropna": (Effect.FILTER, "({}) not null"),
     **dict.fromkeys(("nlargest", "nsmallest", "sort_values"), (Effect.SORT, "{}")),
 }
-_ROW_OPTIONS = ("ascending", "how", "keep", "na_position", "thresh")
+_ROW_OPTIONS = {"ascending": True, "how": "any", "keep": "first", "na_position": "last", "thresh": None}
+"""The keywords that say which rows are kept or in which order, with their defaults."""
 _CONVERTERS = ("pandas.to_numeric", "pandas.to_datetime")
 
 
@@ -92,15 +102,20 @@ def _using(position: int, keyword: str, all_by_default: bool = False) -> Method:
 def record_rows(trail: Trail, call: Call, keys: Sequence[Slot], uses: bool = True) -> None:
     """Records what a method such as `dropna` or `nlargest` does to the rows of a dataframe or a series."""
     run, name = call.run, call.name
-    options = (f"{key}={as_written(run.text(call.kwargs[key]))}" for key in _ROW_OPTIONS if key in call.kwargs)
+    options = (f"{key}={as_written(run.text(call.kwargs[key]))}" for key in _ROW_OPTIONS if _is_set(call, key))
     suffix = "".join(f", {option}" for option in options).replace(", ascending=False", " DESC")
     if name in ("nlargest", "nsmallest"):
         suffix = " DESC" * (name == "nlargest") + suffix
     if name in _ROW_EFFECTS:
         how, form = _ROW_EFFECTS[name]
         trail.restrict(how, keys, form + suffix, suffix, uses=uses)
+    trail.decide_rows(call, *([] if name == "sort_index" else ["key"]))
     if name in ("head", "tail", "nlargest", "nsmallest"):
         trail.limit(f"{'last ' * (name == 'tail')}{as_written(run.text(call.get(0, 'n', 5)))}")
+
+
+def _is_set(call: Call, key: str) -> bool:
+    return bool(call.kwargs.get(key, _ROW_OPTIONS[key]) != _ROW_OPTIONS[key])
 
 
 def _first_or_last(table: Table, call: Call) -> Table:
@@ -120,12 +135,24 @@ def sample(table: Table, call: Call) -> Table:
     trail, weights = table.step(), call.kwargs.get("weights")
     column = trail.column(table, weights) if isinstance(weights, str) else as_column(trail, weights)
     written = method_call(call.run)
-    trail.restrict(Effect.FILTER, [column], written.span().text if written else "sample", str(digest_of(call.values)))
+    trail.restrict(
+        Effect.FILTER,
+        [column],
+        written.span().text if written else "sample",
+        str(digest_of([call.args, dict(call.kwargs)])),
+    )
     return trail.table(table.slots, () if call.kwargs.get("ignore_index") else table.index)
+
+
+def _retimed(table: Table, call: Call) -> Table:
+    """Models a method such as `tz_convert`, which changes the times in the index."""
+    (trail := table.step()).decide_rows(call)
+    return trail.table(table.slots, table.index)
 
 
 def _explode(table: Table, call: Call) -> Table:
     table = _elementwise("explode", table, Call(call.run, [dict.fromkeys(as_labels(call.run, call.values[0]))], {}))
+    table.trail.decide_rows(call)
     return table.trail.table(table.slots, () if call.get(1, "ignore_index") else table.index)
 
 
@@ -164,6 +191,7 @@ def _windows(table: Table, call: Call) -> Value:
 
 def window_of(call: Call) -> Column:
     """Returns the kind and size of a window, as one of its keys."""
+    call = in_one_form(call)
     return setting(digest_of([call.name, call.args, dict(call.kwargs)]))
 
 
@@ -366,6 +394,7 @@ def update(frame: DataFrame, call: Call) -> None:
 
 
 METHODS: dict[str, Method] = {
+    **dict.fromkeys(_RETIMING, _retimed),
     **dict.fromkeys(_SAME, lambda table, call: table.step().table(table.slots, table.index)),
     **{name: partial(_elementwise, name) for name in _ELEMENTWISE},
     **dict.fromkeys(("asfreq", "at_time", "between_time", "truncate"), _by_index),

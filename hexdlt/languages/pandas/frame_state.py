@@ -1,23 +1,27 @@
 """The state of a dataframe at one moment (`Table`), the steps that led to it (`Trail`), and helpers for both."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
+from contextlib import contextmanager
 from functools import cached_property
 
 from hexdlt.languages.pandas.operations import applied, method_call
 from hexdlt.languages.python.machine import Machine, derivation_at
-from hexdlt.languages.python.values import Model, Value, is_text, unknown_from
+from hexdlt.languages.python.values import Call, Model, Value, digest_of, is_text, unknown_from
 from hexdlt.languages.sql.queries import MAX_COLUMNS, too_wide
 from hexdlt.model.columns import Column, Slot, Wildcard
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.findings import Code
-from hexdlt.model.placeholders import explain
+from hexdlt.model.placeholders import as_written, explain
 from hexdlt.model.recipes import Effect
+from hexdlt.model.rows import Stacked
 from hexdlt.model.spans import Written
 from hexdlt.model.unions import united
-from hexdlt.relational.computing import either, mixed, written_at
+from hexdlt.relational.computing import either, mixed, setting, written_at
 from hexdlt.relational.conditions import Conditions
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.operators import described, either_of
+from hexdlt.relational.placing import decide_rows, placed
 from hexdlt.relational.relation import Relation
 from hexdlt.relational.revisions import Revision, relation_of, work_in
 
@@ -64,10 +68,37 @@ class Trail:
 
     def restrict(self, how: Effect, slots: Sequence[Slot], form: str = "{}", *settings: str, uses: bool = True) -> None:
         """Records a condition on the rows. Its text is `form`, with the columns in place of any `{}`."""
-        recorder = Derivation(None, self.own.file, self.own.line)
-        recorder.restrict(how, described(slots, form, recorder), slots, *settings)
+        with self._recording() as recorder:
+            recorder.restrict(how, described(slots, form, recorder), slots, *settings)
         self.own.uses |= recorder.uses if uses else set()
+
+    def decide_rows(self, call: Call, *keywords: str) -> None:
+        """Records the arguments of a call that change its result and that are not modelled: these, or else all."""
+        given = sorted(one for one in call.kwargs.items() if one[0] in keywords or not keywords)
+        args = [] if keywords else list(call.args)
+        if keeps_detail() and (given or not keywords):
+            texts = [*map(self._shown, args), *(f"{key}={self._shown(value)}" for key, value in given)]
+            with self._recording() as recorder:
+                decide_rows(recorder, f"{call.name}({', '.join(texts)})", str(digest_of([call.name, args, given])))
+
+    def keep_apart(self, text: str, tables: Sequence["Table"]) -> None:
+        """Records that the conditions of each table hold for its own rows alone, as in a concatenation."""
+        if keeps_detail():
+            plans = [table.trail.rows.rows if table.trail.rows else None for table in tables]
+            with self._recording() as recorder:
+                decide_rows(recorder, text, None, [placed(setting(0), "subquery", Stacked(plans))])
+
+    def _shown(self, value: Value) -> str:
+        return as_written(repr(value)) if isinstance(value, str | int | float | None) else "..."
+
+    @contextmanager
+    def _recording(self) -> Iterator[Derivation]:
+        recorder = Derivation(None, self.own.file, self.own.line)
+        recorder.conditions.rows = self.rows.rows if self.rows else None
+        yield recorder
         self.take_rows(recorder.conditions)
+        if self.rows:
+            self.rows.rows = recorder.conditions.rows
 
     def limit(self, text: str) -> None:
         self.restrict(Effect.LIMIT, [], text, "".join(text.split()))

@@ -34,6 +34,8 @@ from hexdlt.relational.relation import Relation
 _BY_ROW = frozenset(
     "bfill cumcount cummax cummin cumprod cumsum diff ffill fillna ngroup pct_change rank shift transform".split()
 )
+_GROUP_OPTIONS = ("dropna", "observed")
+_PIVOT_OPTIONS = ("dropna", "fill_value", "margins", "normalize")
 _NO_COLUMNS = frozenset([*REDUCTIONS, *_BY_ROW, "plot", "size"])
 
 
@@ -121,7 +123,9 @@ class Groups(Model):
             values = some_of(trail.table(self._slots), trail, "numeric_only")
             return self._result([self._through(name, one, trail, written) for one in values.slots], trail, False)
         if name in (*REDUCTIONS, "unique") or (name == "apply" and isinstance(self._chosen, Column)):
-            function, options = (call.get(0), ()) if name == "apply" else (name, call.values)
+            function, options = (
+                (call.get(0), ()) if name == "apply" else (name, [*call.args, *sorted(call.kwargs.items())])
+            )
             slots = [self._through(function, slot, trail, written, options) for slot in self._slots]
             levels = [Column("")] if name == "quantile" and isinstance(call.get(0, "q"), list) else []
             return self._result(slots, trail, isinstance(self._chosen, Column), levels)
@@ -135,7 +139,7 @@ class Groups(Model):
             self._pick_in_groups(call, trail, [as_column(trail, test) for test in tests])
             return self._group(trail)
         if name == "resample":
-            keys = _keys(self._table, trail, [Grouper(call.kwargs.get("on"), call.get(0, "rule"))])
+            keys = _keys(self._table, trail, [Grouper.of(call, call.kwargs.get("on"), call.get(0, "rule"))])
             return Groups(trail.table(self._table.slots, self._table.index), [*self._keys, *keys], self._chosen, {})
         return self._apply(call, trail) if name == "apply" and is_function(call.get(0)) else NotImplemented
 
@@ -147,6 +151,7 @@ class Groups(Model):
             return Windows(self._by_row(self._slots, trail, False, under_keys=True), [*keys, window_of(call)])
         filler = as_column(trail, call.get(0, "value") if name == "fillna" else call.kwargs.get("fill_value"))
         options = [filler, setting(digest_of([call.args, dict(call.kwargs)]))]
+        keys += [constant("with missing keys")] * (self._options.get("dropna") is False)
 
         def compute(column: Column) -> Column:
             if name != "transform" or (is_text(function) and function in _BY_ROW):
@@ -256,11 +261,18 @@ class Grouper(Model):
         self.key = key
         self.rule = rule
 
+    @classmethod
+    def of(cls, call: Call, key: Value, rule: Value) -> "Grouper":
+        """Adds to the rule the keywords that say where a period starts and what it is called."""
+        bounds = [(name, call.kwargs[name]) for name in ("closed", "label", "offset", "origin") if name in call.kwargs]
+        return cls(key, [rule, bounds] if bounds else rule)
+
 
 def group_by(table: Table, call: Call) -> Groups:
     trail = table.step()
     levels = [level_of(table, trail, one) for one in as_labels(call.run, call.kwargs.get("level"))]
     keys = _keys(table, trail, [*as_labels(call.run, call.get(0, "by")), *levels])
+    trail.decide_rows(call, *_GROUP_OPTIONS)
     return Groups(trail.table(table.slots, table.index), keys, None, call.kwargs)
 
 
@@ -270,13 +282,14 @@ def group_series(series: Series, call: Call) -> Value:
 
 
 def resample(table: Table, call: Call) -> Groups:
-    return group_by(table, Call(call.run, [Grouper(call.kwargs.get("on"), call.get(0, "rule"))], {}))
+    return group_by(table, Call(call.run, [Grouper.of(call, call.kwargs.get("on"), call.get(0, "rule"))], {}))
 
 
 def count_values(table: Table, call: Call) -> Series:
     trail = table.step()
     keys = _keys(table, trail, as_labels(call.run, call.get(0, "subset")) or table.relation.columns)
     _record_groups(trail, keys)
+    trail.decide_rows(call, "ascending", "bins", "dropna", "sort")
     return Series(_tally(call), keys, trail)
 
 
@@ -298,6 +311,7 @@ def melt(table: Table, call: Call) -> Value:
 def pivot(table: Table, call: Call, parameters: Sequence[str]) -> Value:
     trail, given = table.step(), {name: call.get(position, name) for position, name in enumerate(parameters)}
     rows, headings = (_keys(table, trail, as_labels(call.run, given[part])) for part in ("index", "columns"))
+    trail.decide_rows(call, *_PIVOT_OPTIONS)
     how = given.get("aggfunc")
     chosen = given["values"] or (list(how) if isinstance(how, dict) else None)
     values = named(table, trail, chosen) or without(table.slots, [*rows, *headings])
@@ -326,6 +340,7 @@ def crosstab(call: Call) -> DataFrame:
         for position, name in enumerate(("index", "columns", "values"))
     )
     _record_groups(trail, rows)
+    trail.decide_rows(call, *_PIVOT_OPTIONS)
     how = call.get(None, "aggfunc") or "size"
     measures = [changed(one, partial(summarized, how), call.run.written()) for one in values or [Column("")]]
     return DataFrame(_spread(trail, measures, headings, rows))
@@ -333,6 +348,7 @@ def crosstab(call: Call) -> DataFrame:
 
 def unstack(table: Table, call: Call) -> Value:
     trail = table.step()
+    trail.decide_rows(call, *_PIVOT_OPTIONS)
     heading = level_of(table, trail, call.get(0, "level", -1))
     return _spread(trail, table.slots, [heading], [one for one in table.index if one is not heading])
 

@@ -43,7 +43,10 @@ def reset_index(table: Table, call: Call) -> Table:
 def _sort_index(table: Table, call: Call) -> Table:
     ordered = sorted(table.relation.columns, key=lambda one: one.name, reverse=call.kwargs.get("ascending") is False)
     slots = Relation.unordered(ordered, table.relation.wildcards).slots if is_across(call) else table.slots
-    return table.step().table(slots, table.index)
+    trail = table.step()
+    if not is_across(call):
+        trail.decide_rows(call)
+    return trail.table(slots, table.index)
 
 
 def drop_level(table: Table, call: Call) -> Value:
@@ -89,6 +92,7 @@ def reindex(table: Table, call: Call) -> Table:
     for one in as_labels(call.run, names):
         slots += [Column(one)] if is_text(one) and not table.relation.get(one) else named(table, trail, [one])
     rows, index = call.get(None, "index") if is_across(call) else call.get(0, "index"), table.index
+    trail.decide_rows(call, *([] if rows is not None else ["fill_value"]))
     if isinstance(rows, Series) and not rows.maker and len(index) == 1:
         # The result takes the name of the new index, even if that is unnamed.
         index = [either([as_column(trail, rows), index[0]])]

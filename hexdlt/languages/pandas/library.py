@@ -23,9 +23,12 @@ from hexdlt.languages.python.values import (
     Library,
     PureLibrary,
     Value,
+    digest_of,
     is_text,
 )
+from hexdlt.languages.sql.read_options import record_options
 from hexdlt.model.columns import Wildcard
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.placeholders import explain
 from hexdlt.relational.computing import mixed, transform
 from hexdlt.relational.derivation import Derivation
@@ -33,6 +36,7 @@ from hexdlt.relational.relation import Relation
 
 ReadPath = Callable[[str, Derivation], Relation]
 
+_NOT_OPTIONS = ("columns", "filepath_or_buffer", "io", "path_or_buf", "usecols")
 _READERS = "read_csv read_excel read_feather read_fwf read_json read_orc read_parquet read_pickle read_table".split()
 
 
@@ -72,6 +76,10 @@ def _read(read_path: ReadPath, call: Call) -> Value:
         trail.own.report(*explain(path))
         return DataFrame(trail.table([Wildcard()]))
     table = trail.table(read_path(path, trail.own).slots)
+    if keeps_detail():
+        given = {key: one for key, one in call.kwargs.items() if key not in _NOT_OPTIONS}
+        texts = {key: str(one) if isinstance(one, str | int) else f"#{digest_of(one):x}" for key, one in given.items()}
+        record_options(trail.own, texts)
     names = call.kwargs.get("names") or call.kwargs.get("usecols") or call.kwargs.get("columns")
     if isinstance(names, list) and all(map(is_text, names)):
         table = trail.table(named(table, trail, names))
@@ -89,7 +97,7 @@ def pandas_module(read_path: ReadPath) -> Library:
         CLASSES,
         **dict.fromkeys(_READERS, partial(_read, read_path)),
         **dict.fromkeys(("bdate_range", "date_range", "period_range"), _range),
-        Grouper=lambda call: grouping.Grouper(call.get(0, "key"), call.get(None, "freq")),
+        Grouper=lambda call: grouping.Grouper.of(call, call.get(0, "key"), call.get(None, "freq")),
         NamedAgg=lambda call: (call.get(0, "column"), call.get(1, "aggfunc")),
         concat=lambda call: framed(combining.concat(call)),
         crosstab=grouping.crosstab,

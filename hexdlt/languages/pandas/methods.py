@@ -182,6 +182,8 @@ _SERIES_METHODS: dict[str, Callable[[Series, Call], Value]] = {
     ),
     # These are listed only so that `inplace=True` is handled.
     **dict.fromkeys("bfill clip ffill fillna interpolate mask replace where".split(), Series.through),
+    # And these so that their first argument may be given by name.
+    **dict.fromkeys(("round", "shift"), Series.through),
     **dict.fromkeys(("agg", "aggregate"), _aggregate),
     **dict.fromkeys(("apply", "map", "progress_apply", "progress_map"), _map_series),
     **dict.fromkeys(REDUCTIONS, _reduce),
@@ -202,7 +204,7 @@ _SERIES_METHODS: dict[str, Callable[[Series, Call], Value]] = {
     "rename_axis": _on_table(levels.rename_axis),
     "reorder_levels": _on_table(levels.reorder_levels),
     "resample": lambda series, call: grouping.group_series(
-        series, Call(call.run, [grouping.Grouper(None, call.get(0, "rule"))], {})
+        series, Call(call.run, [grouping.Grouper.of(call, None, call.get(0, "rule"))], {})
     ),
     "reset_index": _reset_series,
     "sample": _on_table(editing.sample),

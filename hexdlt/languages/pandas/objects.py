@@ -11,6 +11,7 @@ from hexdlt.languages.pandas.operations import (
     applied,
     as_step,
     by_numpy,
+    in_one_form,
     row_count,
 )
 from hexdlt.languages.python.machine import Machine
@@ -102,6 +103,8 @@ class Series(Model):
             return self.column.name or Unknown("the name of a series")
         if name in ("values", "to_list", "to_numpy", "tolist", "unique"):
             bare = self.holding(run, self.column)
+            if name == "unique":
+                bare.trail.decide_rows(Call(run, [], {}, name))
             bare.index, bare.is_list = (), True
             bare.fields, bare.parts = self.fields, () if name == "unique" else self.parts
             return bare
@@ -133,7 +136,7 @@ class Series(Model):
 
     def through(self, call: Call) -> Value:
         """Models a method whose result derives from this series and from all of the call's arguments."""
-        run = call.run
+        run, call = call.run, in_one_form(call)
         given = [run.call(one, [self]) if is_function(one) else one for one in call.values]
         result = self.derived(run, call.name, [*given, *[list(call.kwargs)] * bool(call.kwargs)])
         return result if call.kwargs.get("expand") is not True else spread_out(result)
@@ -370,6 +373,7 @@ class DataFrame(HasTable):
 
     def _method(self, method: Callable[[Table, Call], Value], call: Call) -> Value:
         in_place = call.kwargs.get("inplace", False)
+        call = call._replace(kwargs={key: value for key, value in call.kwargs.items() if key != "inplace"})
         try:
             result = method(self.confirmed(), call)
         except WOULD_RAISE:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from hexdlt.languages.python.machine import Machine
+from hexdlt.languages.python.values import Call
 from hexdlt.model.columns import Column
 from hexdlt.model.recipes import How
 from hexdlt.model.spans import Written
@@ -17,7 +18,15 @@ _AGGREGATES = frozenset(REDUCTIONS).union(
 _COUNTS = frozenset({"count", "nunique", "size"})
 _COUNT_TYPE = "int64"
 _SAME_AS = {"add": "+", "sub": "-", "subtract": "-", "mul": "*", "multiply": "*", "div": "/", "divide": "/"}
+_FIRST_PARAMETERS = {"fillna": "value", "quantile": "q", "rolling": "window", "round": "decimals", "shift": "periods"}
 _TYPES = frozenset("bool float32 float64 int8 int16 int32 int64".split())
+
+
+def in_one_form(call: Call) -> Call:
+    """Returns a call with its keywords sorted, and without those that do not change its values."""
+    kwargs = {key: call.kwargs[key] for key in sorted(call.kwargs) if key != "inplace"}
+    first = _FIRST_PARAMETERS.get(call.name, "")
+    return call._replace(args=[kwargs.pop(first)] if first in kwargs and not call.args else call.args, kwargs=kwargs)
 
 
 def applied(name: str, column: Column, others: Sequence[Column] = ()) -> Column:

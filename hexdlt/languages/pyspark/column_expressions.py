@@ -42,6 +42,7 @@ from hexdlt.relational.computing import (
     decide,
     masked_by,
     mixed,
+    ordered,
     passing,
     qualify,
     setting,
@@ -67,7 +68,9 @@ _FRAME_BOUNDS = {"unboundedPreceding": -(2**63), "unboundedFollowing": 2**63 - 1
 _MAX_SIZE = 2_000
 _size_of = attrgetter("size")
 _CONSTANTS = (str, int, float, bool, type(None))
-_ORDERINGS = frozenset("asc asc_nulls_first asc_nulls_last desc desc_nulls_first desc_nulls_last".split())
+ORDERINGS = frozenset("asc asc_nulls_first asc_nulls_last desc desc_nulls_first desc_nulls_last".split())
+_CLAUSES = {"partitionBy": "partition_by", "orderBy": "order"}
+"""The name that the SQL front end has for each part of a window."""
 
 
 class Expression(Model):
@@ -129,8 +132,8 @@ class Expression(Model):
             return Native(name, lambda call: self._branched(run, call.values), self)
         if name == "over":
             return Native(name, lambda call: self._over(run, call.values[0]), self)
-        if name in _ORDERINGS:
-            return Native(name, lambda call: computed(run, [self], lambda given: qualify(name, given[0], ())))
+        if name in ORDERINGS:
+            return Native(name, lambda call: self.in_order(run, name))
         if name == "outer":
             return Native(name, lambda call: self)
         if name in ("alias", "name"):
@@ -160,6 +163,11 @@ class Expression(Model):
 
     def operate(self, run: Machine, sign: str, operands: Sequence[Value]) -> Value:
         return derived(run, _SIGNS.get(sign, sign), operands)
+
+    def in_order(self, run: Machine, name: str) -> Expression:
+        """Applies one of `ORDERINGS`."""
+        descending, nulls_first = name.startswith("desc"), name == "asc" or name.endswith("first")
+        return computed(run, [self], lambda given: ordered(given[0], descending, nulls_first).renamed(""))
 
     def masked_by(self, name: str) -> Expression:
         return self.mapped(lambda column: masked_by(name, column))
@@ -307,9 +315,10 @@ class Window(Expression):
 
     def _keys(self, reading: Reading) -> Sequence[Slot]:
         parts = {
-            name: transform(name, [key.column(reading) for key in keys]) for name, (keys, _) in self._clauses.items()
+            name: transform(_CLAUSES.get(name, name), [key.column(reading) for key in keys])
+            for name, (keys, _) in self._clauses.items()
         }
-        window = transform("window", [parts[name] for name in sorted(parts)])
+        window = transform("window clauses", [parts[name] for name in sorted(parts)])
         for _, written in self._clauses.values():
             window = passing(window, written)
         return [window]

@@ -23,6 +23,7 @@ from hexdlt.model.names import split_name
 from hexdlt.model.recipes import Effect
 from hexdlt.relational.computing import transform
 from hexdlt.relational.operators import union_by_name
+from hexdlt.relational.placing import decide_rows
 from hexdlt.relational.relation import Relation
 
 _CLONE_TARGETS = {"clone": 0, "cloneAtVersion": 1, "cloneAtTimestamp": 1}
@@ -50,6 +51,8 @@ class Merge(Model):
     conditions: tuple[Expression, ...] = ()
     clauses: tuple[_Clause, ...] = ()
     evolves: bool = False
+    actions: tuple[str, ...] = ()
+    """The names of the methods that say what is done to the rows, such as `whenMatchedDelete`."""
 
     name = "DeltaTable"
 
@@ -101,6 +104,7 @@ class Merge(Model):
         verb = name.lower()
         is_spark_action = self.source is not None and not name.startswith("when")
         merge = self if is_spark_action else self._where(call.get(0, "condition"))
+        merge = replace(merge, actions=(*merge.actions, name.removesuffix("All")))
         if name in _SPARK_CLAUSES or verb.endswith("delete"):
             return merge
         inserts = "insert" in verb
@@ -126,6 +130,7 @@ class Merge(Model):
                 projections.restricted(
                     step, self._beside(old_values(table), rows), Effect.FILTER, [condition], "{}", ()
                 )
+            decide_rows(step.derivation, ", ".join(self.actions))
             written = [relation for clause in self.clauses for relation in self._written(clause, table, rows, step)]
             return Row.of(union_by_name(written).slots if written else [])
 

@@ -47,12 +47,13 @@ from hexdlt.languages.python.values import (
 from hexdlt.languages.regex import compile_pattern
 from hexdlt.languages.sql.functions import calls
 from hexdlt.model.columns import Column, Slot, Wildcard
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import as_written, explain
 from hexdlt.model.recipes import Effect
 from hexdlt.model.rows import joins_above
-from hexdlt.relational.computing import either, written_at
-from hexdlt.relational.placing import placed
+from hexdlt.relational.computing import either, ordered, written_at
+from hexdlt.relational.placing import decide_rows, placed
 from hexdlt.relational.relation import OPAQUE, Relation
 
 _SAME_ROWS = "cache checkpoint coalesce hint localCheckpoint observe persist unpersist withMetadata".split()
@@ -101,6 +102,17 @@ class Frame(HasPlan):
     def restricted(self, how: Effect, expressions: Sequence[Expression], form: str = "{}", *settings: str) -> "Frame":
         """Returns a dataframe with the same columns, and records a condition on its rows."""
         return self.then(projections.restricted, how, expressions, form, settings, reads=expressions)
+
+    def decided_by(self, text: str, meaning: str | None = None, expressions: Sequence[Expression] = ()) -> "Frame":
+        """Returns the dataframe with a setting that decides its rows. See `decide_rows`."""
+
+        def make(step: Step, row: Row) -> Row:
+            reading = step.reading(row)
+            columns = [slot for one in expressions for slot in one.slots(reading) if isinstance(slot, Column)]
+            decide_rows(step.derivation, text, meaning, columns)
+            return row
+
+        return self.then(make, reads=expressions) if keeps_detail() else self
 
     def with_columns(self, made: dict[Value, Value]) -> "Frame":
         expressions = {name: _assigned(name, one) for name, one in made.items()}
@@ -298,11 +310,19 @@ def _keys(values: Sequence[Value]) -> list[Expression]:
     def at(position: int) -> Expression:
         def resolve(reading: Reading) -> Sequence[Slot]:
             name = _name_at(reading.row.relation, abs(position) - 1)
-            return by_name(f"`{name}`" if name else Unknown("a position")).slots(reading)
+            key = by_name(f"`{name}`" if name else Unknown("a position"))
+            return (_descending(key) if position < 0 else key).slots(reading)
 
         return Expression(resolve)
 
     return [at(one) if type(one) is int else by_name(one) for one in flattened(values)]
+
+
+def _descending(key: Expression) -> Expression:
+    return Expression(
+        lambda reading: [ordered(one, True, False) if isinstance(one, Column) else one for one in key.slots(reading)],
+        key.plans,
+    )
 
 
 def _assigned(name: Value, value: Value) -> Expression:
@@ -370,7 +390,20 @@ def _filled(frame: Frame, call: Call) -> Frame:
 
 def _drop_duplicates(frame: Frame, call: Call) -> Frame:
     names = [name for name in arguments_of(call, "subset") if name is not None]
-    return frame.restricted(Effect.DISTINCT, [by_name(name) for name in names or ["*"]])
+    frame = frame.restricted(Effect.DISTINCT, [by_name(name) for name in names or ["*"]])
+    return frame.decided_by("within the watermark") if call.name.endswith("Watermark") else frame
+
+
+def _by_column(frame: Frame, call: Call) -> Frame:
+    """Models `withWatermark` and `sampleBy`, whose further arguments decide which rows are kept."""
+    column, *rest = call.values
+    text = f"{call.name}({', '.join(as_written(call.run.text(one)) for one in call.values if not is_vague(one))})"
+    return frame.using([key := by_name(column)]).decided_by(text, str(digest_of([call.name, rest])), [key])
+
+
+def _split(frame: Frame, call: Call) -> list[Frame]:
+    count = len(required(call.get(0, "weights"), list | tuple))
+    return [frame.decided_by(f"randomSplit(...)[{at}]", str(digest_of([call.values, at]))) for at in range(count)]
 
 
 def _drop_missing(frame: Frame, call: Call) -> Frame:
@@ -389,7 +422,9 @@ def _sorted(frame: Frame, call: Call) -> Frame:
         if ascending is False
         else f"{{}}, ascending={call.run.text(ascending)}"
     )
-    return frame.restricted(Effect.SORT, _keys(call.args), form, call.name.replace("orderBy", "sort"), form)
+    keys = [_descending(key) if ascending is False else key for key in _keys(call.args)]
+    settings = ["sort" if call.name == "sortWithinPartitions" else "order", *[form] * (type(ascending) is not bool)]
+    return frame.restricted(Effect.SORT, keys, form, *settings)
 
 
 def _fewer_rows(frame: Frame, call: Call) -> Frame:
@@ -397,7 +432,9 @@ def _fewer_rows(frame: Frame, call: Call) -> Frame:
     given = ", ".join(call.run.text(one) for one in call.values)
     text = {"limit": given, "offset": f"OFFSET {given}"}.get(call.name, f"{call.name}({given})")
     how = Effect.FILTER if call.name == "sample" else Effect.LIMIT
-    return _same_columns(frame, call).restricted(how, [], as_written(text), str(digest_of([call.name, call.values])))
+    is_count = call.name == "limit" and given.isdigit()
+    meaning = given if is_count else str(digest_of([call.name, call.args, dict(call.kwargs)]))
+    return _same_columns(frame, call).restricted(how, [], as_written(text), meaning)
 
 
 def _alias(frame: Frame, call: Call) -> Frame:
@@ -444,6 +481,11 @@ def _group(frame: Frame, call: Call) -> _Groups:
     return _Groups(frame, _keys(call.args), None, call.name if call.name in ("cube", "rollup") else "")
 
 
+def _with_sets(frame: Frame, sets: Sequence[Value]) -> Frame:
+    sizes = [len(flattened([one])) for one in sets]
+    return frame.using(keys := _keys(sets)).decided_by(f"groupingSets of sizes {sizes}", None, keys)
+
+
 def _with(make: Callable[..., Row], *arguments: Value) -> Callable[[Frame, Call], Frame]:
     return lambda frame, call: frame.combined(make, call.get(0, "other"), *arguments)
 
@@ -467,7 +509,7 @@ _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
     **dict.fromkeys(("union", "unionAll"), _with(combinations.stacked)),
     **{name: _with(combinations.compared, verb) for name, verb in _COMPARISONS.items()},
     **dict.fromkeys(("unpivot", "melt"), _unpivot),
-    **dict.fromkeys(("withWatermark", "sampleBy"), lambda frame, call: frame.using([by_name(call.values[0])])),
+    **dict.fromkeys(("withWatermark", "sampleBy"), _by_column),
     "agg": lambda frame, call: call.run.call(_Groups(frame, []).attribute(call.run, "agg"), call.args),
     "alias": _alias,
     "colRegex": _matching,
@@ -478,13 +520,13 @@ _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
     "fillna": _filled,
     "first": lambda frame, call: frame.one_row("first()"),
     "groupingSets": lambda frame, call: _Groups(
-        frame.using(_keys(call.run.iterate(call.args[0]))), _keys(call.args[1:]), None, "grouping sets"
+        _with_sets(frame, call.run.iterate(call.args[0])), _keys(call.args[1:]), None, "grouping sets"
     ),
     "head": lambda frame, call: frame.rows("head()") if call.values else frame.one_row("head()"),
     "join": _join,
     "replace": _filled,
     "scalar": lambda frame, call: by_value(frame),
-    "randomSplit": lambda frame, call: [frame] * len(required(call.get(0, "weights"), list | tuple)),
+    "randomSplit": _split,
     "select": lambda frame, call: frame.select([by_name(one) for one in flattened(call.args)]),
     "selectExpr": lambda frame, call: frame.select([by_sql(call.run, one) for one in flattened(call.args)]),
     "to": _reconciled,

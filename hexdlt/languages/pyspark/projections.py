@@ -180,7 +180,7 @@ def aggregated(
     slots = outputs(keys, reading)
     text = operators.names_of(slots)
     operators.group_by(
-        step.derivation, slots, f"{layout.upper()}({text})" if layout else text, *[layout] * bool(layout)
+        step.derivation, slots, f"{layout.upper()}({text})" if layout else text, *[f"{layout} 0"] * bool(layout)
     )
     if pivot is None:
         return row.projected([*slots, *outputs(measures, reading, len(slots))])._replace(earlier=None)

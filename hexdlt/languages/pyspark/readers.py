@@ -1,7 +1,7 @@
 """The models of `spark.read` and `spark.readStream`, which make dataframes from tables, files and topics."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from hexdlt.languages.pyspark.column_expressions import fetched_in, flattened
 from hexdlt.languages.pyspark.data_types import schema_slots
@@ -11,11 +11,23 @@ from hexdlt.languages.pyspark.frames import Frame, opaque_frame
 from hexdlt.languages.pyspark.plans import Engine, Plan, Step
 from hexdlt.languages.pyspark.row_scope import Row
 from hexdlt.languages.python.machine import Machine
-from hexdlt.languages.python.values import MORE_KEYWORDS, Call, Model, Native, Unknown, Value, is_text, unknown_from
+from hexdlt.languages.python.values import (
+    MORE_KEYWORDS,
+    Call,
+    Model,
+    Native,
+    Unknown,
+    Value,
+    digest_of,
+    is_text,
+    unknown_from,
+)
 from hexdlt.languages.sql.brokers import HEADERS_OPTION, record_of
 from hexdlt.languages.sql.databricks_syntax import CHANGE_FEED_COLUMNS
+from hexdlt.languages.sql.read_options import record_options, with_column_order
 from hexdlt.languages.sql.storage import broker_at, with_schema
 from hexdlt.model.columns import Column
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.names import split_name
@@ -88,7 +100,7 @@ class Reader(Builder):
         return super().attribute(run, name)
 
     def _read_table(self, call: Call, options: dict[str, Value]) -> Frame:
-        frame = self._table(call.values[0])
+        frame = _with_options(self._table(call.values[0]), call.run, options, {})
         if str(options.get("readchangefeed") or options.get("readchangedata")).lower() != "true":
             return frame
         return frame.then(lambda step, row: row.projected([*row.slots, *_CHANGE_FEED]))
@@ -102,7 +114,7 @@ class Reader(Builder):
         if source.lower() in _GENERATED:
             return Frame(Plan(self._engine, [], lambda step: Row.of([Column(n) for n in _GENERATED[source.lower()]])))
         if source.lower() in TOPIC_OPTIONS:
-            return self._read_topics(run, source.lower(), options)
+            return _with_options(self._read_topics(run, source.lower(), options), run, options, {})
         if (frame := self._read_database(source, call, options)) is not None:
             return frame
         locations = flattened(call.args if method == "parquet" else call.args[:1]) or flattened(
@@ -121,7 +133,9 @@ class Reader(Builder):
             if key.endswith("rescueddatacolumn") and is_text(name)
         ]
         declared = None if schema is None else Relation([*schema_slots(run, schema), *rescued])
-        frame = self._stored(Kind.PATH, paths, declared)
+        known = {"format": run.text(options.get("cloudfiles.format", source))}
+        names = [column.name for column in declared.columns] if declared else []
+        frame = _with_options(self._stored(Kind.PATH, paths, declared), run, options, with_column_order(known, names))
         return frame.using(fetched) if (fetched := fetched_in(run, [schema, *options.values()])) else frame
 
     def _read_topics(self, run: Machine, system: str, options: dict[str, Value]) -> Frame:
@@ -153,6 +167,20 @@ class Reader(Builder):
             return Row.of(with_schema(either_of(read or [OPAQUE]), (declared or OPAQUE).slots))
 
         return Frame(Plan(self._engine, [], make))
+
+
+def _with_options(frame: Frame, run: Machine, options: Mapping[str, Value], known: Mapping[str, str]) -> Frame:
+    """Records a reader's options. `known` takes the place of its format."""
+    if not keeps_detail():
+        return frame
+    given = {key: value for key, value in options.items() if key not in ("format", "cloudfiles.format", "tablename")}
+    texts = {key: run.text(value) if run.is_known(value) else f"#{digest_of(value):x}" for key, value in given.items()}
+
+    def make(step: Step, row: Row) -> Row:
+        record_options(step.derivation, {**texts, **known})
+        return row
+
+    return frame.then(make)
 
 
 def jdbc_options(call: Call, options: dict[str, Value], parameters: Sequence[str]) -> dict[str, Value]:

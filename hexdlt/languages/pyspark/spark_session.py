@@ -33,6 +33,7 @@ from hexdlt.languages.python.values import (
     Native,
     Unknown,
     Value,
+    digest_of,
     is_gap,
     is_text,
     required,
@@ -47,6 +48,7 @@ from hexdlt.languages.sql.tokens import split_statements
 from hexdlt.languages.sql.write_syntax import parse_any
 from hexdlt.languages.sql.writes import write_of
 from hexdlt.model.columns import Column, Slot
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Broker, Kind
@@ -132,8 +134,8 @@ class Spark(Model):
                 _BUILDING,
                 lambda call: self,
             ),
-            createDataFrame=self._from_data,
-            range=lambda call: Frame(Plan(engine, [], lambda step: Row.of([Column("id", "BIGINT")]))),
+            createDataFrame=lambda call: _given_by(call, self._from_data(call)),
+            range=lambda call: _given_by(call, Frame(Plan(engine, [], lambda step: Row.of([Column("id", "BIGINT")])))),
             sql=lambda call: self.on_each_path(lambda: self._sql(call)),
             table=lambda call: self.table(call.values[0]),
         )
@@ -394,3 +396,11 @@ def _as_sql(run: Machine, key: str, value: Value) -> str:
     if type(value) is Unknown and value.sources:
         return f"'{run.text(value)}'"
     return f"hexdlt_frame_{key}" if isinstance(value, Frame) else "NULL" if run.is_known(value) else run.text(value)
+
+
+def _given_by(call: Call, frame: Value) -> Value:
+    """Records the rows that are written out in a call, or the bounds of a range."""
+    given = call.values if call.name == "range" else call.get(0, "data")
+    if not (keeps_detail() and isinstance(frame, Frame)) or isinstance(given, Model):
+        return frame
+    return frame.decided_by(f"{call.name}(...)", str(digest_of(given)))

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import takewhile
 
 from hexdlt.languages.pyspark.column_expressions import (
     ALL_COLUMNS,
+    ORDERINGS,
     SPARK,
     Case,
     Expression,
@@ -42,6 +44,12 @@ _IN_SQL = {
     "timestamp_add": "timestampadd",
     "timestamp_diff": "timestampdiff",
 }
+_PARAMETERS = {
+    **dict.fromkeys(("bround", "round"), ("col", "scale")),
+    **dict.fromkeys(("first", "last"), ("col", "ignorenulls")),
+    **dict.fromkeys(("lag", "lead"), ("col", "offset", "default")),
+    **dict.fromkeys(("to_date", "to_timestamp"), ("col", "format")),
+}
 _SHOWN_AS = {"mean": "avg", "countDistinct": "count", "count_distinct": "count"}
 
 
@@ -73,7 +81,12 @@ class Udf(Model):
         """Computes the UDF's result. The fingerprint follows its code, and the settings may name it as masking."""
         made = transform("udf", [*arguments, setting(self.digest())])
         name = getattr(self._code, "name", "").rpartition(".")[2].lower()
-        return with_type(made._replace(term=made.term._replace(operation=Operation.named(name))), self._type)
+        return with_type(
+            made._replace(
+                term=made.term._replace(operation=Operation.named(name)._replace(digest=made.term.operation.digest))
+            ),
+            self._type,
+        )
 
     def digest(self) -> int:
         return digest_of([self._code, self._type])
@@ -136,9 +149,20 @@ def _parameter(position: int, function: str, arguments: list[Expression]) -> Exp
     return arguments[0].mapped(lambda array: calls.element(array)._replace(inputs=column.inputs, term=column.term))
 
 
+def _by_position(name: str, call: Call) -> Call:
+    """Moves keywords to their positions, where the function is one whose parameters are known."""
+    if not call.kwargs:
+        return call
+    args, kwargs = list(call.args), dict(call.kwargs)
+    for parameter in takewhile(kwargs.__contains__, _PARAMETERS.get(name, ())[len(args) :]):
+        args.append(kwargs.pop(parameter))
+    return call._replace(args=args, kwargs=kwargs)
+
+
 def _generic(name: str, call: Call) -> Expression:
     is_distinct = name.lower().endswith("distinct") and not name.startswith(("array", "approx"))
     in_sql = _IN_SQL.get(name) or (name.lower().removesuffix("distinct").rstrip("_") if is_distinct else name.lower())
+    call = _by_position(name, call)
     keywords = [constant(list(call.kwargs))] if call.kwargs else []
 
     def build(columns: list[Column]) -> Column:
@@ -193,10 +217,14 @@ def _parsed(call: Call) -> Expression:
     name, schema, options = call.name, call.get(1, "schema"), call.values[2:]
     is_text_format = name in ("from_json", "from_csv", "from_xml")
     shape = shape_of(call.run, schema) if is_text_format else None
-    declared = setting(digest_of([(shape and shape.type and "".join(shape.type.lower().split())) or schema, options]))
+    type_ = shape and shape.type
+    declared = [
+        constant(type_) if type_ else setting(digest_of(schema)),
+        *[setting(digest_of(options))] * bool(options),
+    ]
 
     def build(given: list[Column]) -> Column:
-        return calls.call(name, [*given, declared], SPARK)._replace(type=shape and shape.type, shape=shape)
+        return calls.call(name, [*given, *declared], SPARK)._replace(type=type_, shape=shape)
 
     return guided_by(computed(call.run, [by_name(call.values[0])], build), fetched_in(call.run, call.values[1:]))
 
@@ -238,6 +266,7 @@ def _by_its_name(call: Call) -> Expression:
 _SPECIAL: dict[str, Callable[[Call], Value]] = {
     **{name: partial(_generator, name) for stem in GENERATORS for name in (stem, f"{stem}_outer")},
     **{name: partial(_time_window, name) for name in TIME_WINDOWS},
+    **{name: lambda call: by_name(call.values[0]).in_order(call.run, call.name) for name in ORDERINGS},
     **dict.fromkeys(("col", "column"), lambda call: by_name(call.values[0])),
     **dict.fromkeys(("from_json", "from_csv", "from_xml", "from_avro", "from_protobuf"), _parsed),
     **dict.fromkeys(("udf", "pandas_udf", "arrow_udf"), udf),

@@ -12,9 +12,10 @@ from hexdlt.languages.pyspark.row_scope import Row
 from hexdlt.languages.python.machine import Machine
 from hexdlt.languages.python.values import MORE_KEYWORDS, Call, Unknown, Value
 from hexdlt.languages.sql.assignments import by_position
-from hexdlt.languages.sql.writes import Mode
+from hexdlt.languages.sql.writes import APPENDS, Mode
 from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.names import TableName, split_name
+from hexdlt.model.placeholders import as_written
 from hexdlt.relational.relation import Relation
 
 _WRITE = re.compile(
@@ -90,10 +91,25 @@ class Writer(Builder):
             mode = run.text(call.get(2, default=options.get("mode", "error"))).lower()
             replaces = method == "saveAsTable" and mode not in ("append", "ignore") and "replacewhere" not in options
             target = target._replace(mode=Mode.CREATE if replaces else _MODES[method])
-            self._destination.write(target, self._placed(target) if method == "insertInto" else self._frame)
+            frame = self._placed(target) if method == "insertInto" else self._frame
+            self._destination.write(target, self._with_mode(frame, method, mode, call, options))
             if target.kind is Kind.TABLE and "path" in options:
                 self._destination.write(Target(Kind.PATH, run.text(options["path"])), self._frame)
         return Unknown("a streaming query") if self._is_stream else None
+
+    def _with_mode(self, frame: Frame, method: str, mode: str, call: Call, options: dict[str, Value]) -> Frame:
+        """Records what becomes of the rows that the target has already, unless all are replaced."""
+        if method == "insertInto":
+            mode = "overwrite" if mode == "overwrite" or call.get(1, "overwrite") is True else APPENDS
+        elif self._is_stream:
+            mode = call.run.text(options.get("outputmode", APPENDS)).lower()
+        elif method in (APPENDS, "overwritePartitions"):
+            mode = method
+        if mode not in ("overwrite", "error", "errorifexists"):
+            frame = frame.decided_by(f"mode {as_written(mode)}", mode)
+        for key in options.keys() & {"replacewhere", "partitionoverwritemode"}:
+            frame = frame.decided_by(f"{key} {as_written(call.run.text(options[key]))}")
+        return frame
 
     def _remote(self, method: str, call: Call, options: dict[str, Value]) -> TableName | None:
         run, data_format = call.run, "jdbc" if method == "jdbc" else options.get("format", "delta")

@@ -169,6 +169,10 @@ class Class(Model):
     def set_attribute(self, run: Machine, name: str, value: Value) -> None:
         run.store(self.members, name, value)
 
+    def code(self) -> list[Value]:
+        members = (member for one in self.mro for member in one.members.values())
+        return [one.function if isinstance(one, Decorated) else one for one in members]
+
     def member(self, name: str, after: "Class | None" = None) -> Value:
         mro = self.mro[self.mro.index(after) + 1 :] if after in self.mro else self.mro
         return next((one.members[name] for one in mro if name in one.members), NotImplemented)
@@ -256,6 +260,9 @@ class Instance(Model):
         self.attributes = attributes
         self.stands_for: Value = self
         """The value that methods receive as `self`. For a member of a string enum, that is its `TextMember`."""
+
+    def code(self) -> list[Value]:
+        return self.kind.code()
 
     def digest(self) -> int:
         # Objects may hold each other, so those within count by name alone.

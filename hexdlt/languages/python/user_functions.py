@@ -84,7 +84,7 @@ class Function(Model):
             holders = [function._closure.holder(name) if function._closure else None for name in names]
             held = [holder.variables[name] if holder else name for name, holder in zip(names, holders, strict=True)]
             digests.append(code)
-            for value in within(held):
+            for value in within([held, *(one.code() for one in within(held) if isinstance(one, Model))]):
                 called = value._function if isinstance(value, Partial) else value
                 if isinstance(called, Function):
                     functions += [] if called in functions else [called]
@@ -175,7 +175,11 @@ class Partial(Model):
         return [self._function, *self._args, *self._kwargs.values()]
 
     def digest(self) -> int:
-        return digest_of([self._function, self._args, self._kwargs])
+        return digest_of([self._function, self.code()])
+
+    def code(self) -> list[Value]:
+        given = within([self._args, self._kwargs])
+        return [given, *(one.code() for one in given if isinstance(one, Model))]
 
     def call(self, call: Call) -> Value:
         return call.run.call(self._function, [*self._args, *call.args], {**self._kwargs, **call.kwargs})

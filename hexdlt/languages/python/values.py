@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hexdlt.languages.python.skimming import Bearing
 from hexdlt.model.digests import combined, text_digest
-from hexdlt.model.placeholders import Reason, first_placeholder, has_placeholder, placeholder, placeholders_in
+from hexdlt.model.placeholders import (
+    Reason,
+    first_placeholder,
+    has_placeholder,
+    placeholder,
+    placeholders_in,
+    unnumbered,
+)
 from hexdlt.model.spans import Written
 
 if TYPE_CHECKING:
@@ -223,6 +230,10 @@ class Model:
     def digest(self) -> int:
         """Returns what the object adds to the fingerprint of a column that is computed with it."""
         return text_digest(self.name)
+
+    def code(self) -> list[Value]:
+        """Returns the functions and constants that the object brings along, such as the members of its class."""
+        return []
 
     def origins(self) -> frozenset[object]:
         """Returns the columns that the object's values come from, by which a loop tells that it has gained some."""
@@ -450,4 +461,4 @@ def _digest(value: Value) -> int:
         return digest_of([value.start, value.stop, value.step])
     if type(value) is int:
         return text_digest(hex(value))
-    return text_digest(repr(value) if isinstance(value, _SPELLED_OUT) else type(value).__name__)
+    return text_digest(unnumbered(repr(value)) if isinstance(value, _SPELLED_OUT) else type(value).__name__)

@@ -9,9 +9,12 @@ from hexdlt.languages.sql.from_clause import add_from
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.model.columns import Column, Wildcard
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.findings import Code
-from hexdlt.relational.computing import transform
+from hexdlt.model.terms import Recipes
+from hexdlt.relational.computing import transform, untraced
 from hexdlt.relational.operators import union_by_name
+from hexdlt.relational.placing import decide_rows
 from hexdlt.relational.relation import Relation, without_columns
 
 Existing = Callable[[exp.Expr], Relation]
@@ -52,9 +55,14 @@ def old_values(table: Relation, assigned: str | None = None) -> Relation:
         assigned: The column that the expression sets, or None for a condition.
     """
     if assigned is None:
-        return Relation([Column(*one[:3]) if isinstance(one, Column) else Wildcard() for one in table.slots])
+        unlisted = Wildcard(recipe=Recipes().of(untraced("an old value").term))
+        return Relation([_old(one) if isinstance(one, Column) else unlisted for one in table.slots])
     own = table.get(assigned)
     return table if own is None else Relation([Column(*own[:3]), *without_columns(table.slots, [assigned])])
+
+
+def _old(column: Column) -> Column:
+    return Column(*column[:3], term=untraced(f"old {column.name}").term)
 
 
 def into_columns(rows: Relation, names: Sequence[exp.Expr], table: Relation, node: exp.Expr, scope: Scope) -> Relation:
@@ -62,6 +70,12 @@ def into_columns(rows: Relation, names: Sequence[exp.Expr], table: Relation, nod
     listed = [spelling(name.this if type(name) is not exp.Identifier else name) for name in names]
     targets = listed or [column.name for column in table.leading()]
     return by_position(rows, targets, lambda code, message: scope.context.report(code, message, node))
+
+
+def _clause_of(when: exp.Expr) -> str:
+    action, args = when.args["then"], when.args
+    case = "MATCHED" if args.get("matched") else "NOT MATCHED BY SOURCE" if args.get("source") else "NOT MATCHED"
+    return f"WHEN {case} THEN {(action.name if type(action) is exp.Var else action.key).upper()}"
 
 
 class RowChange:
@@ -90,9 +104,14 @@ class RowChange:
     def columns(self) -> Relation:
         statement = self._statement
         changes = [self._assigned(statement.expressions)] if type(statement) is exp.Update else []
+        if type(statement) is exp.Delete:
+            decide_rows(self._scope.context.derivation, "DELETE")
         for when in statement.args["whens"].expressions if type(statement) is exp.Merge else ():
-            if when.args.get("condition"):
-                self._scope.filter(when.args["condition"])
+            if condition := when.args.get("condition"):
+                self._scope.filter(condition)
+            if keeps_detail():
+                tests = [self._scope.context.evaluate(condition, self._scope)] if condition else []
+                decide_rows(self._scope.context.derivation, _clause_of(when), None, tests)
             changes.append(self._action(when.args["then"]))
         return union_by_name(changes) if changes else Relation([])
 

@@ -1,6 +1,7 @@
 """Reads the clauses that filter, group, order and de-duplicate rows, and records them as conditions."""
 
 from collections.abc import Sequence
+from itertools import cycle
 
 from sqlglot import exp
 
@@ -12,6 +13,7 @@ from hexdlt.languages.sql.windows import window_keys
 from hexdlt.model.columns import Column, Slot
 from hexdlt.model.findings import Code
 from hexdlt.model.recipes import Effect, Step
+from hexdlt.relational.computing import ordered
 from hexdlt.relational.operators import names_of
 from hexdlt.relational.relation import Relation
 
@@ -74,9 +76,8 @@ def _ordering(node: exp.Expr, output: Relation, scope: Scope) -> None:
     args = node.args
     for key in _ORDERINGS:
         if (clause := args.get(key)) and (items := clause.expressions):
-            directions = "".join(f"{bool(i.args.get('desc'))} {bool(i.args.get('nulls_first'))}," for i in items)
             keys = [item.this if type(item) is exp.Ordered else item for item in items]
-            _restrict(Effect.SORT, keys, output, scope, key + directions)
+            _restrict(Effect.SORT, keys, output, scope, key)
     if args.get("limit") or args.get("offset"):
         _limit([clause for key in ("limit", "offset") if (clause := args.get(key))], output, scope)
 
@@ -103,13 +104,15 @@ def _limit(clauses: list[exp.Expr], output: Relation, scope: Scope) -> None:
 def _grouping_keys(group: exp.Expr) -> tuple[list[exp.Expr], str]:
     """Returns the keys of GROUP BY in order, and how any ROLLUP, CUBE or GROUPING SETS lays them out."""
     keys: list[exp.Expr] = []
-    layout = []
+    layout: list[str] = []
     pending = list(group.iter_expressions(reverse=True))
     while pending:
         key = pending.pop()
         if type(key) in _GROUPINGS:
             pending += key.iter_expressions(reverse=True)
-            layout += [f"{key.key} {len(keys)}"] * (type(key) is not exp.Paren)
+            # An empty ROLLUP is that of `a, b WITH ROLLUP`, which covers the keys from the first.
+            is_suffix = type(key) in (exp.Rollup, exp.Cube) and not key.expressions
+            layout += [f"{key.key} {0 if is_suffix else len(keys)}"] * (type(key) is not exp.Paren)
         else:
             keys.append(key)
     return keys, " ".join(layout)
@@ -137,6 +140,13 @@ def _restrict(how: Effect, written: Sequence[exp.Expr], output: Relation, scope:
         descending = [" DESC" * bool(key.parent and key.parent.args.get("desc")) for key in written]
         texts = map(str.__add__, (names_of([key]) for key in keys), descending + [""] * len(keys))
         step = step._replace(text=", ".join(texts) or step.text)
+    if how is Effect.SORT:
+        # `ORDER BY ALL` is one item for all keys.
+        items = [(key.parent or key).args for key in written]
+        keys = [
+            ordered(key, bool(item.get("desc")), bool(item.get("nulls_first"))) if isinstance(key, Column) else key
+            for key, item in zip(keys, cycle(items))
+        ]
     scope.context.derivation.restrict(how, step, keys, *[setting] * bool(setting))
 
 

@@ -24,7 +24,18 @@ from hexdlt.languages.sql.windows import listed, over_window
 from hexdlt.model.columns import Column
 from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import has_placeholder
-from hexdlt.relational.computing import compute, constant, decide, fold, pair, qualify, setting, transform, untraced
+from hexdlt.relational.computing import (
+    compute,
+    constant,
+    decide,
+    fold,
+    ordered,
+    pair,
+    qualify,
+    setting,
+    transform,
+    untraced,
+)
 from hexdlt.relational.placing import placed
 from hexdlt.relational.relation import Relation
 
@@ -333,7 +344,16 @@ def _modified(node: exp.Expr, scope: Scope) -> Column:
 
 def _ordered(node: exp.Ordered, scope: Scope) -> Column:
     column, args = evaluate(node.this, scope), node.args
-    return qualify(f"{bool(args.get('desc'))} {bool(args.get('nulls_first'))}", column, ())
+    return ordered(column, bool(args.get("desc")), bool(args.get("nulls_first"))).renamed("")
+
+
+def _frame(node: exp.WindowSpec, scope: Scope) -> Column:
+    """Evaluates a window's frame. One that gives only its start ends at the current row."""
+    given = {key: value for key, value in node.args.items() if value} | {"end": node.args.get("end") or "CURRENT ROW"}
+    parts = (given[key] for key in sorted(given))
+    return transform(
+        "frame", [evaluate(one, scope) if isinstance(one, exp.Expr) else constant(one.upper()) for one in parts]
+    )
 
 
 def _dot(node: exp.Dot, scope: Scope) -> Column:
@@ -395,6 +415,8 @@ def _extract(node: exp.Extract, scope: Scope) -> Column:
 
 def _interval(node: exp.Interval, scope: Scope) -> Column:
     amount, unit = (evaluate(part, scope) if part else NULL for part in (node.this, node.args.get("unit")))
+    if type(node.args.get("unit")) is exp.Var and len(word := node.args["unit"].name.lower()) > 3:
+        unit = constant(word.removesuffix("s"))
     return calls.interval(amount, unit, scope.context.rules.dialect)
 
 
@@ -487,5 +509,6 @@ _HANDLERS: dict[type, Handler] = {
     exp.Star: _star,
     exp.Table: _table_argument,
     exp.Window: over_window,
+    exp.WindowSpec: _frame,
     exp.WithinGroup: _within_group,
 }

@@ -26,6 +26,7 @@ from hexdlt.model.names import split_name
 from hexdlt.model.placeholders import as_written
 from hexdlt.model.recipes import Effect, Step
 from hexdlt.relational.computing import mixed, transform
+from hexdlt.relational.placing import decide_rows
 from hexdlt.relational.relation import OPAQUE, Relation
 
 
@@ -54,6 +55,10 @@ def values_relation(node: exp.Expr, scope: Scope) -> Relation:
         for row in node.expressions
     ]
     columns = [_listed(values, scope) for values in zip(*rows, strict=False)]
+    if keeps_detail():
+        # Each column's values are a set, which does not say which of them share a row.
+        texts = (", ".join(one.sql(comments=False) for one in row if not one.find(exp.Column)) for row in rows)
+        decide_rows(scope.context.derivation, "VALUES (...)", repr(sorted(texts)))
     return Relation([column.renamed(template.format(number)) for number, column in enumerate(columns, first)])
 
 
@@ -179,7 +184,10 @@ def _sources(node: exp.Expr, scope: Scope) -> list[FromItem]:
     if kind is exp.Table:
         return [_table(node, scope)]
     if kind is exp.Subquery:
-        return [as_source(node, context.query(node.this, scope.enclosing()), scope)]
+        source = as_source(node, context.query(node.this, scope.enclosing()), scope)
+        if node.args.get("sample"):
+            record_sample(node, scope)
+        return [source]
     if kind is exp.Values:
         return [as_source(node, values_relation(node, scope.as_fallback()), scope)]
     if kind is exp.Unnest:
@@ -197,6 +205,8 @@ def _sources(node: exp.Expr, scope: Scope) -> list[FromItem]:
 
 def _lateral(node: exp.Expr, scope: Scope) -> list[FromItem]:
     inner = node.this
+    if node.args.get("outer"):
+        decide_rows(scope.context.derivation, "LATERAL VIEW OUTER")
     if type(inner) is exp.Unnest:
         return unnest(inner, node if node.args.get("alias") else inner, scope)
     if isinstance(inner, exp.Query):
@@ -212,6 +222,8 @@ def _table(node: exp.Expr, scope: Scope) -> FromItem:
     this = node.args.get("this")
     if node.args.get("sample"):
         record_sample(node, scope)
+    if keeps_detail():
+        _record_version(node, scope)
     if this is None:
         calls = node.args.get("rows_from") or ()
         slots = [slot for call in calls for source in _sources(call, scope) for slot in source.relation.slots]
@@ -248,6 +260,15 @@ def _table(node: exp.Expr, scope: Scope) -> FromItem:
     source = as_source(node, read(parts, node, scope), scope, tuple(part.lower().lstrip("#@") for part in parts))
     source.row_wins = source.aliased or context.rules is not BIGQUERY or not _is_quoted_with_dataset(this)
     return source
+
+
+def _record_version(table: exp.Expr, scope: Scope) -> None:
+    """Records time travel. The parser takes the `@v1` of `orders@v1` for an alias."""
+    alias, context = table.args.get("alias"), scope.context
+    suffix = alias.this if alias and type(alias.this) is exp.Parameter else None
+    for clause in filter(None, (table.args.get("version"), table.args.get("when"), table.args.get("changes"), suffix)):
+        text = clause.sql(context.rules.dialect, comments=False, unsupported_level=ErrorLevel.IGNORE)
+        decide_rows(context.derivation, as_written(text), text.lower())
 
 
 def _is_quoted_with_dataset(table: exp.Expr) -> bool:

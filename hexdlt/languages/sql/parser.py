@@ -15,6 +15,7 @@ from sqlglot.tokens import Token, TokenType
 from hexdlt.languages.sql.dialects import DATABRICKS, Rules
 from hexdlt.languages.sql.outline import Outline
 from hexdlt.languages.sql.preparing import prepare, too_deep
+from hexdlt.languages.sql.read_options import LEFT_OUT_OPTIONS, table_options
 from hexdlt.languages.sql.rewriting import rewrite_misread_syntax, rewrite_unparsed_syntax
 from hexdlt.languages.sql.tokens import STRINGS, dialect_of, retyped, synthetic, word
 from hexdlt.model.errors import SourceError
@@ -56,9 +57,11 @@ def parse_statement(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
     except _RejectedError as first:
         rejection = first
     if (rewritten := rewrite_unparsed_syntax(tokens, rules)) != tokens:
-        tokens = rewritten
+        options, tokens = table_options(tokens) if rules is DATABRICKS else {}, rewritten
         try:
-            return _parse(tokens, text, rules)
+            statement = _parse(tokens, text, rules)
+            statement.meta[LEFT_OUT_OPTIONS] = options
+            return statement
         except _RejectedError as second:
             rejection = second
     with suppress(_RejectedError):

@@ -16,6 +16,7 @@ from hexdlt.model.placeholders import has_placeholder
 from hexdlt.model.recipes import Step
 from hexdlt.relational import operators
 from hexdlt.relational.computing import constant
+from hexdlt.relational.placing import decide_rows
 from hexdlt.relational.relation import Relation, without_columns
 
 _MAX_PIVOT_COLUMNS = 10_000
@@ -148,7 +149,11 @@ def _unpivot(pivot: exp.Expr, scope: Scope) -> Relation:
     # Rows whose values are null are dropped, so these columns decide which rows there are.
     scope.context.derivation.named.update(*[column.inputs for column in stacked])
     values_first = scope.context.rules in (BIGQUERY, SQLSERVER)
-    labels = constant([column.name.lower() for column in stacked], scope.context.types.string).renamed(name_column)
+    given = [entry.alias for entry in entries if isinstance(entry, exp.Alias)]
+    names = [*(column.name.lower() for column in stacked), *given]
+    labels = constant(names, scope.context.types.string).renamed(name_column)
+    if pivot.args.get("include_nulls"):
+        decide_rows(scope.context.derivation, "UNPIVOT INCLUDE NULLS")
     return Relation([*kept, *values, labels] if values_first else [*kept, labels, *values])
 
 

@@ -17,6 +17,7 @@ from hexdlt.languages.sql.functions.calls import TYPES
 from hexdlt.languages.sql.metric_views import resolve_metric_view
 from hexdlt.languages.sql.parser import outline_of
 from hexdlt.languages.sql.pivots import apply_pivot
+from hexdlt.languages.sql.read_options import LEFT_OUT_OPTIONS, record_options
 from hexdlt.languages.sql.row_patterns import match_rows
 from hexdlt.languages.sql.scope import Context, FromItem, Scope, World
 from hexdlt.languages.sql.select_list import declare_aliases, project
@@ -53,6 +54,7 @@ def statement_scope(
     """
     outline = outline_of(statement, derivation.file, locate) if statement else None
     types = TYPES[rules.dialect]
+    record_options(derivation, statement.meta_get(LEFT_OUT_OPTIONS) or {} if statement else {})
     return Scope(
         Context(rules, types, world, derivation, locate, resolve_query, evaluate, value_of, variables, outline)
     )
@@ -60,14 +62,10 @@ def statement_scope(
 
 def resolve_query(node: exp.Expr, outer: Scope) -> Relation:
     conditions = outer.context.derivation.conditions
-    if not (around := conditions.take_rows()):
-        return _resolve(node, outer)
-    relation = _resolve(node, outer)
-    conditions.rows = together(around, conditions.rows)
-    return relation
-
-
-def _resolve(node: exp.Expr, outer: Scope) -> Relation:
+    if around := conditions.take_rows():
+        relation = resolve_query(node, outer)
+        conditions.rows = together(around, conditions.rows)
+        return relation
     if node.args.get("with_"):
         outer = with_ctes(node.args["with_"], outer)
     kind = type(node)

@@ -8,6 +8,7 @@ from sqlglot.tokens import Token, TokenType
 
 from hexdlt.languages.sql.dialects import BIGQUERY, CLICKHOUSE, DATABRICKS, DUCKDB, GENERIC, SQLSERVER, Rules
 from hexdlt.languages.sql.tokens import CLOSERS, METHOD, OPENERS, closing, cut_at, retyped, synthetic, top_level, word
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.placeholders import MARK, has_placeholder
 
 Edit = tuple[int, int, list[Token]]
@@ -139,6 +140,8 @@ def _watermark(tokens: list[Token], at: int, rules: Rules) -> Edit | None:
     if len(event_time) > 2 and word(event_time[-2]) == "AS":
         added, event_time = [*sql(","), *event_time], event_time[:-2]
     query = [*sql("(SELECT *"), *added, *sql("FROM"), *source, *sql("ORDER BY"), *event_time, *sql(")")]
+    # The delay decides which late rows are dropped.
+    query[-1:-1] = [*sql(","), *tokens[delay + 2 : end]] if keeps_detail() else []
     has_alias = end < len(tokens) and tokens[end].token_type in (*_NAMES, TokenType.ALIAS)
     own_name = [token for token in source if token.token_type in _NAMES][-1:]
     return start, end, query if has_alias else query + own_name

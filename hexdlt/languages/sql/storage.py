@@ -9,9 +9,11 @@ from sqlglot import exp
 from hexdlt.languages.sql.brokers import HEADERS_OPTION, record_of
 from hexdlt.languages.sql.constants import constant_text
 from hexdlt.languages.sql.dialects import DATABRICKS, DUCKDB
+from hexdlt.languages.sql.read_options import record_options, with_column_order
 from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.type_names import shape_of_schema, with_type
 from hexdlt.model.columns import Column, Slot, Wildcard
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Broker, Kind
 from hexdlt.model.placeholders import has_placeholder
@@ -63,6 +65,12 @@ def read_by_function(name: str, arguments: list[exp.Expr], node: exp.Expr, scope
     if name not in _FILE_READERS and name not in _TOPIC_OPTIONS:
         return None
     options = {a.this.name.lower(): a.expression for a in arguments if isinstance(a, exp.Kwarg | exp.PropertyEQ)}
+    schema = options.get("schema")
+    shape = shape_of_schema(schema.name) if schema is not None and schema.is_string else None
+    if keeps_detail():
+        given = {key: _option_text(value, scope) for key, value in (_unnamed(name, arguments) | options).items()}
+        names = [field for field, _ in shape.fields] if shape else []
+        record_options(scope.context.derivation, with_column_order(given, names))
     if name in _TOPIC_OPTIONS:
         servers = options.get("bootstrapservers") or options.get("serviceurl")
         broker = broker_at(name.removeprefix("read_"), servers and constant_text(servers, scope.context.variables))
@@ -73,12 +81,25 @@ def read_by_function(name: str, arguments: list[exp.Expr], node: exp.Expr, scope
     location = options.get("path") or (arguments[0] if arguments else exp.Null())
     paths = location.expressions if type(location) is exp.Array else [location]
     files = read_storage(Kind.PATH, [constant_text(path, scope.context.variables) for path in paths], node, scope)
-    schema = options.get("schema")
-    shape = shape_of_schema(schema.name) if schema is not None and schema.is_string else None
     if shape is None:
         return files
     # Partition columns and rescued data may follow the columns that the schema lists.
     return Relation(with_schema(files, [*(Column(name, own and own.type) for name, own in shape.fields), Wildcard()]))
+
+
+def _unnamed(function: str, arguments: list[exp.Expr]) -> dict[str, exp.Expr]:
+    """Returns the options of `cloud_files(path, format, map(...))`, and DuckDB's that are given as `key = value`."""
+    options = {one.this.name.lower(): one.expression for one in arguments if type(one) is exp.EQ}
+    if function == "cloud_files" and arguments[1:]:
+        listed = [part for one in arguments[2:] for part in one.find_all(exp.Literal, exp.Boolean, bfs=False)]
+        options |= {key.name: value for key, value in zip(listed[::2], listed[1::2], strict=False)}
+        options["format"] = arguments[1]
+    return options
+
+
+def _option_text(value: exp.Expr, scope: Scope) -> str:
+    is_text = value.is_string or type(value) is exp.Placeholder
+    return constant_text(value, scope.context.variables) if is_text else value.sql(comments=False)
 
 
 def with_schema(stored: Relation, schema: Sequence[Slot]) -> list[Slot]:

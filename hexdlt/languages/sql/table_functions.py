@@ -10,6 +10,7 @@ from hexdlt.languages.sql.databricks_syntax import CHANGE_FEED_COLUMNS, CURRENT_
 from hexdlt.languages.sql.dialects import CLICKHOUSE, POSTGRES, REDSHIFT
 from hexdlt.languages.sql.dictionaries import read_dictionary
 from hexdlt.languages.sql.generators import NAMED_BY_ALIAS, fixed_columns, generated_by
+from hexdlt.languages.sql.read_options import record_options
 from hexdlt.languages.sql.references import spelling
 from hexdlt.languages.sql.scope import FromItem, Scope
 from hexdlt.languages.sql.storage import read_by_function, read_storage
@@ -83,6 +84,8 @@ def _rows(name: str, call: exp.Expr, function: exp.Expr, named_by: exp.Expr, sco
             return Relation(_outputs(columns, context.value(call, scope)))
         if name in ("table_changes", "query_table") and arguments:
             table = read_named(constant_text(arguments[0], context.variables), call, scope)
+            bounds = zip(("startingVersion", "endingVersion"), arguments[1:], strict=False)
+            record_options(context.derivation, {key: one.name or one.sql(comments=False) for key, one in bounds})
             added = CHANGE_FEED_COLUMNS if name == "table_changes" else {}
             return Relation([*table.slots, *map(Column, added, added.values())])
         if name == "dictionary" and context.rules is CLICKHOUSE and len(arguments) == 1:

@@ -11,6 +11,7 @@ from hexdlt.languages.sql.alterations import in_standard_form
 from hexdlt.languages.sql.assignments import EVOLVES
 from hexdlt.languages.sql.dialects import DATABRICKS, Rules
 from hexdlt.languages.sql.parser import parse_statement
+from hexdlt.languages.sql.read_options import LEFT_OUT_OPTIONS, options_in
 from hexdlt.languages.sql.tokens import STRINGS, closing, cut_at, synthetic, top_level, word
 from hexdlt.model.errors import SourceError
 from hexdlt.model.placeholders import Reason, placeholder
@@ -77,7 +78,11 @@ def parse_any(tokens: list[Token], text: str, rules: Rules) -> exp.Expr:
     tokens = in_standard_form(tokens, rules)
     if rules is DATABRICKS and word(tokens[0]) == "COPY":
         # The credentials and options follow the source, and have no bearing on lineage.
-        tokens = tokens[: next((at for at in top_level(tokens) if word(tokens[at]) in ("WITH", "FILEFORMAT")), None)]
+        starts = {word(tokens[at]): at for at in reversed(list(top_level(tokens)))}
+        if ends := [starts[clause] for clause in ("WITH", "FILEFORMAT") if clause in starts]:
+            copy = parse_any(tokens[: min(ends)], text, rules)
+            copy.meta[LEFT_OUT_OPTIONS] = options_in(tokens[starts.get("FILEFORMAT", len(tokens)) :])
+            return copy
     head = head_of(tokens)
     named = _head_at(tokens, 1, creates=False) if word(tokens[0]) in _OTHER_VERBS_ON_TABLES else head
     if named and word(named.name[0]) == "IDENTIFIER" and len(named.name) > 1:

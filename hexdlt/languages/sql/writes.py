@@ -17,7 +17,11 @@ from hexdlt.languages.sql.scope import Scope
 from hexdlt.languages.sql.storage import read_storage
 from hexdlt.model.columns import Column, Slot
 from hexdlt.model.graph import Kind
+from hexdlt.model.placeholders import as_written
+from hexdlt.relational.placing import decide_rows
 from hexdlt.relational.relation import OPAQUE, Relation, without_columns
+
+APPENDS = "append"
 
 
 class Mode(Enum):
@@ -123,6 +127,11 @@ def _insert(statement: exp.Expr, scope: Scope, existing: Existing) -> Write:
         for one in partition.expressions
         if type(one) is exp.EQ and type(one.this) is exp.Column
     ]
+    if replaced := statement.args.get("where"):
+        text = replaced.sql(comments=False, normalize=True)
+        decide_rows(scope.context.derivation, f"REPLACE WHERE {as_written(text)}")
+    elif not statement.args.get("overwrite"):
+        decide_rows(scope.context.derivation, "INSERT INTO", APPENDS)
     if not statement.args.get("by_name"):
         rest = Relation(without_columns(existing(target).slots, [column.name for column in fixed]))
         rows = into_columns(rows, names, rest, statement, scope)

@@ -19,6 +19,7 @@ from hexdlt.queries.results import Change, Expression
 from hexdlt.queries.upstream import TableAncestry
 
 _OF_LINEAGE = ("rederived", "recomputed", "refiltered", "repointed")
+_PICK_COLUMNS = ("CHART", "CHARTV2", "EXPLORE", "MAP", "METRIC", "PIVOT")
 
 
 class Difference(NamedTuple):
@@ -123,7 +124,10 @@ class Differences:
                 yield Difference(self._change("removed", earlier, node, name, renamed_to=new_names.get(name)))
             elif now:
                 place = _place(now, node)
-                yield Difference(self._change("added", earlier, node, name, renamed_from=old_names.get(name), **place))
+                change = self._change("added", earlier, node, name, renamed_from=old_names.get(name), **place)
+                # A metric or a chart that shows one column in place of another shows other numbers.
+                replaces = node.cell_type in _PICK_COLUMNS and name not in old_names and len(gone) > len(new_names)
+                yield Difference(change, "values" if replaces else None)
 
     def _in_column(
         self, earlier: Node, node: Node, name: str, was: NodeColumn, now: NodeColumn, has_other_rows: bool

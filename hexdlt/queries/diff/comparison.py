@@ -71,7 +71,7 @@ def compare(
         ],
         apps=index.apps(nodes[node_id] for node_id in broken),
         unchecked=[
-            *unchecked(old, new, unseen, broken, changed),
+            *unchecked(old, new, unseen, broken, changed, altered),
             *may_be_affected(altered, new, broken),
             *repeats_in_loose_files(old, new, broken),
         ],

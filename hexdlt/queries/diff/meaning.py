@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Hashable
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar
 
+from hexdlt.languages.sql.type_names import shape_of_schema
 from hexdlt.model.columns import ITS_NAME, ITSELF
 from hexdlt.model.digests import column_digest, text_digest
 from hexdlt.model.graph import Node, NodeColumn
@@ -213,5 +214,9 @@ def _computed(term: Term, operands: list[Value], unlisted: _Unlisted | None) -> 
         return normal_form.struct({one.name.lower(): value for one, value in zip(term.detail, operands, strict=True)})
     if term.operation is EITHER:
         return normal_form.either(operands)
+    if term.operation.name == "from_json" and operands[1:]:
+        schema = term.operands[1].detail
+        if isinstance(schema, str) and (shape := shape_of_schema(schema)) and shape.fields:
+            return normal_form.parsed(normal_form.applied(term.operation, [operands[0], *operands[2:]]), shape)
     only_marks = len(operands) == 1 and term.digest == term.operands[0].digest
     return operands[0] if only_marks else normal_form.applied(term.operation, operands)

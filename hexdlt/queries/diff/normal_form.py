@@ -5,13 +5,29 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from hexdlt.model.columns import Shape
 from hexdlt.model.digests import combined, text_digest
 from hexdlt.model.recipes import Effect, How
 from hexdlt.model.rows import Restricted
 from hexdlt.model.terms import Operation, Term
 
-_SYMMETRIC = frozenset({"=", "<>", "<=>", "*"})
+_SYMMETRIC = frozenset({"=", "<>", "<=>", "*", "partition_by"})
 _MIRRORED = {">": "<", ">=": "<="}
+_SAME_AS = {
+    **dict.fromkeys(("ifnull", "nvl"), "coalesce"),
+    "ceiling": "ceil",
+    "isna": "isnull",
+    "lcase": "lower",
+    "mean": "avg",
+    "notna": "isnotnull",
+    "notnull": "isnotnull",
+    "now": "current_timestamp",
+    "pow": "power",
+    "substr": "substring",
+    "ucase": "upper",
+}
+_CASTS = frozenset("bigint boolean double float int smallint string tinyint".split())
+_NULL = text_digest(repr(None))
 _KEEP_NULL = frozenset(
     "+ - * / % div = <> < <= > >= not like abs cast ceil date date_add date_format date_trunc datediff day floor "
     "initcap length lower ltrim md5 month negative power regexp_extract regexp_replace replace round rtrim sha2 split "
@@ -56,6 +72,13 @@ def struct(members: Mapping[str, Value]) -> Value:
     return Value(digest_of("struct", *(digest_of(name, one.digest) for name, one in members.items())), fields=members)
 
 
+def parsed(document: Value, shape: Shape | None) -> Value:
+    """Returns JSON that is read with a schema. A field's value does not depend on which others the schema lists."""
+    if shape and shape.fields:
+        return struct({name.lower(): parsed(document.field(name), inner) for name, inner in shape.fields})
+    return document.tagged(text_digest("".join(((shape and shape.type) or "").lower().split())))
+
+
 def either(values: Sequence[Value]) -> Value:
     digests = frozenset().union(*(one.joined_by("either") for one in values))
     if len(digests) == 1:
@@ -67,9 +90,20 @@ def either(values: Sequence[Value]) -> Value:
 
 
 def applied(operation: Operation, operands: Sequence[Value]) -> Value:
-    name = operation.name
-    if name in ("and", "or"):
+    # A UDF has the name of its function, which may be any of these.
+    name = _SAME_AS.get(operation.name, operation.name) if operation.digest == text_digest(operation.name) else ""
+    if name in ("and", "or", "window clauses"):
         return _junction(name, operands)
+    if name == "over":
+        return Value(digest_of(name, operands[0].digest, _junction("window clauses", operands[1:]).digest))
+    if name in _CASTS and len(operands) == 1:
+        return applied(Operation.named("cast"), [*operands, Value(text_digest(repr(name.upper())))])
+    if name == "isnull" and len(operands) == 1:
+        return applied(Operation.named("is"), [*operands, Value(_NULL)])
+    if name == "isnotnull":
+        return applied(Operation.named("not"), [applied(Operation.named("isnull"), operands)])
+    if name == "case" and len(operands) % 2 and operands[-1].digest == _NULL:
+        operands = operands[:-1]
     if name == "between" and len(operands) == 3:
         value, low, high = operands
         return _junction("and", [applied(Operation.named("<="), pair) for pair in ((low, value), (value, high))])
@@ -82,7 +116,7 @@ def applied(operation: Operation, operands: Sequence[Value]) -> Value:
         digests.sort()
     elif name == "in":
         digests[1:] = sorted(set(digests[1:]))
-    own = text_digest(name) if name != operation.name else operation.digest
+    own = text_digest(name) if name else operation.digest
     keeps_null = name in _KEEP_NULL and operation.how is How.TRANSFORMATION and any(one.keeps_null for one in operands)
     return Value(combined((own, *digests)), keeps_null=keeps_null, is_number=is_number)
 
@@ -143,7 +177,8 @@ def joined(left: RowSet, right: RowSet, kind: str, tests: frozenset[int]) -> Row
         left, right, kind = right, left, "LEFT"
     tables, repeats = left.tables + right.tables, repeats_in(left, right)
     if kind == "FULL":
-        facts = frozenset((digest_of(kind, *sorted((left.digest, right.digest)), *sorted(tests)),))
+        sides = [left.digest, right.digest]
+        facts = frozenset((digest_of(kind, *(sides if repeats else sorted(sides)), *sorted(tests)),))
     elif kind not in ("INNER", "CROSS"):
         facts = left.facts | {digest_of(kind, right.digest, repeats, *sorted(tests))}
     else:

@@ -8,6 +8,7 @@ from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind, Node, may_be_the_same
 from hexdlt.queries.diff.breaks import lost_inputs, moved
 from hexdlt.queries.diff.types import readers_in_doubt
+from hexdlt.queries.diff.unfollowed import unfollowed_edits
 from hexdlt.queries.diff.versions import Version, lost_columns
 from hexdlt.queries.impact import is_partly_traced
 from hexdlt.queries.results import Affected, Change, Unchecked
@@ -28,7 +29,12 @@ _HIDE_COLUMNS = (
 
 
 def unchecked(
-    old: Version, new: Version, unseen: Collection[str], broken: Collection[str], changes: Sequence[Change]
+    old: Version,
+    new: Version,
+    unseen: Collection[str],
+    broken: Collection[str],
+    changes: Sequence[Change],
+    affected: Sequence[Affected],
 ) -> Iterator[Unchecked]:
     for finding in new.index.findings.get(None, ()):
         if finding.code in (Code.UNREADABLE_FILE, Code.INTERNAL_ERROR):
@@ -51,6 +57,9 @@ def unchecked(
     yield from _beyond_cells(changed, old, unseen)
     yield from _edited_unnamed_datasets(old, new)
     yield from _edited_untraced(old, new, told)
+    # Where the rows change, every reader is named already.
+    settled = told | {one.id for one in affected if one.id and one.effect == "rows"}
+    yield from (_about(node, new, why) for node, why in unfollowed_edits(old, new, settled))
     for node, change in readers_in_doubt(changes, new, broken):
         yield _about(
             node, new, f"It may not take {change.dataset}.{change.column} as {change.new}, which was {change.old}."
@@ -133,12 +142,13 @@ def _edited_unnamed_datasets(old: Version, new: Version) -> Iterator[Unchecked]:
                 )
 
 
-def _edited_untraced(old: Version, new: Version, told: Collection[str]) -> Iterator[Unchecked]:
+def _edited_untraced(old: Version, new: Version, told: set[str]) -> Iterator[Unchecked]:
     """Yields the edited datasets of which no column is traced, such as a dbt model that is not compiled."""
     for node in new.nodes.values():
         is_opaque = node.wildcards == (Wildcard(),) and not any(column.inputs for column in node.columns)
         is_kept = node.id in old.index.source_of and node.id in new.index.source_of and node.id not in told
         if node.kind in _DATASETS and is_opaque and is_kept and old.text(old.nodes[node.id]) != new.text(node):
+            told.add(node.id)
             yield _about(node, new, "It is edited, and its columns are not traced, so its readers may break.")
 
 

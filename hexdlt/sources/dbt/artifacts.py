@@ -71,6 +71,7 @@ class Config(_Part):
     delimiter: str = ","
     column_types: dict[str, Any] = {}
     strategy: str = ""
+    incremental_strategy: str = ""
     unique_key: OneOrMore[str] = []
     updated_at: str | None = None
     check_cols: OneOrMore[str] = []

@@ -10,6 +10,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from hexdlt.languages.masking.python_secrets import mask_python
 from hexdlt.languages.masking.sql_secrets import mask_sql
+from hexdlt.model.digests import fingerprint, text_digest
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.keys import safe_key
 from hexdlt.model.names import TableName, split_name
@@ -20,6 +21,7 @@ from hexdlt.sources.dbt.lines import source_lines
 from hexdlt.sources.dbt.project import Columns, Hook, Model, Project, Snapshot, reference
 
 _MAKERS = ("model", "snapshot", "seed")
+_IF_INCREMENTAL = re.compile(r"is_incremental\(\)\s*-?%\}(.*?)\{%-?\s*(?:endif|else)", re.DOTALL)
 _SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
 # Such a model is YAML. As a query with the same lines, it is traced like any other.
 _METRIC_VIEW = "CREATE TEMPORARY VIEW metrics WITH METRICS LANGUAGE YAML AS $${}$$; SELECT * FROM metrics"
@@ -99,7 +101,9 @@ class ProjectBuilder:
         depends_on = tuple(sorted({one for one in resource.depends_on.nodes if one in self._resources} - targets))
         model = Model(key, self._table_name(resource), file, resource.language, depends_on=depends_on)
         if resource.resource_type == "seed":
-            return replace(model, language="csv", header=_header(self._read(file) or "", resource.config))
+            rows = self._read(file) or ""
+            loading = (f"the rows of {file} ({_digest(rows.splitlines())})",)
+            return replace(model, language="csv", header=_header(rows, resource.config), loading=loading)
         text = self._code(resource)
         written = self._written(resource, file)
         is_yaml = bool(text) and resource.config.materialized == "metric_view"
@@ -110,6 +114,7 @@ class ProjectBuilder:
             lines=source_lines(text, written) if text and written else (),
             is_ephemeral=_is_ephemeral(resource),
             snapshot=_snapshot(resource.config) if resource.resource_type == "snapshot" else None,
+            loading=_loading(resource),
         )
 
     def _code(self, resource: Resource) -> str:
@@ -227,6 +232,27 @@ def _without_ctes(text: str, first: str, last: str) -> str:
     if after.startswith(","):
         return f"{before} {after[1:].lstrip(' ')}"
     return before[: -len("with")] + after if before.lower().endswith("with") else text
+
+
+def _loading(resource: Resource) -> tuple[str, ...]:
+    config = resource.config
+    if config.materialized != "incremental" and resource.resource_type != "snapshot":
+        return ()
+    # dbt compiles these blocks only if the table exists.
+    blocks = [word for block in _IF_INCREMENTAL.findall(resource.raw_code) for word in block.split()]
+    settings = {
+        "materialized": config.materialized,
+        "unique_key": ", ".join(sorted(config.unique_key)).lower(),
+        "strategy": config.strategy or config.incremental_strategy,
+        "check_cols": ", ".join(sorted(config.check_cols)).lower(),
+        "hard_deletes": config.hard_deletes,
+        "is_incremental()": blocks and f"code ({_digest(blocks)})",
+    }
+    return tuple(f"{name}: {value}" for name, value in settings.items() if value)
+
+
+def _digest(parts: list[str]) -> str:
+    return fingerprint(text_digest("\n".join(parts)))[-8:]
 
 
 def _snapshot(config: Config) -> Snapshot:

@@ -47,6 +47,8 @@ class Model:
     snapshot: Snapshot | None = None
     header: Columns = ()
     """A seed's columns as its file names them, with the types that its settings give."""
+    loading: tuple[str, ...] = ()
+    """What decides its rows and is not in `text`, such as an incremental model's key, for `diff` to compare."""
 
     @property
     def place(self) -> tuple[str, int]:

@@ -13,6 +13,7 @@ from hexdlt.model.findings import STAR_OVER_UNKNOWN, Code, Finding
 from hexdlt.model.graph import Kind, Node, NodeColumn
 from hexdlt.model.names import Namespace
 from hexdlt.relational.derivation import Derivation, Readable
+from hexdlt.relational.placing import decide_rows
 from hexdlt.relational.relation import OPAQUE, Relation, numbered
 from hexdlt.relational.spelling import spelled_like
 from hexdlt.sources.analysis import Analysis, AnalysisBuilder
@@ -95,6 +96,8 @@ class ProjectAnalysis:
                 derivation, relation = self._attempt(model, replace(node, columns=columns, wildcards=()))
         if derivation.failed or node.id in self._untraced or (model.language == "python" and derivation.findings):
             self._read_dependencies(model, derivation)
+        for setting in model.loading:
+            decide_rows(derivation, setting)
         if not derivation.reads.isdisjoint(self._descriptions):
             derivation.findings = list(map(_with_stale_catalog, derivation.findings))
         return derivation, relation

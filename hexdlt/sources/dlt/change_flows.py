@@ -33,8 +33,10 @@ class Change(NamedTuple):
     clause: Clause
 
 
-def read_change_flow(cursor: Cursor) -> tuple[list[Token], list[Change]]:
-    """Reads a change flow from its FROM on. Returns `SELECT columns FROM source`, and the other clauses.
+def read_change_flow(cursor: Cursor) -> tuple[list[Token], list[Change], list[str]]:
+    """Reads a change flow from its FROM on.
+
+    Returns `SELECT columns FROM source`, the other clauses that name columns, and the text of those that are settings.
 
     Args:
         cursor: Stands at the flow's FROM, and is moved to its end.
@@ -65,7 +67,12 @@ def read_change_flow(cursor: Cursor) -> tuple[list[Token], list[Change]]:
     if "BITEMPORAL" in storage:
         outputs += _copies(clauses["SYSTEM SEQUENCE BY"], SYSTEM_HISTORY_COLUMNS, cursor)
     opening = [*cursor.sql(f"WITH {CURRENT_SNAPSHOT} AS ("), *version, *cursor.sql(")")] if version else []
-    return [*opening, *cursor.sql("SELECT"), *outputs, *cursor.sql("FROM"), *source], changes
+    settings = [
+        " ".join([name, *(token.text.lower() for token in clauses[name])])
+        for name, effect in _EFFECTS.items()
+        if effect is None and name in clauses
+    ]
+    return [*opening, *cursor.sql("SELECT"), *outputs, *cursor.sql("FROM"), *source], changes, settings
 
 
 def _clauses(cursor: Cursor) -> tuple[dict[str, list[Token]], list[Change]]:

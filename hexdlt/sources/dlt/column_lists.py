@@ -78,6 +78,16 @@ def read_conditions(tokens: list[Token], text: str) -> Iterator[Expectation]:
             yield Expectation(text_of(condition, text), drops_rows, condition[0].line)
 
 
+def read_masks(tokens: list[Token], text: str) -> Iterator[tuple[str, list[Token]]]:
+    """Yields the name of each column in a list that has a MASK, with the mask's function and further arguments."""
+    for item in _items(tokens):
+        cursor = Cursor(item, text)
+        cursor.skip()
+        cursor.until(("MASK",))
+        if cursor.take("MASK"):
+            yield item[0].text.lower(), cursor.until(_PROPERTIES)
+
+
 def text_of(tokens: list[Token], text: str) -> str:
     return text[tokens[0].start : tokens[-1].end + 1]
 

@@ -62,6 +62,7 @@ class Dataset:
     expects: set[str] = field(default_factory=set)
     dropping: list[Expectation] = field(default_factory=list)
     """The expectations that drop rows."""
+    settings: list[str] = field(default_factory=list)
     flows: list[Flow] = field(default_factory=list)
     storage: Kind | None = None
     """The kind of node, if the dataset is the topic or path behind a sink."""

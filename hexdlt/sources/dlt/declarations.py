@@ -10,6 +10,7 @@ from hexdlt.languages.sql.dialects import DATABRICKS
 from hexdlt.languages.sql.guard import contained
 from hexdlt.languages.sql.scope import World
 from hexdlt.languages.sql.tokens import UnclosedTextError, tokenize
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Finding
 from hexdlt.model.graph import Kind
@@ -32,7 +33,7 @@ def read_declarations(
 ) -> list[Finding]:
     """Adds the pipeline's datasets and flows to `datasets`, and returns the findings that belong to no dataset."""
     findings: list[Finding] = []
-    flows: list[tuple[list[str], Flow]] = []
+    flows: list[tuple[list[str], list[str], Flow]] = []
     python = _run_python(pipeline, world_at, masking)
     for header, flow, kind in chain(_in_sql(pipeline), python.declarations() if python else ()):
         if header.name is None:
@@ -42,6 +43,7 @@ def read_declarations(
         elif header.declares:
             dataset = datasets.declare(header.name, header.temporary, flow.defaults, flow.statement)
             dataset.declared = True
+            dataset.settings += header.settings
             dataset.made_as = header.made_as or (None if flow.python else STREAMING_TABLE)
             dataset.columns = dataset.columns or header.columns
             dataset.hides_columns |= header.hides_columns
@@ -51,11 +53,12 @@ def read_declarations(
             if flow.query is not None or flow.python or flow.problems.findings or has_placeholder(dataset.name.dotted):
                 dataset.flows.append(flow)
         else:
-            flows.append((header.name, flow))
+            flows.append((header.name, header.settings, flow))
     # A flow may come before its target, or in another file.
-    for name, flow in flows:
+    for name, settings, flow in flows:
         target = datasets.find(name, flow.defaults) or datasets.declare(name, False, flow.defaults, flow.statement)
         target.flows.append(flow)
+        target.settings += settings
     if python:
         cells = [cell for cell in (*pipeline.statements, *pipeline.modules) if cell.language == "python"]
         findings += [*python.findings, *uncalled_findings(cells, python.called)]
@@ -75,7 +78,10 @@ def _columns_in(condition: str) -> list[str]:
     """Returns the columns that a condition names. A parse error loses no lineage here, so it gives no finding."""
     with contained(Derivation(None, None, None), lambda line: None):
         columns = parse_expression(tokenize(condition, DATABRICKS), condition).find_all(exp.Column)
-        return [column.parts[0].name.lower() for column in columns if not has_placeholder(column.parts[0].name)]
+        paths = [[part.name.lower() for part in column.parts] for column in columns]
+        # Only a comparison checks the fields.
+        names = [*(path[0] for path in paths), *(".".join(path) for path in paths if keeps_detail())]
+        return [name for name in names if not has_placeholder(name)]
     return []
 
 

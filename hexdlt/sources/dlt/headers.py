@@ -13,6 +13,7 @@ from hexdlt.sources.dlt.column_lists import (
     Expectation,
     read_column_list,
     read_conditions,
+    read_masks,
     text_of,
 )
 from hexdlt.sources.dlt.cursor import Cursor
@@ -62,6 +63,8 @@ class Header:
     query: list[Token] | None = None
     """The query that fills the dataset. A change flow (CDC) is rewritten as a query with the same lineage."""
     changes: list[Change] = field(default_factory=list)
+    settings: list[str] = field(default_factory=list)
+    """The clauses that decide which rows there are or what they show, and that add no lineage, such as a row filter."""
     is_flow: bool = False
     broker: Broker | None = None
     uses_own: list[Token] = field(default_factory=list)
@@ -141,13 +144,24 @@ def _body(cursor: Cursor, header: Header) -> None:
             listed = cursor.bracketed()
             header.columns = read_column_list(listed, cursor.text)
             header.conditions += read_conditions(listed, cursor.text)
+            header.settings += (_spelled(f"MASK of {name} by", mask) for name, mask in read_masks(listed, cursor.text))
         elif current == "(" and previous.endswith("BY"):
             header.conditions += [Expectation(text_of(keys, cursor.text))] if (keys := cursor.bracketed()) else []
         elif current and current not in _CLAUSES and previous in ("", "a string"):
             raise cursor.error("a clause, or AS and a query")
-        elif not cursor.take("WITH ROW FILTER"):
+        elif cursor.take("WITH ROW FILTER"):
+            ahead = copy(cursor)
+            function = ahead.until(("ON",))
+            header.settings.append(
+                _spelled("ROW FILTER", [*function, *(ahead.bracketed() if ahead.take("ON") else [])])
+            )
+        else:
             cursor.skip()
         previous = current or ("a string" if is_string else "a name")
+
+
+def _spelled(clause: str, tokens: list[Token]) -> str:
+    return " ".join([clause, *(token.text.lower() for token in tokens)]).replace(" . ", ".")
 
 
 def _at_query(cursor: Cursor) -> bool:
@@ -201,6 +215,7 @@ def _rows_by_name(cursor: Cursor, header: Header) -> None:
         header.uses_own = cursor.until(stops)
         if cursor.take("SEQUENCE BY"):
             header.uses_own += [*cursor.sql(","), *cursor.until(stops)]
+        header.settings.append(_spelled("REPLACE", header.uses_own))
     if not by_name:
         cursor.take("BY NAME")
     header.query = _rest(cursor)
@@ -215,4 +230,5 @@ def _change_flow(cursor: Cursor, header: Header) -> None:
 
 def _changes(cursor: Cursor, header: Header) -> None:
     header.is_flow = True
-    header.query, header.changes = read_change_flow(cursor)
+    header.query, header.changes, settings = read_change_flow(cursor)
+    header.settings += settings

@@ -26,7 +26,7 @@ from hexdlt.model.spans import Span
 from hexdlt.relational.computing import constant, written_at
 from hexdlt.relational.derivation import Derivation, Readable
 from hexdlt.relational.operators import union_by_name
-from hexdlt.relational.placing import as_branch, stack_rows
+from hexdlt.relational.placing import as_branch, decide_rows, stack_rows
 from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.analysis import Analysis, AnalysisBuilder
 from hexdlt.sources.code import Statement
@@ -152,6 +152,8 @@ class _Pipeline:
             derivation.report(Code.UNKNOWN_COLUMNS, message)
             relation = Relation([*relation.slots, Wildcard()])
         self._drop_rows(dataset, relation, derivation)
+        for setting in dataset.settings:
+            decide_rows(derivation, as_written(setting))
         derivation.made_as = _made_as(dataset, derivation)
         if dataset.storage:
             # A topic or a path has no schema to look up, so its unknown columns are not reported.
@@ -227,7 +229,9 @@ class _Pipeline:
             derivation.uses |= column.inputs
             named |= column.inputs
             if how is not None:
-                derivation.restrict(how, step, [column], *re.findall("^(?:APPLY AS \\w+|HISTORY)", step.text))
+                is_list = how is Effect.DISTINCT and type(listed := expression.unnest()) is exp.Tuple
+                columns = [scope.context.evaluate(one, scope) for one in listed.expressions] if is_list else [column]
+                derivation.restrict(how, step, columns, *re.findall("^(?:APPLY AS \\w+|HISTORY)", step.text))
         return with_columns_read(target, named)
 
     def _drop_rows(self, dataset: Dataset, row: Relation, derivation: Derivation) -> None:

@@ -34,6 +34,7 @@ from hexdlt.languages.sql.guard import contained
 from hexdlt.languages.sql.tokens import tokenize
 from hexdlt.model.findings import Code
 from hexdlt.model.graph import Kind
+from hexdlt.model.placeholders import as_written
 from hexdlt.model.recipes import Effect
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Relation
@@ -76,6 +77,7 @@ class Declaration:
     columns: list[DeclaredColumn] | None = field(default_factory=list)
     """None if it has a schema that is not known in full."""
     conditions: list[Expectation] = field(default_factory=list)
+    settings: list[str] = field(default_factory=list)
 
 
 class Pipelines(Library):
@@ -175,6 +177,7 @@ class Pipelines(Library):
                 temporary=temporary or _is_private(settings),
                 columns=self._columns(settings.kwargs.get("schema")),
                 conditions=self._conditions_of(function),
+                settings=_row_filter(settings),
             )
 
         return self._decorator(call, declare)
@@ -197,7 +200,14 @@ class Pipelines(Library):
         columns = self._columns(call.kwargs.get("schema"))
         conditions = [one for key in _EXPECTATIONS for one in _expectations(call.run, key, call.kwargs.get(key))]
         conditions += _layout(call)
-        self._declare(call.get(0, "name"), None, temporary=_is_private(call), columns=columns, conditions=conditions)
+        self._declare(
+            call.get(0, "name"),
+            None,
+            temporary=_is_private(call),
+            columns=columns,
+            conditions=conditions,
+            settings=_row_filter(call),
+        )
 
     def _flow(self, call: Call) -> Value:
         def declare(function: Value, settings: Call) -> None:
@@ -272,6 +282,11 @@ def _expectations(run: Machine, function: str, rules: Value) -> list[Expectation
     ]
 
 
+def _row_filter(call: Call) -> list[str]:
+    given = call.kwargs.get("row_filter")
+    return [" ".join(call.run.text(given).split())] if given else []
+
+
 def _layout(call: Call) -> list[Expectation]:
     names = flattened(map(call.kwargs.get, ("partition_cols", "cluster_by")))
     return [Expectation(f"`{name}`") for name in names if is_text(name)]
@@ -297,6 +312,8 @@ def _changed(run: Machine, source: Frame, given: dict[str, Value]) -> Frame:
     keeps_history = is_bitemporal or run.text(storage) == "2"
     used = [by_name(one) for one in listed(*_ONLY_USED, MORE_KEYWORDS)]
     frame = source.using(used)
+    for name in (name for name in ("ignore_null_updates", *_ONLY_USED) if given.get(name) not in (None, False)):
+        frame = frame.decided_by(f"{name}={', '.join(sorted(as_written(run.text(one)) for one in listed(name)))}")
     for parameter, form in _CHANGE_FILTERS.items():
         for condition in listed(parameter):
             used.append(by_sql(run, condition))

@@ -122,6 +122,7 @@ class PythonFiles:
         header = Header(declaration.name, declares=declaration.declares, temporary=declaration.temporary)
         header.columns, header.conditions = declaration.columns or [], declaration.conditions
         header.hides_columns = declaration.columns is None
+        header.settings = declaration.settings
         flow = Flow(statement, declaration.defaults, Derivation(None, statement.file, statement.line), by_name=True)
         flow.python = partial(self._relation, declaration) if declaration.query else None
         return header, flow, kind

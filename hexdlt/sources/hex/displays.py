@@ -13,12 +13,14 @@ from hexdlt.model.terms import READ
 from hexdlt.relational import operators
 from hexdlt.relational.computing import aggregate, constant, either, transform, written_at
 from hexdlt.relational.derivation import Derivation
+from hexdlt.relational.placing import decide_rows
 from hexdlt.relational.relation import Relation
 from hexdlt.sources.hex.formulas import with_formulas
 from hexdlt.sources.hex.no_code import jinja_tags
 from hexdlt.sources.hex.project import Cell, Formula, Read
 from hexdlt.sources.hex.settings_as_sql import COUNT_DISTINCT, aggregate_sql, bucket_sql
 
+_TEXT_OR_WORD = re.compile(r"'[^']*'|\w+")
 _ENGINES = ("databricks", "duckdb", "postgres")
 """Hex aggregates in DuckDB or in the warehouse, so a type is certain only where such different engines agree."""
 
@@ -48,6 +50,8 @@ def shown_by(
             keys += used
         else:
             _restrict(read, used, derivation)
+        if read.counts_rows:
+            decide_rows(derivation, "COUNT(*)")
         if read.problem:
             derivation.report(Code.UNKNOWN_COLUMNS, read.problem)
             slots["unread"] = Wildcard()
@@ -89,7 +93,10 @@ def _with_formulas(
 
 def _restrict(read: Read, columns: list[Column], derivation: Derivation) -> None:
     if read.effect and read.text:
-        derivation.restrict(read.effect, read.text, columns, read.text)
+        # The columns are told by their places, so that one can be renamed.
+        places = {name: f"${at}" for at, name in enumerate(read.used)} if len(columns) == len(read.used) else {}
+        test = _TEXT_OR_WORD.sub(lambda match: places.get(match[0], match[0]), read.text)
+        derivation.restrict(read.effect, read.text, columns, test)
     derivation.uses.update(*(column.inputs for column in columns))
 
 

@@ -33,6 +33,10 @@ class Path:
     """The lines of `text` at which a new piece of the template begins."""
     shifts: list[int] = field(default_factory=list)
     """For each of `starts`, the offset from a line of `text` to the same line of the template."""
+    choices: dict[str, bool] = field(default_factory=dict)
+    """The conditions that lead to this path."""
+    bound: list[tuple[str, object]] = field(default_factory=list)
+    """The expression and the value of each parameter that Hex binds, if its value or its default is known."""
 
     def template_line(self, line: int) -> int:
         piece = bisect_right(self.starts, line)
@@ -113,6 +117,7 @@ class _Walk:
         self._macros: dict[str, nodes.Macro] = {}
         self._pieces: list[tuple[str, int]] = []
         self._parts: set[int] = set()
+        self._bound: list[tuple[str, object]] = []
         self._size = 0
 
     def run(self, template: nodes.Template) -> Path:
@@ -120,7 +125,7 @@ class _Walk:
             self._block(template.body, ChainMap())
         except _LoopExitError:
             raise SourceError(Code.PARSE_ERROR, "The Jinja has a break or continue outside a loop.") from None
-        path, line = Path("".join(text for text, _ in self._pieces), self._parts), 1
+        path, line = Path("".join(text for text, _ in self._pieces), self._parts, [], [], self.choices, self._bound), 1
         for text, template_line in self._pieces:
             path.starts.append(line + text.startswith("\n"))
             path.shifts.append(template_line - line)
@@ -161,7 +166,10 @@ class _Walk:
         value = self._evaluator.value(node, names)
         if value.raw:
             return str(value.content)
-        return placeholder(Reason.BOUND, self._printed.get(id(node), "a Jinja expression"))
+        printed = self._printed.get(id(node), "a Jinja expression")
+        if value.known:
+            self._bound.append((printed, value.content))
+        return placeholder(Reason.BOUND, printed)
 
     def _emit(self, text: str, node: nodes.Node) -> None:
         self._step()

@@ -1,18 +1,24 @@
 """Traces the SQL of a cell, or of a query that Python runs, on every path through its Jinja."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from hexdlt.languages.sql import dialects
 from hexdlt.languages.sql.script import Session
 from hexdlt.model.columns import Column
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.findings import Code
 from hexdlt.model.names import Connection
+from hexdlt.model.rows import Rows, Stacked, together
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.operators import either_of
+from hexdlt.relational.placing import as_branch, decide_rows
 from hexdlt.relational.relation import OPAQUE, Relation, numbered
 from hexdlt.sources.hex.jinja_paths import Path
 from hexdlt.sources.hex.warehouse import ConnectedTables, Dataframes
+
+_VARIABLE = re.compile(r"name='(\w+)', ctx")
 
 
 class _Attempt(NamedTuple):
@@ -74,10 +80,15 @@ def _merge(attempts: list[_Attempt], derivation: Derivation) -> Relation:
     if len(sound) > 1 and not all(any(one.lacks for one in attempt.derivation.findings) for attempt in sound):
         for attempt in sound:
             attempt.derivation.make_conditional()
+    around = derivation.conditions.rows
     for attempt in {id(attempt.derivation): attempt for attempt in sound}.values():
         derivation.depend_on(attempt.derivation)
         attempt.warehouse.commit()
     relations = [attempt.relation for attempt in sound]
+    if keeps_detail():
+        plans = [_rows_on_path(attempt) for attempt in sound]
+        derivation.conditions.rows = together(around, Stacked(plans))
+        relations = list(map(as_branch, relations, plans)) if sound[1:] else relations
     # Some combinations of branches give broken SQL. Nothing is lost if each branch also lies on a path that parses.
     covered = set().union(*(attempt.path.parts for attempt in sound))
     lost = [attempt for attempt in attempts if not attempt.path.parts <= covered]
@@ -86,6 +97,20 @@ def _merge(attempts: list[_Attempt], derivation: Derivation) -> Relation:
         derivation.absorb(lost[0].derivation)
         relations.append(OPAQUE)
     return relations[0] if len(relations) == 1 else either_of(list(map(_with_unique_names, relations)))
+
+
+def _rows_on_path(attempt: _Attempt) -> Rows:
+    """Returns the plan of a path's rows, with the tests that lead to the path and the values that it binds."""
+    own = Derivation(None, attempt.derivation.file, attempt.derivation.line)
+    own.conditions.rows = attempt.derivation.conditions.rows
+    for test, way in attempt.path.choices.items():
+        names = ", ".join(dict.fromkeys(_VARIABLE.findall(test)))
+        decide_rows(own, f"the Jinja's test of {names or 'a value'}", f"{test} {way}")
+    for printed, value in attempt.path.bound:
+        # Text may be a secret.
+        shown = value if isinstance(value, int | float) else "..."
+        decide_rows(own, f"{{{{ {printed} }}}} = {shown}", f"{printed} {value!r}")
+    return own.conditions.rows
 
 
 def _with_unique_names(relation: Relation) -> Relation:

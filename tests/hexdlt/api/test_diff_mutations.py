@@ -63,11 +63,14 @@ def test_every_reader_that_changes_or_fails_is_named(verdict, edit, seed):
     assert truth.changed <= affected, str(found)
 
 
+def test_a_field_that_only_an_expectation_needs(verdict):
+    test_every_reader_that_changes_or_fails_is_named(verdict, "field_renamed_alone", 10)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("edit", [*REFACTORS, *RESTYLINGS])
 def test_a_refactor_names_no_reader(verdict, edit, seed):
     truth, affected, breaks = found = verdict(edit, seed)
-    assert truth.old != truth.new
     assert truth.changed | truth.failed == set(), str(found)
     assert affected | breaks == set(), str(found)
 

@@ -32,6 +32,7 @@ class Trial(NamedTuple):
 @cache
 def trial(edit, seed):
     """Makes an edit, given its name. The pipeline is in SQL for an even seed, and in PySpark for an odd one."""
+    language = "py" if seed % 2 else "sql"
     for attempt in count():
         make = Generator(f"{edit} {seed} {attempt}")
         old = make.plan()
@@ -39,9 +40,9 @@ def trial(edit, seed):
         options = [old] if edit in RESTYLINGS else list((MUTATIONS | REFACTORS)[edit](old, make))
         # An edit shows nothing in a table that has next to no rows.
         if options and all(len(rows) > 2 for _, rows in run([one for one in old if not one.is_cell], style).values()):
-            break
-    new = make.pick(options)
-    restyled = RESTYLINGS[edit](style) if edit in RESTYLINGS else style
+            new, restyled = make.pick(options), RESTYLINGS[edit](style) if edit in RESTYLINGS else style
+            if (old_files := files_of(old, style, language)) != (new_files := files_of(new, restyled, language)):
+                break
     before = run(old, style)
     assert None not in before.values()
     after = {
@@ -51,5 +52,4 @@ def trial(edit, seed):
     readers = {one.name for one in old if one.kind != "view" and one.name in after}
     failed = {name for name in readers if after[name] is None}
     changed = {name for name in readers - failed if differs(before[name], after[name])}
-    language = "py" if seed % 2 else "sql"
-    return Trial(files_of(old, style, language), files_of(new, restyled, language), readers, changed, failed)
+    return Trial(old_files, new_files, readers, changed, failed)
