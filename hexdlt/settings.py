@@ -193,6 +193,7 @@ class DatabricksSettings(_Section):
     profile: Text | None = None
     retry_seconds: float = Field(default=60, ge=0)
     unity_catalog: bool = True
+    warehouse_id: Text | None = None
     include: PipelineFilter = PipelineFilter()
     exclude: PipelineFilter = PipelineFilter()
     service: Text | None = None
@@ -240,6 +241,7 @@ class CheckSettings(_Section):
 
 class SensitiveSettings(_Section):
     columns: dict[Text, tuple[Text, ...]] = {}
+    tags: tuple[Text, ...] = ("PII.Sensitive", "PersonalData.*", "pii", "class.*")
     masking_functions: tuple[Text, ...] = ()
 
 

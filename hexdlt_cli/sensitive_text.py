@@ -45,6 +45,7 @@ def sensitive_lines(answer: Sensitive) -> Iterator[str]:
         yield "As far as it is traced, no published app shows personal data unmasked."
     yield from [warning(f"{plural(len(answer.unchecked), 'place')} could not be checked.")] * bool(answer.unchecked)
     yield from (warning(f"The pattern {one} matches no known column.") for one in answer.unmatched)
+    yield from map(warning, answer.warnings)
     yield from unexplained_lines(answer.unexplained, "personal data may go further than is shown")
     yield from blind_spot_lines(answer.blind_spots)
 

@@ -32,6 +32,7 @@ databricks:
 
   # profile: DEFAULT                # in ~/.databrickscfg
   # unity_catalog: true             # take tables' columns from Unity Catalog
+  # warehouse_id: 1234567890abcdef  # a SQL warehouse, which each sync asks for Unity Catalog's column tags
   # retry_seconds: 60
   # include: {names: ["*"]}
   # exclude: {names: ["*dev *"]}
@@ -77,6 +78,7 @@ openlineage:
 
 sensitive:
   # columns: {email: ["*email*"]}   # patterns of the columns that hold personal data, by label
+  # tags: [PII.Sensitive, "PersonalData.*", pii, "class.*"]   # the catalogs' tags that mean personal data
   # masking_functions: [tokenize]   # your own functions and UDFs that hide their arguments
 
 schedules:

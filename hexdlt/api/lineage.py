@@ -115,11 +115,15 @@ class Lineage:
     def sensitive(self) -> Sensitive:
         """Returns the apps and cells that personal data reaches, with the form in which it arrives and its path."""
         from hexdlt.queries.estate.sensitive import sensitive
+        from hexdlt.queries.estate.tags import tagged
 
-        if not (patterns := self._settings.sensitive.columns):
+        patterns, tags = self._settings.sensitive.columns, self._loader.tags()
+        if not patterns and not tags.found:
             example = 'sensitive: {columns: {email: ["*email*"]}}'
-            raise HexdltError(f"Nothing says which columns hold personal data. Add to hexdlt.yaml: {example}")
-        return sensitive(self._loader.index(), patterns)
+            advice = f"Tag them in a catalog, or name them. Add to hexdlt.yaml: {example}"
+            raise HexdltError("\n".join([f"Nothing says which columns hold personal data. {advice}", *tags.warnings]))
+        index = self._loader.index()
+        return replace(sensitive(index, patterns, tagged(index, tags.found)), warnings=tags.warnings)
 
     def unused(self, name: str | None = None) -> Unused:
         """Returns the tables and columns that nothing needs, or only drafts and unviewed apps.

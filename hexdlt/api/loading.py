@@ -16,10 +16,12 @@ from hexdlt.settings import Settings
 from hexdlt.sources.kind import Source
 
 if TYPE_CHECKING:
+    from hexdlt.queries.estate.tags import Tags
     from hexdlt.store.stored_lineage import StoredLineage
 
 _SOURCES_FOR_EXAMPLES = 20
 _EMPTY = "The store holds no lineage yet. Run `hexdlt sync` to its end."
+_TAGS_UNREAD = "Tags in OpenMetadata and Unity Catalog are not read for paths. Run `hexdlt sync`, and name no path."
 STALE = "Some of the stored lineage was traced by another version of hexdlt. Run `hexdlt sync`."
 
 
@@ -45,6 +47,9 @@ class Loader(Protocol):
         Raises `HexdltError` if no source is up to date.
         """
 
+    def tags(self) -> "Tags":
+        """Returns the tags on columns that mean personal data."""
+
     def warnings(self) -> list[str]: ...
 
 
@@ -61,6 +66,7 @@ class TracedPaths:
             index = GraphIndex.traced(reading.sources, catalog, reading.findings)
         self._sources, self._passed_over = reading.sources, reading.passed_over
         self._index = replace(index, origins=Origins(settings.catalog.origins))
+        self._settings = settings
 
     def index(self) -> GraphIndex:
         return self._index
@@ -77,6 +83,13 @@ class TracedPaths:
     def unread(self) -> None:
         return None
 
+    def tags(self) -> "Tags":
+        from hexdlt.queries.estate.tags import Tags
+
+        settings = self._settings
+        has_catalog = settings.openmetadata.url or (settings.databricks.host and settings.databricks.unity_catalog)
+        return Tags([], [_TAGS_UNREAD] if has_catalog and settings.sensitive.tags else [])
+
     def warnings(self) -> list[str]:
         return []
 
@@ -89,6 +102,7 @@ class StoreLoader:
 
         self._open = partial(reading_store, settings)
         self._origins = Origins(settings.catalog.origins)
+        self._settings = settings
 
     def index(self) -> GraphIndex:
         with self._open() as lineage:
@@ -120,6 +134,12 @@ class StoreLoader:
             if not lineage.has_current():
                 raise HexdltError(STALE if lineage.kinds() else _EMPTY)
             return list(unread_sources(lineage.store))
+
+    def tags(self) -> "Tags":
+        from hexdlt.store.column_tags import personal_tags
+
+        with self._open() as lineage:
+            return personal_tags(self._settings, lineage.store.snapshots)
 
     def warnings(self) -> list[str]:
         with self._open() as lineage:

@@ -9,6 +9,7 @@ from hexdlt.clients.catalog_loading import build_catalog
 from hexdlt.clients.connectors import CONNECTORS
 from hexdlt.clients.databricks.databricks_api import DatabricksClient
 from hexdlt.clients.databricks.databricks_reader import DatabricksWorkspace
+from hexdlt.clients.databricks.unity_tags import read_tags
 from hexdlt.clients.folders.hex_folder import HexFolder
 from hexdlt.clients.hex.connections import stored_connections
 from hexdlt.clients.hex.hex_reader import HexWorkspace
@@ -27,6 +28,7 @@ from hexdlt.sources.hex.export import parse_export
 from hexdlt.sources.hex.hex_kind import HEX
 from hexdlt.sources.kind import SourceKind
 from hexdlt.sources.listing import Entry, Reader, ReadError
+from hexdlt.store.column_tags import NEEDS_WAREHOUSE, OPENMETADATA, UNITY_CATALOG, lacks_warehouse, tag_catalogs
 from hexdlt.sync.checks import Check
 from hexdlt.sync.openmetadata.entities import rival_advice
 from hexdlt.sync.openmetadata.targets import TARGETS
@@ -35,6 +37,7 @@ from hexdlt.sync.workspace import Workspace
 T = TypeVar("T")
 
 _JOBS_TRIED = 10
+_WITHOUT_TAGS = "`hexdlt sensitive` goes without its tags."
 
 
 class Gap(NamedTuple):
@@ -56,6 +59,8 @@ class Diagnosis:
             self._try("Catalog file", lambda: workspace.listed_tables, lambda tables: plural(len(tables), "table"))
         for kind, reader in reversed(workspace.readers.items()):
             self._reader(kind, reader)
+        if workspace.databricks:
+            self._unity_tags(workspace.databricks)
         if workspace.openmetadata:
             self._openmetadata(workspace.openmetadata)
         for history in settings.hex.history:
@@ -190,6 +195,9 @@ class Diagnosis:
         self._try(
             "OpenMetadata: list schemas", lambda: next(client.listed("/databaseSchemas"), None), lambda _: "allowed"
         )
+        if OPENMETADATA in tag_catalogs(self._workspace.settings):
+            one_table = partial(client.get, "/tables", fields="columns,tags", limit=1)
+            self._try("OpenMetadata: read tags", one_table, lambda _: "allowed", _WITHOUT_TAGS)
         settings = self._workspace.settings.openmetadata
         for target in filter(None, map(TARGETS.get, self._workspace.readers)):
             entity_kind, service = target.entity_kinds[0], target.service(settings)
@@ -201,6 +209,19 @@ class Diagnosis:
             )
             if rival and not (entity_kind == PIPELINE and settings.lineage_only):
                 self.checks[-1] = Check(title, rival_advice(entity_kind, service), False, required=False)
+
+    def _unity_tags(self, client: DatabricksClient) -> None:
+        settings, title = self._workspace.settings, "Unity Catalog: read tags"
+        if lacks_warehouse(settings):
+            self.checks.append(Check(title, NEEDS_WAREHOUSE, False, required=False))
+        elif UNITY_CATALOG in tag_catalogs(settings):
+            try:
+                tags = read_tags(client, settings.databricks)
+            except ReadError as error:
+                self.checks.append(Check(title, f"{error} {_WITHOUT_TAGS}", False, required=False))
+                return
+            personal = sum(tag.matches(settings.sensitive.tags) for tag in tags)
+            self.checks.append(Check(title, f"{len(tags):,} on columns, {personal:,} of them for personal data", True))
 
     def _has_rival(self, client: OpenMetadataClient, entity_kind: str, service: str) -> bool:
         return any(written_by_another(one) for _, one in client.in_service(service, [entity_kind]))

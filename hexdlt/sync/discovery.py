@@ -10,6 +10,7 @@ from hexdlt.model.findings import Code
 from hexdlt.settings import Settings
 from hexdlt.sources.kind import SourceKind
 from hexdlt.sources.listing import Entry, Listing, Problem, ReadError, Sifting, are_too_many
+from hexdlt.store.column_tags import tag_failures
 from hexdlt.store.documents import DEPENDENCIES, Stage, basis_of
 from hexdlt.store.records import Store
 from hexdlt.store.stored_lineage import sifting_name
@@ -93,6 +94,7 @@ def discover_and_record(workspace: Workspace, kind: SourceKind, allow_empty: boo
     """
     discovery, store = discover(workspace, kind, allow_empty), workspace.store
     record(store, discovery)
+    discovery.notes.extend(tag_failures(workspace.settings, store.snapshots))
     if workspace.openmetadata and kind in TARGETS:
         listing, share = discovery.listing, workspace.settings.max_retired_share
         # A file that cannot be read may hold what seems to be gone.

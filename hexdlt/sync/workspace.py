@@ -13,6 +13,7 @@ from hexdlt.clients.connector import Context
 from hexdlt.clients.connectors import CONNECTORS
 from hexdlt.clients.databricks.databricks_api import DatabricksClient
 from hexdlt.clients.databricks.unity import UnityCatalog
+from hexdlt.clients.databricks.unity_tags import refresh_tags
 from hexdlt.clients.folders.walking import Folders
 from hexdlt.clients.hex.connections import stored_connections
 from hexdlt.clients.hex.hex_api import HexClient
@@ -25,6 +26,7 @@ from hexdlt.model.errors import SettingsError
 from hexdlt.settings import DatabricksSettings, HexSettings, OpenMetadataSettings, Settings
 from hexdlt.sources.kind import SourceKind
 from hexdlt.sources.registry import KINDS
+from hexdlt.store.column_tags import UNITY_CATALOG, tag_catalogs
 from hexdlt.store.documents import Stage
 from hexdlt.store.records import Store, open_store
 
@@ -83,7 +85,9 @@ class Workspace:
 
     @cached_property
     def _catalog_errors(self) -> list[str]:
-        """Refreshes the catalogs, once in a run."""
+        """Refreshes the catalogs, once in a run. Tags that cannot be read are no error, as tracing needs none."""
+        if self.databricks and UNITY_CATALOG in tag_catalogs(self.settings):
+            refresh_tags(self.databricks, self.settings.databricks, self.store.snapshots)
         catalogs = [catalog for catalog in (self.unity, self.directory) if catalog]
         in_use = schemas_in_use(self.settings, self.store) if catalogs else set()
         return [error for catalog in catalogs for error in catalog.refresh(in_use.__contains__)]

@@ -10,6 +10,7 @@ from tests.support.stand_in import RefusalError, StandIn
 TOKEN = "stand-in-databricks-token"
 CLIENT = ("stand-in-client", "stand-in-client-secret")
 _JOB_LISTS = ("tasks", "job_clusters", "environments", "parameters")
+_TAG_COLUMNS = ("catalog_name", "schema_name", "table_name", "column_name", "tag_name", "tag_value")
 _CODES = {
     400: "INVALID_PARAMETER_VALUE",
     401: "UNAUTHENTICATED",
@@ -31,6 +32,12 @@ class DatabricksStandIn(StandIn):
         self.views = {}
         """What the listing says of those `tables` that are views."""
         self.events = {}
+        self.column_tags = {}
+        """Values by `catalog.schema.table.column` and key."""
+        self.warehouses = {}
+        """By id, how many times a statement is polled before it has run."""
+        self.statement_error = None
+        self.statements = []
         self.accepts_workspace_prefix = True
         self._clock = itertools.count(1)
 
@@ -94,10 +101,55 @@ class DatabricksStandIn(StandIn):
             raise refuse(400, "limit must be between 1 and 100")
         if request.path.endswith("/jobs/get") and int(request.query["job_id"]) not in self.jobs:
             raise refuse(400, f"Job {request.query['job_id']} does not exist.")
+        if request.path.startswith("/api/2.0/sql/statements"):
+            return self._statement(request, request.path.split("/")[5:], refuse)
         found = self._route(request.path.split("/")[3:], request.query)
         if found is None:
             raise refuse(404, "Does not exist")
         return found
+
+    def _statement(self, request, route, refuse):
+        """The Statement Execution API, as the SDK's `StatementExecutionAPI` describes it."""
+        match request.method, route:
+            case "POST", []:
+                if request.body.get("warehouse_id") not in self.warehouses:
+                    raise refuse(404, f"The warehouse {request.body.get('warehouse_id')} was not found.")
+                if not re.fullmatch(r"([05-9]|[1-4]\d|50)s", request.body.get("wait_timeout", "10s")):
+                    raise refuse(400, "wait_timeout must be 0 seconds, or between 5 and 50 seconds")
+                polls = self.warehouses[request.body["warehouse_id"]]
+                self.statements.append({"polls": polls, "rows": self._rows(request.body["statement"])})
+                return self._statement_status(len(self.statements) - 1)
+            case "GET", [number]:
+                self.statements[int(number)]["polls"] -= 1
+                return self._statement_status(int(number))
+            case "GET", [number, "result", "chunks", index]:
+                return self._chunk(self.statements[int(number)]["rows"], int(index))
+            case "POST", [_, "cancel"]:
+                return {}
+        raise refuse(404, "Does not exist")
+
+    def _rows(self, statement):
+        query = re.fullmatch(r"SELECT (.*) FROM system\.information_schema\.column_tags", statement)
+        if not query or not set(names := query[1].split(", ")) <= set(_TAG_COLUMNS):
+            return None
+        rows = ((*column.split("."), key, value) for (column, key), value in self.column_tags.items())
+        return [[row[_TAG_COLUMNS.index(name)] for name in names] for row in rows]
+
+    def _statement_status(self, number):
+        """A statement that fails is answered with 200 all the same."""
+        reply, rows = {"statement_id": str(number)}, self.statements[number]["rows"]
+        if self.statements[number]["polls"] > 0:
+            return reply | {"status": {"state": "PENDING"}}
+        if rows is None or self.statement_error:
+            error = {"error_code": "BAD_REQUEST", "message": self.statement_error or "[UNRESOLVED_COLUMN]"}
+            return reply | {"status": {"state": "FAILED", "error": error}}
+        manifest = {"format": "JSON_ARRAY", "total_row_count": len(rows), "truncated": False}
+        return reply | {"status": {"state": "SUCCEEDED"}, "manifest": manifest, "result": self._chunk(rows, 0)}
+
+    def _chunk(self, rows, index):
+        start, end = index * self.page_size, (index + 1) * self.page_size
+        chunk = {"chunk_index": index, "data_array": rows[start:end]} if rows else {}
+        return chunk | ({"next_chunk_index": index + 1} if end < len(rows) else {})
 
     def _oauth(self, request):
         if request.path == "/.well-known/databricks-config":

@@ -6,6 +6,7 @@ Replies are read as JSON and not as the SDK's classes, which drop fields that pi
 import base64
 import binascii
 import logging
+import time
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -32,6 +33,10 @@ Json = dict[str, Any]
 _JOB_LISTS = ("tasks", "job_clusters", "environments", "parameters")
 _PAGE_SIZE = 100
 _TIMEOUT_SECONDS = 60
+_STATEMENTS = "/api/2.0/sql/statements"
+POLL_SECONDS = 5.0
+_MAX_POLLS = 72
+"""Enough for a classic warehouse to start."""
 
 
 class _Transport(HTTPAdapter):
@@ -63,6 +68,8 @@ class DatabricksClient:
         self._settings = settings
         self._credentials = credentials
         self._retrier = Retrier(settings.retry_seconds)
+        # A warehouse that is down, or that refuses the token, is no reason to stop asking for anything else.
+        self._query_retrier = Retrier(settings.retry_seconds)
 
     def pipelines(self) -> list[Json]:
         return list(self._pages("/api/2.0/pipelines", "statuses", {"max_results": _PAGE_SIZE}))
@@ -112,6 +119,42 @@ class DatabricksClient:
         query = {"catalog_name": catalog, "schema_name": schema, "max_results": 0, "include_browse": True}
         return list(self._pages("/api/2.1/unity-catalog/tables", "tables", query))
 
+    def query(self, statement: str, width: int) -> list[list[str]]:
+        """Runs a query of `width` columns on the settings' SQL warehouse, and returns all its rows. NULL becomes ""."""
+        reply = self._finished(statement)
+
+        def chunk_after(index: str | None) -> tuple[list[Any], str | None]:
+            path = f"{_statement_path(reply)}/result/chunks/{index}"
+            chunk = self._of_statement("GET", path) if index else mapping(reply.get("result"))
+            following = chunk.get("next_chunk_index")
+            return list(sequence(chunk.get("data_array"))), str(following) if isinstance(following, int) else None
+
+        rows = [sequence(row) for row in all_pages(chunk_after, f"Databricks (GET {_STATEMENTS})")]
+        manifest = mapping(reply.get("manifest"))
+        is_whole = not manifest.get("truncated") and manifest.get("total_row_count") == len(rows)
+        if not is_whole or any(len(row) != width for row in rows):
+            raise ApiError("The SQL warehouse gave only a part of its answer.")
+        return [["" if value is None else str(value) for value in row] for row in rows]
+
+    def _finished(self, statement: str) -> Json:
+        """Starts a statement, and waits until it has succeeded. It raises if the statement fails or takes too long."""
+        body = {"warehouse_id": self._settings.warehouse_id, "statement": statement, "wait_timeout": "30s"}
+        reply, polls = self._of_statement("POST", _STATEMENTS, body), 0
+        while (state := mapping(reply.get("status")).get("state")) in ("PENDING", "RUNNING"):
+            if (polls := polls + 1) > _MAX_POLLS:
+                self._of_statement("POST", f"{_statement_path(reply)}/cancel", {})
+                raise ApiError("The SQL warehouse gave no answer in time, so the query was cancelled.")
+            time.sleep(POLL_SECONDS)
+            reply = self._of_statement("GET", _statement_path(reply))
+        if state != "SUCCEEDED":
+            message = str(mapping(mapping(reply.get("status")).get("error")).get("message") or "no reason is given")
+            reason = _without_secrets(" ".join(message.split()), self._api[1])[:200].rstrip(".")
+            raise ApiError(f"The SQL warehouse's query ended as {state}: {reason}.")
+        return reply
+
+    def _of_statement(self, method: str, path: str, body: Json | None = None) -> Json:
+        return dict(mapping(self._query_retrier.call(lambda: self._attempt(path, None, method, body))))
+
     def _pages(self, path: str, key: str, query: Json, only_at_first: Json | None = None) -> Iterator[Json]:
         def page_after(token: str | None) -> tuple[Iterator[Json], str | None]:
             page = self._get(path, query | ({"page_token": token} if token else only_at_first or {}))
@@ -125,17 +168,17 @@ class DatabricksClient:
             raise ApiError(f"Databricks (GET {path}) gave a reply without {required or 'fields'}.")
         return reply
 
-    def _attempt(self, path: str, query: Json | None) -> object:
+    def _attempt(self, path: str, query: Json | None, method: str = "GET", body: Json | None = None) -> object:
         from databricks.sdk.errors import DatabricksError
 
         api, config = self._api
-        asked = f"Databricks (GET {path})"
+        asked = f"Databricks ({method} {path})"
         headers = {"Accept": "application/json"}
         # The Databricks CLI writes `none` as the workspace id of a profile that is for a whole account.
         if config.workspace_id and config.workspace_id != "none":
             headers["X-Databricks-Workspace-Id"] = str(config.workspace_id)
         try:
-            return api.do("GET", path, query=query, headers=headers)
+            return api.do(method, path, query=query, headers=headers, body=body)
         except DatabricksError as error:
             status = _status_of(error)
             # The SDK appends the request and its own configuration to the message, and those must not be shown.
@@ -186,6 +229,10 @@ class DatabricksClient:
         if not fits_header(config.token or ""):
             raise ReadError("Set DATABRICKS_TOKEN to a token, and to nothing but the token.")
         return ApiClient(config), config
+
+
+def _statement_path(reply: Json) -> str:
+    return f"{_STATEMENTS}/{quote(str(reply.get('statement_id')), safe='')}"
 
 
 def _status_of(error: BaseException) -> int:

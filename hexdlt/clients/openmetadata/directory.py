@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from hexdlt.catalog.tables import Table
 from hexdlt.clients.openmetadata.openmetadata_api import OpenMetadataClient
+from hexdlt.clients.openmetadata.table_tags import Revision, column_tags
+from hexdlt.clients.retrying import ApiError
 from hexdlt.clients.view_snapshots import ViewSnapshots, shown
 from hexdlt.exporters.openmetadata.column_types import type_only
 from hexdlt.exporters.openmetadata.wanted import End, Json, Located
@@ -15,11 +17,14 @@ from hexdlt.model.graph import Kind, Node
 from hexdlt.model.names import DATABRICKS, Connection, TableName, split_name
 from hexdlt.sources.listing import ReadError
 from hexdlt.sources.views import schema as views
+from hexdlt.store.column_tags import OPENMETADATA, StoredTags
 from hexdlt.store.snapshots import Snapshots
 
 SCHEMAS_IN_MEMORY = 64
 
 PREFIX = "openmetadata/"
+_REVISIONS = "revisions/"
+_TABLE_FIELDS = "columns,schemaDefinition"
 _SAME_PLATFORM = {"unitycatalog": "databricks", "azuresql": "sqlserver"}
 _VIEWS = ("View", "SecureView")
 _MATERIALIZED = ("MaterializedView", "Dynamic")
@@ -33,6 +38,9 @@ class Schema(NamedTuple):
     name: str
     platform: str | None
 
+    def table(self, name: str) -> TableName:
+        return TableName(self.database, self.name, name, self.service, self.platform)
+
 
 Listing = dict[str, list[Located]]
 """Entities by a table's lower-case name, a topic's name, or a container's path."""
@@ -43,6 +51,8 @@ class Directory:
         self._client = client
         self._snapshots = snapshots
         self._views = ViewSnapshots(snapshots)
+        self._tags = StoredTags(snapshots, OPENMETADATA)
+        self._tag_refusal: str | None = None
         self._listing = lru_cache(SCHEMAS_IN_MEMORY)(partial(self._stored, kind=Listing))
 
     @cached_property
@@ -64,7 +74,7 @@ class Directory:
         """Returns the tables with this schema and table name. If `name` has no database or service, any matches."""
         return [
             Table.listed(
-                TableName(schema.database, schema.name, spelled, schema.service, schema.platform),
+                schema.table(spelled),
                 ((column["name"], column.get("dataTypeDisplay") or column["dataType"]) for column in table.columns),
             )
             for schema, spelled, table in self._matches(name)
@@ -95,11 +105,15 @@ class Directory:
                 what = name.removeprefix(PREFIX)
                 if what.startswith("tables/") and not in_use(split_name(what)[-1].lower()):
                     self._views.drop(name)
+                    self._tags.drop(name)
+                    self._snapshots.drop(_REVISIONS + name)
                     self._snapshots.drop(name)
                     continue
                 self._snapshots.put(name, self._fetcher(what)(), list[Schema] if what == "schemas" else Listing)
         except ReadError as error:
+            self._tags.record(str(error))
             return [f"OpenMetadata's tables are left as last listed. {error}"]
+        self._tags.record(self._tag_refusal)
         return []
 
     def _matches(self, name: TableName) -> Iterable[tuple[Schema, str, Located]]:
@@ -132,15 +146,34 @@ class Directory:
         return _listing(kind, name_of, self._client.listed(f"/{kind}s"))
 
     def _fetch_tables(self, fqn: str) -> Listing:
-        """Lists a schema's tables, and stores the views among them."""
-        tables = list(self._client.listed("/tables", databaseSchema=fqn, fields="columns,schemaDefinition"))
+        """Lists a schema's tables, and stores the views among them and the tags on their columns."""
+        tables, has_tags = self._tables_of(fqn)
         listing = f"{PREFIX}tables/{fqn}"
         if schema := next((schema for schema in self.schemas if schema.fqn == fqn), None):
             found = tuple(_views_among(tables, schema.platform))
             self._views.put(listing, views.Schema(schema.database, schema.name, schema.service, schema.platform, found))
+            if has_tags:
+                self._tags.put(listing, (tag for one in tables for tag in column_tags(schema.table(one["name"]), one)))
         else:
             self._views.drop(listing)
-        return _listing("table", lambda table: table["name"].lower(), tables)
+            self._tags.drop(listing)
+        former = self._snapshots.get(_REVISIONS + listing, dict[str, Revision]) or {}
+        revisions = {one["id"]: Revision.of(one, former.get(one["id"])) for one in tables}
+        self._snapshots.put(_REVISIONS + listing, revisions, dict[str, Revision])
+        dated = (one | {"updatedAt": revisions[one["id"]].changed_at} for one in tables)
+        return _listing("table", lambda table: table["name"].lower(), dated)
+
+    def _tables_of(self, fqn: str) -> tuple[list[Json], bool]:
+        """Returns a schema's tables, and whether they have their tags. A token may be refused only the tags."""
+        listed = partial(self._client.listed, "/tables", databaseSchema=fqn)
+        try:
+            return list(listed(fields=f"{_TABLE_FIELDS},tags")), True
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            self._tag_refusal = str(error)
+            self._tags.record(self._tag_refusal)
+        return list(listed(fields=_TABLE_FIELDS)), False
 
     def _fetch_schemas(self) -> list[Schema]:
         return sorted(

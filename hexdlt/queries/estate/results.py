@@ -50,6 +50,8 @@ class Sensitive(Result):
     blind_spots: int
     unexplained: list[str]
     """The unexplained tables that may be built from personal data."""
+    warnings: list[str] = field(default_factory=list)
+    """Why the catalogs' tags may be missing or out of date."""
 
 
 @dataclass(frozen=True)

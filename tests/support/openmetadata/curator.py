@@ -93,12 +93,22 @@ class Curator:
         self.call("PATCH", f"{_COLLECTIONS[kind]}/{entity['id']}", operations)
 
     def curate_column(self, project, path, **values):
-        holder = model = self.model(project)
-        pointer = ""
-        for key, name in zip(("columns", "children", "children"), path.split("."), strict=False):
-            position = [column["name"] for column in holder[key]].index(name)
-            holder, pointer = holder[key][position], f"{pointer}/{key}/{position}"
-        self.patch("dashboardDataModel", model, pointer, **values)
+        model = self.model(project)
+        self.patch("dashboardDataModel", model, _pointer(model, path), **values)
+
+    def label(self, name, state="Confirmed", is_exclusive=True):
+        """A label for a tag that is made if need be. The server's own `PII` and `PersonalData` are exclusive."""
+        classification, _, tag = name.partition(".")
+        if not self.call("GET", f"classifications/name/{classification}"):
+            self.put("classifications", name=classification, description="For tests", mutuallyExclusive=is_exclusive)
+        if not self.call("GET", f"tags/name/{name}"):
+            self.put("tags", name=tag, classification=classification, description="For tests")
+        kind = "Manual" if state == "Confirmed" else "Generated"
+        return {"tagFQN": name, "source": "Classification", "labelType": kind, "state": state}
+
+    def tag_table_column(self, table, path, *labels):
+        table = self.get("table", table["fullyQualifiedName"])
+        self.patch("table", table, _pointer(table, path), tags=list(labels))
 
     def delete(self, kind, entity, hard=False):
         self.call("DELETE", f"{_COLLECTIONS[kind]}/{entity['id']}", hardDelete=str(hard).lower())
@@ -145,6 +155,14 @@ class Curator:
 
     def add_contract(self, entity):
         return self.put("dataContracts", name=entity["id"], entity={"id": entity["id"], "type": kind_of(entity)})
+
+
+def _pointer(holder, path):
+    pointer = ""
+    for key, name in zip(("columns", "children", "children"), path.split("."), strict=False):
+        position = [column["name"] for column in holder[key]].index(name)
+        holder, pointer = holder[key][position], f"{pointer}/{key}/{position}"
+    return pointer
 
 
 def kind_of(entity):

@@ -21,8 +21,8 @@ from tests.support.openmetadata.schema import (
 )
 
 _ON_REQUEST = {"owners", "tasks", "certification", "extension", "lifeCycle", "schemaDefinition", *LINKS}
-_SET_BY_SERVER = {"id", "fullyQualifiedName", "deleted", "service", "database", "serviceType", "updatedAt"}
-_UNTRACKED = {"updatedAt", "dataModelType", "project", "taskSQL", "downstreamTasks", "columns", "children", "tasks"}
+_SET_BY_SERVER = {"id", "fullyQualifiedName", "deleted", "service", "database", "serviceType", "updatedAt", "version"}
+_UNTRACKED = set("updatedAt version dataModelType project taskSQL downstreamTasks columns children tasks".split())
 _YEAR = 365 * 86_400_000
 
 
@@ -105,7 +105,7 @@ class Entities:
             self._places[new["id"]] = (collection, new["fullyQualifiedName"])
             for holder in (new, *parts_of(new)):
                 self.tags[holder["fullyQualifiedName"]] = holder.get("tags", [])
-            return self._store(new)
+            return self._store(new | {"version": 0.1})
         require("connection" in body or not old.get("connection"), "connection is missing")
         # EntityRepository.update restores first, whoever deleted it.
         self.restore(old)
@@ -197,12 +197,20 @@ class Entities:
         for holder in (entity, *parts_of(entity)):
             for tag in holder.get("tags", ()):
                 self.named("tags", tag["tagFQN"])
+            self._check_exclusive(holder.get("tags", ()))
             for owner in holder.get("owners", ()):
                 self.by_id(owner["id"], owner["type"])
             if "description" in holder:
                 holder["description"] = sanitised(holder["description"])
         # The default rule "Data Product Domain Validation" (RuleEngineTests). A PUT inherits nothing first.
         require(entity.get("domains") or not entity.get("dataProducts"), "Rule [Data Product Domain Validation] failed")
+
+    def _check_exclusive(self, labels):
+        """TagLabelUtil.checkMutuallyExclusive."""
+        parents = [name.rpartition(".")[0] for name in {label["tagFQN"] for label in labels}]
+        for parent in {one for one in parents if parents.count(one) > 1}:
+            is_exclusive = self.named("classifications", parent).get("mutuallyExclusive")
+            require(not is_exclusive, "Tag labels are mutually exclusive and can't be assigned together")
 
     def _name_parts(self, holder):
         for part in _direct_parts(holder):
@@ -212,13 +220,16 @@ class Entities:
             self._name_parts(part)
 
     def _update(self, old, new, is_put, is_bot):
-        renamed, dropped = {}, set()
+        renamed, dropped, retagged = {}, set(), set()
 
         def update_tags(before, after):
             # EntityUpdater.updateTags writes under the name that was stored, so a recased column's tags stay behind.
             had = self.tags.get(before["fullyQualifiedName"], []) if is_put else []
             names = {label["tagFQN"] for label in had}
             added = [label for label in after.get("tags", ()) if label["tagFQN"] not in names]
+            self._check_exclusive(had + added)
+            if had + added != self.tags.get(before["fullyQualifiedName"], []):
+                retagged.add(before["fullyQualifiedName"])
             self.tags[before["fullyQualifiedName"]] = had + added
 
         def update_parts(before, after):
@@ -245,8 +256,10 @@ class Entities:
         update_tags(old, new)
         update_parts(old, new)
         # EntityUpdater.storeUpdate saves nothing unless a tracked field changed. The reply echoes it all the same.
-        if _tracked(old) == _tracked(new) and self.kind_of(old) != "chart":
+        if _tracked(old) == _tracked(new) and not retagged and self.kind_of(old) != "chart":
             return new
+        # EntityUtil.nextVersion, or nextMajorVersion if a column is dropped
+        new["version"] = round(old["version"] + (1 if dropped else 0.1), 1)
         if self.kind_of(old) == "table":
             self.on_columns_changed(new, renamed, dropped)
         return self._store(new)

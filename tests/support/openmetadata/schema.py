@@ -42,7 +42,7 @@ COLLECTIONS = {
     "dashboards": _in_service("dashboard", "charts dataModels project dashboardType", "dashboard"),
     "dashboard/datamodels": _in_service("dashboardDataModel", "dataModelType columns sql project", "dashboard"),
     "pipelines": _in_service("pipeline", "tasks scheduleInterval concurrency startDate state", "pipeline"),
-    "classifications": Collection("classification", "name description"),
+    "classifications": Collection("classification", "name description mutuallyExclusive"),
     "tags": Collection("tag", "name description", "classification", "classifications"),
     "users": Collection("user", "name email"),
     "domains": Collection("domain", "name description domainType"),
@@ -68,6 +68,12 @@ _TABLE_TYPES = (
 _PART_FIELDS = {
     "columns": "dataType arrayDataType dataLength precision scale dataTypeDisplay constraint ordinalPosition children",
     "tasks": "sourceUrl downstreamTasks taskType taskSQL startDate endDate owners",
+}
+_LABEL_FIELDS = "tagFQN name displayName description style source labelType state href reason"
+_LABEL_VALUES = {
+    "source": "Classification Glossary",
+    "labelType": "Manual Propagated Automated Derived Generated",
+    "state": "Suggested Confirmed",
 }
 _NEEDS = {"STRUCT": "children", "ARRAY": "arrayDataType"} | dict.fromkeys(
     ("CHAR", "VARCHAR", "BINARY", "VARBINARY"), "dataLength"
@@ -114,6 +120,10 @@ def validate(entity, kind, version, model_types):
     forbidden = r'::|[>"\x00-\x1f]' if version == "2.0" else "::"
     for named in (entity, *parts_of(entity)):
         require(1 <= len(named["name"]) <= 256 and not re.search(forbidden, named["name"]), "Invalid name")
+        # tagLabel.json
+        for label in named.get("tags", ()):
+            require(label.keys() <= set(_LABEL_FIELDS.split()))
+            require(all(label.get(key) in values.split() for key, values in _LABEL_VALUES.items()))
         # DatabaseUtil.validateColumnNames
         names = [part["name"] for part in named.get("columns") or named.get("children") or ()]
         require(len(set(names)) == len(names), "Column name is repeated")

@@ -39,6 +39,13 @@ def curator(place, company):
 
 
 @pytest.fixture
+def people(curator):
+    fields = [{"name": "phone", "dataType": "STRING"}, {"name": "age", "dataType": "INT"}]
+    who = {"dataType": "STRUCT", "dataTypeDisplay": "struct<phone:string,age:int>", "children": fields}
+    return curator.table(f"{curator.lake}.crm.raw.people", id="INT", Contact="STRING", town="STRING", who=who)
+
+
+@pytest.fixture
 def orders(curator):
     place = {
         "dataType": "STRUCT",
