@@ -222,6 +222,14 @@ class OpenMetadataSettings(_Section):
     soft_delete: bool = True
     lineage_only: bool = False
     also_publish: tuple[Literal["views", "scripts", "dbt"], ...] = ()
+    suggest_tag: Text | None = None
+
+    @field_validator("suggest_tag")
+    @classmethod
+    def _has_classification(cls, tag: str) -> str:
+        if len(split_name(tag)) < 2:
+            raise ValueError("expected a tag's full name, such as PII.Sensitive")
+        return tag
 
     @property
     def site(self) -> str:

@@ -80,13 +80,17 @@ def stage_definitions(
     resources: Mapping[str, Any],
     observe: Callable[[Outcome], None],
     executor: dg.ExecutorDefinition | None = None,
+    annotates: bool = True,
 ) -> dg.Definitions:
-    """Defines the stages, the summaries and their jobs. `observe` gets each outcome, in the process of its step."""
+    """Defines the stages, the summaries and their jobs. `observe` gets each outcome, in the process of its step.
+
+    With `annotates`, the summaries' step also runs the last step of a sync.
+    """
     kinds, present = configured_kinds(settings), configured_stages(settings)
     loader = dg.IOManagerDefinition.hardcoded_io_manager(StageLoader(settings), "Loads a stage from hexdlt's store.")
     tables = known_tables(kinds, names)
     stages = {kind: stage_assets(kind, present, tables, names, resources, observe) for kind in kinds}
-    summaries = summary_assets(settings, names, tables)
+    summaries = summary_assets(settings, names, tables, annotates)
     # A process for each step would cost a second, and each job has only one step.
     jobs = [
         dg.define_asset_job(
@@ -102,7 +106,7 @@ def stage_definitions(
     summary = dg.define_asset_job(
         names.summary_job,
         [summaries],
-        description="Sums up the health of every source, from the store.",
+        description="Sums up the health of every source, and publishes suggested tags.",
         executor_def=dg.in_process_executor,
     )
     return dg.Definitions(

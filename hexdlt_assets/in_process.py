@@ -71,7 +71,7 @@ class _InProcess(PartitionedSync):
         # All runs share the one workspace, and with it what its clients have learned.
         shared = dg.ResourceDefinition.hardcoded_resource(workspace)
         self._definitions = stage_definitions(
-            workspace.settings, self.names, {self.names.workspace: shared}, self.observe
+            workspace.settings, self.names, {self.names.workspace: shared}, self.observe, annotates=False
         )
         self._events = Events(workspace, self.names)
         self._over: dict[SourceKind, set[tuple[str, Stage]]] = {}

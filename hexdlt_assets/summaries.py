@@ -18,9 +18,10 @@ from hexdlt.sources.kind import SourceKind
 from hexdlt.sources.registry import kind_of
 from hexdlt.store.documents import DEPENDENCIES, Stage, load
 from hexdlt.store.records import Store
+from hexdlt.sync.annotating import annotate
 from hexdlt.sync.health import Health, SourceHealth, State, health_of
 from hexdlt.sync.overviews import refresh_overviews
-from hexdlt.sync.workspace import configured_kinds, configured_stages
+from hexdlt.sync.workspace import Workspace, configured_kinds, configured_stages
 from hexdlt_assets.checks import WAIT_FOR_DISCOVERY, checks_for, moment
 from hexdlt_assets.fault_check import fault_check_result, fault_check_spec
 from hexdlt_assets.metadata import MAX_ROWS, Metadata, records
@@ -33,7 +34,9 @@ _UUID_END = re.compile(r"(?<=^[0-9a-f]{8})(-[0-9a-f]{4}){4}[0-9a-f]{8}$")
 """Left out of a partition's link text, where it would make each row four lines high."""
 
 
-def summary_assets(settings: Settings, names: Names, tables: Sequence[dg.AssetSpec]) -> dg.AssetsDefinition:
+def summary_assets(
+    settings: Settings, names: Names, tables: Sequence[dg.AssetSpec], annotates: bool
+) -> dg.AssetsDefinition:
     kinds, checks = configured_kinds(settings), checks_for(settings)
     fault_check = fault_check_spec(settings, names)
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
@@ -76,8 +79,21 @@ def summary_assets(settings: Settings, names: Names, tables: Sequence[dg.AssetSp
                         )
             if fault_check.key in context.selected_asset_check_keys:
                 yield fault_check_result(context, fault_check.key, settings, store)
+            # This comes last, so that a server that is down costs no summary.
+            if annotates:
+                _annotate(context, getattr(context.resources, names.workspace))
 
     return summaries
+
+
+def _annotate(context: dg.AssetExecutionContext, workspace: Workspace) -> None:
+    annotated = annotate(workspace)
+    if annotated.writes:
+        context.log.info(f"{plural(len(annotated.writes), 'write')} to OpenMetadata.")
+    for note in annotated.notes:
+        context.log.warning(note)
+    if annotated.errors:
+        raise dg.Failure("\n".join(annotated.errors), allow_retries=False)
 
 
 def _spec(kind: SourceKind, settings: Settings, names: Names) -> dg.AssetSpec:

@@ -31,6 +31,7 @@ from hexdlt.sources.listing import Entry, Reader, ReadError
 from hexdlt.store.column_tags import NEEDS_WAREHOUSE, OPENMETADATA, UNITY_CATALOG, lacks_warehouse, tag_catalogs
 from hexdlt.sync.checks import Check
 from hexdlt.sync.openmetadata.entities import rival_advice
+from hexdlt.sync.openmetadata.suggesting import is_exclusive
 from hexdlt.sync.openmetadata.targets import TARGETS
 from hexdlt.sync.workspace import Workspace
 
@@ -199,6 +200,8 @@ class Diagnosis:
             one_table = partial(client.get, "/tables", fields="columns,tags", limit=1)
             self._try("OpenMetadata: read tags", one_table, lambda _: "allowed", _WITHOUT_TAGS)
         settings = self._workspace.settings.openmetadata
+        if tag := settings.suggest_tag:
+            self._try(f"OpenMetadata: tag {tag}", partial(is_exclusive, client, tag), lambda _: "it exists")
         for target in filter(None, map(TARGETS.get, self._workspace.readers)):
             entity_kind, service = target.entity_kinds[0], target.service(settings)
             title = f"OpenMetadata: service {service}"

@@ -4,6 +4,7 @@
 2. Catch up on what the listing does not show: an upgrade, a changed catalog, retirements on the server.
 3. Run the stages for what is due.
 4. If that has asked for more sources, such as a pinned component or the views of another schema, list again.
+5. Publish what depends on all the lineage, or on none of it. Under Dagster's sensor, the summary job does this.
 """
 
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from hexdlt.sources.kind import SourceKind
 from hexdlt.sources.listing import Entry, ReadError, Sifting
 from hexdlt.store.documents import Stage
 from hexdlt.store.records import Store
+from hexdlt.sync.annotating import annotate
 from hexdlt.sync.batch import Batch
 from hexdlt.sync.catching_up import catch_up
 from hexdlt.sync.discovery import Discovery, discover_and_record, outdated
@@ -83,6 +85,11 @@ class Sync:
             kinds = [kind for kind in kinds if CONNECTORS[kind].follows_others or not self.reports[kind].errors]
             asked = {kind: asked[kind] | fresh[kind] for kind in asked}
             self._full = False
+        annotated = annotate(self.workspace, self._dry_run)
+        for kind in sorted(self.reports, key=lambda kind: not kind.has_apps)[:1]:
+            self.reports[kind].writes += annotated.writes
+            self.reports[kind].notes += annotated.notes
+            self.reports[kind].errors += annotated.errors
         return self.reports
 
     def prepare(self, kinds: Sequence[SourceKind]) -> dict[SourceKind, set[str]]:

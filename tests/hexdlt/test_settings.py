@@ -14,6 +14,7 @@ from hexdlt.settings import load_settings
         ("catalog: {prefixes: [a.b.c.d]}", "is not service[.database[.schema]]"),
         ("hex: {connections: {W: {service: <service>}}}", "replace <service> with a name"),
         ("hex: {url: 'https://a'}\nhex: {connections: {}}", "hexdlt.yaml:2: The key hex is given twice"),
+        ("openmetadata: {suggest_tag: Sensitive}", "openmetadata.suggest_tag: expected a tag's full name"),
         ("- a", "the top level: expected keys and values"),
         ("hex: [", "not valid YAML"),
     ],

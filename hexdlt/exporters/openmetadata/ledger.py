@@ -5,11 +5,17 @@ that has fallen behind the server, as in a restored store, is brought up to date
 """
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hexdlt.exporters.openmetadata.wanted import Edge, End, Json, Pair
 
 Curation = dict[str, Json]
 """The fields that people set on an entity and on each of its columns or tasks, by path. The entity's path is empty."""
+
+
+class Suggestion(NamedTuple):
+    path: str
+    tag: str
 
 
 @dataclass(slots=True)
@@ -80,6 +86,12 @@ class EntityRecord:
     pending: Pending | None = None
     lost: Curation = field(default_factory=dict)
     """The curation that a write erased, kept until it is put back."""
+    suggested: list[Suggestion] = field(default_factory=list)
+    """Our suggested tags, as last seen on the server."""
+    answered: list[Suggestion] = field(default_factory=list)
+    """The tags that a person has confirmed, removed or set themselves. They are never suggested again."""
+    barred: list[Suggestion] = field(default_factory=list)
+    """The tags that could not be suggested, as beside an exclusive one. The next comparison tries them again."""
 
 
 @dataclass(slots=True)

@@ -80,6 +80,10 @@ def edge_creator(details: Json) -> str | None:
     return match and match[1]
 
 
+def suggestion_reason(store: str) -> str:
+    return f"Personal data arrives here unmasked. Suggested by hexdlt ({store})."
+
+
 def mapping_function(store: str, columns: Iterable[str], formula: str | None) -> str:
     """Returns the `function` of a `columnsLineage` entry: the formula, if there is one, and the mark.
 

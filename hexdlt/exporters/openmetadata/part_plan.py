@@ -36,6 +36,8 @@ class PartPlan:
         record.columns |= {path: self._entity.origins.get(path, "") for path in self._wanted if path in remaining}
         record.archive = {path: said for path, said in (record.archive | self.removed).items() if said}
         record.renames |= self.renames
+        moved = (one._replace(path=self.renames[one.path]) for one in record.answered if one.path in self.renames)
+        record.answered, record.barred = sorted({*record.answered, *moved}), []
 
     def _columns(self, wanted: Sequence[Json], stored: Sequence[Json] | None, parent: str, group: str) -> list[Json]:
         """Merges one level of a data model's columns. `group` names their top-level column, or is empty at the top."""
@@ -110,7 +112,8 @@ class PartPlan:
         said = said_of(self._present.get(path, {}))
         if said.get(TITLE) in self._record.texts.get(label_key(path), ()):
             del said[TITLE]
-        return said
+        tags = [one for one in said.pop("tags", ()) if (path, one["tagFQN"]) not in self._record.suggested]
+        return said | ({"tags": tags} if tags else {})
 
 
 def _as_sent(part: Json) -> Json:

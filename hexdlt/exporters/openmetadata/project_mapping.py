@@ -142,6 +142,7 @@ class _ProjectMapping:
         children: list[Json] = [{"name": name} | self._type_of(column) for column, name in names]
         model.columns.append({"name": group, "displayName": node.label, "dataType": "STRUCT", "children": children})
         model.origins |= {f"{group}\n{name}".lower(): self._origin(column) for column, name in names}
+        model.paths |= {(node.id, column.name): f"{group}\n{name}".lower() for column, name in names}
         return [
             Placed(column, f"{model.end.fqn}.{fqn(group, name)}", child.get("children", ()))
             for (column, name), child in zip(names, children, strict=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from hexdlt.exporters.openmetadata.entity_names import fqn
+from hexdlt.model.columns import Ref
 from hexdlt.model.graph import Node
 
 Json = dict[str, Any]
@@ -89,6 +90,8 @@ class Entity:
     tasks: list[Json] = field(default_factory=list)
     origins: dict[str, str] = field(default_factory=dict)
     """What each column derives from, by its path. This is how a renamed column is recognized."""
+    paths: dict[Ref, str] = field(default_factory=dict)
+    """The path that each column of a cell has in a data model."""
     model: str | None = None
     """The data model that a dashboard links to."""
     charts: list[str] = field(default_factory=list)

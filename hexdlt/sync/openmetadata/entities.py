@@ -17,6 +17,7 @@ from hexdlt.exporters.openmetadata.entity_plan import (
 from hexdlt.exporters.openmetadata.ledger import Claim, EntityRecord, Pending
 from hexdlt.exporters.openmetadata.marks import written_by_another
 from hexdlt.exporters.openmetadata.ownership import foreign_parts, mark_for
+from hexdlt.exporters.openmetadata.suggestions import take_stock
 from hexdlt.exporters.openmetadata.texts import OWNER, Text, owner_of, texts_of
 from hexdlt.exporters.openmetadata.wanted import DASHBOARD, PIPELINE, End, Entity, Json
 from hexdlt.sync.openmetadata.prerequisites import Prerequisites
@@ -49,6 +50,7 @@ class EntityWriter:
         work, owner_id = self._work, self._prerequisites.owner_id(entity)
         if written_by_another(stored):
             work.note(rival_advice(entity.kind, entity.service))
+        take_stock(record, stored, work.store_id)
         plan = EntityPlan(entity, stored, record, work.publication, links, owner_id)
         plan.enter()
         if plan.is_needed:
@@ -63,6 +65,7 @@ class EntityWriter:
                 work.note(f"OpenMetadata did not keep what was sent as {fields} of {entity.kind} {entity.end.fqn}.")
         stored = self._write_texts(entity, record, stored, plan.revision)
         record.tags = [name for name in record.tags if name in entity.tag_names]
+        take_stock(record, stored, work.store_id)
         record.foreign = foreign_parts(stored, record)
         if record.foreign and entity.kind != DASHBOARD:
             names = ", ".join(dotted(entity.end.fqn, path) for path in record.foreign[:5])
