@@ -222,6 +222,7 @@ class OpenMetadataSettings(_Section):
     soft_delete: bool = True
     lineage_only: bool = False
     also_publish: tuple[Literal["views", "scripts", "dbt"], ...] = ()
+    usage: bool = True
     suggest_tag: Text | None = None
 
     @field_validator("suggest_tag")

@@ -106,7 +106,7 @@ def stage_definitions(
     summary = dg.define_asset_job(
         names.summary_job,
         [summaries],
-        description="Sums up the health of every source, and publishes suggested tags.",
+        description="Sums up the health of every source, and publishes suggested tags and views.",
         executor_def=dg.in_process_executor,
     )
     return dg.Definitions(

@@ -70,6 +70,7 @@ openmetadata:
   # soft_delete: true               # what is retired
   # lineage_only: false             # leave existing pipelines and their status alone
   # also_publish: [views, scripts, dbt]      # whose edges to publish, besides those of pipelines and Hex
+  # usage: true                     # publish each app's views in Hex as its dashboard's usage
   # suggest_tag: PII.Sensitive      # suggested on the cells' columns that hold personal data unmasked
   # retry_seconds: 60
 

@@ -1,15 +1,18 @@
-"""The end of a sync, which adds to what is published in OpenMetadata what no one source's lineage gives.
+"""The last step of a sync, which publishes suggested tags and views. Neither follows from one source's lineage.
 
-It has no stage, so a change to any of this has nothing exported or traced again.
+They have no stage, so a change to them has nothing exported or traced again.
 """
 
 from dataclasses import dataclass, field
 
 from hexdlt.model.display import plural
 from hexdlt.model.errors import HexdltError
+from hexdlt.sources.hex.hex_kind import HEX
 from hexdlt.store.database import StoreError
+from hexdlt.sync.listing_status import listing_status
 from hexdlt.sync.openmetadata.publications import Publications
 from hexdlt.sync.openmetadata.suggesting import Suggester
+from hexdlt.sync.openmetadata.usage import UsageWriter
 from hexdlt.sync.workspace import Workspace
 
 
@@ -21,24 +24,30 @@ class Annotated:
 
 
 def annotate(workspace: Workspace, dry_run: bool = False) -> Annotated:
-    """Publishes the suggested tags. One project's failure never skips another."""
-    result = Annotated()
-    if workspace.openmetadata is None or workspace.directory is None:
+    result, client = Annotated(), workspace.openmetadata
+    if client is None or workspace.directory is None:
         return result
     publications = Publications(workspace, workspace.directory)
     with workspace.store.lock("publishing"):
-        for what, writer in (("Suggested tags", Suggester(workspace, workspace.openmetadata, publications, dry_run)),):
-            failures = []
-            for key in writer.keys:
-                try:
-                    writer.publish(key)
-                except StoreError:
-                    raise
-                except HexdltError as error:
-                    failures.append(f"{key}: {error}")
-            result.writes += writer.changes
-            result.notes += writer.notes
-            if failures:
-                count = plural(len(failures), "project")
-                result.errors.append(f"{what} could not be published for {count}, such as {failures[0]}")
+        _run("Suggested tags", Suggester(workspace, client, publications, dry_run), result)
+        usage = UsageWriter(workspace, client, publications, listing_status(workspace.store, HEX).listed_at, dry_run)
+        _run("Views", usage, result)
+        usage.save()
     return result
+
+
+def _run(what: str, writer: Suggester | UsageWriter, result: Annotated) -> None:
+    """Publishes for each project. One project's failure never skips another."""
+    failures = []
+    for key in writer.keys:
+        try:
+            writer.publish(key)
+        except StoreError:
+            raise
+        except HexdltError as error:
+            failures.append(f"{key}: {error}")
+    result.writes += writer.changes
+    result.notes += writer.notes
+    if failures:
+        count = plural(len(failures), "project")
+        result.errors.append(f"{what} could not be published for {count}, such as {failures[0]}")

@@ -1,8 +1,9 @@
 """OpenMetadata's REST API, 1.10 to 2.x."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from hexdlt.clients.http import JsonClient, PageError, Token
@@ -23,6 +24,13 @@ _FIELDS = {
     MODEL: f"{_ALWAYS},columns",
     PIPELINE: f"{_ALWAYS},tasks",
 }
+
+
+class DailyUsage(NamedTuple):
+    day: date
+    views: int
+    week: int
+    month: int
 
 
 class OpenMetadataClient:
@@ -96,6 +104,24 @@ class OpenMetadataClient:
 
     def delete_run(self, pipeline: End, began: int) -> None:
         self.delete(f"{_status_path(pipeline)}/{began}")
+
+    def usage(self, end: End, until: date) -> list[DailyUsage] | None:
+        """Returns those of the last 30 days for which an entity has a count, or None if it is deleted."""
+        if (reply := self.get(path := f"/usage/{end.kind}/{end.id}", days=30, date=until.isoformat())) is None:
+            return None
+        periods = ("dailyStats", "weeklyStats", "monthlyStats")
+        try:
+            return [
+                DailyUsage(date.fromisoformat(one["date"]), *(int(one[period]["count"]) for period in periods))
+                for one in reply["usage"]
+            ]
+        except (KeyError, TypeError, ValueError):
+            raise ApiError(f"OpenMetadata (GET {path}) gave malformed usage.") from None
+
+    def set_usage(self, end: End, day: date, count: int) -> None:
+        """A POST replaces the day's count, so it is safe to send twice. A PUT would add to it."""
+        body = {"date": day.isoformat(), "count": count}
+        self._http.request("POST", f"/usage/{end.kind}/{end.id}", body=body, may_be_empty=True)
 
     def put(self, path: str, body: Json) -> Json:
         return self._object("PUT", path, body=body)

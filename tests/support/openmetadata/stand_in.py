@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from tests.support.openmetadata.entities import Entities
 from tests.support.openmetadata.lineage import Lineage
 from tests.support.openmetadata.schema import BY_KIND, COLLECTIONS, STATUSES, VERSIONS, refusal, require
+from tests.support.openmetadata.usage import Usage
 from tests.support.stand_in import StandIn
 
 BOT, PERSON = "stand-in-bot-token", "stand-in-person-token"
@@ -33,6 +34,7 @@ class OpenMetadataStandIn(StandIn):
         self.page_size = page_size
         self.entities = Entities(version)
         self.lineage = Lineage(self.entities)
+        self.usage = Usage(self.entities)
         self.runs = {}
         self.after_write = lambda request: None
         """For a test to add a rule of its own."""
@@ -59,13 +61,15 @@ class OpenMetadataStandIn(StandIn):
             raise refusal(401, "Not authorized")
         if path == "users/loggedInUser":
             return {"name": user, "isBot": user == _USERS[BOT]}
-        routes = (name for name in (*COLLECTIONS, "lineage") if f"{path}/".startswith(f"{name}/"))
+        routes = (name for name in (*COLLECTIONS, "lineage", "usage") if f"{path}/".startswith(f"{name}/"))
         if (collection := max(routes, key=len, default=None)) is None:
             raise refusal(404, "No such route")
         route = [unquote(part) for part in path.removeprefix(collection).split("/")[1:]]
         request = request._replace(body=copy.deepcopy(request.body))
         if collection == "lineage":
             reply = self._lineage(request, route, user)
+        elif collection == "usage":
+            reply = self.usage.answer(request, route)
         else:
             reply = self._entity(request, collection, route, is_bot=user == _USERS[BOT])
         if _is_hexdlts_write(request):

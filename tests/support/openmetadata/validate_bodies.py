@@ -31,6 +31,7 @@ PATCHED = {
     "dashboard/datamodels": "entity.data.dashboardDataModel.DashboardDataModel",
     "pipelines": "entity.data.pipeline.Pipeline",
 }
+DAILY_COUNT = "type.dailyCount.DailyCountOfSomeMeasurement"
 PARTS = {"columns": "entity.data.table.Column", "tasks": "entity.data.pipeline.Task"}
 
 
@@ -45,6 +46,12 @@ def check_put(route, body):
         # Sent to learn whether the server knows it. The rest of the body must still be valid.
         body = body | {"dataModelType": "SupersetDataModel"}
     model(CREATED[route]).model_validate(body)
+
+
+def check_post(route, body):
+    if route != "usage/dashboard":
+        raise KeyError("No model is known for it")
+    model(DAILY_COUNT).model_validate(body)
 
 
 def check_patch(route, operations):
@@ -62,12 +69,12 @@ def main(folder):
     for line in (line for file in folder.glob("*.jsonl") for line in file.read_text().splitlines()):
         request = json.loads(line)
         route = request["path"].removeprefix("/api/v1/")
-        is_patch = request["method"] == "PATCH"
+        check = {"PUT": check_put, "POST": check_post, "PATCH": check_patch}[request["method"]]
         collection, _, last = route.rpartition("/")
-        route = collection if is_patch else last if last in ("status", "restore") else route
+        route = collection if check is not check_put else last if last in ("status", "restore") else route
         seen[request["method"], route] += 1
         try:
-            (check_patch if is_patch else check_put)(route, request["body"])
+            check(route, request["body"])
         except (ValidationError, KeyError) as error:
             faults[f"{request['method']} {route}: {error}"] += 1
     faults.update(f"No test sent a PUT to {route}." for route in CREATED if not seen["PUT", route])
