@@ -1,0 +1,20 @@
+"""A column beside a `*` over an unknown table is new, unless something shows that the `*` held it."""
+
+import pytest
+
+from tests.hexdlt_cli.test_diff_copies import compared
+
+TABLE = """import dlt
+from pyspark.sql import functions as F
+@dlt.table
+def t():
+    return spark.table('web.site.clicks')"""
+READER = {"r.sql": "CREATE MATERIALIZED VIEW r AS SELECT total FROM t"}
+
+
+@pytest.mark.parametrize(("source", "readers", "is_new"), [("a", {}, True), ("total", {}, False), ("a", READER, False)])
+def test_a_column_beside_a_star(shop, source, readers, is_new):
+    edited = f"{TABLE}.withColumn('total', F.col('{source}') * 2)"
+    answer = compared(shop, {"t.py": TABLE} | readers, {"t.py": edited})
+    assert ([one["change"] for one in answer["changes"]] == ["added"]) == is_new
+    assert bool(answer["affected"]) != is_new
