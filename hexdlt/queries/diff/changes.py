@@ -99,7 +99,7 @@ class Differences:
         rows = list(self._in_rows(earlier, node))
         names = {column.name.lower(): column.name for column in (*earlier.columns, *node.columns)}.values()
         pairs = {name: (self._old.find(node.id, name), self._new.find(node.id, name)) for name in names}
-        pairs |= {name: (None, now) for name, (_, now) in pairs.items() if _is_unheard_of(name, earlier, node, now)}
+        pairs |= {name: (None, now) for name, (_, now) in pairs.items() if _is_unheard_of(name, self._old, node, now)}
         columns = list(self._in_columns(earlier, node, pairs, has_other_rows=any(one.effect for one in rows)))
         yield from columns
         yield from rows
@@ -202,14 +202,16 @@ class Differences:
         return Change(display_name(subject), subject.id, kind, column, made_in=made_in, **given)
 
 
-def _is_unheard_of(name: str, earlier: Node, node: Node, now: NodeColumn | None) -> bool:
+def _is_unheard_of(name: str, old: Version, node: Node, now: NodeColumn | None) -> bool:
     """Whether the new version makes the column, and nothing shows that a `*` of the old one held it.
 
     `SELECT *, a + b AS total` adds `total`, unless something reads that from `SELECT *` or it is made from a `total`.
     """
     key = name.lower()
-    is_listed = any(column.name.lower() == key for column in earlier.columns)
-    return not (now is None or is_listed or name in node.assumed or any(one.lower() == key for _, one in now.inputs))
+    is_listed = any(column.name.lower() == key for column in old.nodes[node.id].columns)
+    if now is None or is_listed or name in node.assumed:
+        return False
+    return all(source in old.nodes and old.lacks(source, read) for source, read in now.inputs if read.lower() == key)
 
 
 def order_matters(node: Node) -> bool:
