@@ -7,6 +7,8 @@ DBT := .venv-dbt
 BODIES := $(VENV)/bodies
 OPENLINEAGE := 1.53.0
 LISTENER := $(VENV)/openlineage-spark_2.13-$(OPENLINEAGE).jar
+AXE_VERSION := 4.14.1
+AXE := $(VENV)/axe-$(AXE_VERSION)/node_modules/axe-core/axe.min.js
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 ACTIONLINT := $(VENV)/actionlint-1.7.12
 PARALLEL := --numprocesses auto --maxprocesses 4
@@ -34,8 +36,8 @@ test: $(INSTALLED) ## Everything that needs only Python
 	@rm -rf $(BODIES) && mkdir $(BODIES)
 	OPENMETADATA_BODIES=$(abspath $(BODIES)) $(BIN)/pytest $(PARALLEL)
 
-test-browser: $(INSTALLED) ## The report and the Dagster UI, in a Chromium that is on PATH
-	$(BIN)/pytest -m browser
+test-browser: $(INSTALLED) $(AXE) ## The report and the Dagster UI, in a Chromium that is on PATH, with npm for axe-core
+	AXE_CORE=$(abspath $(AXE)) $(BIN)/pytest -m browser
 
 test-services: $(INSTALLED) ## The Dagster daemon and Celery, with a MariaDB, PostgreSQL and Redis that are installed
 	@$(INSTALL) '.[cluster]'
@@ -93,6 +95,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -m venv $(VENV)
 	@$(INSTALL) '.[dev]'
 	@touch $@
+
+$(AXE): | $(INSTALLED)
+	npm install --silent --no-save --no-audit --no-fund --ignore-scripts --prefix $(VENV)/axe-$(AXE_VERSION) axe-core@$(AXE_VERSION)
 
 $(LISTENER): | $(INSTALLED)
 	mvn --quiet --batch-mode dependency:copy -Dartifact=io.openlineage:openlineage-spark_2.13:$(OPENLINEAGE) -DoutputDirectory=$(VENV)

@@ -1,10 +1,11 @@
 """`Lineage` and `diff`, which answer in Python the same questions as the command line."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 from warnings import warn
 
@@ -20,6 +21,7 @@ from hexdlt.queries.results import CheckResult, Comparison, Explanation, Finding
 from hexdlt.queries.subjects import result_variables
 from hexdlt.settings import Settings, find_settings
 
+Answer = TypeVar("Answer")
 StrPath = str | os.PathLike[str]
 Config = Settings | StrPath | None
 
@@ -170,11 +172,12 @@ class Lineage:
 
     def to_html(self) -> str:
         """Returns the report, a single HTML page that works offline."""
-        from hexdlt.exporters.excerpts import excerpts
-        from hexdlt.exporters.page import report_page
+        from hexdlt.exporters.page import Answers, report_page
 
-        index, sources = self._loader.index(), self._loader.sources()
-        return report_page(index, excerpts(index.graph, sources), result_variables(sources))
+        loader = self._loader.pinned()
+        asked = Lineage(loader=loader, settings=self._settings)
+        answers = Answers(_or_why_not(asked.check), _or_why_not(asked.sensitive), asked.unused(), asked.findings())
+        return report_page(loader.index(), loader.sources(), answers)
 
     def to_openlineage(self, spec: bool = False) -> Iterator[str]:
         """Yields an OpenLineage event, as JSON, for each dataset and cell.
@@ -209,6 +212,13 @@ def diff(old: StrPath, new: StrPath, *paths: StrPath, config: Config = None, fol
         raise HexdltError("The folder's name is empty. Is a variable unset?")
     old, new = (one if isinstance(one, str) else str(_existing(one).absolute()) for one in (old, new))
     return compare_versions(old, new, Path(folder), list(map(_existing, paths)), _settings(config))
+
+
+def _or_why_not(question: Callable[[], Answer]) -> Answer | str:
+    try:
+        return question()
+    except HexdltError as error:
+        return str(error)
 
 
 def _settings(config: Config) -> Settings:

@@ -1,6 +1,7 @@
 """Loads the graph that a question needs, either by tracing files or by reading the relevant part of the store."""
 
 from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -27,6 +28,9 @@ STALE = "Some of the stored lineage was traced by another version of hexdlt. Run
 
 class Loader(Protocol):
     def index(self) -> GraphIndex: ...
+
+    def pinned(self) -> "Loader":
+        """Returns a loader whose `index` stays as it is now, for several questions whose answers must agree."""
 
     def sources(self, source_ids: Collection[str] | None = None) -> list[Source]: ...
 
@@ -71,6 +75,9 @@ class TracedPaths:
     def index(self) -> GraphIndex:
         return self._index
 
+    def pinned(self) -> Loader:
+        return self
+
     def sources(self, source_ids: Collection[str] | None = None) -> list[Source]:
         return [one for one in self._sources if source_ids is None or one.source_id in source_ids]
 
@@ -103,10 +110,18 @@ class StoreLoader:
         self._open = partial(reading_store, settings)
         self._origins = Origins(settings.catalog.origins)
         self._settings = settings
+        self._pinned: GraphIndex | None = None
 
     def index(self) -> GraphIndex:
+        if self._pinned:
+            return self._pinned
         with self._open() as lineage:
             return replace(lineage.index(), origins=self._origins)
+
+    def pinned(self) -> Loader:
+        loader = copy(self)
+        loader._pinned = self.index()
+        return loader
 
     def sources(self, source_ids: Collection[str] | None = None) -> list[Source]:
         with self._open() as lineage:

@@ -1,4 +1,7 @@
-"""Works out how a number is computed: each formula and condition between its source columns and itself."""
+"""Works out how a number is computed: each formula and condition between its source columns and itself.
+
+The report applies the same rules in `exporters/page/scripts/recipe.js`.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -89,7 +89,7 @@ def impact(subject: Subject, index: GraphIndex) -> Impact:
 def _spread(input_id: str, cause: _Effect, reader: Node, effect: _Effect, index: GraphIndex) -> None:
     """Adds to a reader's `effect` what follows from `cause`, the effect on one of its inputs.
 
-    The report applies the same rules, to whole columns, in `exporters/page/model.js`.
+    The report applies the same rules in `exporters/page/scripts/impact.js`.
     """
     changed = {(input_id, name) for name in cause.values.columns}
     # A table that reads itself has one effect for both, which must not grow while it is read.

@@ -100,8 +100,15 @@ class Source(ABC):
         return ()
 
     def cell_texts(self) -> Mapping[str, str]:
-        """Returns the code of each cell by node id. A source that is made of files has none."""
+        return {key: code.text for key, code in self.cell_code().items()}
+
+    def cell_code(self) -> Mapping[str, Statement]:
+        """Returns the code of each cell by node id, in their order. A source that is made of files has none."""
         return {}
+
+    def app_tabs(self) -> Sequence[tuple[str | None, Sequence[str]]]:
+        """Returns the name of each tab of the source's app, and the node ids of the cells that it lays out."""
+        return ()
 
     def result_variables(self) -> Mapping[str, str]:
         """Returns the result variable of each labelled cell by node id, since the graph has only the label."""

@@ -63,7 +63,9 @@ def test_every_command_lists_them_and_keeps_its_document_clean(shop, monkeypatch
         shop.publish()
     listed = shop.run(*command.split(), "--passed-over")
     assert listed.exit_code == 0, listed.output
-    assert (SCALA_REASON in listed.stdout, SCALA_REASON in listed.stderr) == (not is_document, is_document)
+    # The report has a table of them too.
+    printed = listed.stdout.rpartition("</script>")[2]
+    assert (SCALA_REASON in printed, SCALA_REASON in listed.stderr) == (not is_document, is_document)
     assert SCALA_REASON not in shop.run(*command.split()).output
 
 

@@ -24,7 +24,7 @@ from hexdlt.sources.hex.no_code import (
     with_app_filters,
 )
 from hexdlt.sources.hex.ordering import definitions_first
-from hexdlt.sources.hex.project import Cell, Export, Project
+from hexdlt.sources.hex.project import Cell, Export, Project, Tab
 from hexdlt.sources.hex.redaction import mask_scalars, masked_prose, redact
 from hexdlt.sources.hex.text_cells import TEXT_CELLS, template_of
 
@@ -69,7 +69,9 @@ def parse_export(export: Export) -> Project:
     document = _document(export.content)
     places = {} if export.from_cells_api else _cell_places(export.content)
     cells: dict[str, Cell] = {}
-    in_app, app_filters = _shown_in_app(document), sequence(document.get("sharedFilters"))
+    tabs = tuple(map(_tab, sequence(mapping(document.get("appLayout")).get("tabs"))))
+    in_app = {*(cell for tab in tabs for cell in tab.cells), *map(scalar, sequence(document.get("dataAppCellIds")))}
+    app_filters = sequence(document.get("sharedFilters"))
     for position, raw in enumerate(_flattened(sequence(document.get("cells")))):
         written_id = cell_id = scalar(raw.get("cellId")) or f"cell-{position}"
         while cell_id in cells:
@@ -96,6 +98,7 @@ def parse_export(export: Export) -> Project:
         labels=tuple(filter(None, labels)),
         from_cells_api=export.from_cells_api,
         is_python=str(meta.get("codeLanguage")).upper() != "R",
+        tabs=tabs,
     )
 
 
@@ -105,11 +108,12 @@ def _document(text: str) -> dict[str, Any]:
     return checked(load_yaml(text))
 
 
-def _shown_in_app(document: dict[str, Any]) -> set[str | None]:
-    level = [document.get("appLayout")]
-    for key in ("tabs", "rows", "columns", "elements"):
+def _tab(raw: Any) -> Tab:
+    level = [raw]
+    for key in ("rows", "columns", "elements"):
         level = [inner for outer in level for inner in sequence(mapping(outer).get(key))]
-    return set(map(scalar, [*(mapping(one).get("cellId") for one in level), *sequence(document.get("dataAppCellIds"))]))
+    cells = filter(None, (scalar(mapping(one).get("cellId")) for one in level))
+    return Tab(scalar(mapping(raw).get("name")), tuple(dict.fromkeys(cells)))
 
 
 def _flattened(cells: list[Any]) -> list[dict[str, Any]]:

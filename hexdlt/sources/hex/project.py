@@ -1,7 +1,7 @@
 """The data classes of a Hex project: its raw export, and the cells that the export parses into."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from hexdlt.model.graph import Kind, Node, cell_node_id, is_left_by, project_of
 from hexdlt.model.keys import safe_key
 from hexdlt.model.names import Connection
 from hexdlt.model.recipes import Effect
-from hexdlt.sources.code import words_in
+from hexdlt.sources.code import Statement, words_in
 from hexdlt.sources.kind import Mention, Source
 
 
@@ -138,6 +138,12 @@ class Cell:
         return self.line + source_line - 1 if self.line and self.lines_match else self.line
 
 
+class Tab(NamedTuple):
+    name: str | None
+    cells: tuple[str, ...]
+    """The ids of the cells that the app lays out there, row by row."""
+
+
 @dataclass(frozen=True, slots=True)
 class Project(Source):
     id: str
@@ -153,6 +159,7 @@ class Project(Source):
     from_cells_api: bool = False
     is_python: bool = True
     """Whether the code cells are in Python. Otherwise they are in R."""
+    tabs: tuple[Tab, ...] = ()
 
     @property
     def connection_ids(self) -> set[str]:
@@ -175,8 +182,23 @@ class Project(Source):
     def is_imported(self) -> bool:
         return self.is_component
 
-    def cell_texts(self) -> Mapping[str, str]:
-        return {cell_node_id(self.id, cell.id): cell.source for cell in self.cells}
+    def cell_code(self) -> Mapping[str, Statement]:
+        languages = {"SQL": "sql", "CODE": "python" if self.is_python else "r"}
+        return {
+            cell_node_id(self.id, cell.id): Statement(
+                self.file, cell.line or 1, cell.source, languages.get(cell.type, "text"), cell.lines_match
+            )
+            for cell in self.cells
+        }
+
+    def app_tabs(self) -> Sequence[tuple[str | None, Sequence[str]]]:
+        # A cell may be in the app without a place of its own, as within a section that is laid out.
+        placed = {cell for tab in self.tabs for cell in tab.cells}
+        others = Tab(
+            "Elsewhere in the app", tuple(cell.id for cell in self.cells if cell.in_app and cell.id not in placed)
+        )
+        tabs = (*self.tabs, others) if self.tabs else (others._replace(name=None),)
+        return [(name, [cell_node_id(self.id, cell) for cell in cells]) for name, cells in tabs if cells]
 
     def result_variables(self) -> Mapping[str, str]:
         labelled = (cell for cell in self.cells if (cell.label or cell.reads) and len(cell.variables) == 1)

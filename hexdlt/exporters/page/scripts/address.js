@@ -1,0 +1,30 @@
+// The address says what is shown and how, so that Back, a reload and a shared link all bring the same view.
+
+const PREFERENCES = ["theme", "panel"];
+let address = new URLSearchParams();
+
+const hashOf = fields => `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined))}`;
+const addressOf = (node, column, view) => hashOf({node: node.id, column, view});
+const addressOfSource = source => source.project ? addressOf(source.project) : hashOf({pipeline: source.nodes[0].id});
+
+// Changes the view without a new entry in the history. A list repeats its key, and null removes it.
+function remember(changes, scrolled = history.state?.scrolled) {
+  for (const [key, values] of Object.entries(changes)) {
+    address.delete(key);
+    for (const value of [values ?? []].flat()) address.append(key, value);
+  }
+  history.replaceState({scrolled}, "", `#${address}`);
+}
+
+// Preferences go along from view to view, and also back. Only a link that is opened for the first time overrides them.
+function readAddress(isFirst) {
+  const before = address;
+  address = new URLSearchParams(location.hash.slice(1));
+  const kept = isFirst ? [] : PREFERENCES.filter(key => history.state || !address.has(key));
+  remember(Object.fromEntries(kept.map(key => [key, before.get(key)])));
+}
+
+function toggleIn(key, value) {
+  const values = address.getAll(key);
+  remember({[key]: values.includes(value) ? values.filter(one => one !== value) : [...values, value]});
+}
