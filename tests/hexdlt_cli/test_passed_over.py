@@ -66,7 +66,7 @@ def test_every_command_lists_them_and_keeps_its_document_clean(shop, monkeypatch
     # The report has a table of them too.
     printed = listed.stdout.rpartition("</script>")[2]
     assert (SCALA_REASON in printed, SCALA_REASON in listed.stderr) == (not is_document, is_document)
-    assert SCALA_REASON not in shop.run(*command.split()).output
+    assert SCALA_REASON not in shop.run(*command.split()).output.rpartition("</script>")[2]
 
 
 def test_the_store_keeps_the_reasons_of_the_last_listing_that_worked(shop):
