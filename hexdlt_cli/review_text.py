@@ -36,7 +36,7 @@ def _list_lines(items: Sequence[Item], indent: str, limit: int, numbered: bool =
     for number, item in enumerate(shown, 1):
         yield from _item_lines(item, f"{indent}{number}. " if numbered else indent)
     if left_out := len(items) - len(shown):
-        yield indent + style(f"...and {left_out:,} more. See --format markdown or json.", dim=True)
+        yield indent + style(f"...and {left_out:,} more. See --format json.", dim=True)
 
 
 def _item_lines(item: Item, opening: str) -> Iterator[str]:

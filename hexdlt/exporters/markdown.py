@@ -15,6 +15,8 @@ _OPEN_ITEMS, _OPEN_CHILDREN = 8, 4
 """How much of each list is shown before the rest is folded away."""
 _LIMITS = (200, 100, 50, 25, 12, 6, 3, 1)
 """The most entries of any list. The first with which the comment fits is taken."""
+_MOST_READ = 12
+"""Nobody reads further in a list, other than those of the apps and of what is harmed."""
 _CODE_LINES = 6
 _MAX_CAUSE = 1000
 _SHORTENED = "_This is shortened to fit in a comment. `hexdlt diff --format json` lists everything._"
@@ -57,7 +59,9 @@ class _Writer:
     def blocks(self, review: Review) -> Iterator[str]:
         if review.notes:
             yield "\n".join(self._list(review.notes, _OPEN_ITEMS))
-        yield from ("\n".join(self._section(section)) for section in review.sections)
+        for section in review.sections:
+            writer = self if section.whole else replace(self, limit=min(self.limit, _MOST_READ))
+            yield "\n".join(writer._section(section))
 
     def _section(self, section: Section) -> list[str]:
         if section.folded:

@@ -254,9 +254,10 @@ def test_a_list_that_is_cut_says_how_much_is_left_out(company):
     old, new = ("".join(view(f"amount * {n + shift} AS c", name=f"t{n}") for n in range(30)) for shift in (2, 102))
     comment, text = told(company, old, new), told(company, old, new, form="text")
     opened, folded = comment.split("<details><summary>22 more</summary>")
-    assert (len(causes(opened)), len(causes(folded))) == (8, 22)
+    assert (len(causes(opened)), len(causes(folded))) == (8, 4)
+    assert "...and 18 more, which are left out." in folded
     assert "`main.gold.t0.c`" in causes(opened)[0]
-    assert (text.count("Formula changed"), "...and 22 more. See --format markdown or json." in text) == (8, True)
+    assert (text.count("Formula changed"), "...and 22 more. See --format json." in text) == (8, True)
     assert all(f"`main.gold.t{n}`" in comment.split("Everything whose")[1] for n in range(30))
 
 
@@ -310,3 +311,11 @@ def test_a_secret_in_a_formula_is_not_shown(company, form):
     secret = "dapi" + "0123456789abcdef" * 2
     output = told(company, view("status AS s"), view(f"concat(status, '{secret}') AS s"), form=form)
     assert ("concat(status" in output, secret in output) == (True, False)
+
+
+def test_new_findings_with_the_same_advice_share_a_line(company):
+    unknown = "".join(f"CREATE MATERIALIZED VIEW t{n} AS SELECT a FROM erp.lost.t{n};\n" for n in range(5))
+
+    [line] = [one for one in told(company, SALES, f"{SALES}\n{unknown}").splitlines() if "`unknown-table`" in one]
+
+    assert line.endswith("(4 more like it)")

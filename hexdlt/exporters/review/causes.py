@@ -1,6 +1,7 @@
 """Words each cause: what was edited and where, the old and the new code, and what that reaches."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from hexdlt.exporters.review.document import (
     NAMES_IN_A_ROW,
@@ -99,11 +100,19 @@ def _subject(changes: Sequence[Change]) -> tuple[Line, list[Item]]:
         return _columns_of(changes), []
     count = plural(len(datasets), _noun(changes))
     if not any(one.column for one in changes):
-        return (f"{count}: ", Series([_columns_of(group) for group in datasets])), []
+        return (f"{count}: ", _told_apart(datasets, _columns_of)), []
     if len({frozenset((one.column, one.renamed_to) for one in group) for group in datasets}) == 1:
-        return (_columns(datasets[0]), f" in {count}: ", Series([_dataset(group[0]) for group in datasets])), []
+        return (_columns(datasets[0]), f" in {count}: ", _told_apart(datasets, lambda group: _dataset(group[0]))), []
     places = [Item((*_columns_of(group), *_shared_place(group))) for group in datasets]
     return (f"{plural(len(changes), 'column')} in {count}",), places
+
+
+def _told_apart(datasets: Sequence[Sequence[Change]], name: Callable[[Sequence[Change]], Line]) -> Series:
+    """Variants of a pipeline make datasets of one name, so those get their places too."""
+    counts = Counter(group[0].dataset for group in datasets if not _is_cell(group[0]))
+    return Series(
+        [(*name(group), *(_place_of(group[0]) if counts[group[0].dataset] > 1 else ())) for group in datasets]
+    )
 
 
 def _columns_of(changes: Sequence[Change]) -> Line:

@@ -81,7 +81,7 @@ class Section:
     numbered: bool = False
     folded: bool = False
     whole: bool = False
-    """Whether a terminal shows every item, however many there are."""
+    """Whether every item is shown, however many there are."""
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def review_of(comparison: Comparison) -> Review:
         Section("Unexplained tables", list(_unexplained(comparison.unexplained))),
         Section("Other changes" if harmful else "Changes", list(cause_items(harmless)), folded=bool(harmful)),
         Section("Everything that breaks", list(_by_source(comparison.breaks)), folded=True, whole=True),
-        Section("Everything whose numbers change", list(_by_source(comparison.affected)), folded=True),
+        Section("Everything whose numbers change", list(_by_source(comparison.affected)), folded=True, whole=True),
         Section("Newly not traced", list(_findings(comparison.new_findings)), folded=True),
     ]
     sections = [one for one in sections if one.items]
@@ -49,7 +49,10 @@ def _by_source(nodes: Sequence[Break]) -> Iterator[Item]:
 
 
 def _findings(findings: Sequence[NewFinding]) -> Iterator[Item]:
-    for (code, message), group in grouped(findings, lambda one: (one.code, one.message)).items():
+    """Findings with the same advice, which is their last sentence, are told by the first of them."""
+    for (code, _), group in grouped(findings, lambda one: (one.code, one.message.rpartition(". ")[2])).items():
+        others = len({one.message for one in group}) - 1
         places = dict.fromkeys(place_text(one.file, one.line) for one in group if one.file)
         listed = Series([(Quoted(one, "place"),) for one in places])
-        yield Item((Quoted(code), " at " if places else "", listed, ": ", Quoted(message, "sentence")))
+        like = f" ({others:,} more like it)" if others else ""
+        yield Item((Quoted(code), " at " if places else "", listed, ": ", Quoted(group[0].message, "sentence"), like))
