@@ -10,6 +10,9 @@ from typing import Literal
 from hexdlt.model.recipes import Condition, Effect
 from hexdlt.model.terms import Term
 
+ANY_ORDER = "in any order"
+"""The setting of a condition whose terms may be listed in any order, such as the subset of `dropna`."""
+
 
 @dataclass(eq=False, repr=False, slots=True)
 class Scan:
@@ -57,7 +60,7 @@ class Combined:
 Rows = Scan | Restricted | Joined | Stacked | Combined | None
 """None if nothing is read yet, or if the analysis keeps no detail."""
 
-Role = Literal["window", "branch", "subquery", "side", "left side"]
+Role = Literal["window", "branch", "subquery", "side", "left side", "comparison"]
 
 
 class Placed(Term):
@@ -68,6 +71,8 @@ class Placed(Term):
     (SELECT MAX(x) FROM a WHERE p)        -- subquery: the rows that it reads
     staff e JOIN staff boss               -- side: the join whose right side `boss.name` is on
     staff e RIGHT JOIN shops              -- left side: the join that may fill `e.name` with NULL
+
+    The number that a metric is compared with has the role `comparison`, and no rows.
     """
 
     plain: Term

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.hexdlt_cli.test_diff import answer_to, versions
-from tests.support.exports import app_layout, metric, sql
+from tests.support.exports import app_layout, export, metric, sql
 
 PEOPLE = {"crm.raw.people": {"id": "INT", "email": "STRING", "town": "STRING", "spent": "DOUBLE"}}
 BUYERS = """CREATE MATERIALIZED VIEW buyers AS
@@ -102,3 +102,11 @@ def test_what_was_legible_before_is_not_newly_so(company, compare):
 
     assert [one["change"] for one in answer["changes"]] == ["recomputed"]
     assert answer["exposures"] == []
+
+
+@pytest.mark.parametrize(("spelled", "is_same"), [("stddev_pop", True), ("stddev_samp", False)])
+def test_stddev_is_that_of_a_population_in_mysql(company, spelled, is_same):
+    for folder, function in (("old", "stddev"), ("new", spelled)):
+        company.write(f"{folder}/app.yaml", export("app", [sql("q", f"SELECT {function}(a) AS x FROM s.t", "mysql")]))
+
+    assert (answer_to(company, company.folder / "old", company.folder / "new")["affected"] == []) == is_same

@@ -57,6 +57,7 @@ from hexdlt.model.columns import Column, Slot, Wildcard
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import as_written
 from hexdlt.model.recipes import Effect
+from hexdlt.model.rows import ANY_ORDER
 from hexdlt.relational.computing import setting, transform, written_at
 from hexdlt.relational.relation import Relation
 
@@ -108,7 +109,7 @@ def record_rows(trail: Trail, call: Call, keys: Sequence[Slot], uses: bool = Tru
         suffix = " DESC" * (name == "nlargest") + suffix
     if name in _ROW_EFFECTS:
         how, form = _ROW_EFFECTS[name]
-        trail.restrict(how, keys, form + suffix, suffix, uses=uses)
+        trail.restrict(how, keys, form + suffix, suffix, *[ANY_ORDER] * (how is not Effect.SORT), uses=uses)
     trail.decide_rows(call, *([] if name == "sort_index" else ["key"]))
     if name in ("head", "tail", "nlargest", "nsmallest"):
         trail.limit(f"{'last ' * (name == 'tail')}{as_written(run.text(call.get(0, 'n', 5)))}")

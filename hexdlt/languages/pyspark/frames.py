@@ -51,7 +51,7 @@ from hexdlt.model.detail import keeps_detail
 from hexdlt.model.findings import Code
 from hexdlt.model.placeholders import as_written, explain
 from hexdlt.model.recipes import Effect
-from hexdlt.model.rows import joins_above
+from hexdlt.model.rows import ANY_ORDER, joins_above
 from hexdlt.relational.computing import either, ordered, written_at
 from hexdlt.relational.placing import decide_rows, placed
 from hexdlt.relational.relation import OPAQUE, Relation
@@ -410,7 +410,7 @@ def _drop_missing(frame: Frame, call: Call) -> Frame:
     how, least = call.get(0, "how", "any"), call.get(1, "thresh")
     rule = f"at least {call.run.text(least)} of" if least is not None else "some of" if how == "all" else "all of"
     columns = [by_name(name) for name in flattened([call.get(2, "subset") or "*"])]
-    return frame.restricted(Effect.FILTER, columns, f"{rule} ({{}}) not null", rule)
+    return frame.restricted(Effect.FILTER, columns, f"{rule} ({{}}) not null", rule, ANY_ORDER)
 
 
 def _sorted(frame: Frame, call: Call) -> Frame:

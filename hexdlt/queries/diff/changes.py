@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
+from hexdlt.languages.plots.layers import TABLE
 from hexdlt.model.display import display_name
 from hexdlt.model.graph import Kind, Node, NodeColumn
 from hexdlt.model.recipes import Effect, dotted
@@ -126,8 +127,8 @@ class Differences:
             elif now:
                 place = _place(now, node)
                 change = self._change("added", earlier, node, name, renamed_from=old_names.get(name), **place)
-                # A metric or a chart that shows one column in place of another shows other numbers.
-                replaces = node.cell_type in _PICK_COLUMNS and name not in old_names and len(gone) > len(new_names)
+                # A metric, a chart or a text that shows one column in place of another shows other numbers.
+                replaces = _picks_columns(node) and name not in old_names and len(gone) > len(new_names)
                 yield Difference(change, "values" if replaces else None)
 
     def _in_column(
@@ -200,6 +201,10 @@ class Differences:
         places |= {"old_file": earlier and earlier.file, "old_line": earlier and earlier.line}
         given: dict[str, Any] = {"old": None, "new": None} | places | details
         return Change(display_name(subject), subject.id, kind, column, made_in=made_in, **given)
+
+
+def _picks_columns(node: Node) -> bool:
+    return node.cell_type in _PICK_COLUMNS or node.drawn_as not in (None, TABLE)
 
 
 def _is_unheard_of(name: str, old: Version, node: Node, now: NodeColumn | None) -> bool:

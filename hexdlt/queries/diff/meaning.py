@@ -152,6 +152,8 @@ class Meaning:
         if term.role == "subquery":
             return Value((yield self._rows(term.rows)).digest)
         value: Value = yield self._term(term.plain, unlisted)
+        if term.role == "comparison":
+            return value.tagged(text_digest(term.role))
         if not self._over_rows:
             return value
         if term.role in ("side", "left side") and isinstance(join := term.rows, Joined):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hexdlt.model.columns import Shape
 from hexdlt.model.digests import combined, text_digest
 from hexdlt.model.recipes import Effect, How
-from hexdlt.model.rows import Restricted
+from hexdlt.model.rows import ANY_ORDER, Restricted
 from hexdlt.model.terms import Operation, Term
 
 _SYMMETRIC = frozenset({"=", "<>", "<=>", "*", "partition_by"})
@@ -23,10 +23,13 @@ _SAME_AS = {
     "notnull": "isnotnull",
     "now": "current_timestamp",
     "pow": "power",
+    "stddev": "stddev_samp",
     "substr": "substring",
     "ucase": "upper",
+    "variance": "var_samp",
 }
-_CASTS = frozenset("bigint boolean double float int smallint string tinyint".split())
+_CASTS = {name: name.upper() for name in "bigint boolean date double float int smallint string tinyint".split()}
+_CASTS["to_date"] = "DATE"
 _NULL = text_digest(repr(None))
 _KEEP_NULL = frozenset(
     "+ - * / % div = <> < <= > >= not like abs cast ceil date date_add date_format date_trunc datediff day floor "
@@ -47,6 +50,7 @@ class Value(NamedTuple):
     keeps_null: bool = False
     """Whether it is NULL in a row that an outer join has filled with NULL."""
     is_number: bool = False
+    is_literal: bool = False
 
     def joined_by(self, junction: str) -> frozenset[int]:
         return self.parts if self.junction == junction else frozenset((self.digest,))
@@ -57,7 +61,7 @@ class Value(NamedTuple):
 
     def tagged(self, tag: int) -> "Value":
         fields = self.fields and {name: one.tagged(tag) for name, one in self.fields.items()}
-        return self._replace(digest=combined((tag, self.digest)), junction="", fields=fields)
+        return self._replace(digest=combined((tag, self.digest)), junction="", fields=fields, is_literal=False)
 
 
 def digest_of(name: str, *digests: int) -> int:
@@ -65,7 +69,8 @@ def digest_of(name: str, *digests: int) -> int:
 
 
 def constant(term: Term) -> Value:
-    return Value(term.digest, is_number=type(term.detail) in (int, float, Decimal))
+    is_number = type(term.detail) in (int, float, Decimal)
+    return Value(term.digest, is_number=is_number, is_literal=is_number or type(term.detail) in (str, bool))
 
 
 def struct(members: Mapping[str, Value]) -> Value:
@@ -97,7 +102,7 @@ def applied(operation: Operation, operands: Sequence[Value]) -> Value:
     if name == "over":
         return Value(digest_of(name, operands[0].digest, _junction("window clauses", operands[1:]).digest))
     if name in _CASTS and len(operands) == 1:
-        return applied(Operation.named("cast"), [*operands, Value(text_digest(repr(name.upper())))])
+        return applied(Operation.named("cast"), [*operands, Value(text_digest(repr(_CASTS[name])))])
     if name == "isnull" and len(operands) == 1:
         return applied(Operation.named("is"), [*operands, Value(_NULL)])
     if name == "isnotnull":
@@ -194,7 +199,10 @@ def facts_of(step: Restricted, values: Sequence[Value]) -> frozenset[int]:
         tests = _united(one.joined_by("and") for one in values)
         return frozenset(digest_of(how, one) for one in tests) if how is Effect.EXPECTATION else tests
     if how in (Effect.GROUP_BY, Effect.DISTINCT) and not step.settings:
-        digests = sorted(set(digests))
+        # A literal splits no group, as in `SELECT 'web' AS channel, shop, SUM(x) ... GROUP BY ALL`.
+        digests = sorted({one.digest for one in values if not one.is_literal})
+    elif ANY_ORDER in step.settings:
+        digests.sort()
     return frozenset((digest_of(how, *map(text_digest, step.settings), *digests),))
 
 

@@ -13,7 +13,7 @@ from hexdlt.model.terms import READ
 from hexdlt.relational import operators
 from hexdlt.relational.computing import aggregate, constant, either, transform, written_at
 from hexdlt.relational.derivation import Derivation
-from hexdlt.relational.placing import decide_rows
+from hexdlt.relational.placing import Placeable, decide_rows, placed
 from hexdlt.relational.relation import Relation
 from hexdlt.sources.hex.formulas import with_formulas
 from hexdlt.sources.hex.no_code import jinja_tags
@@ -38,7 +38,7 @@ def shown_by(
         if read.everything or read.one_value:
             for at, slot in enumerate(source.slots):
                 key = slot.name if isinstance(slot, Column) and source.find(slot.name) is slot else at
-                slots.setdefault((read.source, key), slot)
+                slots.setdefault((read.source, key), _in_role(slot, read))
         shown = {name: _as_shown(_column(source, name, derivation), read, derivation) for name in read.shown}
         for column in shown.values():
             # A column that is shown in two ways, such as by its sum and its maximum, is one column with both.
@@ -111,7 +111,12 @@ def _as_shown(column: Column, read: Read, derivation: Derivation) -> Column:
         column, text = transform("calculate", [column, constant(read.text)]), read.text
     if column.term.operation is not READ and text != name:
         column = written_at(column, Span.of(text, derivation.file, derivation.line))
+    column = _in_role(column, read)
     return column._replace(name=read.renamed or name, engine_name=read.known_as and read.known_as.lower())
+
+
+def _in_role(slot: Placeable, read: Read) -> Placeable:
+    return placed(slot, "comparison", None) if read.is_comparison else slot
 
 
 def _aggregated(column: Column, function: str) -> Column:

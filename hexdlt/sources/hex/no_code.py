@@ -202,7 +202,7 @@ def _metric(config: Config) -> Iterator[Read]:
         source, left_in = _reference(config.get(f"{part}VariableName")), scalar(config.get(f"{part}ResultVariable"))
         aggregate, row = aggregate_named(config.get(f"{part}Aggregate")), config.get(f"{part}RowIndex")
         read = _channel(source, _names(column), {"aggregate": aggregate}, False)
-        read = read._replace(one_value=not column, left_in=left_in, is_value=True)
+        read = read._replace(one_value=not column, left_in=left_in, is_value=True, is_comparison=part == "comparison")
         is_one_row = column and not aggregate and type(row) is int
         yield read._replace(effect=Effect.LIMIT, text=f"1 OFFSET {row}") if is_one_row else read
 

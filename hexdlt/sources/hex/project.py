@@ -81,6 +81,8 @@ class Read(NamedTuple):
     """That condition, spelled as SQL."""
     is_value: bool = False
     """Whether the shown columns are what a chart measures, and not what it is split by."""
+    is_comparison: bool = False
+    """Whether the shown column is the one that a metric is compared with."""
     counts_rows: bool = False
 
 

@@ -11,7 +11,7 @@ from hexdlt.languages.pandas.frame_state import Table
 from hexdlt.languages.plots.layers import TEXT
 from hexdlt.languages.python.parsing import assigned_names
 from hexdlt.languages.sql.guard import contained
-from hexdlt.languages.sql.writes import Mode
+from hexdlt.languages.sql.writes import APPENDS, Mode
 from hexdlt.model.columns import Column
 from hexdlt.model.errors import SourceError
 from hexdlt.model.findings import Code, CodeCell, Finding
@@ -19,6 +19,7 @@ from hexdlt.model.graph import Kind, Node, cell_node_id, project_node_id
 from hexdlt.model.names import Connection
 from hexdlt.model.placeholders import Reason, explain, has_placeholder, placeholder
 from hexdlt.relational.derivation import Derivation, Readable
+from hexdlt.relational.placing import decide_rows
 from hexdlt.relational.relation import OPAQUE, Relation
 from hexdlt.sources.analysis import Analysis, AnalysisBuilder
 from hexdlt.sources.hex.chart_names import CHARTS, chart_name
@@ -341,6 +342,7 @@ class _Notebook:
         self, connection: Connection, parts: Sequence[str], derivation: Derivation, relation: Relation, overwrites: bool
     ) -> None:
         tables = self._tables(connection)
+        decide_rows(derivation, "overwrite" if overwrites else APPENDS)
         if len(parts) == 3 and not parts[1]:
             # A setting that is left empty means the connection's schema, unlike `shop..orders` in SQL.
             parts = [parts[0], schema, parts[2]] if (schema := connection.namespace.schema) else parts[2:]

@@ -56,6 +56,8 @@ _SAME_SHAPE = frozenset(
     "filter array_distinct array_sort sort_array array_reverse slice array_concat array_compact "
     "any_value first last max min max_by min_by".split()
 )
+_IN_MYSQL = {"stddev": "stddev_pop", "variance": "var_pop"}
+"""Elsewhere these are of a sample."""
 _PARSERS = frozenset({"from_json", "from_csv", "from_xml"})
 _TAKE_A_PATH = frozenset(
     "get_json_object get_path json_extract json_extract_array json_extract_scalar json_extract_string json_query "
@@ -86,6 +88,7 @@ def call(name: str, arguments: Sequence[Column], dialect: str) -> Column:
     types = TYPES[dialect]
     if name in OPERATORS:
         return compute(OPERATORS[name], arguments, operator_type(name, arguments[0], arguments[-1], types))
+    name = _IN_MYSQL.get(name, name) if dialect == "mysql" else name
     operation, roles = function_named(name, len(arguments), dialect)
     type_ = types.call(operation.name, arguments)
     shape = shape_of_type(type_) if type_ and may_nest(type_) else _shape(name, arguments, dialect)
