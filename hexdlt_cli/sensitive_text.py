@@ -6,6 +6,7 @@ from click import style
 
 from hexdlt.model.display import place_text, plural
 from hexdlt.queries.estate.results import Sensitive, Sighting
+from hexdlt.queries.flows import UNLISTED
 from hexdlt.queries.results import App
 from hexdlt_cli.answers import app_heading, blind_spot_lines, heading, section, unexplained_lines, warning
 from hexdlt_cli.terminal import printable
@@ -56,11 +57,17 @@ def _app(app: App, sightings: Sequence[Sighting]) -> Iterator[str]:
     for sighting in (one for one in sightings if one.in_app):
         cells.setdefault(sighting.id, []).append(sighting)
     for own in cells.values():
-        yield f"    {heading(own[0], own[0].made_in)}"
+        yield f"    {heading(own[0], app.title)}"
         for one in own:
             form = style(_FORMS.get(one.form, one.form), fg="red" if one.unmasked else None)
-            yield f"      {printable(one.column or 'its rows')}: {printable(', '.join(one.labels))}, {form}"
+            yield f"      {printable(_subject(one))}: {printable(', '.join(one.labels))}, {form}"
             yield from (style(line, dim=True) for line in _path_lines(one.path))
+
+
+def _subject(sighting: Sighting) -> str:
+    if sighting.column == UNLISTED:
+        return "its options" if sighting.cell_type == "INPUT" else "its headings or unlisted columns"
+    return sighting.column or "its rows"
 
 
 def _path_lines(path: Sequence[str]) -> list[str]:

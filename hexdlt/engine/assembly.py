@@ -57,6 +57,7 @@ def merge_nodes(writers: Sequence[Node], as_read: Node | None = None) -> Node:
         conditions=tuple(dict.fromkeys(condition for node in writers for condition in node.conditions)),
         rows=Stacked(plans) if (plans := [node.rows for node in writers if node.rows]) else None,
         deciding=tuple(sorted({ref for node in writers for ref in node.deciding})),
+        displayed=tuple(sorted({way for node in writers for way in node.displayed})),
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from hexdlt.model.columns import Ref, Wildcard
 from hexdlt.model.findings import Finding
 from hexdlt.model.names import TableName
-from hexdlt.model.recipes import Condition, Recipe
+from hexdlt.model.recipes import Condition, Recipe, Way
 
 Vertex = TypeVar("Vertex")
 
@@ -92,6 +92,10 @@ class Node:
     """Its `Rows`, if the analysis keeps detail."""
     deciding: tuple[Ref, ...] = ()
     """What has a say in its rows without being in a condition, as an unnested array."""
+    displayed: tuple[Way, ...] = ()
+    """The values that it shows in no column: a pivot's headings, or an input's options."""
+    embeds: tuple[str, ...] = ()
+    """For a project, how the ids of the components' cells that its app lays out begin. Each ends in a slash."""
 
     @property
     def complete(self) -> bool:

@@ -1,10 +1,10 @@
 """The fields of struct columns. Reading them off a type takes the SQL parser, so questions import this late."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from hexdlt.languages.sql.type_names import may_nest, shape_of_type
-from hexdlt.model.columns import ITS_NAME, Column
+from hexdlt.model.columns import ITS_NAME, Column, Shape
 from hexdlt.model.graph import Node, NodeColumn
 from hexdlt.model.recipes import Part, Ref, dotted
 from hexdlt.model.terms import Recipes, Term
@@ -19,6 +19,18 @@ def fields_of(column: NodeColumn) -> tuple[NodeColumn, ...]:
         return column.fields
     shape = shape_of_type(column.type)
     return tuple(_taken(column, name, inner and inner.type) for name, inner in (shape.fields if shape else ()))
+
+
+def paths_in_elements(column: NodeColumn) -> Iterator[str]:
+    """Yields the fields of the structs in an array or a map, at all depths, as `email` for `ARRAY<STRUCT<email>>`."""
+
+    def paths(shape: Shape | None) -> Iterator[str]:
+        if shape:
+            yield from paths(shape.element)
+            for name, inner in shape.fields:
+                yield from (name, *(dotted(name, path) for path in paths(inner)))
+
+    return paths(shape_of_type(column.type) if column.type and may_nest(column.type) else None)
 
 
 def find_field(column: NodeColumn, path: str) -> tuple[NodeColumn, str, str]:

@@ -1,13 +1,19 @@
 """Follows the values of single columns downstream, and keeps their path and the form in which they arrive."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hexdlt.model.columns import ITS_NAME
 from hexdlt.model.graph import Node, NodeColumn
-from hexdlt.model.recipes import Part
+from hexdlt.model.recipes import Part, Recipe
 from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.queries.reach import COPY, Reach, Route, arrivals
+
+UNLISTED = ITS_NAME
+"""In place of a column's name, this stands for all that a node holds outside the columns that it lists."""
+_DECRYPTION = re.compile(r"(?i)decrypt\w*\s*\(")
 
 
 def gives_values(route: Route) -> bool:
@@ -70,9 +76,10 @@ class Flows:
             flow = self._flows[start] = Flow()
             flow.add(Arrival(start, COPY, None))
             for arrival in flow.arrivals:
-                (key, name, path), alone = arrival.part, Reach()
-                alone.add(name, path, arrival.route)
-                for reader, column in self._fed_by(key).get(name, ()):
+                key, name, path = arrival.part
+                for reader, column in (*self._fed_by(key).get(name, ()), *self._passed_on(key, name)):
+                    alone = Reach()
+                    alone.add(name, path, arrival.route._replace(masked=arrival.route.masked and not _decrypts(column)))
                     for below, route in arrivals(column, key, alone):
                         flow.add(Arrival(Part(reader.id, column.name, below), route, arrival))
         return self._flows[start]
@@ -81,7 +88,33 @@ class Flows:
         if key not in self._fed:
             fed = self._fed[key] = {}
             for reader in self.index.readers.get(key, ()):
-                for column in reader.columns:
+                for column in (*reader.columns, *_unlisted(reader)):
                     for name in (name for source, name in column.inputs if source == key):
                         fed.setdefault(name, []).append((reader, column))
         return self._fed[key]
+
+    def _passed_on(self, key: str, name: str) -> Iterator[tuple[Node, NodeColumn]]:
+        """Yields the column as each `*` passes it on that does not list it, as when only another reader reveals it."""
+        if self.index.graph.nodes[key].complete:
+            return
+        for reader in self.index.readers.get(key, ()):
+            for wildcard in reader.wildcards:
+                is_held = key in wildcard.nodes and wildcard.may_hold(name.lower())
+                if is_held and not any(one.name.lower() == name.lower() for one in reader.columns):
+                    yield reader, _column(name, wildcard.recipe_of(name))
+
+
+def _unlisted(node: Node) -> Iterator[NodeColumn]:
+    """Yields the headings or options that a node shows, and the columns that it computes but cannot name."""
+    if node.displayed:
+        yield _column(UNLISTED, Recipe(node.displayed))
+    yield from (_column(UNLISTED, one.recipe_of(UNLISTED)) for one in node.wildcards if one.inputs)
+
+
+def _column(name: str, recipe: Recipe) -> NodeColumn:
+    return NodeColumn(name, None, tuple(dict.fromkeys((way.node, way.column) for way in recipe.ways)), recipe)
+
+
+def _decrypts(column: NodeColumn) -> bool:
+    """Encryption masks only until something undoes it."""
+    return bool(column.computed) and any(_DECRYPTION.search(step.text) for step in column.recipe.steps)

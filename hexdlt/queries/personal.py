@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hexdlt.model.display import display_name
 from hexdlt.model.graph import Kind, NodeColumn
 from hexdlt.model.recipes import How, Part, dotted
-from hexdlt.queries.fields import fields_of
+from hexdlt.queries.fields import fields_of, paths_in_elements
 from hexdlt.queries.flows import Flows, is_legible
 from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.queries.reach import MAX_PATH_LENGTH, ways_into
@@ -28,7 +28,7 @@ class Mark(NamedTuple):
 
 
 def matching(index: GraphIndex, patterns: Mapping[str, Sequence[str]]) -> tuple[list[Mark], list[str]]:
-    """Returns a mark for each stored column or field that a pattern matches, and the patterns that match none.
+    """Returns a mark for each column or field that a pattern matches, and the patterns that match none.
 
     A pattern covers the last parts of a name, as many as it has: `*email*`, `payments.card` or `lake.raw.*.ssn`.
     """
@@ -38,14 +38,13 @@ def matching(index: GraphIndex, patterns: Mapping[str, Sequence[str]]) -> tuple[
         for one in some
     ]
     marks, unmatched = [], {pattern: True for _, pattern, _, _ in forms}
-    for node in index.graph.nodes.values():
-        for column in node.columns if forms and node.kind in _STORED else ():
-            for path in _paths(column):
-                name = dotted(node.service, node.name, column.name, path).lower().split(".")
-                for label, pattern, size, form in forms:
-                    if form.match(".".join(name[-size:])):
-                        marks.append(Mark(Part(node.id, column.name, path), label, f"matches {pattern}"))
-                        unmatched.pop(pattern, None)
+    for part in dict.fromkeys(_candidates(index, Flows(index)) if forms else ()):
+        node = index.graph.nodes[part.node]
+        name = dotted(node.service, node.name, part.name).lower().split(".")
+        for label, pattern, size, form in forms:
+            if form.match(".".join(name[-size:])):
+                marks.append(Mark(part, label, f"matches {pattern}"))
+                unmatched.pop(pattern, None)
     return marks, list(unmatched)
 
 
@@ -76,26 +75,55 @@ def full_name(part: Part, index: GraphIndex) -> str:
     return dotted(display_name(index.graph.nodes[part.node]), part.name)
 
 
+def _candidates(index: GraphIndex, flows: Flows) -> Iterator[Part]:
+    """Yields the columns and fields whose names are the data's own, and not just what a query calls its result."""
+    for node in index.graph.nodes.values():
+        for column in node.columns:
+            # A dataframe that unseen code made, such as an API's answer, has no table behind it.
+            if node.kind in _STORED or not (column.inputs or (column.computed and column.computed.steps)):
+                yield from (Part(node.id, column.name, path) for path in _paths(column))
+            for key in _keys_read(column):
+                yield from (one for one in (key, *_copies(key, flows, {key})) if _is_stored(one, index) and one.field)
+
+
 def _paths(column: NodeColumn) -> Iterator[str]:
     yield ""
-    for member in fields_of(column):
+    members = fields_of(column)
+    for member in members:
         yield from (dotted(member.name, path) for path in _paths(member))
+    if not members:
+        yield from paths_in_elements(column)
+
+
+def _keys_read(column: NodeColumn) -> Iterator[Part]:
+    """Yields the fields that a column is made from. The keys of JSON text are known only in this way."""
+    if column.computed:
+        yield from (way.part for way in column.computed.ways if way.field)
+    for member in column.fields:
+        yield from _keys_read(member)
+
+
+def _is_stored(part: Part, index: GraphIndex) -> bool:
+    return index.graph.nodes[part.node].kind in _STORED
+
+
+def _copies(start: Part, flows: Flows, seen: set[Part]) -> Iterator[Part]:
+    """Yields what a column or a field is copied from, directly or in the end, and adds it to `seen`."""
+    pending = [start]
+    for part in pending:
+        for way, route in ways_into(flows.column(part), part.field):
+            is_copy = route.how is How.IDENTITY or (route.how is How.TRANSFORMATION and way.keeps_fields and way.field)
+            if is_copy and not route.masked and way.part not in seen and _is_shallow(way.part):
+                seen.add(way.part)
+                pending.append(way.part)
+                yield way.part
 
 
 def _copied_from(marks: Collection[Mark], flows: Flows) -> Iterator[Mark]:
     seen = {mark.part for mark in marks}
     for mark in marks:
-        pending = [mark.part]
-        for part in pending:
-            for way, route in ways_into(flows.column(part), part.field):
-                is_copy = route.how is How.IDENTITY or (
-                    route.how is How.TRANSFORMATION and way.keeps_fields and way.field
-                )
-                if is_copy and not route.masked and way.part not in seen and _is_shallow(way.part):
-                    seen.add(way.part)
-                    pending.append(way.part)
         reason = f"is copied to {full_name(mark.part, flows.index)}, which {mark.reason}"
-        stored = (part for part in pending[1:] if flows.index.graph.nodes[part.node].kind in _STORED)
+        stored = (part for part in _copies(mark.part, flows, seen) if _is_stored(part, flows.index))
         yield from (mark._replace(part=part, reason=reason) for part in stored)
 
 

@@ -77,6 +77,10 @@ class Derivation:
         """Every column that the code names. A named column that feeds no output must still exist, so it is a use."""
         self.unnested: set[Ref] = set()
         """What decides the number of rows without being a condition."""
+        self.headings: tuple[Column, ...] = ()
+        """The columns whose values a pivot turns into the names of columns."""
+        self.options: tuple[Column, ...] = ()
+        """The columns whose values an input offers."""
         self.conditions = Conditions()
         self.expects: Collection[str] = ()
         self.findings: list[Finding] = []
@@ -148,6 +152,8 @@ class Derivation:
             self.uses |= other.uses
             self.named |= other.named
             self.unnested |= other.unnested
+            if other.headings:
+                self.headings += tuple(one for one in other.headings if not any(one is own for own in self.headings))
             self.conditions.include(other.conditions)
 
     def depend_on(self, other: "Derivation") -> None:
@@ -183,6 +189,8 @@ class Derivation:
         ]
         conditions = tuple(self._widened(one) if one.fields else one for one in self.conditions)
         uses = self.uses.union(self.named - relation.all_inputs(), *(one.columns for one in conditions if one.fields))
+        # Once the code has picked a pivot's columns by name, no heading comes from the data.
+        displayed = (*self.options, *(() if relation.complete else self.headings))
         return replace(
             bare,
             columns=tuple(columns),
@@ -198,6 +206,7 @@ class Derivation:
             made_as=self.made_as,
             rows=self.conditions.rows,
             deciding=tuple(sorted(self._deciding(conditions))),
+            displayed=tuple(sorted({way for one in displayed for way in recipes.of(one.term).ways})),
         )
 
     def _deciding(self, conditions: Iterable[Condition]) -> frozenset[Ref]:

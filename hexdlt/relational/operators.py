@@ -108,7 +108,7 @@ def pivot(
         PIVOT (SUM(amount) FOR status IN ('paid'))    -- paid comes from amount and status
 
     Args:
-        derivation: Receives the uses.
+        derivation: Receives the uses, and the selectors if the headings come from the data.
         selectors: The columns whose values become headings: `status` above.
         measures: The aggregates: `SUM(amount)` above.
         headings: Each heading's value, with one column name per measure. None if the headings come from the data.
@@ -121,6 +121,7 @@ def pivot(
             for value, names in headings
             for name, measure in zip(names, measures, strict=True)
         ]
+    derivation.headings += tuple(selectors)
     if len(measures) == 1:
         return [Wildcard.fed_by(qualify("pivot", measures[0], tests))]
     # Each unknown column holds one of the measures, but only its name could tell which, so none is an input.

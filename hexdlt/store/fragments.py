@@ -144,6 +144,8 @@ _RESTORERS: dict[str, Any] = {
     "sought": TableName._make,
     "join_keys": _pairs,
     "deciding": _pairs,
+    "displayed": TypeAdapter(tuple[Way, ...]).validate_python,
+    "embeds": tuple,
 }
 
 

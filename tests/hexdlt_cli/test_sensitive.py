@@ -2,11 +2,12 @@ import json
 
 import pytest
 
-from tests.support.exports import app_layout, metric, no_code, python, sql
+from tests.support.exports import app_layout, export, metric, no_code, python, sql
 
 TABLES = {
     "crm.raw.people": {"id": "INT", "email": "STRING", "town": "STRING", "handle": "STRING"},
     "crm.raw.events": {"id": "INT", "body": "STRING", "who": "STRUCT<email: STRING, age: INT>"},
+    "crm.raw.orders": {"id": "INT", "buyers": "ARRAY<STRUCT<email: STRING, age: INT>>"},
     "crm.raw.unlisted": {"id": "INT", "*": None},
 }
 
@@ -56,6 +57,11 @@ def forms(found):
         ("SELECT who FROM crm.raw.events", {"who.email": "as_is"}),
         ("SELECT who.age FROM crm.raw.events WHERE who.age > 1", {}),
         ("SELECT to_json(who) AS x FROM crm.raw.events", {"x": "transformed"}),
+        ("SELECT buyers FROM crm.raw.orders", {"buyers.email": "as_is"}),
+        ("SELECT buyers[0].email AS x FROM crm.raw.orders", {"x": "transformed"}),
+        ("SELECT body:email AS x, body:page AS y FROM crm.raw.events", {"x": "as_is"}),
+        ("SELECT email FROM crm.raw.unlisted, crm.raw.unknown", {"email": "as_is"}),
+        ("SELECT COUNT(*) AS emails FROM crm.raw.people", {}),
     ],
 )
 def test_the_form_in_which_an_app_shows_it(crm, query, wanted):
@@ -144,6 +150,9 @@ def test_only_the_app_counts_as_shown(crm):
     [
         (sql("shown", "SELECT * FROM crm.raw.unlisted", "databricks"), "not all known"),
         (sql("shown", "SELECT email FROM WHERE", "databricks"), "not all known"),
+        (sql("shown", "SELECT to_json(struct(*)) AS x FROM crm.raw.unlisted", "databricks"), "not known"),
+        (no_code("COMPONENT_IMPORT", "shown", component={"id": "lost"}), "lost is not available"),
+        (python("shown", "people[people.email +"), "does not parse"),
         (python("shown", "import maps\nmaps.draw(people)"), None),
         (python("shown", "import os\npeople[os.environ['COLUMN']]"), None),
     ],
@@ -156,6 +165,72 @@ def test_what_is_not_traced_is_no_all_clear(crm, cell, reason):
 
     assert found["unchecked"] or found["apps"][0]["shown"]
     assert reason is None or reason in found["unchecked"][0]["reason"]
+
+
+def dropdown(**options):
+    return {"cellType": "INPUT", "cellId": "shown", "config": {"name": "who", "options": {"valueOptions": options}}}
+
+
+@pytest.mark.parametrize(
+    ("cell", "wanted"),
+    [
+        (python("shown", "people.pivot_table(index='town', columns='email', values='id')"), {"*": "as_is"}),
+        (python("shown", "people.pivot_table('email', 'town', 'id', aggfunc='max')"), {"*": "aggregated"}),
+        (python("shown", "people.pivot_table('id', 'town', 'email')[['a']]"), {"a": "filtered"}),
+        (python("shown", "import pandas as pd\npd.get_dummies(people.email)"), {"*": "transformed"}),
+        (sql("shown", "PIVOT (SELECT id, email FROM people) ON email USING SUM(id), MAX(id)"), {"*": "as_is"}),
+        (sql("shown", "PIVOT (SELECT id, md5(email) AS h FROM people) ON h USING SUM(id)"), {"*": "masked"}),
+        (sql("shown", "SELECT * FROM wide"), {"*": "as_is"}),
+        (dropdown(dfName="people", columnName="email"), {"*": "as_is"}),
+        (dropdown(variableName="addresses"), {"*": "as_is"}),
+        (dropdown(dfName="people", columnName="town"), {}),
+    ],
+)
+def test_headings_and_options_show_it_though_they_are_no_columns(crm, cell, wanted):
+    people = sql("people", "SELECT * FROM crm.raw.people", "databricks")
+    made = python("made", "addresses = people.email.tolist()\nwide = people.pivot_table('id', 'town', 'email')")
+    crm.project("app", people, made, cell, appLayout=app_layout("shown"))
+    crm.publish()
+
+    assert forms(answer(crm)) == forms(json.loads(crm.run("sensitive", "--format", "json").stdout)) == wanted
+
+
+@pytest.mark.parametrize(("laid_out", "shown"), [("bring", ["people"]), ("people", ["people"]), ("towns", None)])
+def test_an_app_shows_the_cells_of_a_component_that_it_lays_out(crm, laid_out, shown):
+    cells = [
+        sql("people", "SELECT email FROM crm.raw.people", "databricks"),
+        sql("towns", "SELECT town FROM crm.raw.people", "databricks"),
+    ]
+    crm.write("hex/basics.yaml", export("basics", cells, kind="COMPONENT"))
+    crm.project("app", no_code("COMPONENT_IMPORT", "bring", component={"id": "basics"}), appLayout=app_layout(laid_out))
+    crm.publish()
+
+    assert {one["id"]: one["shown"] for one in answer(crm)["apps"]}.get("app") == shown
+    assert ask(crm, "--strict").exit_code == crm.run("sensitive", "--strict").exit_code == bool(shown)
+
+
+def test_decrypting_takes_the_mask_off(crm):
+    pipeline = (
+        "CREATE MATERIALIZED VIEW vault AS SELECT aes_encrypt(email, secret('a', 'b')) AS box FROM crm.raw.people;"
+    )
+    plain = "aes_decrypt(box, secret('a', 'b'))"
+
+    found = show(crm, f"SELECT box, {plain} AS plain, md5({plain}) AS hashed FROM main.gold.vault", pipeline)
+
+    assert forms(found) == {"box": "masked", "plain": "transformed", "hashed": "masked"}
+
+
+def test_a_star_shows_what_only_another_reader_reveals(crm):
+    crm.project("other", sql("mail", "SELECT email FROM crm.raw.unlisted", "databricks"))
+
+    assert forms(show(crm, "SELECT * FROM crm.raw.unlisted")) == {"email": "as_is"}
+
+
+def test_it_may_start_in_a_dataframe_that_unseen_code_makes(crm):
+    fetched = python("fetch", "import mailer\nlist = mailer.members()")
+    crm.project("app", fetched, sql("shown", "SELECT email AS x FROM list"), appLayout=app_layout("shown"))
+
+    assert forms(answer(crm)) == {"x": "as_is"}
 
 
 def test_a_pattern_that_matches_nothing_is_named(crm):

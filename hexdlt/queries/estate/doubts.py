@@ -6,7 +6,8 @@ from hexdlt.model.display import display_name, place_text
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node, may_be_the_same, reachable
 from hexdlt.model.recipes import Ref
-from hexdlt.queries.estate.needs import ROWS, UNLISTED, Level, Need, Needs, all_of
+from hexdlt.queries.estate.needs import ROWS, Level, Need, Needs, all_of
+from hexdlt.queries.flows import UNLISTED
 from hexdlt.queries.graph_index import HIDE_TABLES, GraphIndex
 from hexdlt.queries.impact import is_partly_traced
 from hexdlt.sources.kind import Source

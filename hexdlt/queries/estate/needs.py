@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from hexdlt.model.graph import Kind, Node
 from hexdlt.model.recipes import Ref
+from hexdlt.queries.flows import UNLISTED
 from hexdlt.queries.graph_index import GraphIndex, SourceInfo
 
-ROWS, UNLISTED = "", "*"
-"""In place of a column's name, these stand for a node's rows, and for all the columns that it does not list."""
+ROWS = ""
+"""In place of a column's name, this stands for a node's rows."""
 
 
 class Level(IntEnum):

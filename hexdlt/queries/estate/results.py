@@ -26,9 +26,9 @@ class Sighting(NodeInfo):
     """A cell that personal data reaches."""
 
     app: str
-    """The id of the cell's project, as in `Sensitive.apps`."""
+    """The id of the cell's project, or of one whose app lays out this cell of a component, as in `Sensitive.apps`."""
     column: str | None
-    """None if the data only decides the cell's rows."""
+    """None if the data only decides the cell's rows. `*` stands for headings, options and unlisted columns."""
     form: Form
     unmasked: bool
     """Whether the data may be read off the cell. An aggregate such as `MAX(email)` hides nothing."""

@@ -5,15 +5,16 @@ from dataclasses import replace
 from typing import get_args
 
 from hexdlt.model.display import display_name
-from hexdlt.model.graph import Kind, Node
+from hexdlt.model.findings import Code
+from hexdlt.model.graph import Kind, Node, cell_node_id, project_of
 from hexdlt.model.recipes import How, Part
 from hexdlt.queries.estate.results import Form, PersonalColumn, Sensitive, Sighting
-from hexdlt.queries.flows import Arrival, Flow, Flows, gives_values, is_legible
-from hexdlt.queries.graph_index import GraphIndex
+from hexdlt.queries.flows import UNLISTED, Arrival, Flow, Flows, gives_values, is_legible
+from hexdlt.queries.graph_index import GraphIndex, ranked
 from hexdlt.queries.impact import is_partly_traced
 from hexdlt.queries.personal import Mark, full_name, matching, starts
 from hexdlt.queries.reach import Route, parts_used
-from hexdlt.queries.results import Unchecked
+from hexdlt.queries.results import App, Unchecked
 from hexdlt.queries.unexplained import possibly_built_from
 
 FORMS: tuple[Form, ...] = get_args(Form)
@@ -32,20 +33,19 @@ def sensitive(index: GraphIndex, patterns: Mapping[str, Sequence[str]], tagged: 
         for part, column in zip(marked, columns, strict=True)
         for sighting in _sightings(flows.of(part), column.labels, index)
     ]
+    hosts = _hosts(index)
+    cells += [replace(one, app=app, in_app=True) for one in cells for app in hosts.get(one.id, ())]
     exposed = {one.id for one in cells if one.unmasked}
-    showing = index.apps(nodes[key] for key in dict.fromkeys(one.id for one in cells if one.unmasked and one.in_app))
-    apps = {app.id: app for app in showing}
-    reached = index.apps(nodes[key] for key in dict.fromkeys(one.id for one in cells))
-    apps |= {app.id: replace(app, shown=[]) for app in reached if app.id not in apps}
-    ranks = {key: rank for rank, key in enumerate(apps)}
+    apps = _apps(cells, index)
+    ranks = {app.id: rank for rank, app in enumerate(apps)}
     cells.sort(key=lambda one: (ranks[one.app], not one.in_app, FORMS.index(one.form), one.line or 0, one.id))
     legible = {one.part.node for part in marked for one in flows.of(part).arrivals if is_legible(one.route)}
     beyond = possibly_built_from((nodes[part.node] for part in marked), index.dead_ends.values(), index.outline)
     return Sensitive(
-        apps=list(apps.values()),
+        apps=apps,
         cells=cells,
         columns=columns,
-        unchecked=list(_unchecked(legible, exposed, index)),
+        unchecked=list(_unchecked(legible, exposed, hosts, index)),
         unmatched=unmatched,
         blind_spots=index.blind_spots,
         unexplained=index.unexplained(table.id for table in beyond),
@@ -58,6 +58,28 @@ def form_of(route: Route) -> Form:
     if route.masked:
         return "masked"
     return "as_is" if route.how is How.IDENTITY else "aggregated" if route.how is How.AGGREGATION else "transformed"
+
+
+def _hosts(index: GraphIndex) -> dict[str, list[str]]:
+    """Returns the keys of the published projects whose apps lay out a component's cell, by the cell's id."""
+    by_start: dict[str, list[str]] = {}
+    for key, info in index.source_of.items():
+        for start in index.graph.nodes[key].embeds if info.published else ():
+            by_start.setdefault(start, []).append(info.key)
+    hosts = {}
+    for node in (node for node in index.graph.nodes.values() if by_start and node.kind is Kind.CELL):
+        own = (cell_node_id(project_of(node), name) for name in ("", f"{node.name.partition('/')[0]}/"))
+        if apps := sorted({app for start in own for app in by_start.get(start, ())}):
+            hosts[node.id] = apps
+    return hosts
+
+
+def _apps(cells: Sequence[Sighting], index: GraphIndex) -> list[App]:
+    shown: dict[str, dict[str, str]] = {one.app: {} for one in cells}
+    for one in (one for one in cells if one.unmasked and one.in_app):
+        shown[one.app][one.id] = one.title
+    projects = index.apps(node for node in index.graph.nodes.values() if node.kind is Kind.PROJECT)
+    return ranked(replace(app, shown=list(shown[app.id].values())) for app in projects if app.id in shown)
 
 
 def _described(part: Part, marks: Sequence[Mark], index: GraphIndex) -> PersonalColumn:
@@ -74,9 +96,15 @@ def _sightings(flow: Flow, labels: list[str], index: GraphIndex) -> Iterator[Sig
         return Sighting(**index.describe(node), **found, form=form, unmasked=form in _UNMASKED)  # type: ignore[arg-type]
 
     in_cells: dict[Part, Arrival] = {}
-    for arrival in sorted(flow.arrivals, key=lambda one: FORMS.index(form_of(one.route))):
-        if nodes[arrival.part.node].kind is Kind.CELL:
+    told: set[str] = set()
+    for arrival in sorted(
+        flow.arrivals, key=lambda one: (FORMS.index(form_of(one.route)), one.part.column == UNLISTED)
+    ):
+        key, name, _ = arrival.part
+        # A pivot cell lists the column that gives its headings, which need not be told twice.
+        if nodes[key].kind is Kind.CELL and not (name == UNLISTED and key in told):
             in_cells.setdefault(arrival.part, arrival)
+            told.add(key)
     yield from (sighting(nodes[part.node], part.name, form_of(one.route), one) for part, one in in_cells.items())
     for key, arrival in _filtered(flow, index).items():
         if key not in flow.reached:
@@ -106,13 +134,18 @@ def _filtered(flow: Flow, index: GraphIndex) -> dict[str, Arrival]:
     return found
 
 
-def _unchecked(legible: Collection[str], exposed: Collection[str], index: GraphIndex) -> Iterator[Unchecked]:
+def _unchecked(
+    legible: Collection[str], exposed: Collection[str], embedded: Collection[str], index: GraphIndex
+) -> Iterator[Unchecked]:
     """Yields the cells of apps that may show personal data, though none is seen to reach them unmasked."""
     nodes, doubts = index.graph.nodes, {}
-    for key in sorted(legible):
-        for reader in index.readers.get(key, ()):
-            if reader.kind is not Kind.PROJECT and is_partly_traced(reader, index):
-                doubts[reader.id] = f"{display_name(reader)} reads personal data, and is only partly traced."
+    for node in (node for node in nodes.values() if node.kind is not Kind.PROJECT and node.inputs):
+        if not is_partly_traced(node, index):
+            continue
+        if any(key in legible for key in node.inputs):
+            doubts[node.id] = f"{display_name(node)} reads personal data, and is only partly traced."
+        elif not (node.failed or all(nodes[key].complete for key in node.inputs)):
+            doubts[node.id] = f"{display_name(node)} reads columns that are not known, and is only partly traced."
     pending = list(doubts)
     for key in pending:
         for reader in index.readers.get(key, ()):
@@ -125,7 +158,20 @@ def _unchecked(legible: Collection[str], exposed: Collection[str], index: GraphI
             tables = (nodes[key] for key in node.inputs if key in legible and nodes[key].kind is Kind.TABLE)
             if read := ", ".join(map(display_name, tables)):
                 reason = f"By its query history it reads {read}, in an unknown way."
-        elif index.is_shown(node) and node.id not in exposed:
+        elif (index.is_shown(node) or node.id in embedded) and node.id not in exposed:
             reason = doubts.get(node.id) or (None if node.complete else "It shows columns that are not all known.")
         if reason:
             yield Unchecked(display_name(node), index.source_of[node.id].title, node.file, node.line, reason)
+    yield from _without_nodes(index)
+
+
+def _without_nodes(index: GraphIndex) -> Iterator[Unchecked]:
+    """Yields what published apps may show though it has no node."""
+    for one in index.graph.findings:
+        if (info := index.source_of.get(one.node or "")) and info.published:
+            if one.code is Code.UNKNOWN_COMPONENT:
+                yield Unchecked("Imported component", info.title, one.file, one.line, one.message)
+            elif one.cell and one.cell.in_app:
+                yield Unchecked(
+                    one.cell.label or one.cell.id, info.title, one.file, one.line, "Its code does not parse."
+                )

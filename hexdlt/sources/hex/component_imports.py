@@ -2,6 +2,7 @@
 
 from hexdlt.catalog.components import Component, SharedVariable, pinned_id
 from hexdlt.model.findings import Code, Finding
+from hexdlt.model.graph import cell_node_id
 from hexdlt.sources.analysis import AnalysisBuilder
 from hexdlt.sources.hex.project import Cell, Project
 from hexdlt.sources.hex.variables import Variable
@@ -13,11 +14,20 @@ class Imports:
         self._node_id = node_id
         self._builder = builder
         self._ids: set[str] = set()
+        self._in_app: set[str] = set()
         self.has_code = False
 
     @property
     def ids(self) -> tuple[str, ...]:
         return tuple(sorted(self._ids))
+
+    @property
+    def laid_out(self) -> tuple[str, ...]:
+        """How the ids of the components' nodes that the app shows begin. It may hold an import, or one of its cells."""
+        project = self._project
+        foreign = {cell for tab in project.tabs for cell in tab.cells}.difference(cell.id for cell in project.cells)
+        single = (cell_node_id(component, f"{cell}/") for component in self._ids for cell in foreign)
+        return tuple(sorted({*single, *(cell_node_id(component, "") for component in self._in_app)}))
 
     def bring_in(self, cell: Cell) -> tuple[list[Variable], str]:
         """Returns the variables of the component that the cell imports, and the component's Python definitions."""
@@ -28,6 +38,7 @@ class Imports:
         self._ids.update((component.id, *component.imports))
         if self._project.id in (component.id, *component.imports):
             return self._refuse(cell, f"Component {component.id} imports this one in turn. Break the cycle.")
+        self._in_app.update((component.id, *component.imports) if cell.in_app else ())
         self.has_code |= bool(component.definitions)
         return [self._variable(shared, cell) for shared in component.variables], component.definitions
 

@@ -56,7 +56,8 @@ def shown_by(
             derivation.report(Code.UNKNOWN_COLUMNS, read.problem)
             slots["unread"] = Wildcard()
         if read.fills_options:
-            derivation.uses |= source.all_inputs()
+            derivation.uses |= set() if used else source.all_inputs()
+            derivation.options += tuple(used or source.columns)
         if read.headings:
             message = "A pivot takes its headings from the data, so they cannot be listed."
             derivation.report(Code.UNKNOWN_COLUMNS, message)

@@ -403,7 +403,7 @@ def _input(config: Config) -> Iterator[Read]:
         if config.get("inputType") == "TABLE":
             yield Read(_reference(holder.get("variableName")), everything=True)
         elif used := holder.get("dfName") and _strings(holder, re.compile("(displayC|c)olumnName")):
-            yield Read(_reference(holder["dfName"]), used=used)
+            yield Read(_reference(holder["dfName"]), used=used, fills_options=True)
         else:
             yield Read(_reference(holder.get("variableName") or holder.get("dfName")), fills_options=True)
 

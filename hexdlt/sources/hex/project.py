@@ -61,7 +61,7 @@ class Read(NamedTuple):
     one_value: bool = False
     """Whether `source` is a single value, or a dataframe of one column."""
     fills_options: bool = False
-    """Whether `source` supplies the options that an input cell offers."""
+    """Whether the used columns, or else all of `source`, are the options that an input cell offers."""
     headings: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
     """The columns that a pivot spreads into new columns, which are named by the data in `headings`."""

@@ -66,9 +66,8 @@ class _Notebook:
         if self._has_python or any(cell.type in TEXT_CELLS and cell.source for cell in project.cells):
             self._builder.findings += (replace(finding, node=self._id) for finding in self._python.findings)
         inputs = tuple(sorted({*self._cell_ids, *self._seen_only_in_history()}))
-        self._builder.add_node(
-            Node(self._id, Kind.PROJECT, project.id, project.title, inputs=inputs, file=project.file)
-        )
+        node = Node(self._id, Kind.PROJECT, project.id, project.title, inputs=inputs, file=project.file)
+        self._builder.add_node(replace(node, embeds=self._imports.laid_out))
         analysis = self._builder.build(component)
         return replace(analysis, dependencies=replace(analysis.dependencies, model_reads=self._semantic.reads))
 
@@ -308,7 +307,7 @@ class _Notebook:
             derivation.report(Code.UNKNOWN_TABLE, message)
             return OPAQUE
         variable = self._variables.in_sql(name)
-        if variable is None or not (read.one_value or read.fills_options):
+        if variable is None or read.used or not (read.one_value or read.fills_options):
             relation = self._dataframes.table([name], derivation, None)
             return (
                 self._python.with_index(variable, relation, read, derivation)
