@@ -119,6 +119,8 @@ class _Comparer:
             edited = dict.fromkeys(self._apply(edit, parts, after) for edit in edits)
             versions = Versions(before.root, after.root, after.location)
             comparison = compare_folders(versions, self._served.paths, self._settings)
+        if alone := ", ".join(part.name for part in parts if part.is_file() and part.suffix in (".py", ".ipynb")):
+            self.caveats.append(f"What {alone} may import or run was not compared. Start the server on its folder.")
         reasons = {after.location / one.file: one.reason for one in comparison.passed_over}
         reasons = {file: _NEVER_READ for file in edited if _is_never_read(file, parts)} | reasons
         if left := [f"{file.relative_to(after.location)}: {reasons[file]}" for file in edited if file in reasons]:

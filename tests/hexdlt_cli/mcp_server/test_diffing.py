@@ -134,3 +134,12 @@ def test_a_request_that_cannot_be_met_says_why(serve, git):
     ]:
         assert cause in agent.error("diff", **arguments), arguments
     assert agent.broken(edits=[RENAME | {"old_text": "_id", "new_text": "_id AS x", "replace_all": True}])
+
+
+def test_a_caveat_says_that_a_single_file_is_compared_without_its_modules(shop, serve):
+    shop.write("jobs/load.py", 'spark.table("erp.sales.orders").write.saveAsTable("main.gold.copy")\n')
+    edit = {"path": "jobs/load.py", "old_text": "gold.copy", "new_text": "gold.twin"}
+
+    for path, is_said in (("jobs/load.py", True), ("jobs", False)):
+        caveats = serve(path).ask("diff", edits=[edit])["caveats"]
+        assert any("What load.py may import" in one for one in caveats) is is_said
