@@ -54,6 +54,8 @@ def merge_nodes(writers: Sequence[Node], as_read: Node | None = None) -> Node:
         wildcards=wildcards,
         inputs=tuple(sorted({node_id for node in writers for node_id in node.inputs})),
         uses=tuple(sorted({ref for node in writers for ref in node.uses})),
+        expects=tuple(sorted({name for node in writers for name in node.expects})),
+        expects_more=any(node.expects_more for node in writers),
         conditions=tuple(dict.fromkeys(condition for node in writers for condition in node.conditions)),
         rows=Stacked(plans) if (plans := [node.rows for node in writers if node.rows]) else None,
         deciding=tuple(sorted({ref for node in writers for ref in node.deciding})),

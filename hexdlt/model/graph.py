@@ -64,7 +64,9 @@ class Node:
     uses: tuple[Ref, ...] = ()
     """The upstream columns that filter, join or group the node's rows, or that its code names but does not output."""
     expects: tuple[str, ...] = ()
-    """The node's own columns, in lower case, that it cannot lose: expectations, partitions or clustering name them."""
+    """The node's own columns, in lower case, that it cannot lose: expectations, keys or filters name them."""
+    expects_more: bool = False
+    """Whether it has an expectation whose text only a run can tell, and which may so name any of its columns."""
     file: str | None = None
     line: int | None = None
     places: tuple[tuple[str, int], ...] = ()
@@ -94,6 +96,8 @@ class Node:
     """What has a say in its rows without being in a condition, as an unnested array."""
     displayed: tuple[Way, ...] = ()
     """The values that it shows in no column: a pivot's headings, or an input's options."""
+    may_query: bool = False
+    """For a project, whether its code cells have a way to a database, and so may read more than its nodes show."""
     embeds: tuple[str, ...] = ()
     """For a project, how the ids of the components' cells that its app lays out begin. Each ends in a slash."""
 

@@ -83,6 +83,7 @@ class Derivation:
         """The columns whose values an input offers."""
         self.conditions = Conditions()
         self.expects: Collection[str] = ()
+        self.expects_more = False
         self.findings: list[Finding] = []
         self.failed = False
         self.adds_rows = True
@@ -198,6 +199,7 @@ class Derivation:
             inputs=inputs,
             uses=tuple(sorted(uses)),
             expects=tuple(sorted(self.expects)),
+            expects_more=self.expects_more,
             conditions=conditions,
             places=tuple(sorted(self.places)),
             adds_rows=self.adds_rows,

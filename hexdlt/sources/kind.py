@@ -114,6 +114,10 @@ class Source(ABC):
         """Returns the result variable of each labelled cell by node id, since the graph has only the label."""
         return {}
 
+    def free_code(self) -> Sequence[str]:
+        """Returns the code that may read a table without leaving a node, as by printing or exporting it."""
+        return [one.text for one in self.own_statements()]
+
     def names_hidden_by(self, finding: Finding) -> set[str] | None:
         """Returns the lower-case words that include the name of any table whose reading a finding hides.
 
@@ -162,6 +166,8 @@ class BaseKind(ABC, Generic[Raw, Parsed]):
 
     Such a source has the same id everywhere. `diff` recognises any other source by its files and tables.
     """
+    reads_without_nodes = False
+    """Whether its code may read a table for something other than a table, such as a report, which leaves no edge."""
     owns_tables = False
     """Whether a table that a source of this kind declares can be declared by no other."""
 

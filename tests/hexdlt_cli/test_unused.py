@@ -72,6 +72,9 @@ def test_a_table_that_only_an_unused_one_reads_is_unused(estate):
         "sales AS SELECT net, explode(array(other)) AS kept FROM base",
         "sales AS SELECT net FROM base JOIN erp.sales.stores ON other = store_id",
         "sales AS SELECT net, other AS kept FROM base QUALIFY ROW_NUMBER() OVER (PARTITION BY kept ORDER BY net) = 1",
+        "sales WITH ROW FILTER main.acl.mine ON (kept, 'eu') AS SELECT net, other AS kept FROM base",
+        "sales (net DOUBLE MASK main.acl.hide USING COLUMNS (kept), kept INT) AS SELECT net, other AS kept FROM base",
+        "sales (net DOUBLE, kept INT, CONSTRAINT pk PRIMARY KEY (kept)) AS SELECT net, other AS kept FROM base",
         "sales (CONSTRAINT known EXPECT (kept > 0)) AS SELECT net, other AS kept FROM base",
     ],
 )
@@ -109,6 +112,13 @@ def test_a_star_needs_the_columns_that_only_another_reader_reveals(estate):
         (sql("x", "SELECT a FROM other.marts.made_elsewhere", "databricks"), set(UNUSED), "made_elsewhere"),
         (sql("x", "SELECT a FROM {{ name | sqlsafe }}", "databricks"), set(UNUSED), "any table"),
         (python("x", "import pandas as pd, os\ndf = pd.read_sql(os.environ['Q'], con)"), set(UNUSED), "any table"),
+        (python("x", "print(spark.table('main.gold.towns').toPandas())"), {"towns"}, "names it"),
+        (
+            python("x", "cursor.execute('SELECT store_id FROM main.gold.clean')"),
+            {"clean.store_id", "clean.order_id"},
+            "names it",
+        ),
+        (python("x", "towns = 3"), set(), ""),
         (python("x", "import os\ndf = net[[os.environ['COLUMN']]]"), set(), ""),
     ],
 )
@@ -138,6 +148,39 @@ def sent():
     estate.write("pipelines/sink.py", sink)
 
     assert listed(answer(estate)["uncertain"], "doubt") == {"towns": "The readers of the topic towns are not known."}
+
+
+@pytest.mark.parametrize(
+    ("decorators", "wanted"),
+    [
+        ("@dlt.table", {"unused": {"sales.store_id", "sales.status"}}),
+        ("@dlt.table(row_filter='ROW FILTER main.acl.mine ON (store_id)')", {"unused": {"sales.status"}}),
+        ("@dlt.table\n@dlt.expect_all(rules.load())", {"uncertain": {"sales.store_id", "sales.status"}}),
+    ],
+)
+def test_a_python_dataset_needs_what_its_rules_may_name(estate, decorators, wanted):
+    spec = "{catalog: main, schema: gold, libraries: [{file: {path: gold.py}}]}"
+    estate.write("pipelines/databricks.yml", f"bundle: {{name: shop}}\nresources: {{pipelines: {{gold: {spec}}}}}")
+    (estate.folder / "pipelines/gold.sql").unlink()
+    query = "spark.table('erp.sales.orders').selectExpr('amount AS net', 'store_id', 'status')"
+    estate.write("pipelines/gold.py", f"import dlt, rules\n{decorators}\ndef sales():\n    return {query}\n")
+
+    found = answer(estate)
+
+    assert {key: set(listed(found[key])) for key in ("unused", "uncertain") if found[key]} == wanted
+
+
+def test_what_a_script_reads_for_something_other_than_a_table_is_listed_apart(estate):
+    script = """spark.table("main.gold.clean").select("order_id").write.saveAsTable("main.gold.copy")
+spark.table("main.gold.towns").toPandas().to_csv("towns.csv")
+display(spark.table("main.gold.clean").select("store_id"))
+"""
+    estate.write("pipelines/report.py", script)
+
+    found = answer(estate)
+
+    assert listed(found["uncertain"]).keys() == {"towns", "clean.store_id"}
+    assert listed(found["unused"]).keys() == {"copy", "sales.order_id", "clean.order_id"}
 
 
 def test_without_any_project_nothing_is_certain(estate):

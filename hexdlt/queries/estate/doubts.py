@@ -6,10 +6,11 @@ from hexdlt.model.display import display_name, place_text
 from hexdlt.model.findings import Code, Finding
 from hexdlt.model.graph import Kind, Node, may_be_the_same, reachable
 from hexdlt.model.recipes import Ref
-from hexdlt.queries.estate.needs import ROWS, Level, Need, Needs, all_of
+from hexdlt.queries.estate.needs import ROWS, Level, Need, Needs, all_of, read_by
 from hexdlt.queries.flows import UNLISTED
 from hexdlt.queries.graph_index import HIDE_TABLES, GraphIndex
 from hexdlt.queries.impact import is_partly_traced
+from hexdlt.sources.code import words_in
 from hexdlt.sources.kind import Source
 
 LoadSources = Callable[[Collection[str]], Iterable[Source]]
@@ -34,10 +35,10 @@ class Doubts:
 
     def add(self) -> None:
         blind_spots = list(self._blind_spots())
-        self._settle(lambda: (*self._outside(), *self._partly_traced(), *self._unresolved()))
-        for refs, need in sorted(blind_spots, key=lambda doubt: len(doubt[0])):
+        self._settle(lambda: (*self._outside(), *self._untold(), *self._partly_traced(), *self._unresolved()))
+        for refs, need in (*sorted(blind_spots, key=lambda doubt: len(doubt[0])), *self._only_named()):
             self._needs.add(refs, need)
-        self._settle(lambda: (*self._partly_traced(), *self._unresolved(), *self._unexplained()))
+        self._settle(lambda: (*self._untold(), *self._partly_traced(), *self._unresolved(), *self._unexplained()))
         if not any(node.kind is Kind.PROJECT for node in self._nodes.values()):
             self._needs.add(_everything(self._tables), Need(Level.NEEDED, "No project is among what was read."))
 
@@ -66,6 +67,33 @@ class Doubts:
             elif node.kind in (Kind.TOPIC, Kind.PATH):
                 reason = f"The readers of the {node.kind} {display_name(node)} are not known."
                 yield all_of(node), Need(Level.NEEDED, reason)
+
+    def _untold(self) -> Iterator[Doubt]:
+        for node in (self._nodes[key] for key in self._index.source_of):
+            if node.expects_more and (level := self._level(node)):
+                yield all_of(node), Need(level, f"Only a run can tell the expectations of {display_name(node)}.")
+
+    def _only_named(self) -> Iterator[Doubt]:
+        """Code may print, mail or export what it reads. That makes no node, so only its text tells."""
+        infos = self._index.source_of
+        made: dict[str, list[Node]] = {
+            info.source_id: []
+            for key, info in infos.items()
+            if info.kind.reads_without_nodes or self._nodes[key].may_query
+        }
+        for key in (key for key, info in infos.items() if info.source_id in made):
+            made[infos[key].source_id].append(self._nodes[key])
+        for source in self._load(made):
+            own, words, refs = made[source.source_id], words_in(source.free_code()), []
+            traced = {ref for node in own for ref in (*all_of(node), *read_by(node, self._nodes))}
+            # Where the code itself is not seen to read a table, it may take all of it without naming a column.
+            followed = {key for node in own if node.cell_type in (None, "CODE") for key in node.inputs}
+            for table in (table for word in sorted(self._by_word.keys() & words) for table in self._by_word[word]):
+                is_read = table.id in followed
+                refs += [ref for ref in all_of(table) if ref not in traced and (ref[1].lower() in words or not is_read)]
+            info = infos[own[0].id]
+            reason = f"The code of {info.title} names it, and may read it in a way that is not traced."
+            yield refs, Need(Level.of(info) if info.kind.has_apps else Level.NEEDED, reason)
 
     def _partly_traced(self) -> Iterator[Doubt]:
         for node in (self._nodes[key] for key in self._index.source_of):

@@ -13,7 +13,10 @@ from hexdlt.queries.estate.needs import ROWS, Level, Need, Needs, read_by
 from hexdlt.queries.estate.results import NeededBy, Unused, UnusedPart
 from hexdlt.queries.graph_index import GraphIndex
 
-_OUTSIDE = "Readers outside what was read, such as other BI tools and ad hoc queries, are not known."
+_OUTSIDE = (
+    "Readers outside what was read, such as other BI tools, ad hoc queries and files that write no table, "
+    "are not known."
+)
 _NO_VIEWS = "Only a Hex workspace tells how often apps are viewed, so each app here counts as viewed."
 
 

@@ -27,7 +27,7 @@ class Clause(NamedTuple):
 
 
 class Expectation(NamedTuple):
-    """A condition on a dataset's own columns, or one of its partitioning or clustering keys."""
+    """A condition on a dataset's own columns, or some of them that a key, a mask or a row filter names."""
 
     text: str
     drops_rows: bool = False
@@ -76,6 +76,15 @@ def read_conditions(tokens: list[Token], text: str) -> Iterator[Expectation]:
         if cursor.take("EXPECT") and cursor.word() == "(" and (condition := cursor.bracketed()):
             drops_rows = bool(cursor.take("ON VIOLATION DROP"))
             yield Expectation(text_of(condition, text), drops_rows, condition[0].line)
+
+
+def read_keys(tokens: list[Token], text: str) -> Iterator[Expectation]:
+    """Yields the columns that the keys and masks of a column list name, or a row filter: `b` for `PRIMARY KEY (b)`."""
+    for at in top_level(tokens):
+        cursor = Cursor(tokens, text)
+        cursor.position = at
+        if cursor.take("PRIMARY KEY", "FOREIGN KEY", "USING COLUMNS", "ON") and cursor.word() == "(":
+            yield from (Expectation(text_of(one[:1], text)) for one in _items(cursor.bracketed()) if one)
 
 
 def read_masks(tokens: list[Token], text: str) -> Iterator[tuple[str, list[Token]]]:

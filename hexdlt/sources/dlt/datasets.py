@@ -60,6 +60,7 @@ class Dataset:
     columns: list[DeclaredColumn] = field(default_factory=list)
     hides_columns: bool = False
     expects: set[str] = field(default_factory=set)
+    expects_more: bool = False
     dropping: list[Expectation] = field(default_factory=list)
     """The expectations that drop rows."""
     settings: list[str] = field(default_factory=list)

@@ -48,6 +48,7 @@ def read_declarations(
             dataset.columns = dataset.columns or header.columns
             dataset.hides_columns |= header.hides_columns
             dataset.expects.update(*(_columns_in(one.text) for one in header.conditions))
+            dataset.expects_more |= any(has_placeholder(one.text) for one in header.conditions)
             dataset.dropping += (_placed(one, flow.statement) for one in header.conditions if one.drops_rows)
             # Unknown names that are spelled alike share a dataset, and each is reported at its flow.
             if flow.query is not None or flow.python or flow.problems.findings or has_placeholder(dataset.name.dotted):

@@ -13,6 +13,7 @@ from hexdlt.sources.dlt.column_lists import (
     Expectation,
     read_column_list,
     read_conditions,
+    read_keys,
     read_masks,
     text_of,
 )
@@ -59,7 +60,7 @@ class Header:
     hides_columns: bool = False
     """Whether it declares a schema that is not known in full, and that may so have generated columns."""
     conditions: list[Expectation] = field(default_factory=list)
-    """The SQL of the dataset's expectations, and of its partitioning and clustering keys."""
+    """The SQL of the dataset's expectations, and of the columns that its keys, masks and row filter name."""
     query: list[Token] | None = None
     """The query that fills the dataset. A change flow (CDC) is rewritten as a query with the same lineage."""
     changes: list[Change] = field(default_factory=list)
@@ -143,7 +144,7 @@ def _body(cursor: Cursor, header: Header) -> None:
         if current == "(" and previous not in _TAKE_A_LIST and not header.columns:
             listed = cursor.bracketed()
             header.columns = read_column_list(listed, cursor.text)
-            header.conditions += read_conditions(listed, cursor.text)
+            header.conditions += (*read_conditions(listed, cursor.text), *read_keys(listed, cursor.text))
             header.settings += (_spelled(f"MASK of {name} by", mask) for name, mask in read_masks(listed, cursor.text))
         elif current == "(" and previous.endswith("BY"):
             header.conditions += [Expectation(text_of(keys, cursor.text))] if (keys := cursor.bracketed()) else []
@@ -155,6 +156,7 @@ def _body(cursor: Cursor, header: Header) -> None:
             header.settings.append(
                 _spelled("ROW FILTER", [*function, *(ahead.bracketed() if ahead.take("ON") else [])])
             )
+            header.conditions += read_keys(cursor.tokens[cursor.position : ahead.position], cursor.text)
         else:
             cursor.skip()
         previous = current or ("a string" if is_string else "a name")

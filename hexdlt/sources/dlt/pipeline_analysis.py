@@ -141,7 +141,7 @@ class _Pipeline:
         node, table = self._bare_node(dataset)
         derivation = Derivation(node.id, statement.file, statement.line)
         derivation.expects, derivation.places = dataset.expects, {statement.place}
-        derivation.adds_rows = bool(dataset.flows)
+        derivation.expects_more, derivation.adds_rows = dataset.expects_more, bool(dataset.flows)
         relation = self._merge_flows(dataset, derivation)
         if self._needed:
             return

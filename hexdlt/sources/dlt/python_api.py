@@ -39,7 +39,7 @@ from hexdlt.model.recipes import Effect
 from hexdlt.relational.derivation import Derivation
 from hexdlt.relational.relation import Relation
 from hexdlt.sources.code import Statement
-from hexdlt.sources.dlt.column_lists import DeclaredColumn, Expectation, read_column_list, with_columns_read
+from hexdlt.sources.dlt.column_lists import DeclaredColumn, Expectation, read_column_list, read_keys, with_columns_read
 from hexdlt.sources.dlt.datasets import Defaults
 
 _EXPECTATIONS = [f"expect{scope}{action}" for scope in ("", "_all") for action in ("", "_or_drop", "_or_fail")]
@@ -289,7 +289,11 @@ def _row_filter(call: Call) -> list[str]:
 
 def _layout(call: Call) -> list[Expectation]:
     names = flattened(map(call.kwargs.get, ("partition_cols", "cluster_by")))
-    return [Expectation(f"`{name}`") for name in names if is_text(name)]
+    keys = [Expectation(f"`{name}`") for name in names if is_text(name)]
+    for text in (str(one) for one in map(call.kwargs.get, ("schema", "row_filter")) if is_text(one)):
+        with contained(Derivation(None, None, None), lambda line: None):
+            keys += read_keys(tokenize(text, DATABRICKS), text)
+    return keys
 
 
 def _entries(mapping: Value) -> list[tuple[Value, Value]]:

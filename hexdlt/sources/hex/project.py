@@ -206,13 +206,19 @@ class Project(Source):
         labelled = (cell for cell in self.cells if (cell.label or cell.reads) and len(cell.variables) == 1)
         return {cell_node_id(self.id, cell.id): cell.variables[0] for cell in labelled}
 
+    @property
+    def may_query(self) -> bool:
+        return any(map(_WAYS_TO_A_DATABASE.search, self.free_code()))
+
+    def free_code(self) -> Sequence[str]:
+        return [cell.source for cell in self.cells if cell.type == "CODE"]
+
     def names_hidden_by(self, finding: Finding) -> set[str] | None:
         own = [cell for cell in self.cells if is_left_by(finding.node or "", self.id, cell.id)]
         if own and own[0].type == "SQL":
             return words_in([own[0].source]) if finding.code is Code.PARSE_ERROR else None
         # Other cells read dataframes, unless the project's Python has a way to a database.
-        may_query = any(_WAYS_TO_A_DATABASE.search(cell.source) for cell in self.cells if cell.type == "CODE")
-        return set() if own and not may_query else None
+        return set() if own and not self.may_query else None
 
     def mentions(
         self, nodes: Collection[Node], lost: Mapping[str, list[str]], explained: Collection[str]
@@ -237,7 +243,9 @@ class Project(Source):
             yield from [Mention(cell.label or cell.id, self.file, cell.line, columns)] if columns else ()
 
 
-_WAYS_TO_A_DATABASE = re.compile(r"read_(sql|gbq)|\.(sql|query|table|execute)\(|[sS]ession|connect|\b(exec|eval)\(")
+_WAYS_TO_A_DATABASE = re.compile(
+    r"read_(sql|gbq|database)|\.(sql|query|table|execute)\(|[sS]ession|[cC]onnect|\b(exec|eval)\("
+)
 
 
 def _variable_of(node: Node) -> str:

@@ -67,7 +67,7 @@ class _Notebook:
             self._builder.findings += (replace(finding, node=self._id) for finding in self._python.findings)
         inputs = tuple(sorted({*self._cell_ids, *self._seen_only_in_history()}))
         node = Node(self._id, Kind.PROJECT, project.id, project.title, inputs=inputs, file=project.file)
-        self._builder.add_node(replace(node, embeds=self._imports.laid_out))
+        self._builder.add_node(replace(node, embeds=self._imports.laid_out, may_query=project.may_query))
         analysis = self._builder.build(component)
         return replace(analysis, dependencies=replace(analysis.dependencies, model_reads=self._semantic.reads))
 

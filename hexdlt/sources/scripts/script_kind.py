@@ -8,6 +8,7 @@ from hexdlt.sources.scripts.script import Script
 
 class ScriptKind(BaseKind[Script, Script]):
     name = noun = long_noun = "script"
+    reads_without_nodes = True
     raw_type = parsed_type = Script
 
     def parse(self, raw: Script) -> Script:
