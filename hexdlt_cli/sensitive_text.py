@@ -66,7 +66,7 @@ def _app(app: App, sightings: Sequence[Sighting]) -> Iterator[str]:
 
 def _subject(sighting: Sighting) -> str:
     if sighting.column == UNLISTED:
-        return "its options" if sighting.cell_type == "INPUT" else "its headings or unlisted columns"
+        return "its options" if sighting.cell_type == "INPUT" else "its headings, index or unlisted columns"
     return sighting.column or "its rows"
 
 

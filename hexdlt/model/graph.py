@@ -95,7 +95,7 @@ class Node:
     deciding: tuple[Ref, ...] = ()
     """What has a say in its rows without being in a condition, as an unnested array."""
     displayed: tuple[Way, ...] = ()
-    """The values that it shows in no column: a pivot's headings, or an input's options."""
+    """The values that it shows in no column: a pivot's headings, an input's options, or a dataframe's index."""
     may_query: bool = False
     """For a project, whether its code cells have a way to a database, and so may read more than its nodes show."""
     embeds: tuple[str, ...] = ()

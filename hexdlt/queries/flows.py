@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from hexdlt.model.columns import ITS_NAME
@@ -87,11 +88,20 @@ class Flows:
     def _fed_by(self, key: str) -> dict[str, list[tuple[Node, NodeColumn]]]:
         if key not in self._fed:
             fed = self._fed[key] = {}
-            for reader in self.index.readers.get(key, ()):
+            for reader in (*self.index.readers.get(key, ()), *self._displaying.get(key, ())):
                 for column in (*reader.columns, *_unlisted(reader)):
                     for name in (name for source, name in column.inputs if source == key):
                         fed.setdefault(name, []).append((reader, column))
         return self._fed[key]
+
+    @cached_property
+    def _displaying(self) -> dict[str, list[Node]]:
+        """The cells that show a node's values without reading it, as a dataframe's index comes from further up."""
+        found: dict[str, list[Node]] = {}
+        for node in (node for node in self.index.graph.nodes.values() if node.displayed):
+            for key in {way.node for way in node.displayed}.difference(node.inputs):
+                found.setdefault(key, []).append(node)
+        return found
 
     def _passed_on(self, key: str, name: str) -> Iterator[tuple[Node, NodeColumn]]:
         """Yields the column as each `*` passes it on that does not list it, as when only another reader reveals it."""
@@ -105,7 +115,7 @@ class Flows:
 
 
 def _unlisted(node: Node) -> Iterator[NodeColumn]:
-    """Yields the headings or options that a node shows, and the columns that it computes but cannot name."""
+    """Yields the headings, options or index that a node shows, and the columns that it computes but cannot name."""
     if node.displayed:
         yield _column(UNLISTED, Recipe(node.displayed))
     yield from (_column(UNLISTED, one.recipe_of(UNLISTED)) for one in node.wildcards if one.inputs)

@@ -79,8 +79,8 @@ class Derivation:
         """What decides the number of rows without being a condition."""
         self.headings: tuple[Column, ...] = ()
         """The columns whose values a pivot turns into the names of columns."""
-        self.options: tuple[Column, ...] = ()
-        """The columns whose values an input offers."""
+        self.displayed: tuple[Column, ...] = ()
+        """What a cell shows beside its columns: an input's options, or a dataframe's index."""
         self.conditions = Conditions()
         self.expects: Collection[str] = ()
         self.expects_more = False
@@ -191,7 +191,7 @@ class Derivation:
         conditions = tuple(self._widened(one) if one.fields else one for one in self.conditions)
         uses = self.uses.union(self.named - relation.all_inputs(), *(one.columns for one in conditions if one.fields))
         # Once the code has picked a pivot's columns by name, no heading comes from the data.
-        displayed = (*self.options, *(() if relation.complete else self.headings))
+        displayed = (*self.displayed, *(() if relation.complete else self.headings))
         return replace(
             bare,
             columns=tuple(columns),

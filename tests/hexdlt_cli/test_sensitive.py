@@ -181,6 +181,7 @@ def dropdown(**options):
         (sql("shown", "PIVOT (SELECT id, email FROM people) ON email USING SUM(id), MAX(id)"), {"*": "as_is"}),
         (sql("shown", "PIVOT (SELECT id, md5(email) AS h FROM people) ON h USING SUM(id)"), {"*": "masked"}),
         (sql("shown", "SELECT * FROM wide"), {"*": "as_is"}),
+        (no_code("TABLE_DISPLAY", "shown", dataFrameVariableName="sums"), {"*": "as_is"}),
         (dropdown(dfName="people", columnName="email"), {"*": "as_is"}),
         (dropdown(variableName="addresses"), {"*": "as_is"}),
         (dropdown(dfName="people", columnName="town"), {}),
@@ -189,7 +190,8 @@ def dropdown(**options):
 def test_headings_and_options_show_it_though_they_are_no_columns(crm, cell, wanted):
     people = sql("people", "SELECT * FROM crm.raw.people", "databricks")
     made = python("made", "addresses = people.email.tolist()\nwide = people.pivot_table('id', 'town', 'email')")
-    crm.project("app", people, made, cell, appLayout=app_layout("shown"))
+    sums = python("sums", "sums = people.groupby('email')[['id']].sum()")
+    crm.project("app", people, made, sums, cell, appLayout=app_layout("shown"))
     crm.publish()
 
     assert forms(answer(crm)) == forms(json.loads(crm.run("sensitive", "--format", "json").stdout)) == wanted

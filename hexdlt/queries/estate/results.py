@@ -28,7 +28,7 @@ class Sighting(NodeInfo):
     app: str
     """The id of the cell's project, or of one whose app lays out this cell of a component, as in `Sensitive.apps`."""
     column: str | None
-    """None if the data only decides the cell's rows. `*` stands for headings, options and unlisted columns."""
+    """None if the data only decides the cell's rows. `*` stands for what it shows in no listed column."""
     form: Form
     unmasked: bool
     """Whether the data may be read off the cell. An aggregate such as `MAX(email)` hides nothing."""

@@ -57,7 +57,7 @@ def shown_by(
             slots["unread"] = Wildcard()
         if read.fills_options:
             derivation.uses |= set() if used else source.all_inputs()
-            derivation.options += tuple(used or source.columns)
+            derivation.displayed += tuple(used or source.columns)
         if read.headings:
             message = "A pivot takes its headings from the data, so they cannot be listed."
             derivation.report(Code.UNKNOWN_COLUMNS, message)

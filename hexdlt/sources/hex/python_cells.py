@@ -177,7 +177,9 @@ class PythonCells:
     def with_index(self, variable: Variable, relation: Relation, read: Read, derivation: Derivation) -> Relation:
         """Adds the index levels that a no-code cell names. A chart can show them, but they are not node columns."""
         named = {name.lower() for name in (*read.shown, *read.used)} - relation.index.keys()
-        levels = [level for level in (variable.table.index if variable.table else ()) if level.name.lower() in named]
+        index = variable.table.index if variable.table else ()
+        levels = [level for level in index if level.name.lower() in named]
+        derivation.displayed += tuple(index) if read.everything else ()
         derivation.reads.update(node for node, _ in Relation(levels).all_inputs())
         return Relation([*relation.slots, *levels])
 
