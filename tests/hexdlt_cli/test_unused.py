@@ -183,6 +183,14 @@ display(spark.table("main.gold.clean").select("store_id"))
     assert listed(found["unused"]).keys() == {"copy", "sales.order_id", "clean.order_id"}
 
 
+@pytest.mark.parametrize(("arguments", "exit_code"), [("`net`, DATE '2026-01-01', TRUE, -1", 0), ("gone", 1)])
+def test_a_row_filter_cannot_lose_its_column(estate, arguments, exit_code):
+    query = "SELECT amount AS net FROM erp.sales.orders"
+    estate.bundle(gold=f"CREATE MATERIALIZED VIEW sales WITH ROW FILTER main.acl.mine ON ({arguments}) AS {query};")
+
+    assert estate.run("check", estate.folder / "hex", estate.folder / "pipelines").exit_code == exit_code
+
+
 def test_without_any_project_nothing_is_certain(estate):
     found = json.loads(estate.run("unused", estate.folder / "pipelines", "--format", "json").stdout)
 

@@ -84,7 +84,9 @@ def read_keys(tokens: list[Token], text: str) -> Iterator[Expectation]:
         cursor = Cursor(tokens, text)
         cursor.position = at
         if cursor.take("PRIMARY KEY", "FOREIGN KEY", "USING COLUMNS", "ON") and cursor.word() == "(":
-            yield from (Expectation(text_of(one[:1], text)) for one in _items(cursor.bracketed()) if one)
+            # A filter's argument may also be a literal of several tokens, such as DATE '2026-01-01'.
+            names = (one for one in _items(cursor.bracketed()) if one and all(word(t) == "TIMESERIES" for t in one[1:]))
+            yield from (Expectation(text_of(one[:1], text)) for one in names)
 
 
 def read_masks(tokens: list[Token], text: str) -> Iterator[tuple[str, list[Token]]]:
