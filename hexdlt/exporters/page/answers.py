@@ -97,7 +97,7 @@ class _Pages:
         in_apps = {one.app for one in answer.cells if one.in_app}
         outside = [[app.title, app.owner] for app in answer.apps if app.id not in in_apps]
         starts = [
-            [self._linked(one.name, one.node), one.labels, f"It {', and '.join(one.reasons)}."]
+            [{"node": self._positions[one.node], "text": one.name}, one.labels, f"It {', and '.join(one.reasons)}."]
             for one in answer.columns
         ]
         tables = [
@@ -140,7 +140,7 @@ class _Pages:
                 "fix": one.fix,
                 "columns": one.columns,
                 "lines": _lines_to_add(one, entries),
-                "places": [[self._positions.get(at.node or ""), place_text(at.file, at.line)] for at in one.places],
+                "places": [[self._positions.get(at.node or ""), at.file, at.line] for at in one.places],
                 "missing": one.missing,
             }
             for one in answer.causes
@@ -152,10 +152,7 @@ class _Pages:
         return _page(len(causes), verdict, (), [("Files passed over", ["File", "Why"], files)]) | {"causes": causes}
 
     def _link(self, node: NodeInfo, column: str | None = None) -> Any:
-        return self._linked(f"{node.title}.{column}" if column else node.title, node.id, column)
-
-    def _linked(self, text: str, key: str, column: str | None = None) -> Any:
-        return {"text": text, "node": self._positions[key], "column": column} if key in self._positions else text
+        return {"node": self._positions[node.id], "column": column} if node.id in self._positions else node.title
 
 
 def _page(

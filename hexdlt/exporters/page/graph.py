@@ -25,14 +25,24 @@ def packed_graph(index: GraphIndex, sources: Sequence[Source], code: Code, trace
         "nodes": [packer.node(node) for node in index.graph.nodes.values()],
         "sources": [
             [
-                *(info.title, info.kind.noun, info.kind.platform, info.owner, info.link, info.published, info.views),
+                *(
+                    info.source_id,
+                    info.title,
+                    info.kind.noun,
+                    info.kind.platform,
+                    info.owner,
+                    info.link,
+                    info.published,
+                    info.views,
+                ),
                 *shares[info.kind.noun, info.key],
                 *packer.cells_and_tabs(info, by_id.get(info.source_id)),
             ]
             for info in packer.sources
         ],
         "findings": [
-            [packer.positions.get(one.node or ""), one.code, one.message, one.place] for one in index.graph.findings
+            [packer.positions.get(one.node or ""), one.code, one.message, one.file, one.line]
+            for one in index.graph.findings
         ],
         "texts": list(packer.texts),
         "coverage": vars(traced.overall),
@@ -71,7 +81,7 @@ class _Packer:
     def cells_and_tabs(self, info: SourceInfo, source: Source | None) -> tuple[list[int], list[Any]]:
         """Returns a project's nodes in the order of its cells, and the name and the nodes of each tab of its app."""
         left_by: dict[str, list[Node]] = {key: [] for key in (source.cell_code() if source else ())}
-        for node in self._cells.get(info, ()):
+        for node in sorted(self._cells.get(info, ()), key=lambda one: one.line or 0):
             cell = node.id if node.id in left_by else node.id.rpartition("/")[0]
             left_by.setdefault(cell, []).append(node)
 

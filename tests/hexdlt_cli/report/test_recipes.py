@@ -8,6 +8,8 @@ from tests.support.exports import python, sql
 
 pytestmark = pytest.mark.browser
 
+LONG_CASE = f"CASE {' '.join(f'WHEN amount = {n} THEN {n}' for n in range(80))} END"
+
 
 def test_a_metric_says_what_it_takes_and_has_its_whole_recipe(example, show):
     page = show(example)
@@ -114,3 +116,33 @@ def test_hops_that_only_copy_can_be_folded(long_project, show):
     expect(card(page, "north_clean")).to_be_visible()
     expect(page.locator("#legend")).to_contain_text("2 hops folded")
     assert page.locator("#canvas path.transformation").count() == edges > 0
+
+
+@pytest.mark.parametrize(
+    ("query", "step", "before"),
+    [
+        ("SELECT order_id + net_amount * 2 AS x, amount * 2 AS y FROM t", "amount * 2", "AS x, "),
+        ("SELECT amount, SUM(order_id) AS y FROM t GROUP BY amount", "amount", "GROUP BY "),
+        ("SELECT amount AS y FROM t WHERE amount > 10 QUALIFY amount > 1", "amount > 1", "QUALIFY "),
+        (f"SELECT {LONG_CASE} AS y FROM t", LONG_CASE, "SELECT "),
+    ],
+    ids=["formula", "grouping", "filter", "long"],
+)
+def test_the_mark_is_on_the_step_and_not_on_what_looks_like_it(company, show, query, step, before):
+    company.catalog({"erp.s.t": ["order_id", "amount", "net_amount"]})
+    company.project("board", sql("q", query.replace("FROM t", "FROM erp.s.t"), "databricks"))
+    page = show(report_of(company), node="cell:board/q")
+
+    page.get_by_role("button", name=step, exact=True).click()
+
+    spelled = "all => all.map(one => one.matches('mark') ? `[${one.textContent}]` : one.textContent).join('')"
+    assert f"{before}[{step}]" in page.locator(".line > *").evaluate_all(spelled).replace("][", "")
+
+
+def test_a_finding_leads_to_its_line(company, show):
+    company.project("board", sql("q", "SELECT amount,\n  status,\n  price\nFROM erp.sales.orders", "databricks"))
+    page = show(report_of(company), page="findings")
+
+    page.get_by_role("link", name="board.yaml").click()
+
+    expect(page.locator("mark")).to_have_text(["price"])

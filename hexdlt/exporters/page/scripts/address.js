@@ -5,7 +5,8 @@ let address = new URLSearchParams();
 
 const hashOf = fields => `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined))}`;
 const addressOf = (node, column, view) => hashOf({node: node.id, column, view});
-const addressOfSource = source => source.project ? addressOf(source.project) : hashOf({pipeline: source.nodes[0].id});
+const addressOfSource = source => source.project ? addressOf(source.project) : hashOf({pipeline: source.id});
+const addressOfLine = (node, line) => hashOf({node: node.id, line: line ?? undefined});
 
 // Changes the view without a new entry in the history. A list repeats its key, and null removes it.
 function remember(changes, scrolled = history.state?.scrolled) {
@@ -23,6 +24,15 @@ function readAddress(isFirst) {
   const kept = isFirst ? [] : PREFERENCES.filter(key => history.state || !address.has(key));
   remember(Object.fromEntries(kept.map(key => [key, before.get(key)])));
 }
+
+// A link gets the preferences as it is followed. One to the same view then adds nothing to the history.
+document.addEventListener("click", ({target}) => {
+  const link = target.closest('a[href^="#"]');
+  const fields = new URLSearchParams(link?.hash.slice(1));
+  for (const key of PREFERENCES) fields.delete(key);
+  for (const [key, value] of address) if (PREFERENCES.includes(key)) fields.set(key, value);
+  link?.setAttribute("href", `#${fields}`);
+});
 
 function toggleIn(key, value) {
   const values = address.getAll(key);

@@ -1,7 +1,6 @@
 // The pages of answers: what depends on something, and what answers.py wrote about the whole estate.
 
 const PAGES = {broken: "Broken now", sensitive: "Personal data", unused: "Unused", findings: "Findings"};
-const EFFECTS = {breaks: "filter or join", values: "values", rows: "rows", maybe: "maybe"};
 const answers = embedded("answers");
 
 function impactCaveats(effects) {
@@ -36,10 +35,10 @@ function linked(cell) {
   if (Array.isArray(cell)) return cell.map(linked);
   if (cell?.node === undefined) return cell;
   const node = nodes[cell.node];
-  return {text: cell.text, href: addressOf(node, node.columnNames.find(name => `${cell.column}.`.startsWith(`${name}.`)))};
+  return {text: cell.text ?? dotted(node.title, cell.column), href: addressOf(node, node.columnNames.find(name => `${cell.column}.`.startsWith(`${name}.`)))};
 }
 
-const causeRow = ({code, cause, fix, places}) => [code, cause, fix, places.map(([at, place]) => [nodes[at]?.title, nodes[at]?.madeIn?.title, place])];
+const causeRow = ({code, cause, fix, places}) => [code, cause, fix, places.map(([at, file]) => [nodes[at]?.title, nodes[at]?.madeIn?.title, file])];
 
 // The entries of several causes go under one heading, such as `tables:`.
 function mergedLines(causes) {
@@ -52,18 +51,19 @@ function mergedLines(causes) {
   return [...sections].flat(2).filter((line, at, all) => line !== all[at - 1]).join("\n");
 }
 
-function fixItem(causes, at) {
-  const place = ([node, text]) => element("li", {}, nodes[node] && placedLink(nodes[node]), " ", element("small", {}, text));
-  const causeItem = ({cause, columns, places}) => {
-    const list = element("ul", {});
-    return element("li", {}, element("p", {}, `${cause} `, element("small", {}, `${counted(places.length, "place")}, costs ${counted(columns, "column")}`)),
-      list, growing(list, places, place, `places ${at} ${cause}`, 3));
-  };
-  const [list, lines] = [element("ul", {}), mergedLines(causes)];
-  return element("li", {class: "cause"},
+function fixItem(causes) {
+  const place = ([node, file, line]) => [
+    nodes[node] && placedLink(nodes[node]), " ",
+    element("small", {}, element(nodes[node] ? "a" : "span", {class: "quiet", href: nodes[node] && addressOfLine(nodes[node], line)}, placeOf({file, line}))),
+  ];
+  const causeItem = ({cause, columns, places}) => [
+    element("p", {}, `${cause} `, element("small", {}, `${counted(places.length, "place")}, costs ${counted(columns, "column")}`)),
+    list(`places ${cause}`, places, place, 3),
+  ];
+  return element("div", {class: "cause"},
     element("h2", {}, badge("gap", causes[0].code), ` ${causes[0].fix}`),
-    list, growing(list, causes, causeItem, `fix ${at}`, 3),
-    lines && element("pre", {class: "lines", tabindex: 0}, lines));
+    list(`causes ${causes[0].cause}`, causes, causeItem, 3),
+    linesToAdd(mergedLines(causes)));
 }
 
 const unexplainedRows = () => nodes.filter(isUnexplained).map(node => [nodeCell(node), node.readers.map(reader => nodeCell(reader))]).sort((a, b) => b[1].length - a[1].length);
@@ -71,16 +71,15 @@ const unexplainedRows = () => nodes.filter(isUnexplained).map(node => [nodeCell(
 // All that a filter on the page can find.
 function rowsOf(name) {
   const {tables, causes} = answers()[name];
-  return [...tables.flatMap(([, , rows]) => rows), ...causes ? [...causes.map(causeRow), ...unexplainedRows()] : []];
+  return [...tables.flatMap(([, , rows]) => linked(rows)), ...causes ? [...causes.map(causeRow), ...unexplainedRows()] : []];
 }
 
 function findingsContent(causes, query) {
-  const list = element("ul", {});
   const matching = causes.filter(cause => holdsAll(query)(causeRow(cause)));
   const unexplained = table("Unexplained tables", ["Table", "Read by"], unexplainedRows(), query);
   return [
     matching.length < causes.length && element("p", {class: "quiet"}, `${number(matching.length)} of ${counted(causes.length, "cause")}`),
-    list, growing(list, [...Map.groupBy(matching, cause => cause.code + cause.fix).values()], fixItem, "fixes", 20),
+    list("fixes", [...Map.groupBy(matching, cause => cause.code + cause.fix).values()], fixItem, 20),
     unexplained && [unexplained, element("p", {class: "quiet"}, `Nothing that was read makes these, so they may be built from anything. ${packed.unexplainedFix}`)],
   ];
 }

@@ -1,7 +1,7 @@
 // Draws a view's picture, in the way that fits the window best, and zooms it.
 
 const READABLE = 0.75;
-const [READABLE_OVERVIEW, SMALLEST_OVERVIEW] = [0.6, 0.45];
+const [BARELY_READABLE, SMALLEST_OVERVIEW] = [0.6, 0.45];
 const SIZES = [
   ...[30, 22, 16, 12].map(room => ({room})),
   ...[30, 22, 16, 12, 8, 4].map(room => ({room, isCompact: true})),
@@ -33,17 +33,18 @@ function arranged(view, plan, isOpened) {
 
 // What a large source reads from outside is left out, if that is what it takes to read the rest.
 function planOfOverview(view, isFolded) {
-  const fits = () => fittingScale(arranged(view, {isFolded, hasInputs: true}, false)) >= READABLE_OVERVIEW;
+  const fits = () => fittingScale(arranged(view, {isFolded, hasInputs: true}, false)) >= BARELY_READABLE;
   return {isFolded, hasInputs: address.has("outside") ? address.get("outside") === "1" : fits()};
 }
 
-// A path that is too long for the window runs downwards, then has its copies folded, and then has fewer and smaller cards.
+// A picture that is too long for the window runs downwards. A path then has its copies folded, and then has fewer and
+// smaller cards. Around a dataset, all but its neighbours shrink to their titles.
 function planFor(view) {
-  const folding = address.has("fold") ? [address.get("fold") === "1"] : [false, true];
+  const folding = address.has("fold") ? [address.get("fold") === "1"] : view.ancestry ? [false, true] : [false];
   if (!view.node) return planOfOverview(view, folding[0]);
-  if (!view.ancestry) return {isFolded: folding[0]};
+  const sizes = view.ancestry ? SIZES : [{}, {hasFarTitles: true}];
   const tried = [];
-  for (const plan of SIZES.flatMap(size => folding.flatMap(isFolded => [false, true].map(isDown => ({...size, isFolded, isDown}))))) {
+  for (const plan of sizes.flatMap(size => folding.flatMap(isFolded => [false, true].map(isDown => ({...size, isFolded, isDown}))))) {
     const scale = fittingScale(arranged(view, plan, false));
     if (scale >= READABLE) return plan;
     tried.push({plan, scale});
@@ -76,7 +77,7 @@ function edgeShapes({picture, cards, boxes, waypoints, plan: {isDown}}, chosen) 
   return [...lines.values(), ...signs.values()];
 }
 
-function showLegend({picture, plan}, view) {
+function showLegend({picture, plan, cards}, view) {
   const used = new Set(picture.edges.map(edge => edge.kind));
   const sample = (kind, sign) => shape("svg", {width: 26, height: 16, "aria-hidden": "true"},
     shape("path", {d: "M0,8H26", class: kind}),
@@ -88,6 +89,8 @@ function showLegend({picture, plan}, view) {
     picture.outside > 0 && element("button", {class: "expand", click: () => change({outside: Number(!plan.hasInputs)})},
       `${plan.hasInputs ? "Hide" : "Show"} ${counted(picture.outside, "input")} from outside`),
     !picture.lit && view.node && element("span", {}, "Pick a column to light its path."),
+    [...cards.values()].some(one => one.hasSign) && element("span", {class: "filtering"}, element("strong", {}), "filters, joins or groups"),
+    address.has("columns") && ![...cards.values()].some(one => one.rows.some(row => row.column)) && element("span", {}, "No column here matches."),
     plan.isFolded && element("span", {}, `⋯ ${counted(picture.folded, "hop")} folded`));
 }
 
@@ -97,7 +100,7 @@ function draw(view, plan) {
   const [along, across] = plan.isDown ? ["y", "x"] : ["x", "y"];
   const inReadingOrder = [...boxes].sort(([, a], [, b]) => a[along] - b[along] || a[across] - b[across]);
   const made = new Map(inReadingOrder.map(([node, box]) => [node, placed(card(cards.get(node), view), box)]));
-  const stage = element("div", {class: classes("stage", laid.picture.lit && "tracing")},
+  const stage = element("div", {class: "stage"},
     shape("svg", {width, height, "aria-hidden": "true"}, edgeShapes(laid, view.node)), [...made.values()]);
   refill(canvas, element("div", {class: "frame"}, stage));
   drawing = {...laid, view, stage, made, scale: drawing?.scale};
@@ -110,7 +113,9 @@ function showPicture(view) {
   showLegend(arranged(view, SIZES[0], false), view);
   draw(view, planFor(view));
   showLegend(drawing, view);
-  scaleTo(Number(address.get("zoom")) || Math.max(fittingScale(drawing), view.node ? READABLE : SMALLEST_OVERVIEW));
+  const fitting = fittingScale(drawing);
+  const isWhole = address.get("zoom") === "fit" || fitting >= (view.node ? BARELY_READABLE : SMALLEST_OVERVIEW);
+  scaleTo(Number(address.get("zoom")) || (isWhole ? fitting : view.node ? READABLE : SMALLEST_OVERVIEW));
   drawing.made.get(view.node)?.scrollIntoView({block: "center", inline: "center"});
 }
 
@@ -140,6 +145,11 @@ function zoomTo(scale) {
   scaleTo(scale);
   canvas.scrollTo(centre[0] * drawing.scale - canvas.clientWidth / 2, centre[1] * drawing.scale - canvas.clientHeight / 2);
   remember({zoom: drawing.scale});
+}
+
+function fit() {
+  scaleTo(fittingScale(drawing));
+  remember({zoom: "fit"});
 }
 
 canvas.addEventListener("pointermove", event => {

@@ -16,15 +16,42 @@ function blockOf(node, step) {
   return own.find(block => holdsLine(block, step)) ?? (isInCode && codeBlocks().find(block => holdsLine(block, step)) || own[0]);
 }
 
+const KEYWORDS = {
+  filter: /(where|having|qualify|filter|and)\W*$/i,
+  group_by: /group\s*by\W*$/i,
+  sort: /(order\s*by|sort\w*)\W*$/i,
+  limit: /limit\W*$/i,
+};
+const isWordAt = (text, at) => /[\p{L}\p{N}_]/u.test(text[at] ?? "");
+
+// Returns where `wanted` ends if it starts at `at`, as whole words and whatever the white space.
+function endOfMatch(text, at, wanted) {
+  if (text[at] !== wanted[0] || (isWordAt(text, at - 1) && isWordAt(wanted, 0))) return null;
+  for (const letter of wanted.replace(/\s/g, "").split("")) {
+    while (/\s/.test(text[at] ?? "")) at++;
+    if (text[at++] !== letter) return null;
+  }
+  return isWordAt(text, at) && isWordAt(text, at - 1) ? null : at;
+}
+
 // Returns where the step's text is, or else its line, since a condition such as a join's is not spelled as it is written.
 function markedRange(block, step) {
-  const lines = block.text.split("\n");
+  const {text} = block;
+  const lines = text.split("\n");
   const at = block.linesMatch && holdsLine(block, step) ? step.line - block.line : -1;
   const from = lines.slice(0, Math.max(at, 0)).reduce((sum, line) => sum + line.length + 1, 0);
-  const words = step.text?.trim().split(/\s+/).slice(0, 200).map(word => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
-  const found = words && new RegExp(words.join("\\s+")).exec(block.text.slice(from));
-  if (found && (at < 0 || found.index <= lines[at].length)) return [from + found.index, from + found.index + found[0].length];
-  return at < 0 || (at === 0 && !step.text) ? [0, 0] : [from + lines[at].search(/\S|$/), from + lines[at].length];
+  const to = at < 0 ? text.length : from + lines[at].length;
+  const wanted = step.text?.trim().replace(/ \.\.\.$/, "");
+  const found = [];
+  for (let start = from; wanted && start < to; start++) {
+    const end = endOfMatch(text, start, wanted);
+    if (end) found.push([start, end]);
+  }
+  // In `SELECT city ... GROUP BY city`, the grouping is the second.
+  const keyword = KEYWORDS[step.how];
+  const best = found.find(([start]) => keyword?.test(text.slice(Math.max(0, start - 40), start))) ?? (keyword ? found.at(-1) : found[0]);
+  const isAllOfIt = at === 0 && step instanceof GraphNode;
+  return best ?? (at < 0 || isAllOfIt ? [0, 0] : [from + lines[at].search(/\S|$/), to]);
 }
 
 function codeLines({text, styles, line, linesMatch, isCell}, [start, end]) {

@@ -6,8 +6,8 @@ const byId = id => document.getElementById(id);
 const byText = new Intl.Collator("en", {numeric: true}).compare;
 const number = value => value.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const percent = share => `${Math.floor(share * 100)}%`;
-const folded = text => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const percent = share => `${Math.floor(share * 100 + 1e-9)}%`;
+const searchText = text => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 
 // Users' text only ever becomes a text node. An attribute that is a function listens to the event of its name.
 function filled(made, attributes, children) {
@@ -25,6 +25,7 @@ const classes = (...names) => names.filter(Boolean).join(" ");
 const quiet = (...children) => element("span", {class: "quiet"}, children);
 const badge = (kind, text) => element("b", {class: `badge ${kind}`}, text);
 const caveat = (...children) => element("p", {class: "caveat"}, children);
+const breakable = name => name.split(/(?<=[./_])/).flatMap((piece, at) => at ? [element("wbr", {}), piece] : [piece]);
 const separated = (items, separator = ", ") => items.flatMap((item, at) => at ? [separator, item] : [item]);
 
 function refill(parent, ...children) {
@@ -52,10 +53,12 @@ function growing(parent, items, make, key, first) {
   return button;
 }
 
-function section(title, items, make, first = ROWS_LISTED) {
-  const list = element("ul", {});
-  return items.length > 0 && [element("h3", {}, title), list, growing(list, items, item => element("li", {}, make(item)), title, first)];
+function list(key, items, make, first = ROWS_LISTED) {
+  const made = element("ul", {});
+  return items.length > 0 && [made, growing(made, items, item => element("li", {}, make(item)), key, first)];
 }
+
+const section = (title, items, ...options) => items.length > 0 && [element("h3", {}, title), list(title, items, ...options)];
 
 const CELL_NAMES = {SQL: "SQL", CODE: "Python", CHARTV2: "chart", TABLE_DISPLAY: "table cell", MARKDOWN: "Markdown"};
 const KIND_NAMES = {temporary: "temporary view", path: "files", semantic_model: "semantic model"};
@@ -67,7 +70,7 @@ function kindOf(node) {
 
 const mostViewedFirst = (one, other) => (other?.views ?? 0) - (one?.views ?? 0) || byText(one?.title ?? "", other?.title ?? "");
 const placeOf = ({file, line}) => [file, line].filter(Boolean).join(":");
-const linkTo = (node, column) => element("a", {href: addressOf(node, column)}, dotted(node.title, column));
+const linkTo = (node, column) => element("a", {href: addressOf(node, column)}, breakable(dotted(node.title, column)));
 
 // Many projects have a cell of the same name, so one from elsewhere says where it is.
 const placedLink = (node, here, column) => [linkTo(node, column), node.kind === "cell" && node.madeIn !== here && quiet(` in ${node.madeIn.title}`)];
@@ -84,5 +87,6 @@ function facts(source, node) {
   return element("dl", {class: "facts"}, rows.filter(([, value]) => value).map(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
 }
 
-const findingItem = ({code, message, place, node}) => element("div", {class: "finding"},
-  badge("gap", code), ` ${message} `, element("a", {class: "quiet", href: addressOf(node)}, place || node.title));
+const findingItem = finding => element("div", {class: "finding"},
+  badge("gap", finding.code), ` ${finding.message} `,
+  element("a", {class: "quiet", href: addressOfLine(finding.node, finding.line)}, breakable(placeOf(finding) || finding.node.title)));

@@ -55,7 +55,7 @@ class GraphNode {
     const [columns, conditions, uses, joinKeys, wildcards] = this.#packed;
     return this.#unpacked ??= {
       columns: new Map(columns.map(unpackColumn).map(column => [column.name, column])),
-      conditions: conditions.map(([how, step, parts]) => ({how: textAt(how), step: unpackStep(step), parts: inGroupsOf(3, parts, unpackPart)})),
+      conditions: conditions.map(([how, step, parts]) => ({how: textAt(how), step: {...unpackStep(step), how: textAt(how)}, parts: inGroupsOf(3, parts, unpackPart)})),
       uses: inGroupsOf(3, uses, unpackPart),
       joinKeys: inGroupsOf(2, joinKeys, unpackPart),
       wildcards: wildcards.map(([from, inputs, without]) => ({nodes: from.map(at => nodes[at]), inputs: inGroupsOf(2, inputs, unpackPart), without})),
@@ -75,8 +75,8 @@ class GraphNode {
   }
 }
 
-const sources = packed.sources.map(([title, kind, platform, owner, link, published, views, coverage, endToEnd, cells, tabs]) => (
-  {title, kind, platform, owner, link, published, views, coverage, endToEnd, cells, tabs, nodes: []}
+const sources = packed.sources.map(([id, title, kind, platform, owner, link, published, views, coverage, endToEnd, cells, tabs]) => (
+  {id, title, kind, platform, owner, link, published, views, coverage, endToEnd, cells, tabs, nodes: []}
 ));
 const nodes = packed.nodes.map(entry => new GraphNode(entry));
 const nodesById = new Map(nodes.map(node => [node.id, node]));
@@ -95,7 +95,7 @@ for (const source of sources) {
   source.cells = source.cells.map(at => nodes[at]);
   source.tabs = source.tabs.map(([name, cells]) => ({name, cells: cells.map(at => nodes[at])}));
 }
-for (const [at, code, message, place] of packed.findings) nodes[at]?.findings.push({node: nodes[at], code, message, place});
+for (const [at, code, message, file, line] of packed.findings) nodes[at]?.findings.push({node: nodes[at], code, message, file, line});
 
 function reachable(starts, side) {
   const found = new Set(starts);

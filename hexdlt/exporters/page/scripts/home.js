@@ -56,9 +56,8 @@ function homePage(problem) {
       figure(many(node => node.kind === "table"), "tables"),
       figure(many(node => node.kind === "cell"), "cells"),
       figure(many(node => node.inApp), "shown in apps"),
-      figure(percent(coverage.coverage), `of ${counted(coverage.columns, "column")} traced`),
-      figure(number(coverage.uncatalogued), "more traced to what the catalog lacks"),
-      figure(percent(coverage.end_to_end_coverage), "traced end to end")),
+      figure(percent(coverage.coverage), `of ${counted(coverage.columns, "column")} have no finding`),
+      figure(percent(coverage.end_to_end_coverage), "are traced to their origins")),
     unexplained > 0 && element("p", {class: "quiet"}, "The reading ends at ", element("a", {href: hashOf({page: "findings"})}, counted(unexplained, "unexplained table")), "."),
     sources.length > 0 && sources.length <= SOURCES_IN_A_MAP && sourceMap(),
     filterable(query => [

@@ -22,6 +22,7 @@ function nextStop(control, [dx, dy]) {
   const joined = drawing.picture.edges.flatMap(({from, to}) => from === node ? [to] : to === node ? [from] : []);
   const isAlong = Boolean(drawing.plan.isDown) === (dy !== 0);
   const nearest = some => some.flatMap(stopsOf).filter(one => distance(one) < Infinity).sort((a, b) => distance(a) - distance(b))[0];
+  if (isAlong && drawing.picture.lit) return nearest([node, ...joined]);
   return (isAlong && nearest([node, ...joined])) || nearest([...drawing.made.keys()]);
 }
 
@@ -53,10 +54,11 @@ const PICTURE_KEYS = {
   Escape: goUp,
   "+": () => zoomTo(drawing.scale * 1.25),
   "-": () => zoomTo(drawing.scale / 1.25),
-  0: () => zoomTo(fittingScale(drawing)),
+  0: fit,
 };
 
 document.addEventListener("keydown", event => {
+  if (event.key === "Escape" && event.target === byId("column-filter")) focusPicture();
   if (event.target.matches("input") || event.ctrlKey || event.metaKey || event.altKey) return;
   const action = event.key === "/" ? () => searchBox.focus() : drawing && PICTURE_KEYS[event.key];
   if (!action) return;

@@ -7,16 +7,16 @@ const STACK_SHARES = [1, 0.85, 0.7, 0.6, 0.5, 0.42, 0.34, 0.25, 0.2, 0.15];
 // `sizes` has the {width, height} of each item. Returns each item's box, the points that each edge passes, and the size.
 function layOut(sizes, edges, {isDown, layerGap, gap, room}) {
   const [along, across] = isDown ? ["height", "width"] : ["width", "height"];
-  const cells = new Map([...sizes].map(([item, size]) => [item, {along: size[along], across: size[across], before: new Set(), after: new Set()}]));
-  const links = edges.filter(({from, to}) => from !== to).map(edge => ({edge, from: cells.get(edge.from), to: cells.get(edge.to)}));
+  const slots = new Map([...sizes].map(([item, size]) => [item, {along: size[along], across: size[across], before: new Set(), after: new Set()}]));
+  const links = edges.filter(({from, to}) => from !== to).map(edge => ({edge, from: slots.get(edge.from), to: slots.get(edge.to)}));
   for (const {from, to} of links) connect(from, to);
-  const groups = connectedGroups(cells.values()).map(inLayers);
+  const groups = connectedGroups(slots.values()).map(inLayers);
   for (const link of links) link.via = addWaypoints(link);
   for (const layers of groups) place(layers, layerGap, gap, !isDown);
   const extent = stack(groups, {along: room[along], across: room[across]}, layerGap, gap);
-  const box = cell => ({[isDown ? "y" : "x"]: cell.start, [isDown ? "x" : "y"]: cell.middle - cell.across / 2, [along]: cell.along, [across]: cell.across});
+  const box = slot => ({[isDown ? "y" : "x"]: slot.start, [isDown ? "x" : "y"]: slot.middle - slot.across / 2, [along]: slot.along, [across]: slot.across});
   return {
-    boxes: new Map([...cells].map(([item, cell]) => [item, box(cell)])),
+    boxes: new Map([...slots].map(([item, slot]) => [item, box(slot)])),
     waypoints: new Map(links.map(({edge, via}) => [edge, via.map(box)])),
     [along]: extent.along,
     [across]: extent.across,
@@ -28,42 +28,42 @@ function connect(from, to) {
   to.before.add(from);
 }
 
-function connectedGroups(cells) {
-  const left = new Set(cells);
+function connectedGroups(slots) {
+  const left = new Set(slots);
   const groups = [];
   for (const first of left) {
     const group = new Set([first]);
-    for (const cell of group) for (const other of [...cell.before, ...cell.after]) group.add(other);
-    for (const cell of group) left.delete(cell);
+    for (const slot of group) for (const other of [...slot.before, ...slot.after]) group.add(other);
+    for (const slot of group) left.delete(slot);
     groups.push(group);
   }
   return groups;
 }
 
-// A cell stands after all that it reads. An edge that closes a cycle is left out of that.
+// A slot stands after all that it reads. An edge that closes a cycle is left out of that.
 function inLayers(group) {
   const [order, entered, pending] = [[], new Set(), [...group].reverse()];
   while (pending.length) {
-    const cell = pending.at(-1);
-    if (!entered.has(cell)) {
-      entered.add(cell);
-      pending.push(...[...cell.before].filter(other => !entered.has(other)));
+    const slot = pending.at(-1);
+    if (!entered.has(slot)) {
+      entered.add(slot);
+      pending.push(...[...slot.before].filter(other => !entered.has(other)));
     } else if (pending.pop().depth === undefined) {
-      cell.depth = Math.max(-1, ...[...cell.before].map(other => other.depth ?? -1)) + 1;
-      order.push(cell);
+      slot.depth = Math.max(-1, ...[...slot.before].map(other => other.depth ?? -1)) + 1;
+      order.push(slot);
     }
   }
   // Then each moves up to its first reader, so that a source does not stand far from its only use.
-  for (const cell of order.toReversed()) {
-    const later = [...cell.after].map(other => other.depth).filter(depth => depth > cell.depth);
-    if (later.length) cell.depth = Math.min(...later) - 1;
+  for (const slot of order.toReversed()) {
+    const later = [...slot.after].map(other => other.depth).filter(depth => depth > slot.depth);
+    if (later.length) slot.depth = Math.min(...later) - 1;
   }
   const layers = [];
-  for (const cell of order) (layers[cell.depth] ??= []).push(Object.assign(cell, {layers}));
+  for (const slot of order) (layers[slot.depth] ??= []).push(Object.assign(slot, {layers}));
   return layers;
 }
 
-// An edge that skips layers gets a place in each, so that it runs between the cards. Edges from one cell share these.
+// An edge that skips layers gets a place in each, so that it runs between the cards. Edges from one slot share these.
 function addWaypoints({from, to}) {
   if (to.depth - from.depth < 2) return [];
   from.after.delete(to);
@@ -81,47 +81,47 @@ function addWaypoints({from, to}) {
   return via;
 }
 
-// Each cell is drawn towards its neighbours, sweeping forth and back, which uncrosses most edges.
-// With `isEven`, the cells of a layer all become as long as its longest.
+// Each slot is drawn towards its neighbours, sweeping forth and back, which uncrosses most edges.
+// With `isEven`, the slots of a layer all become as long as its longest.
 function place(layers, layerGap, gap, isEven) {
-  const filled = layers.filter(Boolean);
+  const inUse = layers.filter(Boolean);
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
-    for (const layer of filled) settle(layer, "before", gap);
-    for (const layer of filled.toReversed()) settle(layer, "after", gap);
+    for (const layer of inUse) settle(layer, "before", gap);
+    for (const layer of inUse.toReversed()) settle(layer, "after", gap);
   }
-  for (const layer of filled) settle(layer, "before", gap);
-  const cells = filled.flat();
-  const top = Math.min(...cells.map(cell => cell.middle - cell.across / 2));
+  for (const layer of inUse) settle(layer, "before", gap);
+  const slots = inUse.flat();
+  const top = Math.min(...slots.map(slot => slot.middle - slot.across / 2));
   let start = 0;
-  for (const layer of filled) {
-    const depth = Math.max(...layer.map(cell => cell.along));
-    for (const cell of layer) Object.assign(cell, {start, middle: cell.middle - top, along: isEven ? depth : cell.along || depth});
+  for (const layer of inUse) {
+    const depth = Math.max(...layer.map(slot => slot.along));
+    for (const slot of layer) Object.assign(slot, {start, middle: slot.middle - top, along: isEven ? depth : slot.along || depth});
     start += depth + layerGap;
   }
-  Object.assign(layers, {along: start - layerGap, across: Math.max(...cells.map(cell => cell.middle + cell.across / 2))});
+  Object.assign(layers, {along: start - layerGap, across: Math.max(...slots.map(slot => slot.middle + slot.across / 2))});
 }
 
-// Cells that would overlap form a run, which stands where its cells want to be on average.
+// Cells that would overlap form a run, which stands where its slots want to be on average.
 function settle(layer, side, gap) {
-  for (const cell of layer) {
-    const near = [...cell[side]].map(other => other.middle).filter(Number.isFinite);
-    cell.wanted = near.length ? near.reduce((a, b) => a + b) / near.length : cell.middle ?? 0;
+  for (const slot of layer) {
+    const near = [...slot[side]].map(other => other.middle).filter(Number.isFinite);
+    slot.wanted = near.length ? near.reduce((a, b) => a + b) / near.length : slot.middle ?? 0;
   }
   layer.sort((a, b) => a.wanted - b.wanted);
   const runs = [];
-  let packed = 0;
-  for (const cell of layer) {
-    cell.middle = packed + cell.across / 2;
-    packed += cell.across + gap;
-    const run = {cells: [cell], shift: cell.wanted - cell.middle};
+  let taken = 0;
+  for (const slot of layer) {
+    slot.middle = taken + slot.across / 2;
+    taken += slot.across + gap;
+    const run = {slots: [slot], shift: slot.wanted - slot.middle};
     while (runs.at(-1)?.shift > run.shift) {
       const last = runs.pop();
-      run.shift = (last.shift * last.cells.length + run.shift * run.cells.length) / (last.cells.length + run.cells.length);
-      run.cells = [...last.cells, ...run.cells];
+      run.shift = (last.shift * last.slots.length + run.shift * run.slots.length) / (last.slots.length + run.slots.length);
+      run.slots = [...last.slots, ...run.slots];
     }
     runs.push(run);
   }
-  for (const {cells, shift} of runs) for (const cell of cells) cell.middle += shift;
+  for (const {slots, shift} of runs) for (const slot of slots) slot.middle += shift;
 }
 
 // Groups that no edge joins are set in as many stacks as fill the room best.
@@ -142,7 +142,7 @@ function stack(groups, room, layerGap, gap) {
   const scale = ({along, across}) => Math.min(1, room.along / along, room.across / across);
   const best = arrangements.reduce((one, other) => scale(other) > scale(one) ? other : one);
   groups.forEach((layers, at) => {
-    for (const cell of layers.flat()) Object.assign(cell, {start: cell.start + best.places[at][0], middle: cell.middle + best.places[at][1]});
+    for (const slot of layers.flat()) Object.assign(slot, {start: slot.start + best.places[at][0], middle: slot.middle + best.places[at][1]});
   });
   return best;
 }

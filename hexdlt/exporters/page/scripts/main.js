@@ -14,7 +14,7 @@ function showPage(title, content) {
   byId("drawing").hidden = byId("panel").hidden = true;
   document.title = title ? `${title} · hexdlt` : "hexdlt lineage";
   refill(byId("page"), content());
-  byId("page").scrollTo(...history.state.scrolled ?? [0, 0]);
+  byId("page").scrollTo(0, history.state.scrolled?.page ?? 0);
   byId("page").focus({preventScroll: true});
 }
 
@@ -30,7 +30,7 @@ function showDrawing(view, notice) {
   view.titlesOnly = address.has("titles") ? address.get("titles") === "1" : !node;
   showPanel(view);
   showPicture(view);
-  if (history.state.scrolled) canvas.scrollTo(...history.state.scrolled);
+  if (history.state.scrolled?.canvas !== undefined) canvas.scrollTo(history.state.scrolled.across, history.state.scrolled.canvas);
   focusPicture();
 }
 
@@ -51,7 +51,7 @@ function route(isFirst) {
   const page = address.get("page");
   for (const link of byId("pages").children) link.ariaCurrent = link.dataset.page === page ? "page" : null;
   const wanted = address.get("node") ?? address.get("pipeline");
-  const node = nodesById.get(wanted);
+  const node = nodesById.get(wanted) ?? sources.find(source => source.id === wanted)?.nodes[0];
   if (page === "search") showPage("Search", searchPage);
   else if (Object.hasOwn(PAGES, page)) showPage(PAGES[page], () => answerPage(page));
   else if (!node) showPage(null, () => homePage(wanted && `This report has nothing with the id ${wanted}. It may have been renamed or removed.`));
@@ -86,8 +86,9 @@ onClick("theme", () => {
 });
 byId("column-filter").addEventListener("input", ({target}) => change({columns: target.value || null}));
 
-for (const scroller of [canvas, byId("page")]) {
-  scroller.addEventListener("scrollend", () => scroller.checkVisibility() && remember({}, [scroller.scrollLeft, scroller.scrollTop]));
+for (const scroller of ["canvas", "page", "details"].map(byId)) {
+  const scrolled = () => ({...history.state.scrolled, [scroller.id]: scroller.scrollTop, across: canvas.scrollLeft});
+  scroller.addEventListener("scrollend", () => scroller.checkVisibility() && remember({}, scrolled()));
 }
 
 refill(byId("pages"), Object.entries(PAGES).map(([page, title]) => (

@@ -1,11 +1,14 @@
 // The details beside the picture.
 
 const COLUMNS_IN_A_RECIPE = 8;
+const LONGEST_GIST = 160;
 const CHART_TYPES = ["CHARTV2", "CHART", "METRIC", "EXPLORE", "PIVOT", "MAP", "TABLE_DISPLAY"];
-const EFFECT_NOTES = {breaks: "filter or join", rows: "rows only", maybe: "maybe"};
+const EFFECTS = {breaks: "filter or join", values: "values", rows: "rows only", maybe: "maybe"};
+
+const linesToAdd = lines => lines && element("pre", {class: "lines", tabindex: 0}, lines);
 
 function fixOf(table) {
-  const isOwn = cause => cause.missing.includes(table.title) || cause.places.some(([at]) => table.readers.includes(nodes[at]) && cause.cause.includes(table.title));
+  const isOwn = cause => cause.missing.includes(table.title) || cause.places.some(([at]) => table.readers.includes(nodes[at]) && cause.cause.split(" ").includes(table.title));
   const causes = answers().findings.causes.filter(isOwn);
   const isInCatalog = causes.some(cause => cause.missing.length);
   return {causes, short: isInCatalog ? "Fix: add it to the catalog" : causes.some(cause => cause.lines) ? "Fix: set it in hexdlt.yaml" : "See how to fix it"};
@@ -14,13 +17,13 @@ function fixOf(table) {
 function fixSection(table) {
   const {causes} = fixOf(table);
   const findings = table.readers.flatMap(reader => reader.findings).filter(({code}) => code.endsWith("-table"));
-  const fix = cause => [element("p", {}, cause.cause, " ", element("strong", {}, cause.fix)), cause.lines && element("pre", {class: "lines"}, cause.lines)];
+  const fix = cause => [element("p", {}, cause.cause, " ", element("strong", {}, cause.fix)), linesToAdd(cause.lines)];
   return [element("h3", {}, "Fix"), causes.length ? causes.map(fix) : findings.map(findingItem)];
 }
 
 function dependentsSection({node, column, effects}) {
   const dependents = dependentsIn(effects).sort(([a], [b]) => mostViewedFirst(a.madeIn, b.madeIn));
-  const item = ([one, effect]) => [placedLink(one), !effect.values.size && [" ", badge("gap", EFFECT_NOTES[effect.name])]];
+  const item = ([one, effect]) => [placedLink(one), !effect.values.size && [" ", badge("gap", EFFECTS[effect.name])]];
   const isChart = one => one.isDrawn || CHART_TYPES.includes(one.cellType);
   return [
     section("Shown in apps", dependents.filter(([one]) => one.inApp), item),
@@ -51,20 +54,23 @@ function showNode(view) {
   const own = column === undefined ? node.columns : [node.column(column)];
   const {content, openers} = recipeSection(view);
   const gist = own.length <= 3 && own.map(inWords).filter(Boolean).join(", ");
+  const formula = column !== undefined && own[0].steps.at(-1)?.text.replace(/\s+/g, " ");
   refill(byId("details"),
     element("p", {class: "quiet about"}, column === undefined ? kindOf(node) : ["column of ", linkTo(node)], node.inApp && [" ", badge("app", "in app")]),
     element("h2", {}, column ?? node.title, column !== undefined && element("small", {}, own[0].type && ` ${own[0].type}`)),
-    gist && element("p", {class: "gist"}, gist),
+    gist ? element("p", {class: "gist"}, gist) : formula && element("code", {class: "formula"}, formula.length > LONGEST_GIST ? `${formula.slice(0, LONGEST_GIST)} …` : formula),
     facts(node.madeIn, node),
     node.unresolved && fixSection(node),
-    section("Findings", node.findings, findingItem),
+    column === undefined && section("Findings", node.findings, findingItem, 2),
     dependentsSection(view),
     element("h3", {}, "How it is computed"),
     element("div", {class: "recipe"}, content));
   // A column's source opens at its last formula, which for a copy is written further up.
   const isOneNumber = column !== undefined || (node.kind === "cell" && !node.code.length);
   const opener = openers[address.get("step")] ?? (isOneNumber && openers.findLast(one => one.givesValues));
-  if (opener) opener.open();
+  const finding = node.findings.find(({line}) => address.has("line") ? line === Number(address.get("line")) : node.failed);
+  if (finding && !address.has("step")) showCode(node, finding);
+  else if (opener) opener.open();
   else showCode(node);
 }
 
@@ -90,7 +96,7 @@ function showPanel(view) {
   if (state === "closed") return;
   if (view.node) showNode(view);
   else showSource(view.source);
-  byId("details").scrollTop = 0;
+  byId("details").scrollTop = history.state.scrolled?.details ?? 0;
 }
 
 function setPanel(state) {

@@ -28,7 +28,7 @@ function neighbourhoodPicture(start) {
     return [side, found];
   });
   const hidden = sides.flatMap(([side, found]) => hiddenBeside(found, side, other => !shown.has(other)));
-  return {shown, edges: plainEdges(shown), hidden};
+  return {shown, edges: plainEdges(shown), hidden, near: new Set([start, ...start.inputs, ...start.readers])};
 }
 
 const inOrder = some => some.toSorted((a, b) => (a.kind === "cell") - (b.kind === "cell") || mostViewedFirst(a.madeIn, b.madeIn));
@@ -43,7 +43,7 @@ function pathPicture({node: start, effects, ancestry}, room, isOpened) {
   const above = new Set([start]);
   for (const node of above) {
     const extra = isOpened ? opened("inputs", node) : 0;
-    for (const input of node.inputs.filter(isWanted("inputs", node)).slice(0, (above.size < NODES_A_SIDE ? 2 * BRANCHES : 0) + extra)) above.add(input);
+    for (const input of node.inputs.filter(isWanted("inputs", node)).slice(0, (above.size < room ? Math.ceil(room / 3) : Number(above.size < NODES_A_SIDE)) + extra)) above.add(input);
   }
   const below = new Set([start]);
   const worth = ([node, effect]) => 2 * node.inApp + (effect.values.size > 0);

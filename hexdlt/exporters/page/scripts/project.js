@@ -20,7 +20,7 @@ function projectPage(source) {
     element("h1", {}, source.title),
     facts(source),
     element("p", {},
-      `${sizeOf(source)}, with ${percent(source.coverage)} of their columns traced. `,
+      source.cells.length ? `${sizeOf(source)}, with ${percent(source.coverage)} of their columns traced. ` : "It has no cell with data. ",
       upstream.length > 0 && ["It reads from ", cellContent(upstream.map(sourceCell)), ". "].map(part => element("span", {}, part)),
       source.cells.length > 0 && element("a", {href: addressOf(source.project, undefined, "graph")}, "Draw the cells as a graph")),
     source.project.findings.map(findingItem),

@@ -6,7 +6,7 @@ const AGGREGATES = {AVG: "Average", SUM: "Sum", MIN: "Least", MAX: "Greatest", M
 function inWords({steps}) {
   const [, name, distinct, operand] = /^(\w+)\((DISTINCT )?([^()]+)\)$/i.exec(steps.length === 1 ? steps[0].text : "") ?? [];
   const words = AGGREGATES[name?.toUpperCase()];
-  return words && `${words} of ${distinct ? "distinct " : ""}${operand === "*" ? "rows" : operand}`;
+  return words && `${words} of ${distinct ? "distinct " : ""}${["*", "1"].includes(operand) ? "rows" : operand}`;
 }
 
 // What a cell shows, in a line.
@@ -67,7 +67,7 @@ function recipeView({sources: starts, hops, copies, unexplained}, here) {
   const hop = ({node, clauses, rowsOnly}) => element("li", {class: classes(rowsOnly && "aside")},
     heading(node, rowsOnly && clauses.length > 0 && "only decides which rows count"),
     element("dl", {}, merged(clauses).map(clause => clauseRow(node, clause))),
-    node.findings.map(findingItem));
+    list(`findings ${node.id}`, node.findings, findingItem, 2));
   const isPartial = starts.some(one => one.findings.length) || hops.some(one => one.node.findings.length);
   const content = [
     starts.length > 0 && [element("h4", {}, "Starts at"), element("ul", {class: "starts"}, starts.toSorted((a, b) => !a.values.length - !b.values.length).map(start))],

@@ -6,13 +6,13 @@ const results = byId("results");
 let active = 0;
 let focusedBefore = null;
 
-const wordsOf = text => folded(text).split(/[\s.]+/).filter(Boolean);
+const wordsOf = text => searchText(text).split(/[\s.]+/).filter(Boolean);
 
 const searchable = once(() => nodes.map(node => ({
   node,
-  names: [node.title, node.variable].filter(Boolean).map(folded),
-  madeIn: folded(node.madeIn?.title ?? ""),
-  columns: node.columnNames.map(name => [name, [folded(name)]]),
+  names: [node.title, node.variable].filter(Boolean).map(searchText),
+  madeIn: searchText(node.madeIn?.title ?? ""),
+  columns: node.columnNames.map(name => [name, [searchText(name)]]),
 })));
 
 // Each match is a function that gives its address, its name and what it is.
@@ -33,7 +33,7 @@ function matches(query) {
     (ranks[4 * closeness + order] ??= []).push(describe);
   };
   for (const source of words.length ? sources.filter(one => !one.project) : []) {
-    consider([folded(source.title)], [""], "", 0, () => [addressOfSource(source), source.title, source.kind]);
+    consider([searchText(source.title)], [""], "", 0, () => [addressOfSource(source), source.title, source.kind]);
   }
   for (const {node, names, madeIn, columns} of words.length ? searchable() : []) {
     const isCell = node.kind === "cell";
@@ -44,12 +44,13 @@ function matches(query) {
   return ranks.flat();
 }
 
-const textsOfPages = once(() => Object.keys(PAGES).map(page => [page, rowsOf(page).map(row => folded(cellText(row)))]));
+const textsOfPages = once(() => Object.keys(PAGES).map(page => [page, rowsOf(page).map(row => searchText(cellText(row)))]));
 
 function matchingPages(query) {
-  const words = folded(query).split(/\s+/).filter(Boolean);
+  const words = searchText(query).split(/\s+/).filter(Boolean);
   return textsOfPages().flatMap(([page, texts]) => {
     const count = texts.filter(text => words.every(word => text.includes(word))).length;
+    if (words.every(word => searchText(PAGES[page]).includes(word))) return [[hashOf({page}), PAGES[page], "page"]];
     return count ? [[hashOf({page, filter: query}), PAGES[page], `${counted(count, "row")} on that page`]] : [];
   });
 }
@@ -80,7 +81,7 @@ function pick(option) {
   location.hash = option.dataset.address;
 }
 
-searchBox.addEventListener("input", () => {
+function listMatches() {
   const query = searchBox.value.trim();
   const found = matches(query);
   const rest = [hashOf({page: "search", filter: query}), `All ${number(found.length)} matches`, `the first ${MATCHES_LISTED} are above`];
@@ -91,7 +92,9 @@ searchBox.addEventListener("input", () => {
   )));
   active = 0;
   showResults(query !== "");
-});
+}
+
+searchBox.addEventListener("input", listMatches);
 
 searchBox.addEventListener("keydown", event => {
   const step = {ArrowDown: 1, ArrowUp: -1}[event.key];
@@ -106,7 +109,10 @@ searchBox.addEventListener("keydown", event => {
   }
 });
 
-searchBox.addEventListener("focus", event => { focusedBefore = event.relatedTarget; });
+searchBox.addEventListener("focus", event => {
+  focusedBefore = event.relatedTarget;
+  listMatches();
+});
 searchBox.addEventListener("blur", () => showResults(false));
 // Before the box loses its focus, which would close the list.
 results.addEventListener("mousedown", event => event.preventDefault());

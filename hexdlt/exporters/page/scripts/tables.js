@@ -10,7 +10,7 @@ const sourceCell = source => ({text: source.title, href: addressOfSource(source)
 
 function cellContent(cell) {
   if (typeof cell === "number") return number(cell);
-  if (!Array.isArray(cell)) return cell?.href ? element("a", {href: cell.href}, cell.text) : cellText(cell);
+  if (!Array.isArray(cell)) return cell?.href ? element("a", {href: cell.href}, breakable(cell.text)) : cellText(cell);
   if (cell.length <= ITEMS_IN_A_CELL + 1) return separated(cell.map(cellContent));
   const showAll = ({target}) => refill(target.parentElement, separated(cell.map(cellContent))).querySelectorAll("a")[ITEMS_IN_A_CELL]?.focus();
   const rest = element("button", {class: "expand", click: showAll}, `and ${number(cell.length - ITEMS_IN_A_CELL)} more`);
@@ -18,9 +18,9 @@ function cellContent(cell) {
 }
 
 function holdsAll(query) {
-  const words = folded(query).split(/\s+/).filter(Boolean);
+  const words = searchText(query).split(/\s+/).filter(Boolean);
   return row => {
-    const text = words.length ? folded(cellText(row)) : "";
+    const text = words.length ? searchText(cellText(row)) : "";
     return words.every(word => text.includes(word));
   };
 }
