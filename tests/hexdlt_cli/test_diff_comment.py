@@ -3,13 +3,14 @@
 import json
 import re
 from dataclasses import replace
+from itertools import permutations
 
 import pytest
 from markdown_it import MarkdownIt
 
 import hexdlt
 from hexdlt.exporters.markdown import comparison_markdown
-from tests.support.exports import app_layout, metric, sql
+from tests.support.exports import app_layout, export, metric, no_code, sql
 
 GITHUB_LIMIT = 65_536
 SALES = """CREATE MATERIALIZED VIEW sales AS
@@ -155,7 +156,7 @@ def test_personal_data_that_is_unmasked_comes_before_changed_numbers(company):
     assert comment.startswith("### hexdlt: This change unmasks personal data in 1 app. It alters numbers in ")
     assert "**Personal data is unmasked:** `erp.sales.orders.status` (`contact`) in `Shown`" in comment
     assert re.findall(r"^- `(\w)`", comment, re.MULTILINE) == ["Z", "A"]
-    assert causes(comment)[0] == "**Mask removed:** `main.gold.sales.who`"
+    assert causes(comment) == ["**Mask removed:** `main.gold.sales.who`", "**Formula changed:** `main.gold.sales.net`"]
     assert "- gold.sql:3  sha2(status, 256)" in comment
 
 
@@ -169,7 +170,7 @@ def test_a_renamed_table_is_one_cause(company):
 def test_a_column_that_another_replaces_is_no_rename(company):
     app(company, "takings", "net")
     comment = told(company, SALES, SALES.replace("SUM(amount) AS net", "MIN(order_id) AS first"))
-    assert causes(comment) == ["**Removed:** `main.gold.sales.net` (`gold.sql:1`)"]
+    assert causes(comment) == ["**Removed:** `main.gold.sales.net` (`gold.sql:3`)"]
     assert "**Added:** `main.gold.sales.first`" in comment.split("Other changes")[1]
 
 
@@ -185,6 +186,89 @@ def test_a_new_type_is_told_with_the_formula_that_gives_it(company):
     comment = told(company, view("order_id AS id"), view("CAST(order_id AS STRING) AS id"))
     assert causes(comment) == ["**Formula changed:** `main.gold.sales.id`"]
     assert "   - The type changes from `INT` to `STRING`." in comment
+
+
+def test_the_types_that_follow_downstream_are_no_causes_of_their_own(company):
+    app(company, "totals", "total", "totals")
+    totals = "CREATE MATERIALIZED VIEW totals AS SELECT MAX(id) AS total FROM sales;"
+    comment = told(company, view("order_id AS id") + totals, view("CAST(order_id AS DOUBLE) AS id") + totals)
+    assert causes(comment) == ["**Formula changed:** `main.gold.sales.id`"]
+    assert "The type of `id`, `main.gold.totals.total` changes from `INT` to `DOUBLE`." in comment
+
+
+def united(*branches, last="amount"):
+    tables = "".join(view("order_id", "amount", "store_id", name=name) for name in "abc")
+    union = " UNION ALL ".join(branches)
+    return f"{tables}CREATE MATERIALIZED VIEW sales AS SELECT order_id, {last} AS net FROM ({union});"
+
+
+@pytest.mark.parametrize("is_dropped", [True, False])
+def test_a_branch_of_a_union_that_comes_or_goes_is_one_cause(company, is_dropped):
+    app(company, "takings", "net")
+    kept = "SELECT order_id, amount FROM a", "SELECT order_id, amount FROM b"
+    versions = united(*kept), united(*kept, "SELECT order_id, -amount FROM c WHERE store_id = 1")
+    comment = told(company, *(versions[::-1] if is_dropped else versions))
+    assert causes(comment) == ["**Reads other tables:** `main.gold.sales` (`gold.sql:16`)"]
+    assert "That changes the inputs of `order_id`." in comment
+    assert "gold.sql:16  -amount" in comment
+    assert "gold.sql:16  store_id = 1" in comment
+
+
+def test_an_edit_beside_a_dropped_branch_is_a_cause_of_its_own(company):
+    app(company, "takings", "net")
+    old = united("SELECT * FROM a", "SELECT * FROM b", last="amount * 2")
+    comment = told(company, old, united("SELECT * FROM a", last="amount * 3"))
+    assert [one.split(" `")[0] for one in causes(comment)] == ["**Inputs changed:**", "**Reads other tables:**"]
+
+
+def test_a_formula_that_reads_the_same_is_told_by_its_inputs(company):
+    def sales(column):
+        return (
+            f"CREATE MATERIALIZED VIEW sales AS SELECT x * 2 AS net FROM (SELECT {column} AS x FROM erp.sales.orders)"
+        )
+
+    comment = told(company, sales("amount"), sales("store_id"))
+    assert "- gold.sql:1  erp.sales.orders.amount\n" in comment
+    assert "+ gold.sql:1  erp.sales.orders.store_id\n" in comment
+
+
+@pytest.mark.parametrize(
+    ("rows", "note"),
+    [
+        ("SELECT store_id AS x FROM erp.sales.orders", "of erp.sales.orders.store_id"),
+        ("SELECT amount AS x FROM erp.sales.orders UNION ALL SELECT amount FROM erp.sales.orders", "over other rows"),
+    ],
+)
+def test_a_condition_that_reads_the_same_has_a_note_of_what_differs(company, rows, note):
+    sales = "CREATE MATERIALIZED VIEW sales AS SELECT COUNT(*) AS n FROM ({}) WHERE x > 0"
+    comment = told(company, sales.format("SELECT amount AS x FROM erp.sales.orders"), sales.format(rows))
+    assert f"+ gold.sql:1  x > 0 [{note}]" in comment
+
+
+def told_of_metric(company, old, new):
+    for folder, config in (("old", old), ("new", new)):
+        shown = no_code("METRIC", "shown", valueVariableName="q", comparisonVariableName="q", **config)
+        company.write(
+            f"{folder}/app.yaml", export("app", [sql("q", "SELECT * FROM erp.sales.orders", "databricks"), shown])
+        )
+    return company.run("diff", company.folder / "old", company.folder / "new", "--format", "markdown").stdout
+
+
+def test_a_metric_that_shows_another_column_is_one_cause(company):
+    comment = told_of_metric(
+        company, *({"valueColumn": one, "showComparison": False} for one in ("amount", "store_id"))
+    )
+    [cause] = causes(comment)
+    assert cause.startswith("**Replaced:** `amount` by `store_id` of ")
+    assert "Other changes" not in comment
+
+
+def test_a_value_that_is_swapped_with_its_comparison_says_so(company):
+    old, new = ({"valueColumn": a, "comparisonColumn": b} for a, b in permutations(("amount", "store_id")))
+    assert "amount [as the comparison]" in told_of_metric(company, old, new)
+    both = {"valueColumn": "amount", "comparisonColumn": "amount"}
+    old, new = (both | {"valueAggregate": a, "comparisonAggregate": b} for a, b in permutations(("Sum", "Max")))
+    assert "SUM(amount) [in the other order]" in told_of_metric(company, old, new)
 
 
 def test_a_new_kind_is_told_in_one_line(company):

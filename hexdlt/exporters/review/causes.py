@@ -17,7 +17,8 @@ from hexdlt.exporters.review.document import (
     within,
 )
 from hexdlt.exporters.review.edits import Edit
-from hexdlt.exporters.review.grouping import RENAMED, WITHOUT_CODE, Cause, grouped
+from hexdlt.exporters.review.grouping import RENAMED, REPLACED, WITHOUT_CODE, Cause, grouped
+from hexdlt.exporters.review.pairing import has_code
 from hexdlt.model.display import place_text, plural
 from hexdlt.model.graph import Kind
 from hexdlt.queries.results import Break, Change, Unchecked
@@ -26,6 +27,7 @@ _LABELS = {
     "added": "Added",
     "removed": "Removed",
     RENAMED: "Renamed",
+    REPLACED: "Replaced",
     "retyped": "Type changed",
     "rederived": "Inputs changed",
     "recomputed": "Formula changed",
@@ -44,7 +46,7 @@ def cause_items(causes: Iterable[Cause]) -> Iterator[Item]:
         # What breaks for several causes has its reasons given under the first.
         direct = [one for one in cause.breaks if one.direct and one not in told]
         told.update(direct)
-        yield _item(cause, [*_new_types(cause), *_reach(cause), *reasoned(direct)])
+        yield _item(cause, [*_following(cause), *_reach(cause), *reasoned(direct)])
 
 
 def reasoned(entries: Iterable[Break | Unchecked]) -> Iterator[Item]:
@@ -133,7 +135,7 @@ def _dataset(change: Change) -> Line:
 
 
 def _new_name(change: Change) -> Line:
-    return (" to ", Quoted(change.renamed_to)) if change.renamed_to else ()
+    return (" by " if change.change == REPLACED else " to ", Quoted(change.renamed_to)) if change.renamed_to else ()
 
 
 def _is_cell(change: Change) -> bool:
@@ -146,7 +148,8 @@ def _noun(changes: Sequence[Change]) -> str:
 
 
 def _place_of(change: Change) -> Line:
-    return place(change.file, change.line) or place(change.old_file, change.old_line)
+    new, old = place(change.file, change.line), place(change.old_file, change.old_line)
+    return (old or new) if change.change == "removed" else (new or old)
 
 
 def _shared_place(changes: Sequence[Change]) -> Line:
@@ -154,10 +157,25 @@ def _shared_place(changes: Sequence[Change]) -> Line:
     return _place_of(changes[0]) if len({one.id for one in changes}) == 1 else ()
 
 
-def _new_types(cause: Cause) -> Iterator[Item]:
-    for (old, new), group in grouped(cause.retyped, lambda one: (one.old, one.new)).items():
-        columns: Line = (" of ", names(one.column or "?" for one in group)) if cause.changes[1:] else ()
+def _following(cause: Cause) -> Iterator[Item]:
+    first, edited = cause.changes[0] if cause.changes else None, {one.id for one in cause.changes}
+
+    def name(change: Change) -> str:
+        return (change.column or "?") if change.id in edited else f"{change.dataset}.{change.column}"
+
+    retyped = sorted((one for one in cause.following if one.change == "retyped"), key=lambda one: one.id not in edited)
+    for (old, new), group in grouped(retyped, lambda one: (one.old, one.new)).items():
+        is_own = (
+            first and not cause.changes[1:] and [(one.id, one.column) for one in group] == [(first.id, first.column)]
+        )
+        columns: Line = () if is_own else (" of ", names(map(name, group)))
         yield Item(("The type", *columns, " changes from ", Quoted(old or "?"), " to ", Quoted(new or "?"), "."))
+    others = [one for one in cause.following if one.change != "retyped"]
+    if plain := [name(one) for one in others if one.column and not has_code(one)]:
+        yield Item(("That changes the inputs of ", names(plain), "."))
+    for group in grouped(filter(has_code, others), lambda one: (one.id, Edit(one).signature())).values():
+        what = names(map(name, group)) if group[0].column else "the conditions"
+        yield _edited(("That changes ", what), group[0], is_example=len(group) > 1)
 
 
 def _reach(cause: Cause) -> Iterator[Item]:
@@ -177,4 +195,4 @@ def _readers(entries: Sequence[Break]) -> Line:
     in_projects: Line = (f"{plural(len(cells), 'cell')} of ", names(cells)) if cells else ()
     if not datasets:
         return in_projects
-    return (*in_projects, ", and " if cells else "", names(datasets))
+    return (names(datasets), ", and " if cells else "", *in_projects)

@@ -7,13 +7,14 @@ from typing import TypeVar
 
 from hexdlt.exporters.review.document import Harm
 from hexdlt.exporters.review.edits import Edit
+from hexdlt.exporters.review.pairing import edits_of
 from hexdlt.queries.results import Affected, Break, Change, Comparison
 
 T = TypeVar("T")
 Key = TypeVar("Key", bound=Hashable)
 
-RENAMED = "renamed"
-WITHOUT_CODE = ("added", "removed", RENAMED, "untraced")
+RENAMED, REPLACED = "renamed", "replaced"
+WITHOUT_CODE = ("added", "removed", RENAMED, REPLACED, "untraced")
 _MAX_APART = 3
 """A dataset with more edits than this, all different and of one kind, has them listed as one cause."""
 
@@ -26,8 +27,8 @@ class Cause:
     harm: Harm
     breaks: Sequence[Break]
     affected: Sequence[Affected]
-    retyped: Sequence[Change] = ()
-    """The new types that come with the changes' new formulas."""
+    following: Sequence[Change] = ()
+    """What comes with the changes, such as the new type of a new formula."""
     is_one_edit: bool = True
 
 
@@ -69,36 +70,25 @@ def causes_of(comparison: Comparison) -> list[Cause]:
 
 
 def _single_causes(comparison: Comparison) -> Iterator[Cause]:
-    """Yields a cause for each change, or pair of changes. A rename is placed where the new name is."""
+    """Yields a cause for each change, with those that come with it. A rename is placed where the new name is."""
     changes, exposed = comparison.changes, {one.id for one in comparison.exposures}
     breaks, affected = _by_cause(comparison.breaks), _by_cause(comparison.affected)
-    pairs = dict(_pairs(changes))
-    seconds = set(pairs.values())
-    for at, change in enumerate(changes):
-        if at in seconds:
-            continue
-        positions = [at, pairs[at]] if at in pairs else [at]
-        if at in pairs and change.renamed_to:
-            change = replace(change, change=RENAMED, file=changes[pairs[at]].file, line=changes[pairs[at]].line)
-        retyped = [changes[one] for one in positions[1:] if changes[one].change == "retyped"]
+    for at, others in edits_of(comparison).items():
+        change, following, positions = changes[at], [changes[one] for one in others], [at, *others]
+        if change.change == "removed" and following:
+            (added,), kind = following, RENAMED if change.renamed_to else REPLACED
+            name = change.renamed_to or added.column
+            change, following = replace(change, change=kind, renamed_to=name, file=added.file, line=added.line), []
+        elif change.change == "unmasked":
+            # Its twin has the same formulas.
+            following = [one for one in following if one.change == "retyped"]
         broken = _distinct(one for position in positions for one in breaks.get(position, ()))
         altered = _distinct(one for position in positions for one in affected.get(position, ()))
         is_exposing = change.change == "unmasked" or (
             change.change in ("rederived", "repointed") and any(one.id in exposed for one in altered)
         )
         harm = Harm.BREAKS if broken else Harm.EXPOSES if is_exposing else Harm.ALTERS if altered else Harm.NONE
-        yield Cause([change], harm, broken, altered, retyped)
-
-
-def _pairs(changes: Sequence[Change]) -> Iterator[tuple[int, int]]:
-    """Yields the positions of two changes that are one edit: the halves of a rename, or a formula and its type."""
-    added = {_naming(one, one.renamed_from): at for at, one in enumerate(changes) if one.renamed_from}
-    retyped = {(one.id, one.column): at for at, one in enumerate(changes) if one.change == "retyped"}
-    for at, one in enumerate(changes):
-        if one.renamed_to and (key := _naming(one, one.column or one.dataset)) in added:
-            yield at, added[key]
-        elif one.change in ("recomputed", "rederived", "unmasked") and (one.id, one.column) in retyped:
-            yield at, retyped[one.id, one.column]
+        yield Cause([change], harm, broken, altered, following)
 
 
 Reached = TypeVar("Reached", bound=Break)
@@ -116,10 +106,6 @@ def _distinct(entries: Iterable[Reached]) -> list[Reached]:
     return list({entry.id: entry for entry in entries}.values())
 
 
-def _naming(change: Change, name: str | None) -> tuple[str | None, str | None]:
-    return change.id if change.column else None, name
-
-
 def _in_dataset(cause: Cause) -> Hashable:
     return cause.changes[0].id, cause.changes[0].change, cause.harm
 
@@ -130,7 +116,7 @@ def _merged(group: Sequence[Cause]) -> Cause:
         group[0].harm,
         _distinct(one for cause in group for one in cause.breaks),
         _distinct(one for cause in group for one in cause.affected),
-        [change for cause in group for change in cause.retyped],
+        [change for cause in group for change in cause.following],
     )
 
 

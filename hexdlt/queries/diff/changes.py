@@ -10,7 +10,15 @@ from hexdlt.model.graph import Kind, Node, NodeColumn
 from hexdlt.model.recipes import Effect, dotted
 from hexdlt.model.rows import Restricted
 from hexdlt.queries.diff.anchors import Anchors
-from hexdlt.queries.diff.formulas import conditions_and_tables, formula_of, formula_of_conditions, what_differs
+from hexdlt.queries.diff.formulas import (
+    as_inputs,
+    conditions_and_tables,
+    formula_of,
+    formula_of_conditions,
+    listed,
+    read_alike,
+    what_differs,
+)
 from hexdlt.queries.diff.meaning import Meaning
 from hexdlt.queries.diff.types import is_retyped, keeps_values
 from hexdlt.queries.diff.versions import Version
@@ -20,6 +28,7 @@ from hexdlt.queries.results import Change, Expression
 from hexdlt.queries.upstream import TableAncestry
 
 _OF_LINEAGE = ("rederived", "recomputed", "refiltered", "repointed")
+_OTHER_CODE, _OTHER_ROWS = "with other code behind it", "over other rows"
 _PICK_COLUMNS = ("CHART", "CHARTV2", "EXPLORE", "MAP", "METRIC", "PIVOT")
 
 
@@ -73,7 +82,7 @@ class Differences:
     def _come_and_gone(
         self, before: Mapping[str, Node], after: Mapping[str, Node], unseen: Collection[str]
     ) -> Iterator[Change]:
-        def listed(nodes: Mapping[str, Node], others: Mapping[str, Node]) -> list[Node]:
+        def only_in(nodes: Mapping[str, Node], others: Mapping[str, Node]) -> list[Node]:
             kept = (node for key, node in nodes.items() if key not in others)
             return [one for one in kept if one.in_app or one.kind not in (Kind.CELL, Kind.TEMPORARY, Kind.PROJECT)]
 
@@ -82,7 +91,7 @@ class Differences:
             columns = frozenset((one.name.lower(), meaning.of_column(node, one).digest) for one in made)
             return (meaning.of_rows(node).facts, columns) if node.inputs and not node.failed else node.id
 
-        gone, come = listed(before, after), listed(after, before)
+        gone, come = only_in(before, after), only_in(after, before)
         new_names = _renames(
             {display_name(node): content(self._was, node) for node in gone if come},
             {display_name(node): content(self._now, node) for node in come if gone},
@@ -123,7 +132,8 @@ class Differences:
             if was and now:
                 yield from self._in_column(earlier, node, name, was, now, has_other_rows)
             elif was:
-                yield Difference(self._change("removed", earlier, node, name, renamed_to=new_names.get(name)))
+                place = {f"old_{key}": value for key, value in _place(was, earlier).items()}
+                yield Difference(self._change("removed", earlier, node, name, renamed_to=new_names.get(name), **place))
             elif now:
                 place = _place(now, node)
                 change = self._change("added", earlier, node, name, renamed_from=old_names.get(name), **place)
@@ -150,10 +160,13 @@ class Differences:
         if is_moved and has_other_rows:
             return
         old, new = formula_of(self._was, earlier, was), formula_of(self._now, node, now)
-        steps = what_differs(old, new, "over other rows" if is_moved else "with other code behind it")
+        is_rederived = {one.lower() for one in old.sources} != {one.lower() for one in new.sources}
+        if is_rederived and read_alike(old, new):
+            old, new = as_inputs(old, earlier), as_inputs(new, node)
+        steps = what_differs(old, new, _OTHER_ROWS if is_moved else _OTHER_CODE)
         change = self._with_steps("recomputed", earlier, node, name, *steps)
-        if {one.lower() for one in old.sources} != {one.lower() for one in new.sources}:
-            lists = {"old": _listed(old.sources, "no column"), "new": _listed(new.sources, "no column")}
+        if is_rederived:
+            lists = {"old": listed(old.sources, "no column"), "new": listed(new.sources, "no column")}
             change = replace(change, change="rederived", **lists)  # type: ignore[arg-type]
         yield Difference(change, "values")
 
@@ -167,11 +180,15 @@ class Differences:
         )
         lost, gained = _only_in(ours, self._was, theirs, self._now), _only_in(theirs, self._now, ours, self._was)
         if is_repointed := {one.lower() for one in old_tables} != {one.lower() for one in new_tables}:
-            lists = {"old": _listed(old_tables, "no table"), "new": _listed(new_tables, "no table")}
+            lists = {"old": listed(old_tables, "no table"), "new": listed(new_tables, "no table")}
             yield Difference(self._change("repointed", earlier, node, **lists), "rows")
             if [one.condition.text for one in lost] == [one.condition.text for one in gained]:
                 return
-        note = "with other code behind it"
+        plain_was, plain_now = self._row_by_row
+        if [one.settings for one in lost] != [one.settings for one in gained]:
+            note = "with another value or setting"
+        else:
+            note = _OTHER_CODE if _only_in(lost, plain_was, gained, plain_now) else _OTHER_ROWS
         if not (lost or gained or is_repointed):
             lost, gained = (
                 _moved(ours, self._was, was.facts ^ now.facts),
@@ -253,7 +270,3 @@ def _renames(gone: Mapping[str, object], come: Mapping[str, object]) -> dict[str
 def _place(column: NodeColumn, node: Node) -> dict[str, Any]:
     last = next((step for step in reversed(column.recipe.steps) if step.line), node)
     return {"file": last.file, "line": last.line}
-
-
-def _listed(names: Collection[str], otherwise: str) -> str:
-    return ", ".join(sorted(names, key=str.lower)) or otherwise

@@ -1,14 +1,14 @@
 """Tells people how a column or a condition differs: the expressions that only one version has, with their lines."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from hexdlt.model.display import display_name
 from hexdlt.model.graph import Node, NodeColumn
 from hexdlt.model.placeholders import as_written
 from hexdlt.model.recipes import Effect, Part, Recipe, Step
-from hexdlt.model.rows import Restricted, Scan, steps_of
+from hexdlt.model.rows import Placed, Restricted, Scan, steps_of
 from hexdlt.model.terms import CONSTANT, Recipes, Term
 from hexdlt.queries.diff.meaning import Meaning
 from hexdlt.queries.reach import field_at
@@ -21,7 +21,7 @@ _KEYWORDS = {
     Effect.LIMIT: "LIMIT ",
     Effect.EXPECTATION: "EXPECT ",
 }
-_MAX_CONSTANTS = 5
+_MAX_NOTED = 5
 
 
 @dataclass(slots=True)
@@ -31,13 +31,28 @@ class Formula:
     steps: list[Step] = field(default_factory=list)
     sources: set[str] = field(default_factory=set)
     constants: set[str] = field(default_factory=set)
+    is_comparison: bool = False
+    """Whether a metric is compared with it."""
 
 
 def formula_of(meaning: Meaning, node: Node, column: NodeColumn) -> Formula:
     formula = _followed(meaning, [column.recipe])
+    formula.is_comparison = any(isinstance(one, Placed) and one.role == "comparison" for one in column.recipe.terms)
     # A copy has no steps, and what it copies is all there is to show.
-    formula.steps = formula.steps or [Step(", ".join(sorted(formula.sources)) or "NULL", node.file, node.line)]
-    return formula
+    return formula if formula.steps else as_inputs(formula, node)
+
+
+def as_inputs(formula: Formula, node: Node) -> Formula:
+    """Returns the formula with the list of its sources as its only step."""
+    return replace(formula, steps=[Step(listed(formula.sources, "NULL"), node.file, node.line)])
+
+
+def listed(names: Collection[str], otherwise: str) -> str:
+    return ", ".join(sorted(names, key=str.lower)) or otherwise
+
+
+def read_alike(old: Formula, new: Formula) -> bool:
+    return not (_only_in(old, new) or _only_in(new, old))
 
 
 def formula_of_conditions(meaning: Meaning, conditions: Sequence[Restricted]) -> Formula:
@@ -71,12 +86,17 @@ def conditions_and_tables(meaning: Meaning, node: Node) -> tuple[list[Restricted
 def what_differs(old: Formula, new: Formula, otherwise: str) -> tuple[list[Expression], list[Expression]]:
     """Returns the steps that only one of the two has.
 
-    If they read the same, a note says what differs behind them: a constant, or else `otherwise`.
+    If they read the same, a note says what differs behind them: a constant, a source, or else `otherwise`.
     """
-    ours, theirs = _only_in(old, new), _only_in(new, old)
-    if ours or theirs:
-        return _shown(ours), _shown(theirs)
-    notes = [_with(old.constants - new.constants), _with(new.constants - old.constants)]
+    if not read_alike(old, new):
+        return _shown(_only_in(old, new)), _shown(_only_in(new, old))
+    notes = [_note(old, new), _note(new, old)]
+    if (
+        not any(notes)
+        and [one.text for one in old.steps] == [one.text for one in reversed(new.steps)]
+        and old.steps[1:]
+    ):
+        otherwise = "in the other order"
     return _shown(old.steps, notes[0]), _shown(new.steps, notes[1] if any(notes) else otherwise)
 
 
@@ -85,9 +105,15 @@ def _only_in(formula: Formula, other: Formula) -> list[Step]:
     return [step for step in formula.steps if "".join(step.text.split()) not in known]
 
 
-def _with(constants: set[str]) -> str:
-    more = ", ..." * (len(constants) > _MAX_CONSTANTS)
-    return f"with {', '.join(sorted(constants)[:_MAX_CONSTANTS])}{more}" if constants else ""
+def _note(formula: Formula, other: Formula) -> str:
+    if formula.is_comparison and not other.is_comparison:
+        return "as the comparison"
+    return _some("with", formula.constants - other.constants) or _some("of", formula.sources - other.sources)
+
+
+def _some(word: str, names: set[str]) -> str:
+    more = ", ..." * (len(names) > _MAX_NOTED)
+    return f"{word} {', '.join(sorted(names)[:_MAX_NOTED])}{more}" if names else ""
 
 
 def _shown(steps: Sequence[Step], note: str = "") -> list[Expression]:
