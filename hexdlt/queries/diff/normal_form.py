@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from hexdlt.model.columns import Shape
 from hexdlt.model.digests import combined, text_digest
+from hexdlt.model.placeholders import has_placeholder
 from hexdlt.model.recipes import Effect, How
 from hexdlt.model.rows import ANY_ORDER, Restricted
 from hexdlt.model.terms import Operation, Term
 
-_SYMMETRIC = frozenset({"=", "<>", "<=>", "*", "partition_by"})
+_SYMMETRIC = frozenset({"=", "<=>", "*", "greatest", "least", "partition_by"})
 _MIRRORED = {">": "<", ">=": "<="}
 _SAME_AS = {
     **dict.fromkeys(("ifnull", "nvl"), "coalesce"),
@@ -30,9 +31,9 @@ _SAME_AS = {
 }
 _CASTS = {name: name.upper() for name in "bigint boolean date double float int smallint string tinyint".split()}
 _CASTS["to_date"] = "DATE"
-_NULL = text_digest(repr(None))
+_NULL, _TRUE = text_digest(repr(None)), text_digest(repr(True))
 _KEEP_NULL = frozenset(
-    "+ - * / % div = <> < <= > >= not like abs cast ceil date date_add date_format date_trunc datediff day floor "
+    "+ - * / % div = < <= > >= not like abs cast ceil date date_add date_format date_trunc datediff day floor "
     "initcap length lower ltrim md5 month negative power regexp_extract regexp_replace replace round rtrim sha2 split "
     "substr substring to_date to_timestamp trim try_cast upper year".split()
 )
@@ -50,7 +51,7 @@ class Value(NamedTuple):
     keeps_null: bool = False
     """Whether it is NULL in a row that an outer join has filled with NULL."""
     is_number: bool = False
-    is_literal: bool = False
+    literal: str | int | float | Decimal | None = None
 
     def joined_by(self, junction: str) -> frozenset[int]:
         return self.parts if self.junction == junction else frozenset((self.digest,))
@@ -61,7 +62,7 @@ class Value(NamedTuple):
 
     def tagged(self, tag: int) -> "Value":
         fields = self.fields and {name: one.tagged(tag) for name, one in self.fields.items()}
-        return self._replace(digest=combined((tag, self.digest)), junction="", fields=fields, is_literal=False)
+        return self._replace(digest=combined((tag, self.digest)), junction="", fields=fields, literal=None)
 
 
 def digest_of(name: str, *digests: int) -> int:
@@ -70,7 +71,10 @@ def digest_of(name: str, *digests: int) -> int:
 
 def constant(term: Term) -> Value:
     is_number = type(term.detail) in (int, float, Decimal)
-    return Value(term.digest, is_number=is_number, is_literal=is_number or type(term.detail) in (str, bool))
+    is_literal = (
+        is_number or type(term.detail) is bool or (type(term.detail) is str and not has_placeholder(term.detail))
+    )
+    return Value(term.digest, is_number=is_number, literal=term.detail if is_literal else None)
 
 
 def struct(members: Mapping[str, Value]) -> Value:
@@ -107,6 +111,14 @@ def applied(operation: Operation, operands: Sequence[Value]) -> Value:
         return applied(Operation.named("is"), [*operands, Value(_NULL)])
     if name == "isnotnull":
         return applied(Operation.named("not"), [applied(Operation.named("isnull"), operands)])
+    if name == "<>":
+        return applied(Operation.named("not"), [applied(Operation.named("="), operands)])
+    if name == "in" and operands[1:] and all(one.literal is not None for one in operands[1:]):
+        return _junction("or", [applied(Operation.named("="), [operands[0], one]) for one in operands[1:]])
+    if name == "=" and len(operands) == 2 and operands[0].literal is not None and operands[0] == operands[1]:
+        return Value(_TRUE, literal=True)
+    if name == "date_trunc" and operands and isinstance(unit := operands[0].literal, str):
+        operands = [Value(text_digest(repr(unit.lower()))), *operands[1:]]
     if name == "case" and len(operands) % 2 and operands[-1].digest == _NULL:
         operands = operands[:-1]
     if name == "between" and len(operands) == 3:
@@ -128,6 +140,8 @@ def applied(operation: Operation, operands: Sequence[Value]) -> Value:
 
 def _junction(name: str, operands: Sequence[Value]) -> Value:
     parts = frozenset().union(*(one.joined_by(name) for one in operands))
+    if name != "window clauses" and len(parts) == 1:
+        return operands[0]
     return Value(digest_of(name, *sorted(parts)), name, parts)
 
 
@@ -196,22 +210,22 @@ def facts_of(step: Restricted, values: Sequence[Value]) -> frozenset[int]:
     how, digests = step.condition.how, [one.digest for one in values]
     is_test = step.sides is not None or (how in (Effect.FILTER, Effect.EXPECTATION) and not step.settings)
     if is_test and "ASOF" not in step.condition.text.partition(" JOIN")[0]:
-        tests = _united(one.joined_by("and") for one in values)
+        tests = _united(one.joined_by("and") for one in values) - {_TRUE}
         return frozenset(digest_of(how, one) for one in tests) if how is Effect.EXPECTATION else tests
     if how in (Effect.GROUP_BY, Effect.DISTINCT) and not step.settings:
         # A literal splits no group, as in `SELECT 'web' AS channel, shop, SUM(x) ... GROUP BY ALL`.
-        digests = sorted({one.digest for one in values if not one.is_literal})
-    elif ANY_ORDER in step.settings:
+        return frozenset((digest_of("one row each", *sorted({one.digest for one in values if one.literal is None})),))
+    if ANY_ORDER in step.settings:
         digests.sort()
     return frozenset((digest_of(how, *map(text_digest, step.settings), *digests),))
 
 
 def restricted(rows: RowSet, how: Effect, facts: frozenset[int]) -> RowSet:
     if how in _PICK_ROWS:
-        return rows.sealed(how, *sorted(facts))
+        return rows.sealed("picked", *sorted(facts))
     if how is Effect.SORT:
         return rows._replace(order=frozenset((digest_of("then", *sorted(rows.order), *facts),)))
-    return rows._replace(facts=rows.facts | facts, branches=())
+    return rows._replace(facts=rows.facts | facts, branches=()) if facts else rows
 
 
 def _united(sets: Iterable[frozenset[int]]) -> frozenset[int]:

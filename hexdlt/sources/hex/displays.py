@@ -6,6 +6,7 @@ from functools import partial
 
 from hexdlt.languages.sql.functions import calls
 from hexdlt.model.columns import Column, Slot, Wildcard
+from hexdlt.model.detail import keeps_detail
 from hexdlt.model.findings import Code
 from hexdlt.model.recipes import Effect
 from hexdlt.model.spans import Span
@@ -43,7 +44,8 @@ def shown_by(
         for column in shown.values():
             # A column that is shown in two ways, such as by its sum and its maximum, is one column with both.
             before = slots.setdefault((read.source, column.name), column)
-            if isinstance(before, Column) and before.term != column.term:
+            has_two_roles = read.is_comparison and before is not column and keeps_detail()
+            if isinstance(before, Column) and (before.term != column.term or has_two_roles):
                 slots[read.source, column.name] = either([before, column])
         used = [shown.get(name) or _column(source, name, derivation) for name in read.used]
         if read.effect is Effect.GROUP_BY:
