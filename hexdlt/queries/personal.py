@@ -9,7 +9,7 @@ from hexdlt.model.display import display_name
 from hexdlt.model.graph import Kind, NodeColumn
 from hexdlt.model.recipes import How, Part, dotted
 from hexdlt.queries.fields import fields_of, paths_in_elements
-from hexdlt.queries.flows import Flows, is_legible
+from hexdlt.queries.flows import Flow, Flows, is_legible
 from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.queries.reach import MAX_PATH_LENGTH, ways_into
 
@@ -62,13 +62,28 @@ def starts(marks: Iterable[Mark], flows: Flows) -> dict[Part, list[Mark]]:
         marked = {one.part: one for one in _copied_from(marked.values(), flows)} | marked
         origins = {part: _origin(part, marked, flows) for part in sorted(marked)}
         own = [part for part, one in origins.items() if one.is_own or (marked[part].is_vouched and not one.is_derived)]
-        # Columns that are made only from each other, as by a write-back, have to start somewhere.
-        for part in (part for part, one in origins.items() if one.is_derived and part not in own):
-            if not any(flows.of(start).gives_values_to(part) for start in own):
-                own.append(part)
+        own += _circular([part for part, one in origins.items() if one.is_derived and not one.is_own], own, flows)
         for part in own:
             found.setdefault(part, []).append(marked[part])
     return dict(sorted(found.items()))
+
+
+def _circular(derived: Iterable[Part], own: Iterable[Part], flows: Flows) -> list[Part]:
+    """Columns that are made only from each other, as by a write-back, have to start somewhere. Returns those starts."""
+    reaching: dict[str, list[Flow]] = {}
+
+    def follow(start: Part) -> None:
+        for key in (flow := flows.of(start)).reached:
+            reaching.setdefault(key, []).append(flow)
+
+    for start in own:
+        follow(start)
+    found = []
+    for part in derived:
+        if not any(flow.gives_values_to(part) for flow in reaching.get(part.node, ())):
+            found.append(part)
+            follow(part)
+    return found
 
 
 def full_name(part: Part, index: GraphIndex) -> str:
