@@ -68,7 +68,8 @@ function kindOf(node) {
   return node.unresolved ? "unknown table" : KIND_NAMES[node.kind] ?? node.kind;
 }
 
-const mostViewedFirst = (one, other) => (other?.views ?? 0) - (one?.views ?? 0) || byText(one?.title ?? "", other?.title ?? "");
+const sourceRanks = new Map(sources.toSorted((a, b) => (b.views ?? 0) - (a.views ?? 0) || byText(a.title, b.title)).map((source, at) => [source, at]));
+const mostViewedFirst = (one, other) => (sourceRanks.get(one) ?? -1) - (sourceRanks.get(other) ?? -1);
 const placeOf = ({file, line}) => [file, line].filter(Boolean).join(":");
 const linkTo = (node, column) => element("a", {href: addressOf(node, column)}, breakable(dotted(node.title, column)));
 

@@ -38,7 +38,8 @@ const edgeKind = way => way.masked ? "masked" : ["conditional", "window"].includ
 const valueEdge = (way, to, toColumn) => ({from: way.node, fromColumn: way.column, to, toColumn, kind: edgeKind(way)});
 
 // The way of a column's values. Where that is too much, `room` limits it to the ways to the most viewed apps.
-function pathPicture({node: start, effects, ancestry}, room, isOpened) {
+function pathPicture(view, room, isOpened) {
+  const {node: start, effects, ancestry} = view;
   const isWanted = (side, node) => other => (side === "inputs" ? ancestry.values : effects).has(other) && other !== node;
   const above = new Set([start]);
   for (const node of above) {
@@ -47,7 +48,9 @@ function pathPicture({node: start, effects, ancestry}, room, isOpened) {
   }
   const below = new Set([start]);
   const worth = ([node, effect]) => 2 * node.inApp + (effect.values.size > 0);
-  for (let [node] of dependentsIn(effects).sort((a, b) => worth(b) - worth(a) || mostViewedFirst(a[0].madeIn, b[0].madeIn))) {
+  // A view is pictured in many ways before one fits, and may have thousands of dependents.
+  view.ranked ??= dependentsIn(effects).sort((a, b) => worth(b) - worth(a) || mostViewedFirst(a[0].madeIn, b[0].madeIn));
+  for (let [node] of view.ranked) {
     if (below.size > room) break;
     for (; !below.has(node); node = effects.get(node).parent) below.add(node);
   }
