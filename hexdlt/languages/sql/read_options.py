@@ -27,6 +27,7 @@ _DEFAULTS = {"format": "delta", "header": "false", "inferschema": "false", "mult
 _MAY_BE_SHOWN = re.compile(
     r"format|header|sep|quote|escape|encoding|mode|multiline|.*value|.*filter|.*format|.*asof|(starting|ending).*"
     r"|modified.*|infer.*|ignore.*|skip.*|include.*|read.*|schema(hints|evolutionmode)|columns|nrows|sheet_name"
+    r"|filenamepattern|rowtag"
 )
 """Any other option may hold a secret, so only its name is shown."""
 
