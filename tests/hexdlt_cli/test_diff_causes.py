@@ -112,7 +112,7 @@ def test_stddev_is_that_of_a_population_in_mysql(company, spelled, is_same):
     assert (answer_to(company, company.folder / "old", company.folder / "new")["affected"] == []) == is_same
 
 
-@pytest.mark.parametrize(("option", "is_shown"), [("fileNamePattern", True), ("rowTag", True), ("sas", False)])
+@pytest.mark.parametrize(("option", "is_shown"), [("fileNamePattern", True), ("rowTag", True), ("vendorOption", False)])
 def test_an_option_of_a_read_is_shown_unless_it_could_be_a_secret(compare, option, is_shown):
     before = f"CREATE MATERIALIZED VIEW scans AS SELECT id FROM read_files('/in', {option} => 'first');"
 
