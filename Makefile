@@ -37,7 +37,7 @@ test: $(INSTALLED) ## Everything that needs only Python
 	OPENMETADATA_BODIES=$(abspath $(BODIES)) $(BIN)/pytest $(PARALLEL)
 
 test-browser: $(INSTALLED) $(AXE) ## The report and the Dagster UI, in a Chromium that is on PATH, with npm for axe-core
-	AXE_CORE=$(abspath $(AXE)) $(BIN)/pytest -m browser
+	AXE_CORE=$(abspath $(AXE)) $(BIN)/pytest -m browser $(PARALLEL)
 
 test-services: $(INSTALLED) ## The Dagster daemon and Celery, with a MariaDB, PostgreSQL and Redis that are installed
 	@$(INSTALL) '.[cluster]'

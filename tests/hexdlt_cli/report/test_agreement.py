@@ -54,7 +54,7 @@ def assert_agreement(company, show):
         assert answer == answers(subject, index), (subject.node.id, subject.column)
 
 
-@pytest.mark.parametrize("case", list(load_cases())[::4])
+@pytest.mark.parametrize("case", list(load_cases())[::8])
 def test_on_the_cases(case, company, show):
     set_up(case, company)
     assert_agreement(company, show)

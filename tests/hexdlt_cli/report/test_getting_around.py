@@ -187,3 +187,11 @@ def test_markup_cycles_and_crowds(company, show):
     listed(page, "Shown in apps").get_by_role("link").click()
     expect(page.locator("#code")).to_contain_text(markup)
     assert page.locator("img").count() == 0
+
+
+def test_a_scroll_that_ends_as_a_link_is_followed_does_not_undo_the_link(example, show):
+    page = show(example)
+
+    page.evaluate("() => { location.hash = 'page=unused'; byId('page').dispatchEvent(new Event('scrollend')); }")
+
+    expect(page.locator("#page h1")).to_have_text("Unused")

@@ -34,6 +34,9 @@ document.addEventListener("click", ({target}) => {
   link?.setAttribute("href", `#${fields}`);
 });
 
+// For a moment after a link is followed, the old view is still shown under the new address.
+const isAddressRead = () => history.state !== null && String(new URLSearchParams(location.hash.slice(1))) === String(address);
+
 function toggleIn(key, value) {
   const values = address.getAll(key);
   remember({[key]: values.includes(value) ? values.filter(one => one !== value) : [...values, value]});

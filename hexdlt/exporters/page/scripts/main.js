@@ -88,7 +88,7 @@ byId("column-filter").addEventListener("input", ({target}) => change({columns: t
 
 for (const scroller of ["canvas", "page", "details"].map(byId)) {
   const scrolled = () => ({...history.state.scrolled, [scroller.id]: scroller.scrollTop, across: canvas.scrollLeft});
-  scroller.addEventListener("scrollend", () => scroller.checkVisibility() && remember({}, scrolled()));
+  scroller.addEventListener("scrollend", () => scroller.checkVisibility() && isAddressRead() && remember({}, scrolled()));
 }
 
 refill(byId("pages"), Object.entries(PAGES).map(([page, title]) => (
