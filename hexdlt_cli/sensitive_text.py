@@ -6,13 +6,13 @@ from click import style
 
 from hexdlt.model.display import place_text, plural
 from hexdlt.queries.estate.results import Sensitive, Sighting
+from hexdlt.queries.estate.wording import exposure_verdict, form_text, unmatched_warnings
 from hexdlt.queries.flows import UNLISTED
 from hexdlt.queries.results import App
 from hexdlt_cli.answers import app_heading, blind_spot_lines, heading, section, unexplained_lines, warning
 from hexdlt_cli.terminal import printable
 
 _WIDTH = 120
-_FORMS = {"as_is": "shown as it is", "filtered": "only filtered on"}
 
 
 def sensitive_lines(answer: Sensitive) -> Iterator[str]:
@@ -40,12 +40,10 @@ def sensitive_lines(answer: Sensitive) -> Iterator[str]:
     )
     yield from section("Could not be checked", unchecked)
     yield ""
-    if showing:
-        yield style(f"Personal data is shown unmasked in {plural(len(showing), 'published app')}.", fg="red", bold=True)
-    else:
-        yield "As far as it is traced, no published app shows personal data unmasked."
+    verdict = exposure_verdict(len(showing))
+    yield style(verdict, fg="red", bold=True) if showing else verdict
     yield from [warning(f"{plural(len(answer.unchecked), 'place')} could not be checked.")] * bool(answer.unchecked)
-    yield from (warning(f"The pattern {one} matches no known column.") for one in answer.unmatched)
+    yield from map(warning, unmatched_warnings(answer))
     yield from map(warning, answer.warnings)
     yield from unexplained_lines(answer.unexplained, "personal data may go further than is shown")
     yield from blind_spot_lines(answer.blind_spots)
@@ -59,7 +57,7 @@ def _app(app: App, sightings: Sequence[Sighting]) -> Iterator[str]:
     for own in cells.values():
         yield f"    {heading(own[0], app.title)}"
         for one in own:
-            form = style(_FORMS.get(one.form, one.form), fg="red" if one.unmasked else None)
+            form = style(form_text(one.form), fg="red" if one.unmasked else None)
             yield f"      {printable(_subject(one))}: {printable(', '.join(one.labels))}, {form}"
             yield from (style(line, dim=True) for line in _path_lines(one.path))
 

@@ -25,6 +25,10 @@ class Kind(StrEnum):
     SEMANTIC_MODEL = "semantic_model"
 
 
+STORED = (Kind.TABLE, Kind.TOPIC, Kind.PATH)
+"""The kinds of node that hold data which any code can read."""
+
+
 class NodeColumn(NamedTuple):
     name: str
     type: str | None = None

@@ -6,14 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hexdlt.model.display import display_name
-from hexdlt.model.graph import Kind, NodeColumn
+from hexdlt.model.graph import STORED, NodeColumn
 from hexdlt.model.recipes import How, Part, dotted
 from hexdlt.queries.fields import fields_of, paths_in_elements
 from hexdlt.queries.flows import Flow, Flows, is_legible
 from hexdlt.queries.graph_index import GraphIndex
 from hexdlt.queries.reach import MAX_PATH_LENGTH, ways_into
-
-_STORED = (Kind.TABLE, Kind.TOPIC, Kind.PATH)
 
 
 class Mark(NamedTuple):
@@ -95,7 +93,7 @@ def _candidates(index: GraphIndex, flows: Flows) -> Iterator[Part]:
     for node in index.graph.nodes.values():
         for column in node.columns:
             # A dataframe that unseen code made, such as an API's answer, has no table behind it.
-            if node.kind in _STORED or not (column.inputs or (column.computed and column.computed.steps)):
+            if node.kind in STORED or not (column.inputs or (column.computed and column.computed.steps)):
                 yield from (Part(node.id, column.name, path) for path in _paths(column))
             for key in _keys_read(column):
                 yield from (one for one in (key, *_copies(key, flows, {key})) if _is_stored(one, index) and one.field)
@@ -119,7 +117,7 @@ def _keys_read(column: NodeColumn) -> Iterator[Part]:
 
 
 def _is_stored(part: Part, index: GraphIndex) -> bool:
-    return index.graph.nodes[part.node].kind in _STORED
+    return index.graph.nodes[part.node].kind in STORED
 
 
 def _copies(start: Part, flows: Flows, seen: set[Part]) -> Iterator[Part]:

@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterable
 
 from hexdlt.catalog.origins import Origins
 from hexdlt.model.display import display_name, plural
-from hexdlt.model.graph import Kind, Node, reachable
+from hexdlt.model.graph import STORED, Kind, Node, reachable
 from hexdlt.queries.outline import Outline
 
 UNEXPLAINED_FIX = "Add the code that makes a table or, if it is loaded from outside, list it under catalog.origins."
-_STORED = (Kind.TABLE, Kind.TOPIC, Kind.PATH)
 _EXPLAINABLE = (Kind.TABLE, Kind.SEMANTIC_MODEL)
 """A semantic model whose YAML was not read may be built from anything, just as a table may."""
 _MAX_NAMED = 5
@@ -37,7 +36,7 @@ def possibly_built_from(nodes: Iterable[Node], tables: Collection[Node], outline
     ruled_out = {table.id for table in tables}
     settled: set[str] = set()
     for node in nodes:
-        if ruled_out and node.kind in _STORED and node.id not in settled:
+        if ruled_out and node.kind in STORED and node.id not in settled:
             ruled_out &= reachable([node.id], outline.inputs)
             # What is downstream has all of this node's ancestors, so it would change nothing.
             settled |= reachable([node.id], outline.readers)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from hexdlt.catalog.catalog_file import SECTIONS
 from hexdlt.model.display import place_text, plural
 from hexdlt.queries.estate.results import Sensitive, Unused, UnusedPart
+from hexdlt.queries.estate.wording import exposure_verdict, form_text, unmatched_warnings
 from hexdlt.queries.graph_index import blind_spot_warning
 from hexdlt.queries.results import Cause, CheckResult, Fault, Findings, Missing, NodeInfo, Unchecked
 from hexdlt.queries.unexplained import unexplained_warning
 
-_FORMS = {"as_is": "shown as it is", "filtered": "only filtered on"}
 _NEEDED_BY = {"unused_datasets": "only unused datasets", "drafts": "only drafts", "unviewed_apps": "only unviewed apps"}
 
 
@@ -86,7 +86,7 @@ class _Pages:
                     one.made_in,
                     self._link(one, one.column),
                     one.labels,
-                    _FORMS.get(one.form, one.form),
+                    form_text(one.form),
                     one.owner,
                     " → ".join(one.path),
                 ]
@@ -107,14 +107,13 @@ class _Pages:
             _unchecked(answer.unchecked),
             ("Where it starts", ["Column", "Data", "Why"], starts),
         ]
-        notes = [*answer.warnings, *(f"The pattern {one} matches no known column." for one in answer.unmatched)]
+        notes = [*answer.warnings, *unmatched_warnings(answer)]
         if answer.unexplained:
             lines = unexplained_warning(answer.unexplained, "personal data may go further than is shown")
             notes.append(" ".join(map(str.strip, lines)))
         notes += [blind_spot_warning(answer.blind_spots)] if answer.blind_spots else []
-        if apps := sum(bool(app.shown) for app in answer.apps):
-            return _page(apps, f"Personal data is shown unmasked in {plural(apps, 'published app')}.", notes, tables)
-        return _page(0, "As far as it is traced, no published app shows personal data unmasked.", notes, tables)
+        apps = sum(bool(app.shown) for app in answer.apps)
+        return _page(apps, exposure_verdict(apps), notes, tables)
 
     def unused(self, answer: Unused) -> dict[str, Any]:
         def row(one: UnusedPart) -> list[Any]:

@@ -30,18 +30,18 @@ def unused(index: GraphIndex, name: str | None, load: LoadSources) -> Unused:
     """
     nodes, chosen = index.graph.nodes, _chosen(index, name)
     known, possible = Needs(index), Needs(index)
-    readers: dict[Ref, dict[str, None]] = {}
+    readers: dict[Ref, set[str]] = {}
     for key, info in index.source_of.items():
         node = nodes[key]
-        if all(nodes[one].kind is Kind.CELL for one in node.inputs) and node.kind in (Kind.CELL, Kind.PROJECT):
+        is_of_project = node.kind in (Kind.CELL, Kind.PROJECT)
+        if is_of_project and all(nodes[one].kind is Kind.CELL for one in node.inputs):
             continue
         read = read_by(node, nodes)
-        is_of_project = node.kind in (Kind.CELL, Kind.PROJECT)
         for needs in (known, possible) if is_of_project else ():
             needs.add(read, Need(Level.of(info)))
         title = info.title if is_of_project else display_name(node)
         for source, column in (ref for ref in read if ref[0] in chosen and ref[0] != key):
-            readers.setdefault((source, column.lower()), {})[title] = None
+            readers.setdefault((source, column.lower()), set()).add(title)
     Doubts(index, possible, load).add()
     parts = [
         part for key, names in chosen.items() for part in _parts(nodes[key], names, known, possible, readers, index)
@@ -80,7 +80,7 @@ def _chosen(index: GraphIndex, name: str | None) -> dict[str, list[str]]:
 
 
 def _parts(
-    table: Node, names: list[str], known: Needs, possible: Needs, readers: dict[Ref, dict[str, None]], index: GraphIndex
+    table: Node, names: list[str], known: Needs, possible: Needs, readers: dict[Ref, set[str]], index: GraphIndex
 ) -> Iterator[UnusedPart]:
     """Yields the table, or else its columns in groups of which the same can be said."""
 
